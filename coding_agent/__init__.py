@@ -1,0 +1,1 @@
+"""A terminal coding agent for local models."""

@@ -1,0 +1,1 @@
+"""The loop, and the protocols that choose its moves."""

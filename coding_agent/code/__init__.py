@@ -1,0 +1,1 @@
+"""Understanding source code: outlines, retrieval and language servers."""

@@ -1,0 +1,101 @@
+"""What a tool is about to do: the guard judges it, the user sees it, and exactly it runs."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from coding_agent.core.messages import Json
+
+
+def digest(content: bytes | None) -> str | None:
+    """Identify a file's content. A missing file has no digest."""
+    return None if content is None else hashlib.sha256(content).hexdigest()
+
+
+@dataclass(frozen=True)
+class Read:
+    """Looking at files, or at the agent's own state when there are no paths."""
+
+    paths: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True)
+class Replacement:
+    start: int
+    end: int
+    data: bytes
+
+
+@dataclass(frozen=True)
+class FileChange:
+    """Byte ranges to replace, valid only while the file still holds `before`."""
+
+    path: Path  # With links resolved.
+    before: bytes | None  # None for a file that does not exist yet.
+    replacements: tuple[Replacement, ...]  # In order, and not overlapping.
+    deletes: bool = False
+
+    @cached_property
+    def after(self) -> bytes | None:
+        if self.deletes:
+            return None
+        before, parts, position = self.before or b"", [], 0
+        for replacement in self.replacements:
+            parts += [before[position : replacement.start], replacement.data]
+            position = replacement.end
+        return b"".join([*parts, before[position:]])
+
+    @classmethod
+    def whole(cls, path: Path, before: bytes | None, after: bytes | None) -> "FileChange":
+        return cls(path, before, (Replacement(0, len(before or b""), after or b""),), deletes=after is None)
+
+
+@dataclass(frozen=True)
+class Edit:
+    changes: tuple[FileChange, ...]
+
+
+@dataclass(frozen=True)
+class Command:
+    text: str
+    timeout: float
+    background: bool = False
+    outside: bool = False  # A second run, after the sandbox seemed to stop the first.
+    source: Literal["model", "user", "discovered"] = "model"  # "user" is --check; "discovered" a project's tests.
+
+
+@dataclass(frozen=True)
+class ExternalCall:
+    """A call to a tool of an MCP server, whose effects we cannot know."""
+
+    server: str
+    tool: str
+    arguments: Json
+
+
+Action = Read | Edit | Command | ExternalCall
+
+
+@dataclass(frozen=True)
+class Verdict:
+    decision: Literal["allow", "ask", "deny"]
+    reason: str = ""  # Why it asks or denies, in words for both the model and the user.
+    outside: bool = False  # The command runs without the sandbox.
+    read_only: bool = False  # It cannot change the project, so it needs no checkpoint.
+    rules: tuple[str, ...] = ()  # What "always" would remember. Empty if it must ask each time.
+    remedy: str = ""  # The flag that would allow it where nobody can be asked.
+
+
+@dataclass(frozen=True)
+class Question:
+    action: Action
+    verdict: Verdict
+    diff: str = ""
+
+
+@dataclass(frozen=True)
+class Approval:
+    answer: Literal["once", "always", "no"]
+    reason: str = ""

@@ -1,0 +1,36 @@
+"""The window, divided into shares so that any size from 4,096 tokens up works alike."""
+
+from dataclasses import dataclass
+
+
+@dataclass
+class Budget:
+    """All sizes are in tokens. One budget is shared, so that a correction or a new model reaches every part."""
+
+    window: int
+    bytes_per_token: float = 3.5  # A cautious guess for code, until the server's own counts correct it.
+
+    def tokens(self, text: str) -> int:
+        return int(len(text.encode(errors="replace")) / self.bytes_per_token) + 1
+
+    def size(self, tokens: int) -> int:
+        """About how many UTF-8 bytes make up this many tokens."""
+        return int(tokens * self.bytes_per_token)
+
+    @property
+    def reply(self) -> int:
+        """The room that is always kept free for the reply."""
+        return min(self.window // 4, 8192)
+
+    @property
+    def result(self) -> int:
+        return min(self.window // 4, 12_000)
+
+    @property
+    def instructions(self) -> int:
+        return min(self.window // 10, 6000)
+
+    @property
+    def retrieved(self) -> int:
+        """Code that we attach unasked."""
+        return min(self.window // 16, 2000)

@@ -1,0 +1,82 @@
+"""A conversation, as steps that every protocol, provider and front end understands."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from coding_agent.core.messages import Json, Message, ToolCall, Usage
+
+# "refused" is a no from the guard or the user; "blocked" needed an approval that nobody could give.
+Status = Literal["ok", "failed", "refused", "blocked", "cancelled"]
+StopReason = Literal["answered", "blocked", "checks_failed", "step_limit", "stuck", "error", "interrupted"]
+
+
+@dataclass(frozen=True)
+class CommandRun:
+    command: str
+    exit_code: int | None  # None if it timed out or is still running.
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    text: str  # For the model. The rest is for people and for our own records.
+    status: Status = "ok"
+    summary: str = ""
+    diff: str = ""
+    changed: tuple[str, ...] = ()
+    ran: CommandRun | None = None
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """A request and its reply as they went over the wire, less the history that came before."""
+
+    protocol: str
+    provider: str
+    tail: tuple[Message, ...]
+    reply: Message
+    usage: Usage = field(default_factory=Usage)
+
+
+@dataclass(frozen=True)
+class Step:
+    """In order, and each optional: a message to the model, what it said, its calls, and their results."""
+
+    task: str = ""  # The user's own words, on the step that opens a turn.
+    prompt: str = ""  # The message as sent: the task with its attachments, or a note of ours.
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    results: tuple[ToolResult, ...] = ()  # One for each call, once the step is recorded.
+    exchanges: tuple[Exchange, ...] = ()
+    state: Json = field(default_factory=dict)  # A protocol's own plain data, such as its work list.
+    hidden: bool = False  # Our own business, such as a check, which no model is shown.
+
+
+@dataclass(frozen=True)
+class Task:
+    text: str
+    notes: tuple[str, ...] = ()  # What the model must also know: the mode, an undo, piped input, attached files.
+
+    @property
+    def prompt(self) -> str:
+        return "\n\n".join([*self.notes, self.text])
+
+
+@dataclass(frozen=True)
+class CheckReport:
+    command: str
+    outcome: Literal["passed", "failed", "failed_as_before", "not_checked"]
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class TurnReport:
+    """Our own record of a turn, whatever the model claims."""
+
+    answer: str
+    stop_reason: StopReason
+    files_changed: tuple[str, ...] = ()
+    commands: tuple[CommandRun, ...] = ()
+    check: CheckReport | None = None
+    usage: Usage = field(default_factory=Usage)
+    session: str = ""
+    error: str = ""

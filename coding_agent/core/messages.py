@@ -1,0 +1,84 @@
+"""What goes to a model and comes back, in a form that every provider can translate."""
+
+import secrets
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class ToolSchema:
+    name: str
+    description: str
+    parameters: Json
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    name: str
+    arguments: Json
+    id: str = field(default_factory=lambda: f"call_{secrets.token_hex(4)}")
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str = ""
+    thinking: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    answers: ToolCall | None = None  # The call whose result a tool message carries.
+    blocks: tuple[Json, ...] = ()  # What a provider wants back untouched, such as signed thinking.
+
+
+@dataclass(frozen=True)
+class Request:
+    """One system message comes first, and a user or tool message last."""
+
+    messages: tuple[Message, ...]
+    max_tokens: int
+    tools: tuple[ToolSchema, ...] = ()
+    format: Json | None = None  # A JSON schema that constrains the reply. The model never sees it.
+    prefill: str = ""  # The reply's opening, where the provider can continue one. The reply does not repeat it.
+    stop: tuple[str, ...] = ()  # Sent only along with the prefill, since it would cut a reply that lacks it.
+    temperature: float | None = None
+    brief: bool = False  # Skip thinking where the model can, unless the user asked for it.
+    shown: bool = True  # Whether the reply is meant for the user's eyes.
+
+
+@dataclass(frozen=True)
+class Usage:
+    prompt_tokens: int = 0  # Cached ones included.
+    output_tokens: int = 0
+    prompt_seconds: float = 0.0
+    output_seconds: float = 0.0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.prompt_tokens + other.prompt_tokens,
+            self.output_tokens + other.output_tokens,
+            self.prompt_seconds + other.prompt_seconds,
+            self.output_seconds + other.output_seconds,
+        )
+
+
+@dataclass(frozen=True)
+class Reply:
+    message: Message
+    cut_off: bool = False
+    usage: Usage = Usage()
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    """What a session needs to know of its model. It is fixed until the model changes."""
+
+    name: str
+    provider: str
+    window: int
+    parameters: int | None = None
+    native_tools: bool = True  # False if the template lacks the tools, or loses them after a result.
+    constrains: bool = True  # Whether the server honours `Request.format`.
+    thinks: bool = False
+    system: str = ""  # The model's own system text, which ours would otherwise replace.
+    remote: bool = False  # Whether prompts leave this machine.

@@ -1,0 +1,72 @@
+"""The interfaces between the loop and everything that it drives."""
+
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from coding_agent.core.actions import Action, Approval, Question, Verdict
+from coding_agent.core.events import Notice, TextStreamed, Waiting
+from coding_agent.core.history import Task, ToolResult
+from coding_agent.core.messages import Json, ModelInfo, Reply, Request, ToolSchema
+from coding_agent.core.moves import Ending, Moves
+
+Streamed = Waiting | TextStreamed | Notice | Reply
+
+
+class Provider(Protocol):
+    model: ModelInfo
+    think: str | None  # "on", "off" or a level. None leaves it to us.
+
+    def stream(self, request: Request) -> AsyncGenerator[Streamed, None]:
+        """End with one Reply, or raise a ProviderError. Closing the generator stops the server generating."""
+
+    async def warm_up(self, request: Request) -> None:
+        """Load the model and have it read the request, where that is free and makes the next one faster."""
+
+    async def list_models(self) -> list[str]: ...
+
+    async def close(self) -> None: ...
+
+
+class TurnProtocol(Protocol):
+    """A way of getting work out of a model. Only protocols build requests."""
+
+    @property
+    def name(self) -> str: ...
+
+    def request(self) -> Request:
+        """The fixed prompt and the history: what every request of this protocol starts with."""
+
+    def play(self, task: Task) -> Moves[Ending]:
+        """Make the moves of one turn, from recording its task to recording its answer."""
+
+
+@dataclass(frozen=True)
+class Prepared:
+    action: Action
+    run: Callable[[Verdict], Awaitable["ToolResult | Retry"]]
+    diff: str = ""
+
+
+@dataclass(frozen=True)
+class Retry:
+    """A result, and another attempt to offer the user in its place."""
+
+    result: ToolResult
+    again: Prepared
+
+
+class Tool(Protocol):
+    @property
+    def schema(self) -> ToolSchema: ...
+
+    async def prepare(self, arguments: Json) -> Prepared:
+        """Work out the action without changing anything, or raise a ToolError."""
+
+
+class Approver(Protocol):
+    """The person at the terminal. Where there is none, there is no approver."""
+
+    async def approve(self, question: Question) -> Approval: ...
+
+    async def confirm(self, question: str) -> bool: ...

@@ -1,0 +1,32 @@
+"""The settings of one run, once every source has been read."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from coding_agent.core.messages import Json
+
+Mode = Literal["plan", "ask", "edit", "auto"]
+SandboxSetting = Literal["on", "network", "off"]
+
+
+@dataclass(frozen=True)
+class Settings:
+    project: Path  # Absolute, with links resolved.
+    provider: Literal["ollama", "openai", "anthropic"] = "ollama"
+    host: str | None = None
+    model: str | None = None
+    context: int | None = None
+    think: str | None = None
+    tool_calls: Literal["auto", "native", "guided"] = "auto"
+    mode: Mode = "ask"
+    max_steps: int = 100
+    allow: tuple[str, ...] = ()
+    add_dirs: tuple[Path, ...] = ()
+    check: str | None = None  # A command, or "off". None looks for the project's tests.
+    sandbox: SandboxSetting = "on"
+    embeddings: bool = True
+    diagnostics: bool = True
+    mcp_servers: dict[str, Json] = field(default_factory=dict)  # Only those that may be started.
+    trusted: bool = False  # Whether the project's own programs and settings may run.
+    yes: bool = False

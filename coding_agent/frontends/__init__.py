@@ -1,0 +1,1 @@
+"""The ways in: a terminal, and a single task without one."""

@@ -1,0 +1,1 @@
+"""What is kept between runs, in the data directory of the user."""

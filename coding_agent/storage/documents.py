@@ -1,0 +1,37 @@
+"""Small versioned JSON files."""
+
+import json
+import os
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from coding_agent.core.errors import AgentError
+from coding_agent.core.messages import Json
+
+
+@dataclass(frozen=True)
+class Document:
+    path: Path
+    version: int
+
+    def load(self) -> Json:
+        """The stored fields, or none if the file does not exist yet."""
+        try:
+            fields: Json = json.loads(self.path.read_bytes())
+            newer = fields.pop("version") > self.version
+        except FileNotFoundError:
+            return {}
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise AgentError(f"{self.path} is damaged ({error}). Mend it or delete it.") from error
+        if newer:
+            raise AgentError(f"{self.path} was written by a newer coding-agent. Upgrade to open it.")
+        return fields
+
+    def save(self, fields: Json) -> None:
+        """Replace the file in one step, so that a reader never sees half of it."""
+        with tempfile.NamedTemporaryFile("w", dir=self.path.parent, delete=False) as draft:
+            json.dump({"version": self.version, **fields}, draft, indent=2)
+            draft.flush()
+            os.fsync(draft.fileno())
+        Path(draft.name).replace(self.path)

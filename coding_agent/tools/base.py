@@ -1,0 +1,50 @@
+"""Making a tool from a model of its arguments and a function."""
+
+import json
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from coding_agent.core.errors import ToolError
+from coding_agent.core.messages import Json, ToolSchema
+from coding_agent.core.ports import Prepared
+
+Arguments = TypeVar("Arguments", bound=BaseModel)
+
+_SAMPLES = {"string": "...", "integer": 1, "number": 1, "boolean": True}
+
+
+@dataclass(frozen=True)
+class TypedTool(Generic[Arguments]):
+    name: str
+    description: str
+    arguments: type[Arguments]
+    plan: Callable[[Arguments], Awaitable[Prepared]]
+
+    @cached_property
+    def schema(self) -> ToolSchema:
+        full = self.arguments.model_json_schema()
+        properties = {name: _flatten(field) for name, field in full["properties"].items()}
+        parameters = {"type": "object", "properties": properties, "required": full.get("required", [])}
+        return ToolSchema(self.name, self.description, parameters)
+
+    async def prepare(self, arguments: Json) -> Prepared:
+        try:
+            parsed = self.arguments.model_validate(arguments)
+        except ValidationError as error:
+            problems = "; ".join(f"{problem['loc'][0]}: {problem['msg']}" for problem in error.errors())
+            raise ToolError(f"Wrong arguments for {self.name} ({problems}). Example: {self._example()}") from error
+        return await self.plan(parsed)
+
+    def _example(self) -> str:
+        parameters = self.schema.parameters
+        return json.dumps({name: _SAMPLES[parameters["properties"][name]["type"]] for name in parameters["required"]})
+
+
+def _flatten(field: Json) -> Json:
+    """Keep only the keywords that servers pass on to a model. An optional value is shown as its plain type."""
+    plain: dict[str, Any] = field.get("anyOf", [{}])[0] | field
+    return {key: plain[key] for key in ("type", "description", "enum") if key in plain}

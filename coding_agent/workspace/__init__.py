@@ -1,0 +1,1 @@
+"""The project on disk, and the processes that run in it."""
