@@ -1,0 +1,93 @@
+"""The one policy on which paths may be read and written."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from coding_agent.core.errors import ToolError
+from coding_agent.guard.secrets import HOME_SECRETS, is_secret_path
+
+SETTINGS_FILE = ".coding-agent.toml"
+
+_LOCK_FILES = frozenset(
+    {
+        "bun.lock", "bun.lockb", "cargo.lock", "composer.lock", "deno.lock", "flake.lock", "gemfile.lock", "go.sum",
+        "gradle.lockfile", "mix.lock", "npm-shrinkwrap.json", "package-lock.json", "package.resolved",
+        "packages.lock.json", "pdm.lock", "pipfile.lock", "pixi.lock", "pnpm-lock.yaml", "podfile.lock",
+        "poetry.lock", "pubspec.lock", "uv.lock", "yarn.lock",
+    }
+)  # fmt: skip
+
+
+class Refusal(ToolError):
+    """Something that no mode allows."""
+
+
+class PathPolicy:
+    def __init__(self, root: Path, extra_dirs: Sequence[Path] = ()) -> None:
+        self.root = root.resolve()
+        self.folders = (self.root, *(folder.resolve() for folder in extra_dirs))
+        self.private = _private_places()
+        self._private_prefixes = tuple(f"{place}/" for place in self.private)
+
+    def readable(self, path: str | Path) -> Path:
+        """The path with its links resolved, if it lies in an open folder and is no secret."""
+        resolved = self.resolve(path)
+        if not self.contains(resolved):
+            raise Refusal(f"{path} is outside the project. Use a path relative to the project's root.")
+        if (self.is_secret(resolved) or self.is_secret(Path(path))) and not _is_environment(resolved):
+            raise Refusal(f"{path} may hold secrets, so it is off limits. Ask the user if you need something from it.")
+        return resolved
+
+    def writable(self, path: str | Path) -> Path:
+        """As `readable`, if the file is also not one that another program or the user must maintain."""
+        resolved = self.readable(path)
+        for name in (self.display(resolved), self.display(self.root / path)):
+            if reason := _why_read_only(Path(name.lower())):
+                raise Refusal(f"{path} is read-only: {reason}.")
+        return resolved
+
+    def resolve(self, path: str | Path) -> Path:
+        """Where a path leads from the project's root, whether or not anything is there."""
+        try:
+            named = Path(path).expanduser() if str(path).partition("/")[0] == "~" else Path(path)
+            return Path(os.path.realpath(self.root / named))
+        except (ValueError, OSError) as error:
+            raise Refusal(f"{str(path)[:200]!r} is not a valid path ({error}).") from error
+
+    def contains(self, resolved: Path) -> bool:
+        return any(resolved.is_relative_to(folder) for folder in self.folders)
+
+    def is_secret(self, path: Path) -> bool:
+        """Judge by name, without touching the disk."""
+        text = str(path)
+        absolute = text if text.startswith("/") else f"{self.root}/{text}"
+        return is_secret_path(text) or f"{absolute}/".startswith(self._private_prefixes)
+
+    def display(self, path: Path) -> str:
+        """Relative to the project where it lies inside, else in full."""
+        return str(path.relative_to(self.root) if path.is_relative_to(self.root) else path)
+
+
+def _private_places() -> tuple[Path, ...]:
+    """These matter when the home folder is itself open. They include the agent's own settings and state."""
+    places = [Path.home() / name for name in (*HOME_SECRETS, "Library/Application Support/coding-agent")]
+    for variable in ("XDG_CONFIG_HOME", "XDG_DATA_HOME"):
+        if folder := os.environ.get(variable):
+            places.append(Path(folder, "coding-agent"))
+    return tuple(Path(os.path.realpath(place)) for place in places)
+
+
+def _is_environment(path: Path) -> bool:
+    """A virtual environment is often called `.env`."""
+    return path.name == ".env" and os.path.isdir(path)  # noqa: PTH112 (Path.is_dir can raise.)
+
+
+def _why_read_only(path: Path) -> str:
+    if ".git" in path.parts:
+        return "it belongs to git"
+    if path.name in _LOCK_FILES:
+        return "it is a lock file, so change the manifest and run the package manager"
+    if path.name == SETTINGS_FILE:
+        return "it holds the agent's own settings"
+    return ""
