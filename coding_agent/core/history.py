@@ -24,6 +24,7 @@ class ToolResult:
     diff: str = ""
     changed: tuple[str, ...] = ()
     ran: CommandRun | None = None
+    objection: str = ""  # The reason that the user gave for refusing.
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,163 @@
+"""Verifying a turn's edits, and telling what they broke from what was failing already."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from coding_agent.agent.checks.discovery import find_test_command, named_test_command
+from coding_agent.agent.checks.failures import essence, failing, never_ran
+from coding_agent.agent.history import History
+from coding_agent.core.actions import Command, Edit, FileChange
+from coding_agent.core.budget import Budget
+from coding_agent.core.history import CheckReport, Step
+from coding_agent.core.messages import ToolCall
+from coding_agent.core.moves import Moves, act, wait
+from coding_agent.workspace.checkpoints import Checkpoints
+from coding_agent.workspace.tree import ProjectTree
+
+OWN_TIMEOUT = 1800
+DISCOVERED_TIMEOUT = 120
+
+Files = dict[Path, bytes | None]
+
+
+@dataclass(frozen=True)
+class Run:
+    """One run of the check, and the turn's changes as they then stood."""
+
+    failures: frozenset[str]
+    output: str
+    files: Files = field(default_factory=dict)
+
+
+class Checks:
+    def __init__(
+        self,
+        setting: str | None,
+        root: Path,
+        tree: ProjectTree,
+        checkpoints: Checkpoints,
+        history: History,
+        budget: Budget,
+    ) -> None:
+        self._setting, self._root, self._tree = setting, root, tree
+        self._checkpoints, self._history, self._budget = checkpoints, history, budget
+        self.begin_turn("")
+
+    def begin_turn(self, task: str) -> None:
+        self._task = task
+        self._begun = False
+        self._command: Command | None = None
+        self._obstacle = ""
+        self._tries: list[Run] = []
+        self.baseline: Run | None = None
+        self.latest: Run | None = None
+        self.must_pass = self._setting is not None  # Otherwise it is enough to break nothing.
+
+    @property
+    def report(self) -> CheckReport | None:
+        """How the check stands for the files as they were last verified."""
+        if self._command is None or not self._history.changed_this_turn:
+            return None
+        command = self._command.text
+        if self._obstacle or self.latest is None:
+            return CheckReport(command, "not_checked", self._obstacle)
+        if not self.latest.failures:
+            return CheckReport(command, "passed")
+        if not self.broken and not self.must_pass:
+            return CheckReport(command, "failed_as_before", f"Failing already: {_some(self.latest.failures)}.")
+        old = self.latest.failures - self.broken
+        lines = [
+            f"`{command}` fails.",
+            f"Your edits broke: {_some(self.broken)}." if self.broken and self.baseline else "",
+            f"Failing before your edits too: {_some(old)}." if old else "",
+            essence(self.latest.output, self._budget.size(self._budget.result // 4)),
+        ]
+        return CheckReport(command, "failed", "\n".join(filter(None, lines)))
+
+    @property
+    def broken(self) -> frozenset[str]:
+        """What fails now, and did not before the turn's edits."""
+        return self._broken_in(self.latest) if self.latest else frozenset()
+
+    def before_edit(self) -> Moves[None]:
+        """Run the check on the untouched project, once a turn."""
+        if self._begun:
+            return
+        self._begun = True
+        self._command = yield from self._choose_command()
+        if not self._history.changed_this_turn:
+            self.baseline = self.latest = yield from self._run({})
+
+    def verify(self) -> Moves[CheckReport | None]:
+        if not self._history.changed_this_turn:
+            return None
+        yield from self.before_edit()
+        files = yield from self.snapshot()
+        if self.latest is None or files != self.latest.files:
+            self.latest = yield from self._run(files)
+            self._tries += [self.latest] if self.latest else []
+        return self.report
+
+    def settle(self) -> Moves[str]:
+        """Go back to the try that broke least and mended most, and say which one is left."""
+        if not self._tries:
+            return ""
+        best = min(reversed(self._tries), key=lambda run: (len(self._broken_in(run)), len(run.failures)))
+        if best is not self.latest and (yield from self.restore(best.files)):
+            return f"The files are left as in try {self._tries.index(best) + 1} of {len(self._tries)}, the best one."
+        return "The files are left as in the last try."
+
+    def snapshot(self) -> Moves[Files]:
+        """What the turn has made of each file that it changed."""
+        return {change.path: change.after for change in (yield from self._changes())}
+
+    def restore(self, files: Files) -> Moves[bool]:
+        """Go back to a snapshot, through the guard. A file that the user has changed meanwhile stops it."""
+        changes = tuple(
+            FileChange.whole(change.path, change.after, wanted)
+            for change in (yield from self._changes())
+            if (wanted := files.get(change.path, change.before)) != change.after
+        )
+        if changes:
+            call = ToolCall("revert", {"path": ", ".join(change.path.name for change in changes)})
+            (result,) = yield from act(Step(calls=(call,), hidden=True), Edit(changes))
+            if result.status != "ok":
+                return False
+        self.latest = next((run for run in (self.baseline, *self._tries) if run and run.files == files), None)
+        return True
+
+    def _changes(self) -> Moves[list[FileChange]]:
+        return (yield from wait(self._checkpoints.changes())) if self._history.changed_this_turn else []
+
+    def _broken_in(self, run: Run) -> frozenset[str]:
+        return run.failures - self.baseline.failures if self.baseline else run.failures
+
+    def _choose_command(self) -> Moves[Command | None]:
+        if self._setting:
+            return None if self._setting == "off" else Command(self._setting, OWN_TIMEOUT, source="user")
+        files = yield from wait(self._tree.files())
+        text = named_test_command(self._task) or find_test_command(self._root, files, self._task)
+        return Command(text, DISCOVERED_TIMEOUT, source="discovered") if text else None
+
+    def _run(self, files: Files) -> Moves[Run | None]:
+        command = self._command
+        if command is None or self._obstacle:
+            return None
+        call = ToolCall("run_command", {"cmd": command.text})
+        (result,) = yield from act(Step(calls=(call,), hidden=True), command)
+        if result.ran is None:
+            self._obstacle = result.summary or result.text
+        elif result.ran.exit_code == 0:
+            return Run(frozenset(), result.text, files)
+        elif command.source == "discovered" and never_ran(result.text):
+            self._obstacle = "It found no tests, or its runner is not installed."
+        elif command.source == "discovered" and result.ran.exit_code is None and self.baseline is None:
+            self._obstacle = f"It takes more than {DISCOVERED_TIMEOUT} s. Name a quicker one with --check."
+        else:
+            return Run(failing(result.text), result.text, files)
+        return None
+
+
+def _some(names: frozenset[str], limit: int = 4) -> str:
+    shown = ", ".join(sorted(names)[:limit])
+    return shown if len(names) <= limit else f"{shown} and {len(names) - limit} more"

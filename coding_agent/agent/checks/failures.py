@@ -1,0 +1,39 @@
+"""Reading a check's output."""
+
+import re
+
+_FAILURE = re.compile(
+    r"""^\s*(?:
+        (?:FAILED|ERROR)\ (?P<pytest>[^\s(]\S*)
+      | (?:FAIL|ERROR):\ (?P<unittest>.+)
+      | not\ ok\ \d+\ (?:-\ )?(?P<tap>.+)
+      | (?:[✖✕●]|FAIL\ )\ *(?P<javascript>(?!failing\ tests).+?)(?:\ \([\d.]+\ ?m?s\))?$
+      | ---\ FAIL:\ (?P<go>\S+)
+      | test\ (?P<cargo>\S+)\ \.\.\.\ FAILED
+      | \S+?[(:]\d+[,:\d)]*:?\ (?:-\ )?error:?\ (?P<compiler>.+)
+    )""",
+    re.M | re.X,
+)
+_NOT_RUN = re.compile(r"No module named '?pytest|no tests ran|Ran 0 tests|: (?:command )?not found$", re.M)
+_NOISE = re.compile(
+    r"^\s*(?:[.FEsxX]+\s*(?:\[ *\d+%\])?$|[=_^~-]{3,}\s*$|={3}|\.{3}$|# |ok \d|[✔ℹ]|1\.\.\d|TAP version|duration_ms"
+    r"|(?:type|failureType|code|name|operator|stack|location):|.*(?:node:internal|node:async_hooks|site-packages))"
+)
+
+UNNAMED = "the command itself"
+
+
+def failing(output: str) -> frozenset[str]:
+    """The names of what failed in a failed run, without the times and line numbers that vary between runs."""
+    return frozenset(match[match.lastgroup or 0].strip() for match in _FAILURE.finditer(output)) or frozenset([UNNAMED])
+
+
+def never_ran(output: str) -> bool:
+    """Whether a failure says that the runner or the tests are missing, which is no fault of the code."""
+    return failing(output) == {UNNAMED} and _NOT_RUN.search(output) is not None
+
+
+def essence(output: str, size: int) -> str:
+    """The first failures without progress marks, passes or the runner's own frames, in about `size` characters."""
+    kept = "\n".join(line[:200].rstrip() for line in output.splitlines() if line.strip() and not _NOISE.match(line))
+    return kept if len(kept) <= size else kept[:size].rpartition("\n")[0]

@@ -1,0 +1,96 @@
+"""One call's trip: prepared by its tool, judged by the guard, approved by the user, and run under a checkpoint."""
+
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from coding_agent.core.actions import Action, Edit, Question, Verdict
+from coding_agent.core.errors import AgentError, ToolError
+from coding_agent.core.events import CallFinished, CallStarted, Listener
+from coding_agent.core.history import ToolResult
+from coding_agent.core.messages import ToolCall, ToolSchema
+from coding_agent.core.ports import Approver, Prepared, Retry, Tool
+from coding_agent.guard.paths import Refusal
+from coding_agent.guard.policy import Guard
+from coding_agent.workspace.checkpoints import Checkpoints
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Dispatcher:
+    tools: Sequence[Tool]
+    prepare: Callable[[Action], Prepared]  # For actions that a protocol has worked out by itself.
+    guard: Guard
+    remember: Callable[[Iterable[str]], None]
+    checkpoints: Checkpoints
+    approver: Approver | None
+    emit: Listener
+
+    @property
+    def schemas(self) -> tuple[ToolSchema, ...]:
+        return tuple(tool.schema for tool in self.tools)
+
+    async def confirm(self, question: str) -> bool:
+        return self.approver is not None and await self.approver.confirm(question)
+
+    async def run(self, call: ToolCall, action: Action | None = None) -> ToolResult:
+        self.emit(CallStarted(call))
+        try:
+            prepared = self.prepare(action) if action else await self._tool(call.name).prepare(call.arguments)
+            result = await self._attempt(prepared)
+        except Refusal as refusal:
+            result = ToolResult(str(refusal), "refused")
+        except (ToolError, OSError) as error:
+            result = ToolResult(str(error), "failed")
+        except AgentError:
+            raise
+        except Exception as error:
+            log.exception("%s failed", call.name)
+            result = ToolResult(f"{call.name} failed with an internal error ({type(error).__name__}).", "failed")
+        self.emit(CallFinished(call, result))
+        return result
+
+    async def look(self, tool: str, path: str) -> str:
+        """Read on the user's behalf, outside any turn."""
+        return (await self._attempt(await self._tool(tool).prepare({"path": path}))).text
+
+    def _tool(self, name: str) -> Tool:
+        tools = {tool.schema.name: tool for tool in self.tools}
+        if name not in tools:
+            raise ToolError(f"There is no tool {name!r}. The tools are {', '.join(tools)}.")
+        return tools[name]
+
+    async def _attempt(self, prepared: Prepared) -> ToolResult:
+        verdict = self.guard.judge(prepared.action)
+        if refusal := await self._refusal(prepared, verdict):
+            return refusal
+        if verdict.read_only:
+            outcome, changed = await prepared.run(verdict), []
+        else:
+            action = prepared.action
+            files = [change.path for change in action.changes] if isinstance(action, Edit) else None
+            async with self.checkpoints.recording(files) as changed:
+                outcome = await prepared.run(verdict)
+        result = await self._offer(outcome) if isinstance(outcome, Retry) else outcome
+        return replace(result, changed=tuple(dict.fromkeys([*map(self.guard.paths.display, changed), *result.changed])))
+
+    async def _offer(self, retry: Retry) -> ToolResult:
+        second = await self._attempt(retry.again)
+        return retry.result if second.status in ("refused", "blocked") else second
+
+    async def _refusal(self, prepared: Prepared, verdict: Verdict) -> ToolResult | None:
+        if verdict.decision == "allow":
+            return None
+        if verdict.decision == "deny":
+            return ToolResult(f"Refused: {verdict.reason}", "refused")
+        if self.approver is None:
+            text = f"Not done: this needs approval, and nobody is here to give it. {verdict.reason}"
+            return ToolResult(text, "blocked", summary=f"needs approval: {verdict.reason} {verdict.remedy}")
+        approval = await self.approver.approve(Question(prepared.action, verdict, prepared.diff))
+        if approval.answer == "no":
+            text = f"The user said no: {approval.reason}" if approval.reason else "The user said no."
+            return ToolResult(text, "refused", objection=approval.reason)
+        if approval.answer == "always":
+            self.remember(verdict.rules)
+        return None

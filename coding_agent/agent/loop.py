@@ -1,0 +1,94 @@
+"""The loop: ask the protocol for its next move, carry it out, and hand back the outcome."""
+
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+
+from coding_agent.agent.dispatch import Dispatcher
+from coding_agent.agent.history import History
+from coding_agent.agent.replies import receive
+from coding_agent.core.errors import ProviderError
+from coding_agent.core.events import Listener
+from coding_agent.core.history import Exchange, Step, ToolResult
+from coding_agent.core.messages import Reply, Usage
+from coding_agent.core.moves import Act, Ask, Ending, Move, Moves, Wait
+from coding_agent.core.ports import Provider, TurnProtocol
+
+CANCELLED = ToolResult("Cancelled: the turn was stopped before this call finished.", "cancelled")
+
+
+class StepLimitReached(Exception):
+    pass
+
+
+@dataclass
+class Loop:
+    """Plays one turn, and keeps its account."""
+
+    protocol: TurnProtocol
+    provider: Provider
+    dispatcher: Dispatcher
+    history: History
+    emit: Listener
+    max_steps: int
+    usage: Usage = field(default_factory=Usage)
+    steps: list[Step] = field(default_factory=list)
+    _calls: int = 0
+    _exchanges: list[Exchange] = field(default_factory=list)
+
+    async def play(self, moves: Moves[Ending]) -> Ending:
+        with closing(moves):
+            try:
+                move = next(moves)
+                while True:
+                    try:
+                        outcome = await self._carry_out(move)
+                    except ProviderError as error:
+                        move = moves.throw(error)
+                    else:
+                        move = moves.send(outcome)
+            except StopIteration as stop:
+                ending: Ending = stop.value
+                return ending
+            except StepLimitReached:
+                return Ending(f"Stopped unfinished after {self._calls} tool calls (--max-steps).", "step_limit")
+
+    async def _carry_out(self, move: Move) -> object:
+        match move:
+            case Ask():
+                return await self._ask(move)
+            case Act():
+                return await self._act(move)
+            case Wait():
+                return await move.lookup
+
+    async def _ask(self, move: Ask) -> Reply:
+        reply = await receive(self.provider, move.request, self.emit)
+        self.usage += reply.usage
+        provider = self.provider.model.provider
+        self._exchanges.append(Exchange(self.protocol.name, provider, move.tail, reply.message, reply.usage))
+        return reply
+
+    async def _act(self, move: Act) -> tuple[ToolResult, ...]:
+        step, results = move.step, []
+        try:
+            for call in step.calls:
+                if not step.hidden:
+                    await self._count_call()
+                results.append(await self.dispatcher.run(call, move.action))
+        finally:
+            # However the step ends, each call has a result, so the history stays valid.
+            self._record(replace(step, results=(*results, *[CANCELLED] * (len(step.calls) - len(results)))))
+        return tuple(results)
+
+    async def _count_call(self) -> None:
+        at_limit = self._calls and self._calls % self.max_steps == 0
+        if at_limit and not await self.dispatcher.confirm(f"That was {self._calls} tool calls. Go on?"):
+            raise StepLimitReached
+        self._calls += 1
+
+    def _record(self, step: Step) -> None:
+        # A check may run between a reply and its calls; the exchange belongs with the calls.
+        if not step.hidden:
+            step, self._exchanges = replace(step, exchanges=tuple(self._exchanges)), []
+        self.steps.append(step)
+        self.history.record(step)

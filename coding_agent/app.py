@@ -1,0 +1,126 @@
+"""The one place that wires the parts together."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+
+from coding_agent.agent.checks import Checks
+from coding_agent.agent.choice import choose_protocol
+from coding_agent.agent.context.instructions import project_instructions
+from coding_agent.agent.context.window import ContextWindow
+from coding_agent.agent.dispatch import Dispatcher
+from coding_agent.agent.guided import GuidedProtocol
+from coding_agent.agent.guided.project import Project
+from coding_agent.agent.history import History
+from coding_agent.agent.native import NativeProtocol
+from coding_agent.code.index import Embedder, Index
+from coding_agent.code.lsp import LanguageServers
+from coding_agent.core.actions import Action, Command, Edit
+from coding_agent.core.budget import Budget
+from coding_agent.core.events import Event, Listener
+from coding_agent.core.messages import ModelInfo
+from coding_agent.core.ports import Approver, Prepared
+from coding_agent.core.settings import Settings
+from coding_agent.guard.paths import PathPolicy
+from coding_agent.guard.policy import Guard
+from coding_agent.providers import connect
+from coding_agent.providers.ollama.embeddings import find_embedder
+from coding_agent.session import Conversation, Session
+from coding_agent.storage.approvals import Approvals
+from coding_agent.storage.conversations import ConversationLog
+from coding_agent.tools.commands import CommandRunner
+from coding_agent.tools.editor import Editor
+from coding_agent.tools.files import file_tools
+from coding_agent.tools.insight import CodeInsight
+from coding_agent.tools.mcp import McpServers
+from coding_agent.tools.seen import SeenFiles
+from coding_agent.workbench import Workbench
+from coding_agent.workspace.checkpoints import Checkpoints
+from coding_agent.workspace.jobs import Jobs
+from coding_agent.workspace.sandbox import Sandbox
+from coding_agent.workspace.tree import ProjectTree
+
+SMALLEST_WINDOW = 4096
+
+
+@asynccontextmanager
+async def open_workbench(settings: Settings, embedder: Embedder | None = None) -> AsyncIterator[Workbench]:
+    """Whatever the workbench starts ends with it."""
+    async with AsyncExitStack() as stack:
+        paths = PathPolicy(settings.project, settings.add_dirs)
+        tree, budget = ProjectTree(paths), Budget(SMALLEST_WINDOW)
+        sandbox = Sandbox(paths, settings.sandbox)
+        stack.callback(sandbox.close)
+        approvals = Approvals(settings.project, settings.allow)
+        bench = Workbench(
+            paths,
+            tree,
+            budget,
+            sandbox,
+            approvals,
+            Guard(paths, settings.mode, approvals.rules, sandbox.state),
+            Jobs(),
+            Checkpoints(paths),
+            Index(tree, paths, embedder),
+            LanguageServers(paths, sandbox, settings.trusted),
+            McpServers(settings.mcp_servers, settings.project, budget),
+        )
+        for part in (bench.jobs, bench.index, bench.language_servers, bench.mcp):
+            stack.push_async_callback(part.close)
+        yield bench
+
+
+async def open_session(
+    settings: Settings, listeners: Sequence[Listener], approver: Approver | None = None, resume: str | None = None
+) -> Session:
+    """Connect to the model, and start a conversation or resume the one with the given id."""
+
+    def emit(event: Event) -> None:
+        for listener in listeners:
+            listener(event)
+
+    async with AsyncExitStack() as stack:
+        provider = await connect(settings)
+        stack.push_async_callback(provider.close)
+        embedder = await find_embedder(settings) if settings.embeddings else None
+        bench = await stack.enter_async_context(open_workbench(settings, embedder))
+        bench.budget.window = provider.model.window
+        await bench.mcp.start(emit)
+        begin = partial(_wire_conversation, settings, bench, approver, emit)
+        log = ConversationLog(settings.project, resume)
+        return Session(settings, provider, bench, begin, log, stack.pop_all())
+
+
+def _wire_conversation(
+    settings: Settings,
+    bench: Workbench,
+    approver: Approver | None,
+    tell_front_end: Listener,
+    model: ModelInfo,
+    log: ConversationLog,
+    earlier: History | None,
+) -> Conversation:
+    def emit(event: Event) -> None:
+        log(event)  # First, so that nothing is shown or run before it is stored.
+        tell_front_end(event)
+
+    paths, budget, seen = bench.paths, bench.budget, SeenFiles()
+    insight = CodeInsight(paths, bench.tree, bench.index, bench.language_servers, budget, settings.diagnostics)
+    editor = Editor(paths, seen, [insight.review])
+    commands = CommandRunner(paths, bench.sandbox, bench.jobs, budget)
+
+    def prepare(action: Action) -> Prepared:
+        assert isinstance(action, Edit | Command), "protocols work out only edits and commands"
+        return editor.prepare(action) if isinstance(action, Edit) else commands.prepare(action)
+
+    tools = [*file_tools(paths, bench.tree, seen, editor, budget, insight), commands.tool, *bench.mcp.tools]
+    dispatcher = Dispatcher(tools, prepare, bench.guard, bench.approvals.remember, bench.checkpoints, approver, emit)
+    history = History(emit, earlier.steps if earlier else log.steps)
+    window = ContextWindow(history, budget, emit, seen.forget_all)
+    checks = Checks(settings.check, paths.root, bench.tree, bench.checkpoints, history, budget)
+    instructions = project_instructions(paths, budget)
+    native = NativeProtocol(model, history, window, budget, dispatcher.schemas, checks, insight, instructions, emit)
+    project = Project(paths, bench.tree, bench.index, bench.language_servers)
+    guided = GuidedProtocol(model, history, window, budget, bench.guard, project, checks, instructions, bench.mcp.tools)
+    protocol = choose_protocol(settings.tool_calls, model, native, guided, emit)
+    return Conversation(log, emit, history, window, dispatcher, checks, protocol)

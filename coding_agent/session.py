@@ -1,0 +1,151 @@
+"""What a front end holds: a model, a project, and the conversation between them."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, replace
+from typing import Self
+
+from coding_agent.agent.checks import Checks
+from coding_agent.agent.context.window import ContextWindow
+from coding_agent.agent.dispatch import Dispatcher
+from coding_agent.agent.history import History
+from coding_agent.agent.loop import Loop
+from coding_agent.agent.report import report_turn
+from coding_agent.core.errors import AgentError
+from coding_agent.core.events import Listener, TurnEnded, TurnStarted
+from coding_agent.core.history import Task, TurnReport
+from coding_agent.core.messages import ModelInfo
+from coding_agent.core.moves import Ending, Moves
+from coding_agent.core.ports import Provider, TurnProtocol
+from coding_agent.core.settings import Settings
+from coding_agent.providers import connect
+from coding_agent.storage.conversations import ConversationLog
+from coding_agent.workbench import Workbench
+
+PLAN_MODE = "Plan mode: you can read and search, but not edit or run anything else. Describe what you would change."
+PLAN_MODE_OVER = "Plan mode is over: you can now edit files and run commands."
+
+
+@dataclass(frozen=True)
+class Conversation:
+    """The parts that are made anew for another conversation or another model."""
+
+    log: ConversationLog
+    emit: Listener
+    history: History
+    window: ContextWindow
+    dispatcher: Dispatcher
+    checks: Checks
+    protocol: TurnProtocol
+
+
+class Session:
+    def __init__(
+        self,
+        settings: Settings,
+        provider: Provider,
+        workbench: Workbench,
+        wire: Callable[[ModelInfo, ConversationLog, History | None], Conversation],
+        log: ConversationLog,
+        resources: AsyncExitStack,
+    ) -> None:
+        self.settings, self.provider, self.workbench = settings, provider, workbench
+        self._wire, self._resources = wire, resources
+        self._conversation = wire(provider.model, log, None)
+        self._notes: list[str] = []
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        await self.close()
+
+    @property
+    def id(self) -> str:
+        return self._conversation.log.id
+
+    @property
+    def protocol(self) -> TurnProtocol:
+        return self._conversation.protocol
+
+    @property
+    def history(self) -> History:
+        return self._conversation.history
+
+    @property
+    def window(self) -> ContextWindow:
+        return self._conversation.window
+
+    async def run(self, text: str, attachments: Sequence[str] = ()) -> TurnReport:
+        """Play one turn. Cancelling the task interrupts it, and keeps the conversation."""
+        conversation, bench, loop = self._conversation, self.workbench, self._loop()
+        conversation.emit(TurnStarted(text))
+        conversation.checks.begin_turn(text)
+        bench.checkpoints.begin_turn(text)
+        bench.index.pause()
+        ending, error = Ending("", "error"), ""
+        try:
+            task = Task(text, (*self._notes, *self._mode_note(), *attachments))
+            self.window.admit(self.protocol, task)
+            self._notes.clear()
+            ending = await loop.play(self.protocol.play(task))
+        except AgentError as failure:
+            error = str(failure)
+        except asyncio.CancelledError:
+            ending = Ending("", "interrupted")
+            raise
+        finally:
+            bench.index.resume()
+            report = replace(
+                await report_turn(ending, loop, bench.checkpoints, bench.paths), session=self.id, error=error
+            )
+            conversation.emit(TurnEnded(report))
+        return report
+
+    def tell(self, note: str) -> None:
+        """Give the model a note along with the next task."""
+        self._notes.append(note)
+
+    async def attach(self, path: str) -> str:
+        """A file's text or a folder's listing, as the model would get it from a tool."""
+        tool = "list_dir" if self.workbench.paths.readable(path).is_dir() else "read_file"
+        return f"{path}:\n{await self._conversation.dispatcher.look(tool, path)}"
+
+    async def warm_up(self) -> None:
+        self.workbench.index.start()
+        await self.provider.warm_up(self.protocol.request())
+
+    async def compact(self) -> None:
+        def moves() -> Moves[Ending]:
+            yield from self.window.compact(self.protocol)
+            return Ending("")
+
+        await self._loop().play(moves())
+
+    def clear(self) -> None:
+        self._conversation.log.close()
+        self._conversation = self._wire(self.provider.model, ConversationLog(self.settings.project), None)
+        self._notes.clear()
+
+    async def switch_model(self, name: str) -> None:
+        settings = replace(self.settings, model=name, think=self.provider.think)
+        self.provider, self.settings = await connect(settings), settings
+        self._resources.push_async_callback(self.provider.close)
+        self.workbench.budget.window = self.provider.model.window
+        self._conversation = self._wire(self.provider.model, self._conversation.log, self.history)
+
+    async def close(self) -> None:
+        self._conversation.log.close()
+        await self._resources.aclose()
+
+    def _loop(self) -> Loop:
+        parts = self._conversation
+        return Loop(parts.protocol, self.provider, parts.dispatcher, parts.history, parts.emit, self.settings.max_steps)
+
+    def _mode_note(self) -> tuple[str, ...]:
+        """The mode goes into the newest message, so that the system prompt never changes."""
+        if self.workbench.guard.mode == "plan":
+            return (PLAN_MODE,)
+        last_prompt = next((step.prompt for step in reversed(self.history.steps) if step.task), "")
+        return (PLAN_MODE_OVER,) if PLAN_MODE in last_prompt else ()
