@@ -1,0 +1,5 @@
+import sys
+
+from coding_agent.cli import main
+
+sys.exit(main())

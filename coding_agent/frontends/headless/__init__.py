@@ -1,0 +1,59 @@
+"""One task without the REPL: `coding-agent -p`."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from coding_agent.app import open_session
+from coding_agent.core.errors import UsageError
+from coding_agent.core.history import StopReason, TurnReport
+from coding_agent.core.settings import Settings
+from coding_agent.frontends.failures import FAILED, INTERRUPTED, NOT_FINISHED, exit_status, explain
+from coding_agent.frontends.headless.output import Output
+from coding_agent.frontends.headless.piped import read_piped_input
+from coding_agent.frontends.plain import PlainUI
+from coding_agent.frontends.resuming import Resume
+from coding_agent.frontends.signals import cancel_once, run_until_signalled
+from coding_agent.frontends.text import well_formed
+from coding_agent.setup import ready_model
+
+_STATUSES: dict[StopReason, int] = {"answered": 0, "error": FAILED, "interrupted": INTERRUPTED}
+
+
+def run_headless(task: str, load: Callable[[], Settings], resume: Resume, form: str, read_stdin: bool) -> int:
+    """However it ends, there is exactly one result on stdout."""
+    output, unfinished = Output(form), TurnReport("", "interrupted")
+    try:
+        settings = load()
+        task, attachments = _compose(well_formed(task), read_piped_input() if read_stdin else "")
+        status = run_until_signalled(_run(task, attachments, settings, resume, output))
+        report = output.report or unfinished
+    except KeyboardInterrupt:
+        status, report = INTERRUPTED, unfinished
+    except Exception as error:
+        status = exit_status(error)
+        report = replace(output.report or unfinished, stop_reason="error", error=explain(error))
+    output.on_closed_pipe = lambda: None
+    output.finish(report)
+    return status
+
+
+def _compose(task: str, piped: str) -> tuple[str, list[str]]:
+    if task.strip():
+        return task, [f"Piped input:\n{piped}"] if piped.strip() else []
+    if piped.strip():
+        return piped, []
+    raise UsageError('The task is empty. Give one after -p, or pipe it in: coding-agent -p "TASK"')
+
+
+async def _run(task: str, attachments: list[str], settings: Settings, resume: Resume, output: Output) -> int:
+    if running := asyncio.current_task():
+        output.on_closed_pipe = partial(cancel_once, running)
+    conversation = await resume.choose(settings.project)
+    async with (
+        ready_model(settings, PlainUI()) as settings,
+        await open_session(settings, [output], resume=conversation) as session,
+    ):
+        output.report = await session.run(task, attachments)
+    return _STATUSES.get(output.report.stop_reason, NOT_FINISHED)

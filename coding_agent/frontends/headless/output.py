@@ -1,0 +1,51 @@
+"""What a run without the REPL writes: its result on stdout, and its progress on stderr."""
+
+import json
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from coding_agent.core.events import CallFinished, CallStarted, Compacted, Event, Notice, TurnEnded
+from coding_agent.core.history import TurnReport
+from coding_agent.core.messages import Json
+from coding_agent.frontends.headless.shapes import event_json, report_json
+from coding_agent.frontends.plain import say, show, write
+from coding_agent.frontends.record import describe_ending, describe_result, describe_subject, describe_work
+
+
+@dataclass
+class Output:
+    form: str
+    on_closed_pipe: Callable[[], None] = lambda: None
+    report: TurnReport | None = None
+
+    def __call__(self, event: Event) -> None:
+        if self.form == "stream-json" and (line := event_json(event)):
+            self._write_json(line)
+        match event:
+            case CallStarted(call):
+                say(f"> {call.name} {describe_subject(call)}")
+            case CallFinished(_, result) if outcome := describe_result(result):
+                say(f"  {outcome}")
+            case Compacted(_, before, after) if before:
+                say(f"Compacted the conversation from {before:,} to {after:,} tokens.")
+            case Notice(text):
+                say(text)
+            case TurnEnded(report):
+                self.report = report
+
+    def finish(self, report: TurnReport) -> None:
+        if self.form == "json":
+            self._write_json(report_json(report))
+        elif self.form == "stream-json":
+            self._write_json({"type": "result", **report_json(report)})
+        elif report.answer:
+            show(report.answer)
+        if report.files_changed or report.stop_reason != "error":
+            say("\n".join(describe_work(report)))
+        if ending := describe_ending(report):
+            say(f"coding-agent: {ending}")
+
+    def _write_json(self, fields: Json) -> None:
+        if not write(sys.stdout, json.dumps(fields) + "\n"):
+            self.on_closed_pipe()

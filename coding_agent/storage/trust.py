@@ -1,0 +1,28 @@
+"""Which of a project's own settings the user has seen and accepted."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+from coding_agent.storage.documents import Document
+from coding_agent.storage.places import project_dir
+
+
+def is_trusted(file: Path, shown: Mapping[str, object]) -> bool:
+    """Trust holds only while the file asks for exactly what was shown."""
+    return _store(file).load().get(file.name) == _fingerprint(shown)
+
+
+def remember_trust(file: Path, shown: Mapping[str, object]) -> None:
+    store = _store(file)
+    store.save(store.load() | {file.name: _fingerprint(shown)})
+
+
+def _store(file: Path) -> Document:
+    return Document(project_dir(file.parent) / "trust.json", version=1)
+
+
+def _fingerprint(shown: Mapping[str, object]) -> str:
+    # Only a hash is kept, since a server's settings may hold a token.
+    return hashlib.sha256(json.dumps(shown, sort_keys=True, default=str).encode()).hexdigest()
