@@ -1,1 +1,1 @@
-"""Understanding source code: outlines, retrieval and language servers."""
+"""Understanding source code: outlines, syntax, retrieval and language servers."""

@@ -1,0 +1,84 @@
+"""Which language a file is in, and its syntax tree."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Iterator
+from functools import cache
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tree_sitter import Language, Node, Tree
+
+_SUFFIXES = {
+    "python": ".py .pyi .pyw",
+    "javascript": ".js .jsx .mjs .cjs",
+    "typescript": ".ts .mts .cts",
+    "tsx": ".tsx",
+    "go": ".go",
+    "rust": ".rs",
+    "java": ".java",
+    "c": ".c",
+    "cpp": ".h .cc .cpp .cxx .hh .hpp .hxx",  # A header may be either, and the C++ grammar reads nearly all C.
+}
+_LANGUAGES = {suffix: language for language, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+_FAMILIES = {"javascript": "typescript", "tsx": "typescript", "cpp": "c"}
+
+
+def language_of(path: str) -> str | None:
+    return _LANGUAGES.get(PurePosixPath(path).suffix.lower())
+
+
+def family_of(path: str) -> str | None:
+    """Files of one family can use each other's names, and share a language server."""
+    language = language_of(path)
+    return language and _FAMILIES.get(language, language)
+
+
+def parse(path: str, text: str) -> Tree | None:
+    """The syntax tree, or None where we have no grammar."""
+    language = language_of(path)
+    if language is None:
+        return None
+    from tree_sitter import Parser
+
+    return Parser(_grammar(language)).parse(text.encode(errors="replace"))
+
+
+def text_of(node: Node | None) -> str:
+    return (node.text or b"").decode(errors="replace") if node else ""
+
+
+def field_text(node: Node, field: str) -> str:
+    return text_of(node.child_by_field_name(field))
+
+
+def line_range(node: Node) -> tuple[int, int]:
+    """The node's first and last lines, from 1. A final line break does not count as a line."""
+    first, (row, column) = node.start_point[0] + 1, node.end_point
+    return first, max(first, row + 1 if column else row)
+
+
+def descendants(node: Node) -> Iterator[Node]:
+    """The node and everything under it, in the order of the text."""
+    pending = [node]
+    while pending:
+        node = pending.pop()
+        yield node
+        pending += reversed(node.children)
+
+
+def ancestors(node: Node) -> Iterator[Node]:
+    while parent := node.parent:
+        yield parent
+        node = parent
+
+
+@cache
+def _grammar(language: str) -> Language:
+    from tree_sitter import Language
+
+    if language in ("typescript", "tsx"):
+        return Language(getattr(importlib.import_module("tree_sitter_typescript"), f"language_{language}")())
+    return Language(importlib.import_module(f"tree_sitter_{language}").language())

@@ -1,0 +1,83 @@
+"""The language servers that we know, and how to find them without running an untrusted project's programs."""
+
+import os
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from coding_agent.core.messages import Json
+
+_PROJECT_BINS = (".venv/bin", "venv/bin", "node_modules/.bin")
+
+
+@dataclass(frozen=True)
+class Known:
+    commands: tuple[str, ...]
+    install_hint: str
+    builds_project: bool = False  # It runs the project's build scripts.
+
+
+@dataclass(frozen=True)
+class Launch:
+    argv: tuple[str, ...]
+    options: Json = field(default_factory=dict)  # Sent with `initialize`.
+    settings: Json = field(default_factory=dict)  # Sent when the server asks, by section.
+
+
+KNOWN = {
+    "python": Known(("basedpyright-langserver --stdio", "pyright-langserver --stdio"), "uv tool install basedpyright"),
+    "typescript": Known(
+        ("typescript-language-server --stdio",), "npm install -g typescript-language-server typescript@5"
+    ),
+    "go": Known(("gopls",), "go install golang.org/x/tools/gopls@latest"),
+    "rust": Known(("rust-analyzer",), "rustup component add rust-analyzer, and run with --trust", builds_project=True),
+    "c": Known(("clangd --background-index=false",), "install clangd with your package manager"),
+}
+
+
+def find_launch(family: str, root: Path, trusted: bool) -> Launch | None:
+    known = KNOWN.get(family)
+    if known is None or (known.builds_project and not trusted):
+        return None
+    for name, *arguments in map(str.split, known.commands):
+        if program := _which(name, root, trusted):
+            argv = (program, *arguments)
+            if family == "typescript":
+                return _typescript(argv, root, trusted)
+            return _python(argv, root, trusted) if family == "python" else Launch(argv)
+    return None
+
+
+def search_path(root: Path, trusted: bool) -> list[str]:
+    """The folders where a server, and whatever it starts, may look for programs."""
+    if trusted:
+        return [*(str(root / folder) for folder in _PROJECT_BINS), *os.get_exec_path()]
+    folders = [Path(folder) for folder in os.get_exec_path()]
+    return [str(folder) for folder in folders if folder.is_absolute() and not folder.resolve().is_relative_to(root)]
+
+
+def _which(name: str, root: Path, trusted: bool) -> str | None:
+    return shutil.which(name, path=os.pathsep.join(search_path(root, trusted)))
+
+
+def _python(argv: tuple[str, ...], root: Path, trusted: bool) -> Launch:
+    """Left alone, the server would run the project's interpreter. Its packages can be read without that."""
+    analysis: Json = {"typeCheckingMode": "standard", "diagnosticMode": "openFilesOnly", "autoSearchPaths": True}
+    if not trusted:
+        analysis["extraPaths"] = [str(folder) for folder in root.glob("*venv/lib/python*/site-packages")]
+    python = {"pythonPath": _which("python3", root, trusted) or "python3", "analysis": analysis}
+    return Launch(argv, settings={"python": python, "basedpyright": {"analysis": analysis}})
+
+
+def _typescript(argv: tuple[str, ...], root: Path, trusted: bool) -> Launch | None:
+    """Left alone, the server would run the project's copy of TypeScript."""
+    folders = [root / "node_modules"] if trusted else []
+    for program in filter(None, (argv[0], _which("tsc", root, trusted))):
+        folders += [folder for folder in Path(program).resolve().parents if folder.name == "node_modules"]
+    compiler = next((path for folder in folders if (path := folder / "typescript/lib/tsserver.js").is_file()), None)
+    options = {
+        "tsserver": {"path": str(compiler), "useSyntaxServer": "never"},
+        "disableAutomaticTypingAcquisition": True,  # It would download.
+        "preferences": {"providePrefixAndSuffixTextForRename": False},  # Rename exports too, and make no aliases.
+    }
+    return Launch(argv, options) if compiler else None

@@ -1,0 +1,129 @@
+"""Renaming a symbol everywhere, as one edit."""
+
+import asyncio
+import keyword
+from dataclasses import replace
+
+from coding_agent.code.grammars import family_of
+from coding_agent.code.lsp import LanguageServers
+from coding_agent.code.mentions import Mention, Source
+from coding_agent.code.outline import Unit, outline
+from coding_agent.code.syntax import new_syntax_errors
+from coding_agent.code.usages import Usages, definition_of, find_sources, usages_of
+from coding_agent.core.actions import Edit, FileChange
+from coding_agent.core.errors import ToolError
+from coding_agent.guard.paths import PathPolicy
+from coding_agent.workspace.tree import ProjectTree
+
+
+async def rename_symbol(
+    tree: ProjectTree, paths: PathPolicy, servers: LanguageServers, old: str, new: str, at: Unit | None
+) -> Edit:
+    """Rename what `at` defines, or the variable or field `old` that it holds. Strings and comments are left.
+
+    Without `at`, the name must have one definition, or none: then every identifier that is spelled so is renamed.
+    """
+    qualified, old, new = old, old.rpartition(".")[2], new.rpartition(".")[2]
+    _check_names(old, new)
+    sources = await find_sources(tree, paths, old, at.path if at else None)
+    at = at or await asyncio.to_thread(_only_definition, qualified, sources)
+    if at is None:
+        mentions = [mention for source in sources for mention in source.mentions]
+    else:
+        sources = [source for source in sources if family_of(source.path) == family_of(at.path)]
+        _check_free(at, old, new, sources)
+        mentions = await _mentions(servers, at, old, new, sources)
+    changes = [change for source in sources if (change := _change(source, mentions, old, new))]
+    if not changes:
+        raise ToolError(f"No code uses the name {old}.")
+    for change in changes:
+        paths.writable(change.path)
+    return Edit(tuple(changes))
+
+
+def _check_names(old: str, new: str) -> None:
+    for name in (old, new):
+        if not name.removeprefix("#").replace("$", "_").isidentifier():
+            raise ToolError(f"{name!r} is not a name. Give one identifier.")
+    if old == new:
+        raise ToolError("The old and new names are the same.")
+
+
+def _only_definition(name: str, sources: list[Source]) -> Unit | None:
+    found = [unit for source in sources for unit in outline(source.path, source.file.text) if unit.is_named(name)]
+    if len({(unit.path, unit.name) for unit in found}) > 1:
+        places = ", ".join(f"{unit.name} in {unit.path}" for unit in found[:5])
+        raise ToolError(f"{name} has several definitions: {places}. Say which.")
+    return found[0] if found else None
+
+
+def _check_free(at: Unit, old: str, new: str, sources: list[Source]) -> None:
+    home = next(source for source in sources if source.path == at.path)
+    wanted = at.name.removesuffix(old) + new
+    if at.short_name == old and any(unit.name == wanted for unit in outline(home.path, home.file.text)):
+        raise ToolError(f"{at.path} already defines {wanted}. Choose another name.")
+    if family_of(at.path) == "python" and keyword.iskeyword(new):
+        raise ToolError(f"{new} is a keyword. Choose another name.")
+
+
+async def _mentions(servers: LanguageServers, at: Unit, old: str, new: str, sources: list[Source]) -> list[Mention]:
+    origin = definition_of(at, sources)
+    if origin is None:
+        raise ToolError(f"{old} is not in {at.path}.")
+    guess = await asyncio.to_thread(_guess, at, old, origin, sources)
+    files = [source.file for source in sources]
+    if spots := await servers.renamed(origin.spot, files, new):
+        # A server skips what it cannot resolve, such as a method called on a parameter with no type.
+        skipped = [mention for mention in guess.sure + guess.doubtful if mention.spot not in spots]
+        defined = await servers.definitions([mention.spot for mention in skipped], files) or {}
+        unresolved = {mention for mention in skipped if not defined.get(mention.spot)}
+        known = [m for source in sources for m in source.mentions if m.spot in spots]
+        # Where the server renames `{ old }`, it may or may not have followed the key.
+        follows_key = any(mention.role in ("member", "label") for mention in known) and "." not in at.name
+        known = [replace(mention, role="plain") if follows_key else mention for mention in known]
+        guess = Usages(
+            known + [m for m in guess.sure if m in unresolved], [m for m in guess.doubtful if m in unresolved]
+        )
+    if guess.doubtful:
+        names = {source.file.path: source.path for source in sources}
+        places = ", ".join(f"{names[mention.spot.path]}:{mention.spot.line}" for mention in guess.doubtful[:8])
+        raise ToolError(f"Another class has a {old} too, and it is unclear which is meant at {places}. Edit each use.")
+    return guess.sure
+
+
+def _guess(at: Unit, old: str, origin: Mention, sources: list[Source]) -> Usages:
+    if at.short_name == old:
+        return usages_of(at, sources)
+    everywhere = [mention for source in sources for mention in source.mentions]
+    if origin.role in ("member", "label") or at.kind == "class":  # A field.
+        return Usages([mention for mention in everywhere if mention.role != "local"], [])
+    inside = [m for m in everywhere if m.spot.path == origin.spot.path and at.first <= m.spot.line <= at.last]
+    keywords = [m for s in sources for m in s.mentions if m.role == "label" and _in_call(at, m, s)]
+    return Usages([mention for mention in inside if mention.role not in ("member", "label")] + keywords, [])
+
+
+def _in_call(function: Unit, mention: Mention, source: Source) -> bool:
+    """Whether the innermost open bracket before a mention is a call of the function."""
+    line, column = mention.spot.line, mention.spot.column
+    before = "\n".join([*source.file.lines[max(line - 30, 0) : line - 1], source.file.lines[line - 1][:column]])
+    callee = function.name.removesuffix(".__init__").rpartition(".")[2]
+    depth = 0
+    for place in reversed(range(len(before))):
+        depth += (before[place] in ")]}") - (before[place] in "([{")
+        if depth < 0:
+            return before[: place + 1].endswith(f"{callee}(")
+    return False
+
+
+def _change(source: Source, mentions: list[Mention], old: str, new: str) -> FileChange | None:
+    texts = {
+        m.spot: f"{old}: {new}" if m.role == "shorthand" else new for m in mentions if m.spot.path == source.file.path
+    }
+    if not texts:
+        return None
+    spans = [(spot.line, spot.column, spot.column + len(old), text) for spot, text in sorted(texts.items())]
+    change = source.file.replace_spans(spans)
+    after = (change.after or b"").decode("utf-8-sig", errors="replace")
+    if errors := new_syntax_errors(source.path, source.file.text, after):
+        raise ToolError(f"The name {new} would break {source.path} ({errors[0]}). Choose another name.")
+    return change

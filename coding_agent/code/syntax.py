@@ -1,0 +1,130 @@
+"""Syntax errors, reported only where we can be fairly sure of them."""
+
+from __future__ import annotations
+
+import ast
+import json
+import re
+import sys
+import tomllib
+import warnings
+from collections import Counter
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING, NamedTuple
+
+from coding_agent.code.grammars import descendants, family_of, line_range, parse, text_of
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+MAX_LENGTH = 1_000_000
+
+_STRING = r'("(?:[^"\\\n]|\\.)*")'
+_JSON_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)")
+_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[\]}}])")
+_LENIENT_JSON = re.compile(r"[tj]sconfig|\.jsonc$|\.vscode/|devcontainer|\.eslintrc|\.babelrc")
+# Valid from the given version on, which the project may have although we run on an older one.
+_NEWER_PYTHON = {
+    (3, 12): re.compile(r"""^\s*(type \w+.*=|(async )?(def|class) \w+\[)|\b[fF][rR]?["'].*\{"""),
+    (3, 13): re.compile(r"^\s*(type|(async )?def|class) \w+\[.*="),
+    (3, 14): re.compile(r"""^\s*except [\w.]+,|\bt["']"""),
+}
+
+
+class _Error(NamedTuple):
+    line: int
+    message: str
+
+    def __str__(self) -> str:
+        return f"line {self.line}: {self.message}"
+
+
+def syntax_errors(path: str, text: str) -> list[str]:
+    """Every error found, as "line 3: ...". Unknown languages and very long texts have none."""
+    return [str(error) for error in _errors(path, text)]
+
+
+def new_syntax_errors(path: str, before: str, after: str) -> list[str]:
+    """The errors that an edit brought. What did not parse before it may be a dialect that we do not know."""
+    errors = _errors(path, after)
+    old = _errors(path, before) if errors and before.strip() else []
+    if old and len(errors) <= len(old):
+        kept, lines = set(before.split("\n")), after.split("\n")
+        known = {error.message for error in old}
+        errors = [e for e in errors if e.message not in known and kept.isdisjoint(lines[e.line - 1 : e.line])]
+    elif old:
+        fresh = Counter(error.message for error in errors) - Counter(error.message for error in old)
+        errors = [error for error in errors if fresh[error.message]]
+    return [str(error) for error in errors]
+
+
+def _errors(path: str, text: str) -> list[_Error]:
+    suffix = PurePosixPath(path).suffix.lower()
+    if len(text) > MAX_LENGTH or not text.strip():
+        return []
+    try:
+        if suffix in (".json", ".jsonc"):
+            return _json_errors(path, text)
+        if suffix == ".toml":
+            return _toml_errors(text)
+        return _python_errors(path, text) if family_of(path) == "python" else _tree_errors(path, text)
+    except (RecursionError, MemoryError, ValueError):  # Nesting or numbers past a parser's own limits.
+        return []
+
+
+def _python_errors(path: str, text: str) -> list[_Error]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            compile(text, "<edit>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+    except SyntaxError as error:
+        newer = (pattern for version, pattern in _NEWER_PYTHON.items() if sys.version_info < version)
+        if any(pattern.search(error.text or "") for pattern in newer) and not _tree_errors(path, text):
+            return []
+        return [_Error(error.lineno or 1, error.msg)]
+    return []
+
+
+def _json_errors(path: str, text: str) -> list[_Error]:
+    plain = _JSON_COMMENT.sub(lambda match: match[1] or "\n" * match[0].count("\n"), text)
+    if plain != text or _LENIENT_JSON.search(path):
+        plain = _TRAILING_COMMA.sub(lambda match: match[1] or "", plain)
+    try:
+        json.loads(plain)
+    except json.JSONDecodeError as error:
+        return [_Error(error.lineno, error.msg)]
+    return []
+
+
+def _toml_errors(text: str) -> list[_Error]:
+    try:
+        tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        message, _, place = str(error).rpartition(" (at ")
+        line = re.match(r"line (\d+)", place)
+        return [_Error(int(line[1]) if line else text.rstrip().count("\n") + 1, message)]
+    return []
+
+
+def _tree_errors(path: str, text: str) -> list[_Error]:
+    tree = parse(path, text + "\n")
+    if tree is None or not tree.root_node.has_error:
+        return []
+    # Macros make valid C look broken, so only brackets can be judged.
+    if family_of(path) == "c" and _brackets_match(tree.root_node):
+        return []
+    errors, pending = [], [tree.root_node]
+    while pending:
+        node = pending.pop()
+        broken = [child for child in node.children if child.has_error or child.is_missing]
+        pending += reversed(broken)
+        if node.is_missing:
+            errors.append(_Error(line_range(node)[0], f"missing {node.type}"))
+        elif node.is_error and not broken:
+            excerpt = text_of(node).strip().partition("\n")[0][:40]
+            errors.append(_Error(line_range(node)[0], f"cannot parse `{excerpt}`"))
+    return errors
+
+
+def _brackets_match(root: Node) -> bool:
+    tokens = Counter(node.type for node in descendants(root) if not node.is_missing)
+    return all(tokens[opening] == tokens[closing] for opening, closing in ("{}", "()"))
