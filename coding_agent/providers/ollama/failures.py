@@ -1,0 +1,55 @@
+"""Ollama's error texts, sorted by what can be done about them."""
+
+import re
+
+from coding_agent.core.errors import ContextOverflow, MalformedCall, ProviderError, ToolsUnsupported
+from coding_agent.providers.retries import Transient
+
+OVERFLOW = re.compile(r"(exceed|longer than).*context (length|size|window)", re.IGNORECASE | re.DOTALL)
+MALFORMED = re.compile(
+    r"error parsing tool call|XML syntax error|failed to parse JSON|empty function name|invalid tool call"
+    r"|^tool '.*' not found|^invalid character |unexpected end of JSON input|^json: cannot unmarshal"
+    r"|^expected element type|failed to parse (\S+ )?(tool call|XML|input at pos)",
+    re.IGNORECASE,
+)
+NO_MEMORY = re.compile(
+    r"more system memory|out of memory|(unable|failed) to allocate|cudaMalloc failed|insufficient memory"
+    r"|memory layout cannot be allocated|model is too large|process has terminated: signal: killed"
+    r"|due to resource limitations",
+    re.IGNORECASE,
+)
+CHECK_THE_LOG = "If it keeps happening, look at the server's log, or run `coding-agent doctor`."
+
+
+class Unreachable(Transient):
+    """Nothing answers at the address."""
+
+
+class NotFound(ProviderError):
+    """The server has no such model."""
+
+
+class OutOfMemory(ProviderError):
+    """The model and its window do not fit."""
+
+
+def failure(text: str, status: int) -> ProviderError:
+    """The error for a server's message. One that came inside a stream has status 200."""
+    text = text.strip()[:600].rstrip(".")
+    # A parser's message quotes the model's words, which could look like any other error.
+    if MALFORMED.search(text):
+        return MalformedCall(text)
+    if OVERFLOW.search(text):
+        return ContextOverflow(f"The request does not fit the model's window: {text}.")
+    if "does not support tools" in text:
+        return ToolsUnsupported(f"{text}. Use --tool-calls guided.")
+    if NO_MEMORY.search(text):
+        advice = "Close other programs, or choose a smaller --context or --model."
+        return OutOfMemory(f"There is not enough memory for the model: {text}. {advice}")
+    if status == 404:
+        return NotFound(f"Ollama answered: {text}. See `ollama list`.")
+    if status in (401, 403):
+        return ProviderError(f"Ollama refused the request: {text}. Run `ollama signin`, or set OLLAMA_API_KEY.")
+    if status in (200, 408, 429) or status >= 500:
+        return Transient(f"Ollama failed: {text}", CHECK_THE_LOG)
+    return ProviderError(f"Ollama refused the request: {text}. {CHECK_THE_LOG}")

@@ -1,0 +1,76 @@
+"""Choosing among the installed models."""
+
+import asyncio
+import re
+
+from coding_agent.core.errors import ProviderError
+from coding_agent.core.messages import Json
+from coding_agent.providers.hardware import Hardware, this_machine
+from coding_agent.providers.ollama.cards import Card
+from coding_agent.providers.ollama.client import Client
+from coding_agent.providers.ollama.failures import NotFound
+from coding_agent.storage.preferences import recall
+
+MADE_FOR_CODE = re.compile(r"coder|devstral|gpt-?oss|qwen3\.?[5-9]|glm-?4|gemma4", re.IGNORECASE)
+
+
+class NoModel(ProviderError):
+    """The model that was named is not installed, or none is."""
+
+
+def short_name(name: str) -> str:
+    return name.removesuffix(":latest")
+
+
+async def installed(client: Client) -> dict[str, Json]:
+    return {short_name(entry["name"]): entry for entry in (await client.ask("tags")).get("models") or []}
+
+
+async def describe(client: Client, name: str, listing: dict[str, Json]) -> Card:
+    return Card(name, listing.get(name, {}), await client.ask("show", {"model": name}))
+
+
+async def chat_models(client: Client, listing: dict[str, Json]) -> list[Card]:
+    """One damaged model does not hide the others."""
+    cards = await asyncio.gather(*(describe(client, name, listing) for name in listing), return_exceptions=True)
+    return [card for card in cards if isinstance(card, Card) and card.can("completion")]
+
+
+async def hardware_of(client: Client) -> Hardware | None:
+    """Another machine's memory cannot be known."""
+    return await asyncio.to_thread(this_machine) if client.local else None
+
+
+async def choose_model(client: Client, wanted: str | None) -> Card:
+    """The model that was named, else the last one chosen, else the best one that keeps the code on the server."""
+    listing = await installed(client)
+    if wanted:
+        return await _named(client, short_name(wanted), listing)
+    if (last := recall("last_model", client.address)) in listing:
+        return await describe(client, last, listing)
+    cards = [card for card in await chat_models(client, listing) if not card.cloud]
+    if not cards:
+        raise NoModel(f"Ollama at {client.address} has no chat model of its own. Run `coding-agent setup` to get one.")
+    hardware = await hardware_of(client)
+    return max(cards, key=lambda card: _merit(card, hardware))
+
+
+async def _named(client: Client, name: str, listing: dict[str, Json]) -> Card:
+    try:
+        card = await describe(client, name, listing)
+    except NotFound as error:
+        others = f", or choose one with --model: {', '.join(listing)}" if listing else ""
+        problem = f"The model {name} is not installed at {client.address}"
+        raise NoModel(f"{problem}. Get it with `ollama pull {name}`{others}.") from error
+    if not card.can("completion"):
+        raise ProviderError(f"{name} cannot chat. Choose another with --model: {', '.join(listing)}.")
+    return card
+
+
+def _merit(card: Card, hardware: Hardware | None) -> tuple[bool, float]:
+    """Fitting the memory comes first. Calling tools, being made for code and fitting the GPU each count as size."""
+    on_gpu = hardware is not None and card.size <= hardware.gpu_room
+    bonuses = (card.can("tools"), bool(MADE_FOR_CODE.search(f"{card.name} {card.family}")), on_gpu)
+    if hardware and card.size > hardware.room:
+        return False, -card.size
+    return True, (card.parameters or card.size) * 2.0 ** sum(bonuses)

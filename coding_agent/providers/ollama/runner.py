@@ -1,0 +1,63 @@
+"""A model on the server, always asked for with the same load options, since any change would reload it."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+
+from coding_agent.core.errors import MalformedCall
+from coding_agent.core.messages import Json
+from coding_agent.providers.ollama.cards import Card
+from coding_agent.providers.ollama.client import Client
+from coding_agent.providers.ollama.failures import OutOfMemory
+from coding_agent.providers.ollama.models import short_name
+from coding_agent.providers.ollama.window import smaller_window
+
+KEEP_ALIVE = "30m"
+PATIENCE_AFTER_A_PARSER_ERROR = 600.0  # Before 0.32.15, such an error can leave the model blocked for good.
+
+
+class Runner:
+    def __init__(self, client: Client, card: Card, window: int, may_shrink: bool) -> None:
+        self.client = client
+        self.card = card
+        self.window = window
+        self._may_shrink = may_shrink
+        self._patience: float | None = None
+
+    async def stream(self, endpoint: str, fields: Json) -> AsyncGenerator[Json, None]:
+        """The answer's chunks, however long the prompt takes. The window steps down until the model loads."""
+        while True:
+            try:
+                async with aclosing(self.client.stream(endpoint, self._body(fields), self._patience)) as chunks:
+                    async for chunk in chunks:
+                        self._may_shrink, self._patience = False, None
+                        yield chunk
+                return
+            except MalformedCall:
+                self._patience = PATIENCE_AFTER_A_PARSER_ERROR
+                raise
+            except OutOfMemory:
+                if not (self._may_shrink and (smaller := smaller_window(self.window))):
+                    raise
+                self.window = smaller
+
+    async def read(self, fields: Json) -> Json:
+        """Have the model read a chat request, and return the last chunk."""
+        chunks = [chunk async for chunk in self.stream("chat", fields | {"options": {"num_predict": 1}})]
+        return chunks[-1] if chunks else {}
+
+    async def render(self, fields: Json) -> str | None:
+        """The prompt that the model would see, if the server tells. This loads the model, but leaves its cache."""
+        answer = await self.read(fields | {"_debug_render_only": True})
+        prompt: str | None = answer.get("_debug_info", {}).get("rendered_template")
+        return prompt
+
+    async def placement(self) -> Json | None:
+        """The model's entry in /api/ps, if it is in memory with our window."""
+        running = (await self.client.ask("ps")).get("models") or []
+        ours = (entry for entry in running if short_name(entry["name"]).lower() == self.card.name.lower())
+        return next((entry for entry in ours if entry.get("context_length", self.window) == self.window), None)
+
+    def _body(self, fields: Json) -> Json:
+        # Left to itself, the server drops old messages and the start of the prompt without a word.
+        fixed = {"model": self.card.name, "truncate": False, "shift": False, "keep_alive": KEEP_ALIVE}
+        return fields | fixed | {"options": fields["options"] | {"num_ctx": self.window}}
