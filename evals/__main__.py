@@ -1,0 +1,97 @@
+"""Run coding tasks against a model, and print how it did."""
+
+import argparse
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+from evals.agents import Agent, Aider, CodingAgent
+from evals.catalog import SETS, EvalError, Task, select
+from evals.checks import flaw
+from evals.results import append_result, load_results, table
+from evals.runner import Runner
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m evals", description=__doc__)
+    add = parser.add_argument
+    add("tasks", nargs="*", metavar="TASK", help="tasks by name, in place of a set")
+    add("--set", choices=SETS, help="default: dev, or all with --report and --verify")
+    add("--model", help="the model's name on its server")
+    add("--agent", choices=("guided", "native", "aider"), default="guided", help="default: guided")
+    add("--command", help="how to start the agent; default: coding-agent, or aider")
+    add("--config", action="append", default=[], metavar="KEY=VALUE", help="a key of config.toml; repeatable")
+    add("--seconds", type=float, default=180, help="the time for a task, follow-ups included; default: 180")
+    add("--results", type=Path, metavar="FILE", help="append to this JSONL file, and skip the tasks that it holds")
+    add("--keep", type=Path, metavar="DIR", help="save each task's diff, output and conversation")
+    instead = parser.add_mutually_exclusive_group().add_argument
+    instead("--list", action="store_true", help="print the tasks' names")
+    instead("--report", action="store_true", help="print the table of --results")
+    instead("--verify", action="store_true", help="test the tasks themselves, without a model")
+    options = parser.parse_args()
+    if options.report and not (options.results and options.results.exists()):
+        parser.error("--report needs an existing --results file")
+    if not (options.model or options.list or options.report or options.verify):
+        parser.error("name a model with --model")
+    if any("=" not in pair for pair in options.config):
+        parser.error("--config takes KEY=VALUE")
+    return options
+
+
+def make_agent(options: argparse.Namespace) -> Agent:
+    program, *arguments = shlex.split(options.command or ("aider" if options.agent == "aider" else "coding-agent"))
+    found = shutil.which(program, path=Path(sys.executable).parent) or shutil.which(program)
+    if not found:
+        raise EvalError(f"{program} is not installed. Say how to start it with --command.")
+    command = [str(Path(found).absolute()), *arguments]
+    if options.agent == "aider":
+        return Aider(command, options.model)
+    return CodingAgent(command, options.model, options.agent, dict(pair.split("=", 1) for pair in options.config))
+
+
+def measure(tasks: list[Task], options: argparse.Namespace) -> None:
+    name = " ".join([options.agent, options.model, *sorted(options.config)])
+    runner = Runner(name, make_agent(options), options.model, options.seconds, options.keep)
+    earlier = load_results(options.results) if options.results else []
+    results = {result.task: result for result in earlier if result.run == name}
+    for task in tasks:
+        if task.name not in results:
+            results[task.name] = runner.attempt(task)
+            if options.results:
+                append_result(options.results, results[task.name])
+        print(results[task.name].line(), flush=True)
+    if len(tasks) > 1:
+        print(f"\n{table([results[task.name] for task in tasks])}")
+
+
+def verify(tasks: list[Task]) -> bool:
+    flaws = []
+    for task in tasks:
+        flaws.append(flaw(task))
+        print(f"{task.name:28} {flaws[-1] or 'ok'}", flush=True)
+    return not any(flaws)
+
+
+def main() -> int:
+    options = parse_arguments()
+    tasks = select(options.tasks, options.set or ("all" if options.report or options.verify else "dev"))
+    names = [task.name for task in tasks]
+    if options.verify:
+        return 0 if verify(tasks) else 1
+    if options.list:
+        print("\n".join(names))
+    elif options.report:
+        print(table([result for result in load_results(options.results) if result.task in names]))
+    else:
+        measure(tasks, options)
+    return 0
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except EvalError as error:
+        sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,87 @@
+"""Driving an agent's command line through one prompt."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from evals.catalog import Task
+from evals.scratch import Finished, Scratch
+
+WINDOW = 8192
+
+
+@dataclass(frozen=True)
+class Turn:
+    process: Finished
+    answer: str
+    prompt_tokens: int
+    output_tokens: int
+    stop_reason: str
+
+
+class Agent(Protocol):
+    def ask(self, task: Task, turn: int, scratch: Scratch, seconds: float) -> Turn: ...
+
+
+@dataclass(frozen=True)
+class CodingAgent:
+    command: list[str]
+    model: str
+    protocol: str
+    config: dict[str, str]
+
+    def ask(self, task: Task, turn: int, scratch: Scratch, seconds: float) -> Turn:
+        settings = "".join(f"{key} = {_toml(value)}\n" for key, value in self.config.items())
+        _write(scratch.home / ".config/coding-agent/config.toml", settings)
+        argv = [*self.command, "-p", task.prompts[turn], "--model", self.model, "--tool-calls", self.protocol]
+        argv += ["--mode", "auto", "--context", str(WINDOW), "--output", "json", *(["--continue"] if turn else [])]
+        process = scratch.run(argv, seconds)
+        try:
+            report = json.loads(process.stdout)
+        except ValueError:
+            return Turn(process, "", 0, 0, "error")
+        usage = report["usage"]
+        return Turn(process, report["answer"], usage["prompt_tokens"], usage["output_tokens"], report["stop_reason"])
+
+
+@dataclass(frozen=True)
+class Aider:
+    """The baseline, with its own defaults for the model. It is handed the right files."""
+
+    command: list[str]
+    model: str
+
+    def ask(self, task: Task, turn: int, scratch: Scratch, seconds: float) -> Turn:
+        model, home = f"ollama_chat/{self.model}", scratch.home
+        # Without these, aider sizes the window by each request, and looks the model up online.
+        settings = [{"name": model, "extra_params": {"num_ctx": WINDOW}}]
+        metadata = {model: {"max_input_tokens": WINDOW, "litellm_provider": "ollama_chat", "mode": "chat"}}
+        _write(home / ".aider.model.settings.yml", json.dumps(settings))
+        _write(home / ".aider.model.metadata.json", json.dumps(metadata))
+        replies, events = _write(home / f"replies-{turn}.log", ""), _write(home / f"events-{turn}.jsonl", "")
+
+        argv = [*self.command, "--model", model, "--message", task.prompts[turn], "--yes-always"]
+        argv += ["--no-analytics", "--no-check-update", "--no-show-release-notes", "--no-show-model-warnings"]
+        argv += ["--no-auto-commits", "--no-gitignore", "--no-detect-urls", "--no-pretty", "--no-fancy-input"]
+        argv += ["--llm-history-file", str(replies), "--analytics-log", str(events), "--restore-chat-history"]
+        argv += ["--chat-history-file", str(home / "chat.log"), "--input-history-file", str(home / "input")]
+        confined = scratch.confine([*argv, *task.right_files], network=True)
+        process = scratch.run(confined, seconds, LITELLM_LOCAL_MODEL_COST_MAP="True", PYTHONUNBUFFERED="1")
+
+        last_reply = replies.read_text(encoding="utf-8").rpartition("LLM RESPONSE")[2]
+        answer = "\n".join(re.findall(r"^ASSISTANT (.*)", last_reply, re.MULTILINE))
+        sent = [json.loads(line)["properties"] for line in events.read_text(encoding="utf-8").splitlines()]
+        read, written = (sum(event.get(key, 0) for event in sent) for key in ("prompt_tokens", "completion_tokens"))
+        return Turn(process, answer, read, written, "answered" if answer else "error")
+
+
+def _toml(value: str) -> str:
+    return value if re.fullmatch(r"true|false|\d+|\[.*\]", value) else json.dumps(value)
+
+
+def _write(path: Path, text: str) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+    return path

@@ -1,0 +1,82 @@
+"""The tasks and their projects, as read from the TOML files under tasks/."""
+
+import tomllib
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+FOLDER = Path(__file__).parent / "tasks"
+SETS = ("dev", "held-out", "sample", "all")
+
+
+class EvalError(Exception):
+    """The run cannot go on. The message says why."""
+
+
+class Data(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Patch(Data):
+    """Replaces every `old` in a file. Without `old`, adds to its end, or creates it."""
+
+    file: str
+    old: str = ""
+    new: str
+
+
+class Project(Data):
+    language: Literal["python", "typescript"]
+    package: str = ""  # A real project at a pinned version, as pip or npm names it.
+    drop: tuple[str, ...] = ()  # Folders of the package that its repository would not hold.
+    files: dict[str, str] = {}
+
+    @property
+    def size(self) -> Literal["small", "large"]:
+        return "large" if self.package else "small"
+
+
+class Task(Data):
+    name: str
+    project: Project
+    held_out: bool
+    kind: str
+    prompts: tuple[str, ...]  # Any after the first are follow-ups.
+    sample: bool = False
+    plant: tuple[Patch, ...] = ()
+
+    check: str = ""  # A program in the project's language, which must succeed.
+    command: str = ""  # A shell command, which must succeed too.
+    answer: tuple[str, ...] = ()  # Patterns that the last answer must all match.
+
+    solution: tuple[Patch, ...] = ()  # If there is none, any edit fails the task.
+    reference_answer: str = ""
+    reads: tuple[str, ...] = ()  # Files that the task needs and the solution leaves alone.
+    free: tuple[str, ...] = ()  # Globs of files in which no change counts as damage.
+
+    @property
+    def right_files(self) -> list[str]:
+        return sorted({*self.reads, *(patch.file for patch in self.solution)})
+
+    def belongs_to(self, group: str) -> bool:
+        return {"dev": not self.held_out, "held-out": self.held_out, "sample": self.sample, "all": True}[group]
+
+
+def load_tasks(folder: Path = FOLDER) -> dict[str, Task]:
+    """Every task by name, those in small projects first. A task may use a project from any file."""
+    documents = {path: tomllib.loads(path.read_text(encoding="utf-8")) for path in sorted(folder.rglob("*.toml"))}
+    projects = {name: fields for document in documents.values() for name, fields in document["projects"].items()}
+    tasks = [
+        Task(**fields | {"name": name, "project": projects[fields["project"]], "held_out": path.stem == "held_out"})
+        for path, document in documents.items()
+        for name, fields in document["tasks"].items()
+    ]
+    return {task.name: task for task in sorted(tasks, key=lambda task: (task.held_out, task.project.size == "large"))}
+
+
+def select(names: list[str], group: str) -> list[Task]:
+    tasks = load_tasks()
+    if unknown := [name for name in names if name not in tasks]:
+        raise EvalError(f"No such task: {', '.join(unknown)}. See --list.")
+    return [tasks[name] for name in names] or [task for task in tasks.values() if task.belongs_to(group)]

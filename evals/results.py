@@ -1,0 +1,74 @@
+"""What each attempt came to, as stored and as printed."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from evals.catalog import EvalError
+
+COLUMNS = ("Run", "Tasks", "Passed", "Seconds", "Seconds a pass", "Tokens read", "Tokens written", "With damage")
+
+
+class Result(BaseModel):
+    version: Literal[1] = 1
+    run: str  # The agent, the model and any settings.
+    task: str
+    size: Literal["small", "large"]
+    held_out: bool
+    passed: bool
+    seconds: float
+    prompt_tokens: int
+    output_tokens: int
+    stop_reason: str
+    failure: str
+    damage: list[str]
+
+    def line(self) -> str:
+        notes = "; ".join(filter(None, [self.stop_reason, self.failure.partition("\n")[0], *self.damage]))
+        figures = f"{self.seconds:4.0f} s {self.prompt_tokens:6} + {self.output_tokens:<4} tokens"
+        return f"{'pass' if self.passed else 'FAIL'}  {self.task:28} {figures}  {notes}"
+
+
+def load_results(path: Path) -> list[Result]:
+    lines = path.read_bytes().splitlines() if path.exists() else []
+    try:
+        return [Result.model_validate_json(line) for line in lines if line.strip()]
+    except ValidationError as error:
+        raise EvalError(f"{path} holds a line that is not a result: {error.errors()[0]['msg']}") from error
+
+
+def append_result(path: Path, result: Result) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a", encoding="utf-8") as file:
+        print(result.model_dump_json(), file=file)
+
+
+def table(results: Sequence[Result]) -> str:
+    """A Markdown table of each run, by set and by size of project."""
+    rows = [COLUMNS]
+    for run in dict.fromkeys(result.run for result in results):
+        own = [result for result in results if result.run == run]
+        groups = {
+            f"{label}, {size}": [result for result in own if (result.held_out, result.size) == (held_out, size)]
+            for held_out, label in ((False, "dev"), (True, "held-out"))
+            for size in ("small", "large")
+        }
+        rows += [(run, label, *_figures(group)) for label, group in (groups | {"all": own}).items() if group]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [[cell.ljust(width) for cell, width in zip(row, widths, strict=True)] for row in rows]
+    lines.insert(1, ["-" * width for width in widths])
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _figures(results: Sequence[Result]) -> tuple[str, str, str, str, str, str]:
+    passes, seconds = sum(result.passed for result in results), sum(result.seconds for result in results)
+    return (
+        f"{passes} of {len(results)}",
+        f"{seconds:,.0f}",
+        f"{seconds / passes:,.0f}" if passes else "-",
+        f"{sum(result.prompt_tokens for result in results):,}",
+        f"{sum(result.output_tokens for result in results):,}",
+        str(sum(bool(result.damage) for result in results)),
+    )
