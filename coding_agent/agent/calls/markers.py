@@ -1,0 +1,31 @@
+"""Spotting, in a reply that is still streaming, where a call may be starting."""
+
+import re
+
+_OPENINGS = (
+    "<tool_call>",
+    "<tools>",
+    "<function=",
+    "[TOOL_CALLS]",
+    "[ARGS]",
+    "<|channel|>",
+    "<|start|>",
+    "<|python_tag|>",
+    "<|tool_call>",
+    *(f'{bracket}{{"{key}' for bracket in ("", "[") for key in ('name"', 'tool"', 'function"', 'type":"function"')),
+)
+_MARKERS = tuple(fence + opening for fence in ("", "```", "```json", "```xml") for opening in _OPENINGS)
+_FIRST_CHARACTER = re.compile(r"[<\[{`]")
+_LOOKAHEAD = 80
+
+
+def call_opening(text: str) -> tuple[int, bool]:
+    """Where a marker may start, else the text's length; and whether the whole marker is there."""
+    for candidate in _FIRST_CHARACTER.finditer(text):
+        start = candidate.start()
+        ahead = "".join(text[start : start + _LOOKAHEAD].split())
+        if ahead.startswith(_MARKERS):
+            return start, True
+        if len(text) - start < _LOOKAHEAD and any(marker.startswith(ahead) for marker in _MARKERS):
+            return start, False
+    return len(text), False

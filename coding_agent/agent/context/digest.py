@@ -1,0 +1,98 @@
+"""What stands in for the steps that a compaction drops. Code makes all of it but the model's own notes."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+
+from coding_agent.agent.context.meter import text_bytes
+from coding_agent.agent.context.trimming import clip
+from coding_agent.core.budget import Budget
+from coding_agent.core.history import Step, ToolResult
+from coding_agent.core.messages import ToolCall
+
+STATE_KEY = "digest"
+_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
+_STANDING = re.compile(
+    r"\b(?:always|never|do not|don['’]t|must|only|from now on|remember|prefer|avoid|keep|use|rule|no more|every time"
+    r"|whenever|immer|nie|niemals|toujours|jamais|siempre|nunca|sempre|mai|всегда|никогда)\b"
+    r"|总是|始终|不要|必须|记住|必ず|常に|ないで|항상|절대",
+    re.IGNORECASE,
+)
+
+
+def notes_tokens(budget: Budget) -> int:
+    return min(budget.window // 16, 1000)
+
+
+@dataclass
+class Digest:
+    said: list[str] = field(default_factory=list)  # The user's earlier messages, sentence by sentence.
+    changed: list[str] = field(default_factory=list)
+    done: list[str] = field(default_factory=list)  # The calls made for the current task.
+    notes: str = ""
+
+    @classmethod
+    def of(cls, earlier_turns: Sequence[Step], this_turn: Sequence[Step]) -> "Digest":
+        """A digest of these steps, and of any digest among them."""
+        digest = cls()
+        for step in earlier_turns:
+            digest._absorb(step)
+        for step in this_turn:
+            digest._absorb(step)
+            if not step.hidden:
+                digest.done += map(_outcome, step.calls, step.results)
+        return digest
+
+    def step(self, budget: Budget) -> Step:
+        """The digest as a message, each part within its share, and as data for the next compaction."""
+        share = budget.size(min(budget.window, 32_768))
+        self.said = _most_lasting(self.said, share // 10)
+        self.done = _latest(self.done, share // 32)
+        self.notes = clip(self.notes, budget.size(notes_tokens(budget) * 2))
+        parts = {
+            "The user's earlier requests are finished, but rules in them still hold": " ".join(self.said),
+            "Files changed so far": _file_list(self.changed, share // 16),
+            "Latest calls for the request below": "; ".join(self.done),
+            "Your notes": self.notes,
+        }
+        lines = [f"{heading}: {text}" for heading, text in parts.items() if text]
+        return Step(prompt="\n".join(["[Older messages were removed.]", *lines]), state={STATE_KEY: asdict(self)})
+
+    def _absorb(self, step: Step) -> None:
+        stored = step.state.get(STATE_KEY, {})
+        sentences = [sentence.strip() for sentence in _SENTENCE_BREAK.split(step.task) if sentence.strip()]
+        changed = [path for result in step.results for path in result.changed]
+        self.said += [*stored.get("said", ()), *sentences]
+        self.changed = list(dict.fromkeys([*self.changed, *stored.get("changed", ()), *changed]))
+        self.done = [] if step.task else [*self.done, *stored.get("done", ())]
+        self.notes = stored.get("notes", self.notes)
+
+
+def _outcome(call: ToolCall, result: ToolResult) -> str:
+    subject = " ".join(str(next(iter(call.arguments.values()), "")).split())[:80]
+    if result.ran and result.ran.exit_code:
+        return f"{call.name} {subject} (exit {result.ran.exit_code})"
+    return f"{call.name} {subject}" + ("" if result.status == "ok" else f" ({result.status})")
+
+
+def _most_lasting(sentences: list[str], size: int) -> list[str]:
+    """All that fit, in their order. Those worded as rules are chosen first, and newer before older."""
+    unique = list(dict.fromkeys(clip(sentence, size // 3) for sentence in reversed(sentences)))
+    chosen = set()
+    for sentence in sorted(unique, key=lambda sentence: not _STANDING.search(sentence)):
+        if text_bytes(sentence) < size:
+            size -= text_bytes(sentence) + 1
+            chosen.add(sentence)
+    return [sentence for sentence in reversed(unique) if sentence in chosen]
+
+
+def _latest(items: list[str], size: int) -> list[str]:
+    start = len(items)
+    while start and (size := size - text_bytes(items[start - 1]) - 2) >= 0:
+        start -= 1
+    return items[start:]
+
+
+def _file_list(paths: list[str], size: int) -> str:
+    shown = _latest(paths, size)
+    return ", ".join(shown) + (f" and {len(paths) - len(shown)} more" if len(shown) < len(paths) else "")

@@ -1,0 +1,43 @@
+"""Smaller versions of a step."""
+
+from dataclasses import replace
+
+from coding_agent.agent.context.meter import message_bytes, text_bytes
+from coding_agent.core.history import Step
+from coding_agent.core.messages import Message
+
+_MASK = "[Old result removed.]"
+_GAP = "\n[... cut to fit ...]\n"
+_WORTH_MASKING = 160
+
+
+def clip(text: str, size: int) -> str:
+    """The text within `size` bytes, less its middle if need be."""
+    data = text.encode(errors="replace")
+    if len(data) <= max(size, len(_GAP)):
+        return text
+    half = max(size - len(_GAP), 0) // 2
+    return data[:half].decode(errors="ignore") + _GAP + data[len(data) - half :].decode(errors="ignore")
+
+
+def step_bytes(step: Step) -> int:
+    if step.hidden:
+        return 0
+    thinking = step.exchanges[-1].reply.thinking if step.exchanges else ""
+    said = message_bytes(Message("assistant", step.text, thinking, step.calls))
+    return text_bytes(step.prompt) + said + sum(text_bytes(result.text) for result in step.results)
+
+
+def masked(step: Step) -> Step:
+    """Without its long results, attachments and thinking. Arguments stay whole: a model would copy a placeholder."""
+    results = tuple(
+        replace(result, text=_MASK if len(result.text) > _WORTH_MASKING else result.text, diff="")
+        for result in step.results
+    )
+    return replace(step, prompt=step.task or step.prompt, results=results, exchanges=())
+
+
+def with_shorter_results(step: Step, size: int) -> Step:
+    """With `size` bytes shared among its results."""
+    each = max(size // max(len(step.results), 1), _WORTH_MASKING)
+    return replace(step, results=tuple(replace(result, text=clip(result.text, each)) for result in step.results))

@@ -1,0 +1,167 @@
+"""Every request passes through here, so that none is too large for the model's window."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from coding_agent.agent.calls.shapes import find_calls
+from coding_agent.agent.context.compaction import Compaction
+from coding_agent.agent.context.digest import notes_tokens
+from coding_agent.agent.context.meter import Meter, message_bytes, schema_bytes
+from coding_agent.agent.history import History
+from coding_agent.core.budget import Budget
+from coding_agent.core.errors import AgentError, ContextOverflow, ProviderError
+from coding_agent.core.events import Listener, Notice
+from coding_agent.core.history import Step, Task
+from coding_agent.core.messages import Message, Reply, Request
+from coding_agent.core.moves import Moves, ask
+from coding_agent.core.ports import TurnProtocol
+
+Tail = tuple[Message, ...]
+
+_SUMMARY_REQUEST = (
+    "Older messages will now be removed. Without calling a tool, summarise for yourself in under {words} words: "
+    "the user's standing rules, what you found and did, and what is left to do."
+)
+_SMALLEST_REPLY = 200
+_OVERFLOW_RETRIES = 3
+
+
+class ContextWindow:
+    def __init__(self, history: History, budget: Budget, emit: Listener, on_compaction: Callable[[], None]) -> None:
+        self._history, self._budget, self._emit, self._on_compaction = history, budget, emit, on_compaction
+        self._meter = Meter(budget)
+
+    def ask(self, protocol: TurnProtocol, tail: Tail = (), **request_fields: Any) -> Moves[Reply]:
+        """Send the protocol's request and the tail, with room made first, and again if the server finds none."""
+        if self._tokens(protocol, self._history.steps, tail) > self._limit:
+            yield from self._make_room(protocol, tail)
+        for _ in range(_OVERFLOW_RETRIES):
+            wanted = replace(self._request(protocol, self._history.steps, tail), **request_fields)
+            try:
+                reply = yield from self._send(wanted, tail)
+            except ContextOverflow:
+                if not self._shrink(protocol, tail):
+                    break
+            else:
+                if not _filled_the_window(wanted, reply) or not self._shrink(protocol, tail, gently=True):
+                    return reply
+        raise ContextOverflow(
+            f"The request does not fit the model's window of {self._budget.window:,} tokens, even after compacting. "
+            "Send less at once, or raise --context."
+        )
+
+    def admit(self, protocol: TurnProtocol, task: Task) -> None:
+        """Refuse a task that would leave no room to work, even in an empty conversation."""
+        room = self._limit - self._tokens(protocol, [], ())
+        needed = self._budget.tokens(task.prompt)
+        if needed > room:
+            raise AgentError(
+                f"This message is too large: about {needed:,} tokens, and the window of {self._budget.window:,} has "
+                f"room for {max(room, 0):,}. Shorten it, put the text in a file and name that, or raise --context."
+            )
+
+    def compact(self, protocol: TurnProtocol) -> Moves[None]:
+        """Summarise all but the latest task and its last step, however much room is left."""
+        compaction = Compaction(self._history.steps, self._budget, recent_tokens=0)
+        if compaction.drops_anything:
+            notes = yield from self._summarise(protocol, compaction)
+            if self._adopt(protocol, compaction.digested(notes), ()):
+                return
+        self._emit(Notice("There is nothing to compact yet."))
+
+    def usage(self, protocol: TurnProtocol) -> dict[str, int]:
+        """The tokens in use, by part."""
+        request = protocol.request()
+        sizes = {"system prompt": 0, "tools": schema_bytes(request.tools), "messages": 0, "tool results": 0}
+        for message in request.messages:
+            part = {"system": "system prompt", "tool": "tool results"}.get(message.role, "messages")
+            sizes[part] += message_bytes(message)
+        scale = self._meter.tokens(request) / sum(sizes.values())
+        return {part: round(size * scale) for part, size in sizes.items()}
+
+    @property
+    def _limit(self) -> int:
+        return self._budget.window - self._budget.reply
+
+    def _send(self, request: Request, tail: Tail) -> Moves[Reply]:
+        room = self._budget.window - self._meter.tokens(request)
+        if room < min(request.max_tokens, _SMALLEST_REPLY):
+            raise ContextOverflow
+        reply = yield from ask(replace(request, max_tokens=min(request.max_tokens, room)), tail)
+        self._meter.correct(request, reply.usage.prompt_tokens)
+        return reply
+
+    def _make_room(self, protocol: TurnProtocol, tail: Tail) -> Moves[None]:
+        """Free a lot at once, because the server must read everything after the first change again."""
+        free = self._limit - self._tokens(protocol, [], tail)
+        compaction = Compaction(self._history.steps, self._budget, recent_tokens=free // 5)
+        halfway = (self._tokens(protocol, compaction.essentials(), tail) + self._limit) // 2
+        steps, notes = compaction.masked(), ""
+        if self._tokens(protocol, steps, tail) > min(halfway, self._limit):
+            gain = self._tokens(protocol, steps, tail) - self._tokens(protocol, compaction.digested(), tail)
+            if gain > notes_tokens(self._budget):
+                notes = yield from self._summarise(protocol, compaction)
+            steps = compaction.digested(notes) if gain > 0 else steps
+        # Eating into the reply's room is better than cutting what the model has not seen yet.
+        for smaller in compaction.last_resorts(notes):
+            if self._tokens(protocol, steps, tail) <= self._budget.window - self._budget.reply // 2:
+                break
+            steps = smaller
+        else:
+            if self._tokens(protocol, steps, tail) > self._budget.window - _SMALLEST_REPLY:
+                return  # The tail is too large for any history, so none is given up for it.
+        self._adopt(protocol, steps, tail)
+
+    def _shrink(self, protocol: TurnProtocol, tail: Tail, gently: bool = False) -> bool:
+        """The server has found the window full. Halve the history without its help, or get as near as we can."""
+        now, fixed = self._tokens(protocol, self._history.steps, tail), self._tokens(protocol, [], tail)
+        if fixed > self._budget.window - _SMALLEST_REPLY or (gently and now - fixed < self._budget.window // 8):
+            return False
+        compaction = Compaction(self._history.steps, self._budget, recent_tokens=0)
+        options = [compaction.masked(), compaction.digested(), *compaction.last_resorts("")]
+        sizes = [self._tokens(protocol, steps, tail) for steps in options]
+        enough = max((now + fixed) // 2, min(sizes))
+        return self._adopt(protocol, next(o for o, size in zip(options, sizes, strict=True) if size <= enough), tail)
+
+    def _summarise(self, protocol: TurnProtocol, compaction: Compaction) -> Moves[str]:
+        """The model's notes, or "". The request extends one that was sent before, so it is mostly in the cache."""
+        tokens = notes_tokens(self._budget)
+        tail = (Message("user", _SUMMARY_REQUEST.format(words=tokens // 3)),)
+        request = replace(self._request(protocol, self._history.steps, tail), max_tokens=tokens)
+        if self._meter.tokens(request) + tokens > self._budget.window:
+            request = replace(self._request(protocol, compaction.before_recent(), tail), max_tokens=tokens)
+        self._emit(Notice("Summarising the conversation to make room."))
+        try:
+            reply = yield from self._send(replace(request, format=None, brief=True, shown=False), tail)
+        except ProviderError:
+            return ""
+        notes = reply.message.content.strip()
+        if reply.message.calls or any(find_calls(notes)):
+            return ""
+        return notes[: max(notes.rfind("\n"), notes.rfind(". ") + 1)] if reply.cut_off else notes
+
+    def _adopt(self, protocol: TurnProtocol, steps: list[Step], tail: Tail) -> bool:
+        before, after = self._tokens(protocol, self._history.steps, tail), self._tokens(protocol, steps, tail)
+        if after >= before:
+            return False
+        self._history.replace(steps, before, after)
+        self._on_compaction()
+        return True
+
+    def _tokens(self, protocol: TurnProtocol, steps: list[Step], tail: Tail) -> int:
+        return self._meter.tokens(self._request(protocol, steps, tail))
+
+    def _request(self, protocol: TurnProtocol, steps: list[Step], tail: Tail) -> Request:
+        """What would be sent if the history were these steps. Only the protocol knows which parts it shows."""
+        actual, self._history.steps = self._history.steps, steps
+        try:
+            request = protocol.request()
+        finally:
+            self._history.steps = actual
+        return replace(request, messages=request.messages + tail)
+
+
+def _filled_the_window(request: Request, reply: Reply) -> bool:
+    """Whether the reply was cut off well before the length that it was allowed."""
+    return reply.cut_off and 0 < reply.usage.output_tokens < request.max_tokens * 0.9

@@ -1,0 +1,102 @@
+"""The native protocol: the model chooses its own tools."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from coding_agent.agent.calls.recovery import Reading, Slip, interpret
+from coding_agent.agent.checks import Checks
+from coding_agent.agent.context.window import ContextWindow
+from coding_agent.agent.history import History
+from coding_agent.agent.native.prompt import system_prompt
+from coding_agent.agent.native.transcript import Transcript
+from coding_agent.agent.native.turn import CallsKeepFailing, Turn
+from coding_agent.core.budget import Budget
+from coding_agent.core.errors import MalformedCall, ToolsUnsupported
+from coding_agent.core.events import Listener, Notice
+from coding_agent.core.history import Step, Task
+from coding_agent.core.messages import ModelInfo, Request, ToolSchema
+from coding_agent.core.moves import Ending, Moves, act, wait
+
+__all__ = ["CallsKeepFailing", "NativeProtocol"]
+
+_LONGEST_REPLY = 16_384
+_SLIPS_BEFORE_TEXT = 3
+_MOST_SLIPS = 4
+
+
+class Attacher(Protocol):
+    async def attachment(self, task: str) -> str: ...
+
+
+class NativeProtocol:
+    name = "native"
+
+    def __init__(
+        self,
+        model: ModelInfo,
+        history: History,
+        window: ContextWindow,
+        budget: Budget,
+        schemas: Sequence[ToolSchema],
+        checks: Checks,
+        insight: Attacher,
+        instructions: str,
+        emit: Listener,
+    ) -> None:
+        self._model, self._history, self._window, self._budget = model, history, window, budget
+        self._schemas, self._checks, self._insight = tuple(schemas), checks, insight
+        self._instructions, self._emit = instructions, emit
+        self._transcript = self._new_transcript(calls_as_text=not model.native_tools)
+
+    def request(self) -> Request:
+        return Request(
+            self._transcript.messages(self._history.steps),
+            max_tokens=min(self._budget.window // 2, _LONGEST_REPLY),
+            tools=() if self._transcript.calls_as_text else self._schemas,
+        )
+
+    def play(self, task: Task) -> Moves[Ending]:
+        code = yield from wait(self._insight.attachment(task.text))
+        yield from act(Step(task=task.text, prompt=f"{code}\n\n{task.prompt}" if code else task.prompt))
+        turn = Turn(task.text, self._history, self._checks, self._schemas)
+        while True:
+            reading = yield from self._usable_reply()
+            if isinstance(reading, Slip):
+                why = f"Stopped: the model's replies kept being {reading.label}. Try a smaller task or another model."
+                return (yield from turn.stop(CallsKeepFailing(why)))
+            ending = yield from turn.run(reading) if reading.calls else turn.conclude(reading)
+            if ending:
+                return ending
+
+    def _usable_reply(self) -> Moves[Reading | Slip]:
+        """Ask until a reply can be used, each time with a changed request. In the end, give the last slip."""
+        slips: list[Slip] = []
+        while isinstance(reading := (yield from self._read(brief=bool(slips))), Slip):
+            slips.append(reading)
+            if len(slips) == _MOST_SLIPS:
+                break
+            self._emit(Notice(f"The model's reply was {reading.label}. Asking again."))
+            if len(slips) == _SLIPS_BEFORE_TEXT and Slip.CUT_OFF not in slips:
+                self._describe_tools()  # The server's own parser may be what loses the calls.
+            yield from act(Step(prompt=reading.note.format(tools=", ".join(tool.name for tool in self._schemas))))
+        return reading
+
+    def _read(self, brief: bool) -> Moves[Reading | Slip]:
+        try:
+            return interpret((yield from self._window.ask(self, brief=brief)), self._schemas)
+        except MalformedCall:
+            return Slip.MALFORMED
+        except ToolsUnsupported:
+            if self._transcript.calls_as_text:
+                raise
+        self._describe_tools()
+        return (yield from self._read(brief))
+
+    def _describe_tools(self) -> None:
+        if not self._transcript.calls_as_text:
+            self._emit(Notice("From here on the tools are described in the prompt, and calls are read from the text."))
+            self._transcript = self._new_transcript(calls_as_text=True)
+
+    def _new_transcript(self, calls_as_text: bool) -> Transcript:
+        system = system_prompt(self._model, self._instructions, self._schemas if calls_as_text else ())
+        return Transcript(system, self._model.provider, calls_as_text)

@@ -1,0 +1,116 @@
+"""One native turn: running the model's calls, and deciding whether to accept its answer."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from coding_agent.agent.calls.announcements import stops_short
+from coding_agent.agent.calls.recovery import READ_ONLY_TOOLS, Reading
+from coding_agent.agent.checks import Checks
+from coding_agent.agent.history import History
+from coding_agent.agent.native.claims import Record, claims_success, contradiction
+from coding_agent.agent.progress import Progress
+from coding_agent.core.history import CheckReport, Step, ToolResult
+from coding_agent.core.messages import ToolCall, ToolSchema
+from coding_agent.core.moves import Ending, Moves, act
+
+_REPEATING = "You are repeating calls that give the same results. Do something different, or give your answer."
+_DOUBTFUL = "The call in your text was not run. To run it, send it alone. Otherwise give your answer without it."
+_STOPPED_SHORT = "You named a next step but called no tool. Take the step if the task needs it, or give your answer."
+_CONTRADICTED = "{fact} Only tool calls have any effect. Do the work, or correct your answer."
+_CHECK_FAILS = "{detail}\nFix this, or say why you cannot."
+
+_CHECK_RETRIES = 2
+_MOST_INVALID_STEPS = 5
+
+
+class CallsKeepFailing(Ending):
+    """The model cannot make a call that works, so another protocol may do better."""
+
+
+class Turn:
+    """Each method returns the ending, or None if the model has more to do."""
+
+    def __init__(self, task: str, history: History, checks: Checks, schemas: Sequence[ToolSchema]) -> None:
+        self._task, self._history, self._checks = task, history, checks
+        self._required = {schema.name: set(schema.parameters.get("required", ())) for schema in schemas}
+        self._progress = Progress()
+        self._notes: Counter[str] = Counter()
+        self._invalid_steps = 0
+        self._refused = self._acted = self._tested = False
+
+    def run(self, reading: Reading) -> Moves[Ending | None]:
+        if any(self._is_valid(call) and _may_edit(call) for call in reading.calls):
+            yield from self._checks.before_edit()
+        results = yield from act(Step(text=reading.text, calls=reading.calls))
+        self._take_note(reading.calls, results)
+        pace = self._progress.after(reading.calls, results)
+        if self._invalid_steps >= _MOST_INVALID_STEPS or (pace == "stuck" and self._invalid_steps):
+            return (yield from self.stop(CallsKeepFailing("Stopped: the model's tool calls kept being invalid.")))
+        if pace == "stuck":
+            names = ", ".join(dict.fromkeys(call.name for call in reading.calls))
+            return (yield from self.stop(Ending(f"Stopped unfinished: the model kept repeating itself ({names}).")))
+        if pace == "repeating":
+            yield from act(Step(prompt=_REPEATING))
+        return None
+
+    def conclude(self, reading: Reading) -> Moves[Ending | None]:
+        answer = reading.text
+        yield from act(Step(text=answer))
+        if reading.doubtful and (yield from self._send_back(_DOUBTFUL, times=1)):
+            return None
+        # After a refusal, a nudge could pass for the consent that was withheld.
+        if stops_short(answer) and not self._refused and (yield from self._send_back(_STOPPED_SHORT, times=2)):
+            return None
+        check = yield from self._checks.verify()
+        if check and check.outcome == "failed":
+            if (yield from self._send_back(_CHECK_FAILS, times=_CHECK_RETRIES, detail=check.detail)):
+                return None
+            return (yield from self._settle(answer, check))
+        fact = contradiction(answer, self._record(check))
+        if fact and (yield from self._send_back(_CONTRADICTED, times=1, fact=fact)):
+            return None
+        return Ending(f"{answer.rstrip()}\n\n({fact})" if fact else answer, check=check)
+
+    def stop(self, ending: Ending) -> Moves[Ending]:
+        return replace(ending, stop_reason="stuck", check=(yield from self._checks.verify()))
+
+    def _take_note(self, calls: Sequence[ToolCall], results: Sequence[ToolResult]) -> None:
+        self._invalid_steps = 0 if any(map(self._is_valid, calls)) else self._invalid_steps + 1
+        self._refused = any(result.status in ("refused", "blocked") for result in results)
+        if not self._invalid_steps:
+            del self._notes[_DOUBTFUL], self._notes[_STOPPED_SHORT]
+        for call, result in zip(calls, results, strict=True):
+            # A command or an outside tool can do things that our record of files does not show.
+            succeeded = result.ran.exit_code == 0 if result.ran else result.status == "ok"
+            if call.name not in READ_ONLY_TOOLS and not _may_edit(call):
+                self._acted = self._acted or succeeded
+                self._tested = self._tested or succeeded
+            elif result.changed:
+                self._tested = False
+
+    def _record(self, check: CheckReport | None) -> Record:
+        if self._task.rstrip().endswith(("?", "？")) and sum(bool(step.task) for step in self._history.steps) > 1:
+            return Record(changed=True, tested=True)  # The answer may well be about an earlier turn.
+        passed = check is not None and check.outcome == "passed"
+        return Record(changed=self._acted or bool(self._history.changed_this_turn), tested=self._tested or passed)
+
+    def _is_valid(self, call: ToolCall) -> bool:
+        return call.name in self._required and self._required[call.name] <= call.arguments.keys()
+
+    def _send_back(self, note: str, times: int, **fields: str) -> Moves[bool]:
+        if self._notes[note] >= times:
+            return False
+        self._notes[note] += 1
+        yield from act(Step(prompt=note.format(**fields)))
+        return True
+
+    def _settle(self, answer: str, check: CheckReport) -> Moves[Ending]:
+        verdict = f"`{check.command}` still fails. {(yield from self._checks.settle())}".strip()
+        yield from act(Step(prompt=verdict))
+        answer = verdict if claims_success(answer) else f"{answer.rstrip()}\n\n{verdict}"
+        return Ending(answer, "checks_failed", self._checks.report)
+
+
+def _may_edit(call: ToolCall) -> bool:
+    return call.name in ("write_file", "str_replace")

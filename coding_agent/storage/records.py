@@ -1,0 +1,125 @@
+"""Steps as the JSON of a conversation file.
+
+Every key is spelled out here, so that renaming a field in the code cannot change the format. Empty values are left
+out, and a reader takes a missing key as empty and passes over keys that it does not know.
+"""
+
+from coding_agent.core.history import CommandRun, Exchange, Step, ToolResult
+from coding_agent.core.messages import Json, Message, ToolCall, Usage
+
+
+def dump_step(step: Step) -> Json:
+    return _filled(
+        task=step.task,
+        prompt=step.prompt,
+        text=step.text,
+        calls=[dump_call(call) for call in step.calls],
+        results=[dump_result(result) for result in step.results],
+        exchanges=[_dump_exchange(exchange) for exchange in step.exchanges],
+        state=step.state,
+        hidden=step.hidden,
+    )
+
+
+def load_step(record: Json) -> Step:
+    step = Step(
+        task=record.get("task", ""),
+        prompt=record.get("prompt", ""),
+        text=record.get("text", ""),
+        calls=tuple(map(load_call, record.get("calls", ()))),
+        results=tuple(map(load_result, record.get("results", ()))),
+        exchanges=tuple(map(_load_exchange, record.get("exchanges", ()))),
+        state=record.get("state", {}),
+        hidden=record.get("hidden", False),
+    )
+    if len(step.calls) != len(step.results):
+        raise ValueError("each call needs one result")
+    return step
+
+
+def dump_call(call: ToolCall) -> Json:
+    return {"id": call.id, "name": call.name, "arguments": call.arguments}
+
+
+def load_call(record: Json) -> ToolCall:
+    return ToolCall(name=record["name"], arguments=record["arguments"], id=record["id"])
+
+
+def dump_result(result: ToolResult) -> Json:
+    return _filled(
+        text=result.text,
+        status=result.status,
+        summary=result.summary,
+        diff=result.diff,
+        changed=result.changed,
+        objection=result.objection,
+        ran=result.ran and {"command": result.ran.command, "exit_code": result.ran.exit_code},
+    )
+
+
+def load_result(record: Json) -> ToolResult:
+    ran = record.get("ran")
+    return ToolResult(
+        text=record.get("text", ""),
+        status=record["status"],
+        summary=record.get("summary", ""),
+        diff=record.get("diff", ""),
+        changed=tuple(record.get("changed", ())),
+        objection=record.get("objection", ""),
+        ran=CommandRun(command=ran["command"], exit_code=ran["exit_code"]) if ran else None,
+    )
+
+
+def _dump_exchange(exchange: Exchange) -> Json:
+    usage = exchange.usage
+    return _filled(
+        protocol=exchange.protocol,
+        provider=exchange.provider,
+        tail=[_dump_message(message) for message in exchange.tail],
+        reply=_dump_message(exchange.reply),
+        prompt_tokens=usage.prompt_tokens,
+        output_tokens=usage.output_tokens,
+        prompt_seconds=usage.prompt_seconds,
+        output_seconds=usage.output_seconds,
+    )
+
+
+def _load_exchange(record: Json) -> Exchange:
+    return Exchange(
+        protocol=record.get("protocol", ""),
+        provider=record.get("provider", ""),
+        tail=tuple(map(_load_message, record.get("tail", ()))),
+        reply=_load_message(record["reply"]),
+        usage=Usage(
+            prompt_tokens=record.get("prompt_tokens", 0),
+            output_tokens=record.get("output_tokens", 0),
+            prompt_seconds=record.get("prompt_seconds", 0.0),
+            output_seconds=record.get("output_seconds", 0.0),
+        ),
+    )
+
+
+def _dump_message(message: Message) -> Json:
+    return _filled(
+        role=message.role,
+        content=message.content,
+        thinking=message.thinking,
+        calls=[dump_call(call) for call in message.calls],
+        answers=message.answers and dump_call(message.answers),
+        blocks=message.blocks,
+    )
+
+
+def _load_message(record: Json) -> Message:
+    return Message(
+        role=record["role"],
+        content=record.get("content", ""),
+        thinking=record.get("thinking", ""),
+        calls=tuple(map(load_call, record.get("calls", ()))),
+        answers=load_call(record["answers"]) if "answers" in record else None,
+        blocks=tuple(record.get("blocks", ())),
+    )
+
+
+def _filled(**fields: object) -> Json:
+    return {key: value for key, value in fields.items() if value}

@@ -1,0 +1,59 @@
+"""From the lines of a conversation file back to its history."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from coding_agent.core.errors import AgentError
+from coding_agent.core.history import Step, ToolResult
+from coding_agent.core.messages import Json, ToolCall
+from coding_agent.storage.records import load_call, load_result, load_step
+
+VERSION = 1
+DAMAGED = (ValueError, KeyError, TypeError, AttributeError)
+_INTERRUPTED = ToolResult(
+    "Interrupted: the agent was stopped during this call. It may have run in part, in full or not at all.", "cancelled"
+)
+
+
+def replay(path: Path, content: bytes) -> list[Step]:
+    """A torn or damaged line costs only itself."""
+    history = _Replay(path)
+    for line in content.splitlines():
+        with suppress(*DAMAGED):
+            history.apply(json.loads(line))
+    history.close_open_calls()
+    return history.steps
+
+
+class _Replay:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self.steps: list[Step] = []
+        self._open: list[tuple[ToolCall, ToolResult]] = []  # Calls that began, whose step has not been seen yet.
+
+    def apply(self, record: Json) -> None:
+        match record["type"]:
+            case "opened":
+                if record["version"] > VERSION:
+                    raise AgentError(f"{self._path} was written by a newer coding-agent. Upgrade to open it.")
+                self.close_open_calls()
+            case "call":
+                self._open.append((load_call(record), _INTERRUPTED))
+            case "result":
+                result = load_result(record)
+                self._open = [(call, result if call.id == record["id"] else old) for call, old in self._open]
+            case "step":
+                step = load_step(record)
+                recorded = {call.id for call in step.calls}
+                self._open = [(call, result) for call, result in self._open if call.id not in recorded]
+                self.close_open_calls()
+                self.steps.append(step)
+            case "compacted":
+                self.steps, self._open = [load_step(step) for step in record["steps"]], []
+
+    def close_open_calls(self) -> None:
+        if self._open:
+            calls, results = zip(*self._open, strict=True)
+            self.steps.append(Step(calls=calls, results=results))
+            self._open = []
