@@ -3,8 +3,8 @@
 import json
 import os
 import ssl
-from collections.abc import AsyncGenerator
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from contextlib import aclosing, contextmanager
 from typing import Self
 
 import httpx
@@ -61,19 +61,33 @@ class Client:
         """Each object of the answer. `patience` is the longest silence in seconds, or None for any."""
         method, content = ("GET", None) if body is None else ("POST", json.dumps(body))
         timeout = httpx.Timeout(patience, connect=CONNECT_SECONDS)
-        try:
+        with self._reporting():
             async with self._http.stream(method, f"/api/{endpoint}", content=content, timeout=timeout) as response:
                 if not response.is_success:
                     raise self._refusal(await response.aread(), response)
                 async with aclosing(_lines(response)) as lines:
                     async for line in lines:
                         yield self._decode(line)
+
+    async def put_blob(self, digest: str, content: AsyncIterator[bytes]) -> None:
+        """Upload a file that the server lacks."""
+        path, timeout = f"/api/blobs/{digest}", httpx.Timeout(None, connect=CONNECT_SECONDS)
+        with self._reporting():
+            if not (await self._http.head(path)).is_success:
+                response = await self._http.post(path, content=content, timeout=timeout)
+                if not response.is_success:
+                    raise self._refusal(response.content, response)
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
             advice = "Start it with `ollama serve`, or name another with --host or OLLAMA_HOST."
-            detail = "" if self.local else f" ({error or 'timed out'})"
+            detail = "" if self.local else f" ({str(error) or 'timed out'})"
             raise Unreachable(f"No Ollama server answers at {self.address}{detail}", advice) from error
         except httpx.TimeoutException as error:
-            raise ProviderError(f"Ollama at {self.address} was silent for {patience:g} s. Restart it.") from error
+            raise ProviderError(f"Ollama at {self.address} has stopped answering. Restart it.") from error
         except httpx.RequestError as error:
             raise Transient(f"The connection to Ollama at {self.address} broke", CHECK_THE_LOG) from error
 

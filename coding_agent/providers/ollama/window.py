@@ -5,7 +5,7 @@ from coding_agent.providers.ollama.cards import Card
 
 SIZES = (65_536, 32_768, 16_384, 8192, 4096)
 SMALLEST_DEFAULT = 8192
-SMALL_MODEL = 7 * 10**9  # Below this many parameters a model is guided, with short prompts.
+SMALL_MODEL = 6_500_000_000  # Under "7B", a model is guided, with short prompts.
 WORKING_MEMORY = GB
 
 

@@ -1,0 +1,124 @@
+"""Checking everything that a run depends on. Nothing is started or installed."""
+
+import secrets
+import shutil
+from contextlib import aclosing
+from dataclasses import dataclass
+
+from coding_agent.agent.choice import protocol_reason
+from coding_agent.core.errors import AgentError
+from coding_agent.core.messages import Message, ModelInfo, Reply, Request
+from coding_agent.core.ports import Provider
+from coding_agent.core.settings import Settings
+from coding_agent.guard.paths import PathPolicy
+from coding_agent.providers import connect
+from coding_agent.providers.ollama.client import Client
+from coding_agent.providers.ollama.failures import Unreachable
+from coding_agent.providers.ollama.provider import OllamaProvider
+from coding_agent.providers.ollama.window import SMALLEST_DEFAULT
+from coding_agent.setup.server import find_program
+from coding_agent.workspace.sandbox import Sandbox
+
+SLOWEST_WRITING = 4  # Tokens a second.
+SMALLER = "Choose a smaller --model or --context, and close other busy programs."
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    ok: bool
+    detail: str
+    remedy: str = ""
+
+
+async def diagnose(settings: Settings) -> list[Finding]:
+    findings = [await _server(settings)] if settings.provider == "ollama" else []
+    if all(finding.ok for finding in findings):
+        findings += await _model(settings)
+    return [*findings, _sandbox(settings), _ripgrep()]
+
+
+def _failed(name: str, error: AgentError) -> Finding:
+    cause, _, advice = str(error).partition(". ")
+    return Finding(name, False, cause, advice)
+
+
+async def _server(settings: Settings) -> Finding:
+    async with Client(settings.host) as client:
+        try:
+            version = (await client.ask("version")).get("version")
+        except AgentError as error:
+            if not (isinstance(error, Unreachable) and client.local):
+                return _failed("server", error)
+            program = find_program()
+            start = f"`coding-agent` starts it when needed. To check the rest, run `{program} serve` first."
+            return Finding("server", False, error.cause, start if program else "Run `coding-agent setup`.")
+    return Finding("server", True, f"Ollama {version} at {client.address}")
+
+
+async def _model(settings: Settings) -> list[Finding]:
+    try:
+        provider = await connect(settings)
+    except AgentError as error:
+        return [_failed("model", error)]
+    try:
+        measured = [await _speed(provider)]
+        if isinstance(provider, OllamaProvider):
+            measured += await _processor(provider)
+    except AgentError as error:
+        measured = [_failed("speed", error)]
+    finally:
+        await provider.close()
+    protocol = Finding("protocol", True, ": ".join(protocol_reason(settings.tool_calls, provider.model)))
+    return [_description(provider.model), _window(provider.model), *measured, protocol]
+
+
+def _description(model: ModelInfo) -> Finding:
+    size = f", {model.parameters / 1e9:.1f}B parameters" if model.parameters else ""
+    return Finding("model", True, model.name + size + ("; your code leaves this machine" if model.remote else ""))
+
+
+def _window(model: ModelInfo) -> Finding:
+    enough = model.window >= SMALLEST_DEFAULT
+    remedy = f"Little code fits in it. Use --context {SMALLEST_DEFAULT} or more, with a model that has room for it."
+    return Finding("window", enough, f"{model.window:,} tokens", "" if enough else remedy)
+
+
+async def _speed(provider: Provider) -> Finding:
+    # The prompt starts at random, since a cached one would seem to be read at once.
+    prompt = f"{secrets.token_hex(4)} {' '.join(map(str, range(40)))}\nCount on from there, up to 100."
+    async with aclosing(provider.stream(Request((Message("user", prompt),), 32, brief=True))) as events:
+        (usage,) = [event.usage async for event in events if isinstance(event, Reply)]
+    if not (usage.prompt_seconds and usage.output_seconds):
+        return Finding("speed", True, "the model answers, but its server gives no timings")
+    reading, writing = usage.prompt_tokens / usage.prompt_seconds, usage.output_tokens / usage.output_seconds
+    enough = writing >= SLOWEST_WRITING
+    detail = f"reads {reading:.0f} and writes {writing:.1f} tokens a second"
+    return Finding("speed", enough, detail, "" if enough else SMALLER)
+
+
+async def _processor(provider: OllamaProvider) -> list[Finding]:
+    placement = await provider.runner.placement()
+    if not (placement and placement.get("size")):
+        return []
+    share = placement.get("size_vram", 0) / placement["size"]
+    if 0 < share < 1:
+        return [Finding("processor", False, f"{share:.0%} on the GPU, the rest on the CPU", SMALLER)]
+    return [Finding("processor", True, "GPU" if share else "CPU only")]
+
+
+def _sandbox(settings: Settings) -> Finding:
+    sandbox = Sandbox(PathPolicy(settings.project, settings.add_dirs), settings.sandbox)
+    try:
+        if sandbox.problem:
+            return _failed("sandbox", AgentError(sandbox.problem))
+        states = {"on": "on, without network", "network": "on, with network", "off": "turned off by --sandbox"}
+        return Finding("sandbox", True, states[sandbox.state])
+    finally:
+        sandbox.close()
+
+
+def _ripgrep() -> Finding:
+    if program := shutil.which("rg"):
+        return Finding("rg", True, program)
+    return Finding("rg", False, "not found, so searching a large project is slower", "Install ripgrep.")

@@ -1,0 +1,62 @@
+"""Making an Ollama model from weights: fetch, convert where Ollama cannot, hand over, add a template."""
+
+import re
+import shutil
+from pathlib import Path
+
+from coding_agent.core.errors import AgentError, UsageError
+from coding_agent.core.settings import Settings
+from coding_agent.providers.hardware import GB, gigabytes
+from coding_agent.providers.ollama import models
+from coding_agent.providers.ollama.client import Client
+from coding_agent.setup import store
+from coding_agent.setup.disk import models_folder, require_space
+from coding_agent.setup.importing import chatml, smollm3
+from coding_agent.setup.importing.sources import Source
+from coding_agent.setup.ui import SetupUI, consents
+
+QUANTIZE_FROM_BYTES = 2 * GB
+MODEL_NAME = re.compile(r"(\w[\w.-]*/){0,2}\w[\w.-]{0,79}(:\w[\w.-]{0,79})?", re.ASCII)
+
+
+async def import_model(client: Client, source: Source, name: str, settings: Settings, ui: SetupUI) -> str:
+    """Return the model's name. One that is installed already is never replaced."""
+    if not MODEL_NAME.fullmatch(name):
+        raise UsageError(f"Ollama does not allow the name {name!r}. Choose one with --model.")
+    name = models.short_name(name)
+    if name.lower() in map(str.lower, await models.installed(client)):
+        ui.say(f"{name} is installed already, and stays as it is. To make another, name it with --model.")
+        return name
+    _check_space(client, source)
+    offer = f"Download {source.origin} from Hugging Face ({gigabytes(source.missing_bytes)})"
+    if source.missing_bytes and not await consents(settings, ui, offer):
+        raise AgentError(f"{source.origin} was not downloaded. --yes consents without asking.")
+    files = await source.fetch(ui)
+    traits = chatml.read_traits(files)
+    if smollm3.recognises(files):
+        files = [await smollm3.convert(files, source.workshop / "converted.gguf", ui)]
+    await _create(client, name, files, traits, not source.is_gguf and source.size >= QUANTIZE_FROM_BYTES, ui)
+    shutil.rmtree(source.workshop, ignore_errors=True)
+    return name
+
+
+def _check_space(client: Client, source: Source) -> None:
+    """Safetensors are copied once by the conversion. The server keeps what it is given, and what it makes of it."""
+    converted = 0 if source.is_gguf else source.size
+    needs = {source.workshop: source.missing_bytes + converted}
+    require_space(needs | ({models_folder(): source.size + converted} if client.local else {}))
+
+
+async def _create(
+    client: Client, name: str, files: list[Path], traits: chatml.Traits | None, quantize: bool, ui: SetupUI
+) -> None:
+    fields = {"files": {path.name: await store.upload(client, path, ui) for path in files}}
+    chat = {"template": chatml.template(traits), "parameters": chatml.parameters(traits)} if traits else {}
+    ui.say(f"Making {name}{', in 4 bits. This takes minutes' if quantize else ''}.")
+    try:
+        await store.create(client, name, ui, quantize="q4_K_M" if quantize else None, **fields, **chat)
+    except store.Refused as refusal:
+        if not (quantize and "quantiz" in str(refusal)):
+            raise AgentError(f"{refusal} A GGUF build of the model is the surest to work.") from refusal
+        ui.say(f"{refusal} It stays at 16 bits, which is larger and slower.")
+        await store.create(client, name, ui, **fields, **chat)
