@@ -48,6 +48,12 @@ def describe_ending(report: TurnReport) -> str:
     return report.error or _ENDINGS.get(report.stop_reason, "")
 
 
+def describe_no_sandbox(problem: str) -> str:
+    return (
+        f"There is no sandbox, so auto mode runs the model's commands unasked, with all your rights. {problem}".strip()
+    )
+
+
 def _describe_check(check: CheckReport | None) -> str:
     if check is None:
         return "Not checked"

@@ -72,13 +72,15 @@ async def _sessions(settings: Settings) -> int:
 
 async def _index(settings: Settings) -> int:
     from coding_agent.app import open_workbench
+    from coding_agent.providers.ollama.embeddings import find_embedder
 
     started, ui = time.monotonic(), PlainUI()
-    async with open_workbench(settings) as workbench:
+    embedder = await find_embedder(settings) if settings.embeddings else None
+    async with open_workbench(settings, embedder) as workbench:
         await workbench.index.refresh(ui.progress)
         files = await workbench.tree.files()
         ui.end_line()
         show(f"The index is up to date: {count(len(files), 'file')} in {time.monotonic() - started:.1f} s.")
-        if workbench.tree.truncated:
-            say("The folder holds more files than the limit, so the rest are left out. Choose a smaller one with -C.")
+        if workbench.index.notice:
+            say(workbench.index.notice)
     return 0

@@ -12,6 +12,8 @@ from coding_agent.settings.sources import Source, from_dotenv, from_environment,
 from coding_agent.settings.trust import TrustGate
 from coding_agent.storage.places import config_file
 
+log = logging.getLogger(__name__)
+
 
 def load_settings(
     overrides: Mapping[str, object],
@@ -19,7 +21,7 @@ def load_settings(
     *,
     trust: bool = False,
     ask_trust: Callable[[str], bool] | None = None,
-    warn: Callable[[str], None] = logging.getLogger(__name__).warning,
+    warn: Callable[[str], None] = log.warning,
 ) -> Settings:
     """Read every source, or raise a UsageError. `overrides` are named as the flags, and None leaves one unset."""
     cwd = _folder(cwd or Path(), "The current folder")

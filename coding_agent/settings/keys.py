@@ -8,6 +8,7 @@ from typing import Any
 from coding_agent.core.messages import Json
 
 SMALLEST_WINDOW = 2048
+THINK_LEVELS = ("on", "off", "minimal", "low", "medium", "high", "max")
 
 Parser = Callable[[object], Any]  # Raises a ValueError that says what was expected.
 
@@ -86,7 +87,7 @@ KEYS = {
     "tool_calls": Key("tool_calls", one_of("auto", "native", "guided"), "CODING_AGENT_TOOL_CALLS"),
     "context": Key("context", at_least(SMALLEST_WINDOW), "CODING_AGENT_CONTEXT"),
     "max_steps": Key("max_steps", at_least(1), "CODING_AGENT_MAX_STEPS"),
-    "think": Key("think", one_of("on", "off", "minimal", "low", "medium", "high", "max"), "CODING_AGENT_THINK"),
+    "think": Key("think", one_of(*THINK_LEVELS), "CODING_AGENT_THINK"),
     "allow": Key("allow", list_of(text), needs_trust=True),
     "add_dir": Key("add_dirs", list_of(path), needs_trust=True),
     "check": Key("check", command_or_off, "CODING_AGENT_CHECK", needs_trust=True),

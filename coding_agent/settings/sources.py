@@ -103,8 +103,8 @@ def _name(key: str, where: str) -> str:
 
 
 def _unknown(key: str, where: str, known: list[str]) -> UsageError:
-    nearest = difflib.get_close_matches(key, known, n=1)
-    hint = f"Did you mean {nearest[0]}?" if nearest else f"The settings are: {', '.join(known)}."
+    nearest = difflib.get_close_matches(key, known, n=2)
+    hint = f"Did you mean {' or '.join(nearest)}?" if nearest else f"The settings are: {', '.join(known)}."
     return UsageError(f"Unknown setting {key!r} in {where}. {hint}")
 
 

@@ -79,7 +79,7 @@ def test_a_dotenv_that_is_no_file_is_passed_over(tmp_path, make):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        (".coding-agent.toml", b'modle = "x"', "modle.*Did you mean model"),
+        (".coding-agent.toml", b'modle = "x"', "modle.*Did you mean mode or model"),
         (".coding-agent.toml", b'mode = "fast"', "mode in .* must be plan, ask, edit or auto, not 'fast'"),
         (".coding-agent.toml", b"context = true", "whole number"),
         (".coding-agent.toml", b"allow = [1]", "allow in .* must be some text"),

@@ -7,12 +7,14 @@ from functools import partial
 
 from coding_agent.app import open_session
 from coding_agent.core.errors import UsageError
+from coding_agent.core.events import Notice
 from coding_agent.core.history import StopReason, TurnReport
 from coding_agent.core.settings import Settings
 from coding_agent.frontends.failures import FAILED, INTERRUPTED, NOT_FINISHED, exit_status, explain
 from coding_agent.frontends.headless.output import Output
 from coding_agent.frontends.headless.piped import read_piped_input
 from coding_agent.frontends.plain import PlainUI
+from coding_agent.frontends.record import describe_no_sandbox
 from coding_agent.frontends.resuming import Resume
 from coding_agent.frontends.signals import cancel_once, run_until_signalled
 from coding_agent.frontends.text import well_formed
@@ -55,5 +57,8 @@ async def _run(task: str, attachments: list[str], settings: Settings, resume: Re
         ready_model(settings, PlainUI()) as settings,
         await open_session(settings, [output], resume=conversation) as session,
     ):
+        sandbox = session.workbench.sandbox
+        if settings.mode == "auto" and sandbox.state == "off":
+            output(Notice(describe_no_sandbox(sandbox.problem), warning=True))
         output.report = await session.run(task, attachments)
     return _STATUSES.get(output.report.stop_reason, NOT_FINISHED)

@@ -1,0 +1,69 @@
+"""Showing exactly what is about to happen, and getting the user's word on it."""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from rich.text import Text
+
+from coding_agent.core.actions import Approval, Command, Edit, ExternalCall, Question, Read
+from coding_agent.frontends.terminal.questions import Questions
+from coding_agent.frontends.terminal.scrollback import Scrollback, literal
+from coding_agent.frontends.terminal.transcript import Transcript
+
+_NO = re.compile(r"no?(?:[\s,:.]+(.*))?", re.IGNORECASE | re.DOTALL)
+
+
+@dataclass
+class TerminalApprover:
+    scrollback: Scrollback
+    transcript: Transcript
+    questions: Questions
+    allow_edits: Callable[[], None]
+
+    async def confirm(self, question: str) -> bool:
+        return await self.questions.confirm(question)
+
+    async def approve(self, question: Question) -> Approval:
+        self._show(question)
+        edits = isinstance(question.action, Edit)
+        always = "all edits" if edits else ", ".join(question.verdict.rules)
+        title = (
+            "Apply this edit?" if edits else "Run it outside the sandbox?" if question.verdict.outside else "Allow it?"
+        )
+        choices = ["y once", *([f"a always ({always})"] if always else []), "n no", "n REASON"]
+        approval = None
+        while approval is None:
+            approval = _understand(
+                await self.questions.ask(f"{title} Type, then Enter:\n{' · '.join(choices)}"), always
+            )
+        if edits and approval.answer == "always":
+            self.allow_edits()
+        return approval
+
+    def _show(self, question: Question) -> None:
+        self.scrollback.gap()
+        match question.action:
+            case Edit():
+                self.transcript.print_proposal(question.diff)
+            case Command(text, background=background):
+                self.scrollback.verbatim(Text.assemble(("$ ", "dim"), literal(text, "bold")))
+                if background:
+                    self.scrollback.say("It keeps running in the background.", "dim")
+            case ExternalCall(server, tool, arguments):
+                self.scrollback.say(f"{tool} on the MCP server {server}", "bold")
+                self.scrollback.verbatim(literal(json.dumps(arguments, indent=2, ensure_ascii=False)))
+            case Read(paths):
+                self.scrollback.say("Read " + ", ".join(map(str, paths)), "bold")
+        if question.verdict.reason and not isinstance(question.action, Edit):
+            self.scrollback.say(question.verdict.reason, "yellow")
+        self.scrollback.gap()
+
+
+def _understand(answer: str, always: str) -> Approval | None:
+    if answer.lower() in ("y", "yes"):
+        return Approval("once")
+    if always and answer.lower() in ("a", "always"):
+        return Approval("always")
+    return Approval("no", no[1] or "") if (no := _NO.fullmatch(answer)) else None

@@ -1,0 +1,29 @@
+"""What a slash command is, and what it may use."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from coding_agent.frontends.terminal.modes import Modes
+from coding_agent.frontends.terminal.questions import Questions
+from coding_agent.frontends.terminal.scrollback import Scrollback
+from coding_agent.frontends.terminal.turns import Turns
+from coding_agent.frontends.terminal.warmup import WarmUp
+from coding_agent.session import Session
+
+
+@dataclass(frozen=True)
+class Context:
+    session: Session
+    scrollback: Scrollback
+    questions: Questions
+    turns: Turns
+    modes: Modes
+    warm_up: WarmUp
+
+
+@dataclass(frozen=True)
+class SlashCommand:
+    run: Callable[[Context, str], Awaitable[None]]
+    purpose: str
+    argument: str = ""  # As /help shows it. Empty if the command takes none.
+    choices: tuple[str, ...] = ()  # The only arguments that it takes, if they are few.

@@ -1,0 +1,82 @@
+"""What the keys do, beyond the usual Emacs editing."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from prompt_toolkit.application import get_app
+from prompt_toolkit.buffer import Buffer
+from prompt_toolkit.document import Document
+from prompt_toolkit.filters import Condition, has_completions, has_focus, is_searching
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+
+from coding_agent.frontends.terminal.inbox import Inbox
+from coding_agent.frontends.text import well_formed
+
+BURST_SECONDS = 0.05
+
+
+@Condition
+def last_key_read() -> bool:
+    return not any(press.data for press in get_app().key_processor.input_queue)
+
+
+@dataclass
+class Keys:
+    draft: Buffer
+    inbox: Inbox
+    next_mode: Callable[[], None]
+    hint: str = ""
+    _pasted: float = 0.0
+
+    def bindings(self) -> KeyBindings:
+        keys, drafting, busy = KeyBindings(), has_focus(self.draft), Condition(lambda: self.inbox.busy)
+        for enter in ("c-m", "c-j"):
+            keys.add(enter, filter=drafting)(self._enter)
+        keys.add("escape", "c-m", filter=drafting)(lambda _: self.draft.insert_text("\n"))
+        # Alt and a key arrive as Esc and that key together, so an Esc that came alone need not wait for more.
+        keys.add("escape", filter=last_key_read & ~is_searching & (busy | has_completions), eager=True)(self._escape)
+        for interrupt in ("c-c", "<sigint>"):
+            keys.add(interrupt, filter=~is_searching)(self._control_c)
+        keys.add("c-d", filter=drafting & Condition(lambda: not self.draft.text))(lambda event: event.app.exit())
+        keys.add("s-tab", filter=drafting & ~has_completions)(lambda _: self.next_mode())
+        keys.add("c-g", filter=drafting)(self._edit)
+        keys.add("c-x", "c-e", filter=drafting)(self._edit)
+        keys.add("c-z")(lambda event: event.app.suspend_to_background())
+        return keys
+
+    def _enter(self, _: KeyPressEvent) -> None:
+        draft = self.draft
+        if not last_key_read() or time.monotonic() - self._pasted < BURST_SECONDS:
+            # No one types this fast: it is a paste whose markers were lost.
+            self._pasted = time.monotonic()
+            draft.insert_text("\n")
+        elif draft.complete_state and draft.complete_state.current_completion and not draft.text.startswith("/"):
+            draft.complete_state = None
+        elif draft.document.text_before_cursor.endswith("\\"):
+            draft.delete_before_cursor()
+            draft.insert_text("\n")
+        elif message := well_formed(draft.text).strip():
+            self.inbox.put(message)
+            draft.reset(append_to_history=True)
+
+    def _escape(self, _: KeyPressEvent) -> None:
+        if self.inbox.busy:
+            self._interrupt()
+        else:
+            self.draft.cancel_completion()
+
+    def _control_c(self, _: KeyPressEvent) -> None:
+        if self.inbox.busy:
+            self._interrupt()
+        elif self.draft.text:
+            self.draft.reset(append_to_history=True)
+        else:
+            self.hint = "Ctrl-D leaves."
+
+    def _interrupt(self) -> None:
+        if unsent := self.inbox.interrupt():
+            self.draft.document = Document("\n".join([*unsent, self.draft.text]).strip())
+
+    def _edit(self, _: KeyPressEvent) -> None:
+        self.draft.open_in_editor()

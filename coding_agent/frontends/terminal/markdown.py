@@ -1,0 +1,113 @@
+"""Markdown as it streams. Each finished line is printed once, so a long list or listing never needs redrawing."""
+
+import re
+
+from markdown_it import MarkdownIt
+from rich import box
+from rich.syntax import Syntax
+from rich.table import Table
+from rich.text import Text
+
+from coding_agent.frontends.terminal.scrollback import Scrollback, hanging
+from coding_agent.frontends.text import printable
+
+# Links, HTML and escapes stay as written: in talk about code, <T> and \d mean themselves.
+_INLINE = MarkdownIt("zero").enable(["emphasis", "backticks"])
+_FENCE = re.compile(r"\s*(`{3,}|~{3,})\s*([^`\s]*)[^`]*")
+_HEADING = re.compile(r"#{1,6} +(.*)")
+_ITEM = re.compile(r"( {0,16})([-*+>]|\d{1,9}[.)]) +(.*)")
+_TABLE_RULE = re.compile(r"[\s|:-]+")
+LEXED_LINES = 80  # A line is coloured in the light of those before it, up to this many.
+LONGEST_STYLED_LINE = 4000
+
+
+class MarkdownStream:
+    def __init__(self, scrollback: Scrollback) -> None:
+        self._scrollback = scrollback
+        self._line = ""
+        self._fence = self._language = ""
+        self._code: list[str] = []
+        self._rows: list[str] = []
+
+    @property
+    def unfinished(self) -> str:
+        """What has arrived but cannot be printed yet."""
+        return "\n".join([*self._rows, printable(self._line)]).strip("\n")
+
+    def feed(self, text: str) -> None:
+        *finished, self._line = (self._line + text).split("\n")
+        for line in finished:
+            self._print(printable(line.removesuffix("\r")).expandtabs(4))
+
+    def finish(self) -> None:
+        if self._line:
+            self.feed("\n")
+        self._print_table()
+        self._fence = ""
+
+    def _print(self, line: str) -> None:
+        if self._fence:
+            self._print_code(line)
+        elif line.lstrip().startswith("|"):
+            self._rows.append(line)
+        else:
+            self._print_table()
+            self._print_prose(line)
+
+    def _print_prose(self, line: str) -> None:
+        if len(line) > LONGEST_STYLED_LINE:
+            self._scrollback.print(Text(line))
+        elif fence := _FENCE.fullmatch(line):
+            self._fence, self._language, self._code = fence[1], fence[2], []
+            self._scrollback.gap()
+        elif heading := _HEADING.fullmatch(line):
+            self._scrollback.print(_styled(heading[1], "bold underline"))
+        elif item := _ITEM.fullmatch(line):
+            mark = {"-": "•", "*": "•", "+": "•", ">": "│"}.get(item[2], item[2])
+            self._scrollback.print(hanging(Text(f"{item[1]}{mark} "), _styled(item[3])))
+        elif line.strip():
+            self._scrollback.print(_styled(line))
+        else:
+            self._scrollback.gap()
+
+    def _print_code(self, line: str) -> None:
+        if line.strip().startswith(self._fence) and not line.strip().strip(self._fence[0]):
+            self._fence = ""
+            self._scrollback.gap()
+        elif len(line) > LONGEST_STYLED_LINE or not line.strip():
+            self._scrollback.verbatim(Text(line))
+        else:
+            self._code = [*self._code, line] if len(self._code) < LEXED_LINES else [line]
+            # This theme uses the terminal's own colours, so it suits light and dark alike.
+            syntax = Syntax("", self._language or "text", theme="ansi_light")
+            self._scrollback.verbatim(syntax.highlight("\n".join(self._code)).split("\n")[-1])
+
+    def _print_table(self) -> None:
+        lines, self._rows = self._rows, []
+        if len(lines) < 2 or not _TABLE_RULE.fullmatch(lines[1]):
+            for line in lines:
+                self._scrollback.print(Text(line))
+            return
+        heads, _, *rows = [re.split(r"(?<!\\)\|", line.strip().strip("|")) for line in lines]
+        table = Table(*(_styled(head.strip()) for head in heads), box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for row in rows:
+            table.add_row(*(_styled(cell.strip().replace("\\|", "|")) for cell in row))
+        for column in table.columns:
+            column.overflow = "fold"
+        self._scrollback.print(table)
+
+
+def _styled(line: str, style: str = "") -> Text:
+    text, styles = Text(style=style), list[str]()
+    for token in _INLINE.parseInline(line)[0].children or []:
+        if token.type == "code_inline":
+            text.append(token.content, "cyan")
+        elif token.markup.startswith("_"):  # Far more often __init__ than emphasis.
+            text.append(token.markup, " ".join(styles))
+        elif token.nesting > 0:
+            styles.append("bold" if token.tag == "strong" else "italic")
+        elif token.nesting < 0:
+            styles.pop()
+        else:
+            text.append(token.content, " ".join(styles))
+    return text

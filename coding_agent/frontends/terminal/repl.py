@@ -1,0 +1,119 @@
+"""Putting the REPL's parts together, and passing each message to the one that handles it."""
+
+import asyncio
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from prompt_toolkit.application import Application
+from prompt_toolkit.buffer import Buffer
+from rich.text import Text
+
+from coding_agent.app import open_session
+from coding_agent.core.events import Event, StepRecorded
+from coding_agent.core.settings import Settings
+from coding_agent.frontends.failures import explain
+from coding_agent.frontends.terminal.approvals import TerminalApprover
+from coding_agent.frontends.terminal.commands import COMMANDS, run_slash_command
+from coding_agent.frontends.terminal.commands.base import Context
+from coding_agent.frontends.terminal.commands.shell import run_shell_command
+from coding_agent.frontends.terminal.completion import MessageCompleter
+from coding_agent.frontends.terminal.inbox import Inbox
+from coding_agent.frontends.terminal.keys import Keys
+from coding_agent.frontends.terminal.modes import Modes
+from coding_agent.frontends.terminal.questions import Questions
+from coding_agent.frontends.terminal.recall import MessageHistory
+from coding_agent.frontends.terminal.screen import Screen
+from coding_agent.frontends.terminal.scrollback import Scrollback, literal
+from coding_agent.frontends.terminal.status import FRAME_SECONDS, Status
+from coding_agent.frontends.terminal.transcript import Transcript
+from coding_agent.frontends.terminal.turns import Turns
+from coding_agent.frontends.terminal.warmup import WarmUp
+
+_SLASH_COMMAND = re.compile(r"/[\w-]*(\s|$)")  # Not a task that starts with a path, such as /src/app.py.
+
+
+async def converse(settings: Settings, resume: str | None) -> None:
+    scrollback, status, inbox = Scrollback(), Status(), Inbox()
+    transcript, questions = Transcript(scrollback), Questions(scrollback)
+
+    def allow_edits() -> None:
+        session.workbench.guard.mode = "edit"
+
+    def measure(event: Event) -> None:
+        if isinstance(event, StepRecorded):
+            status.measure(session)
+
+    scrollback.print(Text.assemble(("coding-agent", "bold"), literal(f" in {_short(settings.project)} · /help", "dim")))
+    approver = TerminalApprover(scrollback, transcript, questions, allow_edits)
+    async with await open_session(settings, [status, transcript, measure], approver, resume) as session:
+        transcript.print_last_turn(session.history.steps)
+        modes, warm_up = Modes(session.workbench, questions), WarmUp(session, status, scrollback)
+        context = Context(session, scrollback, questions, Turns(session, scrollback), modes, warm_up)
+        completer = MessageCompleter(COMMANDS, session.workbench.tree)
+        draft = Buffer(completer, history=MessageHistory(settings.project), complete_while_typing=True)
+        screen = Screen(session, scrollback, transcript, status, questions, Keys(draft, inbox, modes.cycle))
+        await Repl(context, transcript, status, inbox).run(screen.application())
+
+
+@dataclass
+class Repl:
+    context: Context
+    transcript: Transcript
+    status: Status
+    inbox: Inbox
+
+    async def run(self, application: Application[None]) -> None:
+        def start() -> None:
+            # The application cancels these, and waits for them, when it ends.
+            application.create_background_task(self._serve())
+            application.create_background_task(self._keep_time())
+
+        self._rest()
+        await self.context.warm_up.start()
+        try:
+            with suppress(EOFError):  # The terminal has gone.
+                await application.run_async(start, set_exception_handler=False)
+        finally:
+            await self.context.warm_up.stop()
+            self.context.scrollback.flush()
+
+    async def _serve(self) -> None:
+        await self.inbox.carry_out(self.context.modes.choose(self.context.session.settings.mode))
+        await self.inbox.serve(self._handle)
+
+    async def _handle(self, message: str) -> None:
+        self.transcript.print_message(message)
+        self.status.begin()
+        try:
+            if message.startswith("!"):
+                await run_shell_command(self.context, message)
+            elif _SLASH_COMMAND.match(message):
+                await run_slash_command(self.context, message)
+            else:
+                await self.context.turns.run(message)
+        except asyncio.CancelledError:
+            self.context.scrollback.gap()
+            self.context.scrollback.say("Interrupted.", "yellow")
+            raise
+        except Exception as error:
+            self.context.scrollback.say(explain(error), "red")
+        finally:
+            self._rest()
+
+    def _rest(self) -> None:
+        self.status.doing = ""
+        self.status.measure(self.context.session)
+        self.context.scrollback.gap()
+        self.context.scrollback.redraw()
+
+    async def _keep_time(self) -> None:
+        while True:
+            await asyncio.sleep(FRAME_SECONDS)
+            if self.status.doing:
+                self.context.scrollback.redraw()
+
+
+def _short(project: Path) -> Path:
+    return "~" / project.relative_to(Path.home()) if project.is_relative_to(Path.home()) else project

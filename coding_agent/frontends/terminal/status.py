@@ -1,0 +1,66 @@
+"""The status line, and the line that says what we are waiting for."""
+
+import time
+from dataclasses import dataclass
+
+from prompt_toolkit.formatted_text import StyleAndTextTuples
+from prompt_toolkit.utils import get_cwidth
+
+from coding_agent.core import events
+from coding_agent.frontends.record import describe_subject
+from coding_agent.frontends.text import one_line, printable
+from coding_agent.session import Session
+
+_WAITS = {"loading": "loading the model", "reading": "reading the prompt", "thinking": "thinking", "writing": "writing"}
+SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+FRAME_SECONDS = 0.2
+
+
+@dataclass
+class Status:
+    doing: str = ""  # Empty while idle.
+    warming_up: bool = False
+    _started: float = 0.0
+    _speed: float = 0.0
+    _share: float = 0.0
+
+    def __call__(self, event: events.Event) -> None:
+        match event:
+            case events.Waiting(on):
+                self.doing = _WAITS[on]
+            case events.TextStreamed(_, thinking):
+                self.doing = "thinking" if thinking else "writing"
+            case events.CallStarted(call):
+                self.doing = f"{call.name} {describe_subject(call)}"
+            case events.CallFinished():
+                self.doing = "working"
+            case events.ReplyFinished(usage) if usage.output_seconds and usage.output_tokens > 1:
+                self._speed = usage.output_tokens / usage.output_seconds
+
+    def begin(self) -> None:
+        self.doing, self._started = "working", time.monotonic()
+
+    def measure(self, session: Session) -> None:
+        self._share = sum(session.window.usage(session.protocol).values()) / session.provider.model.window
+
+    def activity(self, width: int) -> StyleAndTextTuples:
+        elapsed = time.monotonic() - self._started
+        minutes, seconds = divmod(int(elapsed), 60)
+        after = f" · {f'{minutes}m ' if minutes else ''}{seconds}s · Esc stops"
+        doing = one_line(printable(self.doing), max(width - len(after) - 3, 10))
+        return [("ansicyan", f"{SPINNER[int(elapsed / FRAME_SECONDS) % len(SPINNER)]} {doing}"), ("dim", after)]
+
+    def line(self, session: Session, width: int) -> StyleAndTextTuples:
+        """The model's name gives way in a narrow window, so that the warnings never do."""
+        model, guard = session.provider.model, session.workbench.guard
+        parts = [("bold ansiyellow", "code leaves this machine")] if model.remote else []
+        unconfined = guard.mode == "auto" and session.workbench.sandbox.state == "off"
+        parts.append(("bold ansired", "auto, no sandbox") if unconfined else ("ansicyan", f"{guard.mode} mode"))
+        parts.append(("ansiyellow" if self._share > 0.7 else "dim", f"{self._share:.0%} of {model.window // 1024}k"))
+        if self.warming_up or self._speed:
+            parts.append(("dim", "warming up" if self.warming_up else f"{self._speed:.1f} tok/s"))
+        room = width - 1 - sum(get_cwidth(text) + 3 for _, text in parts)
+        line: StyleAndTextTuples = [("dim", one_line(printable(model.name), max(room, 8)))]
+        for part in parts:
+            line += [("dim", " · "), part]
+        return line

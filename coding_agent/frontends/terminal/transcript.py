@@ -1,0 +1,112 @@
+"""A turn's events, as lines in the scrollback."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from coding_agent.core import events
+from coding_agent.core.history import Step, ToolResult, TurnReport
+from coding_agent.core.messages import ToolCall
+from coding_agent.frontends.record import describe_ending, describe_result, describe_subject, describe_work
+from coding_agent.frontends.terminal.diffs import print_diff
+from coding_agent.frontends.terminal.markdown import MarkdownStream
+from coding_agent.frontends.terminal.scrollback import Scrollback, hanging, literal
+from coding_agent.frontends.text import count, printable
+
+DIFF_LINES = 24
+MESSAGE_LINES = 12
+THOUGHT_SHOWN = 200
+
+
+class Transcript:
+    def __init__(self, scrollback: Scrollback) -> None:
+        self._scrollback = scrollback
+        self._markdown = MarkdownStream(scrollback)
+        self._reply = self._last_reply = self._thought = ""
+        self._diff_shown = ""
+
+    @property
+    def unfinished(self) -> str:
+        return self._markdown.unfinished
+
+    @property
+    def thought(self) -> str:
+        """The end of what the model is thinking. It is never kept on the screen."""
+        return printable(" ".join(self._thought.split()))
+
+    def __call__(self, event: events.Event) -> None:
+        match event:
+            case events.TextStreamed(text, thinking=True):
+                self._thought = (self._thought + text)[-THOUGHT_SHOWN:]
+            case events.TextStreamed(text):
+                self._stream(text)
+            case events.ReplyFinished() | events.CallStarted():
+                self._end_reply()
+            case events.CallFinished(call, result):
+                self._print_call(call, result)
+            case events.Compacted(_, before, after) if before:
+                self._scrollback.say(f"Compacted the conversation from {before:,} to {after:,} tokens.", "dim")
+            case events.Notice(text, warning):
+                self._end_reply()
+                self._scrollback.say(text, "yellow" if warning else "dim")
+            case events.TurnEnded(report):
+                self._end_turn(report)
+        self._scrollback.redraw()
+
+    def print_message(self, text: str) -> None:
+        """What the user sent."""
+        lines = text.split("\n")
+        if len(lines) > MESSAGE_LINES + 1:
+            lines[MESSAGE_LINES:] = [f"… {count(len(lines) - MESSAGE_LINES, 'more line')}"]
+        self._scrollback.gap()
+        self._scrollback.print(hanging(Text("> ", "bold cyan"), literal("\n".join(lines), "bold")))
+        self._scrollback.gap()
+
+    def print_proposal(self, diff: str) -> None:
+        """A diff to approve, in full. It is not repeated once the edit is made."""
+        self._diff_shown = diff
+        print_diff(self._scrollback, diff)
+
+    def print_last_turn(self, steps: Sequence[Step]) -> None:
+        """Where a resumed conversation left off."""
+        if tasks := [step.task for step in steps if step.task]:
+            self.print_message(tasks[-1])
+            self._stream("" if steps[-1].hidden else steps[-1].text)
+            self._end_reply()
+            self._last_reply = ""
+
+    def _stream(self, text: str) -> None:
+        if not self._reply:
+            self._scrollback.gap()
+        self._reply, self._thought = self._reply + text, ""
+        self._markdown.feed(text)
+
+    def _end_reply(self) -> None:
+        self._markdown.finish()
+        if self._reply.strip():
+            self._last_reply = self._reply
+            self._scrollback.gap()
+        self._reply = self._thought = ""
+
+    def _print_call(self, call: ToolCall, result: ToolResult) -> None:
+        went_well = result.status == "ok" and (result.ran is None or not result.ran.exit_code)
+        line = Text.assemble(literal(call.name, "bold"), " ", literal(describe_subject(call)))
+        if outcome := describe_result(result):
+            line.append_text(literal(f" · {outcome}", "dim"))
+        self._scrollback.print(hanging(Text("✓ ", "green") if went_well else Text("✗ ", "red"), line))
+        if result.diff and result.diff != self._diff_shown:
+            print_diff(self._scrollback, result.diff, DIFF_LINES)
+            self._scrollback.gap()
+        self._diff_shown = ""
+
+    def _end_turn(self, report: TurnReport) -> None:
+        self._end_reply()
+        # An answer may be the streamed reply with words of ours after it, or not have been streamed at all.
+        if unseen := report.answer.strip().removeprefix(self._last_reply.strip()).strip():
+            self._stream(unseen)
+            self._end_reply()
+        self._last_reply = ""
+        self._scrollback.gap()
+        if report.stop_reason != "interrupted" and (ending := describe_ending(report)):  # The REPL says that itself.
+            self._scrollback.say(ending, "red" if report.error else "yellow")
+        self._scrollback.print(hanging(Text("─ ", "dim"), literal(" · ".join(describe_work(report)), "dim")))

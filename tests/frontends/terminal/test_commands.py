@@ -1,0 +1,93 @@
+import subprocess
+
+from tests.support.ollama import call, say
+
+EDIT = call("str_replace", path="a.txt", old_str="one", new_str="two")
+
+
+def test_changes_can_be_seen_undone_and_redone(repl, server, tmp_path):
+    file = tmp_path / "a.txt"
+    file.write_text("one\n")
+    terminal = repl(EDIT, say("Done."), say("Noted."), flags=["--mode", "edit"])
+    terminal.ask("change it", "Changed 1 file: a.txt")
+    terminal.ask("/diff", "-one\n+two")
+    terminal.ask("/undo", "a.txt")
+    assert file.read_text() == "one\n"
+    terminal.ask("/redo", "a.txt")
+    assert file.read_text() == "two\n"
+    file.write_text("mine\n")
+    terminal.send("/undo")
+    terminal.wait_for("discard those changes? y yes")
+    terminal.ask("n", "changes? n")
+    assert file.read_text() == "mine\n"
+    terminal.ask("hello", "Noted.")
+    assert "The user undid your changes" in server.sent
+
+
+def test_commit_takes_the_agents_turns_that_stand_and_nothing_else(repl, tmp_path):
+    def git(*arguments):
+        return subprocess.check_output(["git", *arguments], cwd=tmp_path, text=True)
+
+    (tmp_path / "a.txt").write_text("one\n")
+    git("init", "-q"), git("config", "user.name", "T"), git("config", "user.email", "t@example.com")
+    git("add", "."), git("commit", "-qm", "Start")
+    (tmp_path / "mine.txt").write_text("mine\n")
+    script = [EDIT, say("Done."), say("Hello."), call("write_file", path="b.txt", content="b\n"), say("Made.")]
+    terminal = repl(*script, flags=["--mode", "edit"])
+    terminal.ask("count higher", "Done.")
+    terminal.ask("hello", "Hello.")
+    terminal.ask("make b", "Made.")
+    terminal.ask("/undo", "b.txt")
+    terminal.send("/commit")
+    terminal.wait_for("? Count higher")
+    terminal.ask(" now", "Committed")
+    assert git("show", "--format=%s", "--name-only").split("\n") == ["Count higher now", "", "a.txt", ""]
+    assert git("status", "--porcelain") == "?? mine.txt\n"
+    terminal.ask("/commit", "no changes to commit")
+
+
+def test_thinking_and_the_model_can_be_changed_in_mid_conversation(repl, server):
+    terminal = repl(say("First."), say("Second."))
+    terminal.ask("/think off", "Thinking is off")
+    terminal.ask("hello heron", "First.")
+    assert server.requests[-1]["think"] is False
+    terminal.ask("/model absent:7b", "other:30b")
+    terminal.ask("/model", "scripted:30b (in use)")
+    terminal.ask("/model other:30b", "The model is other:30b")
+    terminal.ask("/retry", "Second.")
+    assert server.requests[-1]["model"] == "other:30b" and str(server.requests[-1]).count("hello heron") >= 2
+
+
+def test_commands_report_and_mistakes_are_explained(repl, server, tmp_path):
+    terminal = repl(call("write_file", path="AGENTS.md", content="# Shop\n"), say("Written."), say("A path."))
+    answers = {
+        "/help": "Shift-Tab",
+        "/status": "stays on this machine",
+        "/context": "system prompt",
+        "/compact": "nothing to compact",
+        "/jobs": "no background jobs",
+        "/mcp": "no MCP servers",
+        "/retry": "no task",
+        "/udno": "Did you mean /undo",
+        "/mode fast": "takes plan, ask, edit, auto",
+        "/mode edit": "The mode is edit",
+        "!!echo $((4400 + 17))": "4417",
+        "/init": "followed from the next conversation",
+        "/src/app.py is slow": "A path.",
+    }
+    for line, answer in answers.items():
+        terminal.ask(line, answer)
+    assert "4417" not in server.sent and (tmp_path / "AGENTS.md").exists()
+    terminal.send("/exit")
+    assert terminal.exit_status() == 0
+
+
+def test_a_background_job_can_be_read_and_stopped(repl, tmp_path):
+    (tmp_path / "serve.sh").write_text("echo $((4400 + 17)); sleep 60\n")
+    terminal = repl(call("run_command", cmd="sh serve.sh", background=True), say("Started."))
+    terminal.send("serve")
+    terminal.wait_for("y once")
+    terminal.ask("y", "Started.")
+    terminal.ask("/jobs", "sh serve.sh (running)")
+    terminal.ask("/jobs 1", "4417")
+    terminal.ask("/jobs stop 1", "Stopped sh serve.sh")
