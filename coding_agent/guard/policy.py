@@ -1,0 +1,67 @@
+"""The guard: whether an action is allowed, needs approval, or is denied."""
+
+from collections.abc import Callable, Iterable
+
+from coding_agent.core.actions import Action, Command, Edit, ExternalCall, Read, Verdict
+from coding_agent.core.settings import Mode, SandboxSetting
+from coding_agent.guard.commands import CommandPolicy
+from coding_agent.guard.effects import Effects
+from coding_agent.guard.paths import PathPolicy, Refusal
+from coding_agent.guard.rules import flags
+
+LARGEST_WRITE = 1_000_000  # Bytes of new text in one file.
+
+# What is written here runs outside the sandbox, at the user's next commit.
+_HOOKS = frozenset({".husky", ".githooks", ".pre-commit-config.yaml", "lefthook.yml", ".lefthook.yml"})
+
+
+class Guard:
+    def __init__(
+        self, paths: PathPolicy, mode: Mode, rules: Callable[[], Iterable[str]], sandbox: SandboxSetting
+    ) -> None:
+        self.mode = mode
+        self._paths = paths
+        self._rules = rules
+        self._sandbox = sandbox
+        self._effects = Effects(paths)
+
+    def judge(self, action: Action) -> Verdict:
+        try:
+            match action:
+                case Read():
+                    return self._judge_read(action)
+                case Edit():
+                    return self._judge_edit(action)
+                case Command():
+                    return CommandPolicy(self._effects, self.mode, list(self._rules()), self._sandbox).judge(action)
+                case ExternalCall():
+                    return self._judge_external(action)
+        except Refusal as refusal:
+            return Verdict("deny", str(refusal))
+
+    def _judge_read(self, read: Read) -> Verdict:
+        for path in read.paths:
+            self._paths.readable(path)
+        return Verdict("allow", read_only=True)
+
+    def _judge_edit(self, edit: Edit) -> Verdict:
+        if self.mode == "plan":
+            return Verdict("deny", "Plan mode changes no files. Describe the change instead.")
+        names = [self._paths.display(self._paths.writable(change.path)) for change in edit.changes]
+        for name, change in zip(names, edit.changes, strict=True):
+            if len(change.after or b"") - len(change.before or b"") > LARGEST_WRITE:
+                return Verdict("deny", f"{name} would grow by more than the limit of {LARGEST_WRITE:,} bytes.")
+        if hook := next((name for name in names if _HOOKS.intersection(name.lower().split("/"))), None):
+            return Verdict("ask", f"{hook} sets up git hooks, which run outside the sandbox, so it needs approval.")
+        if self.mode == "ask":
+            return Verdict("ask", "Edits need approval in ask mode.", remedy="--mode edit")
+        return Verdict("allow")
+
+    def _judge_external(self, call: ExternalCall) -> Verdict:
+        if self.mode == "plan":
+            return Verdict("deny", "Plan mode calls no external tools.")
+        rule = f"mcp:{call.server}:{call.tool}"
+        if {rule, f"mcp:{call.server}"}.intersection(self._rules()):
+            return Verdict("allow")
+        reason = f"{call.tool} is a tool of the server {call.server}, outside the sandbox, so it needs approval."
+        return Verdict("ask", reason, rules=(rule,), remedy=flags([rule]))

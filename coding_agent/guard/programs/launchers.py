@@ -1,0 +1,42 @@
+"""Finding the program behind `python -m`, `npx` or `uv run`, and the words that name a command."""
+
+import re
+from dataclasses import replace
+
+from coding_agent.guard.programs.wrappers import SHELLS
+from coding_agent.guard.shell.parts import Invocation
+
+_LAUNCHER = re.compile(
+    r"(python[\d.]* -m |(uv|poetry|pdm|pipenv|pixi|hatch) run |(bundle|npm|pnpm|yarn) exec |(npx|bunx) )(-\S* )*"
+    r"|python[\d.]* (?=manage\.py )"
+)
+_INTERPRETER = re.compile(rf"python[\d.]*|node|ruby|perl|php|tsx|ts-node|source|\.|{'|'.join(SHELLS)}")
+_WITH_SUBCOMMANDS = (
+    "apt apt-get brew bun bundle cargo composer conda deno docker dotnet flask gem gh git go gradle gradlew kubectl make "
+    "manage.py mvn npm pdm pip pip3 pipenv pipx pixi pnpm podman poetry rails ruff systemctl uv yarn"
+)
+_GROUPS = ("run", "compose", "pip", "mod", "tool", "pr", "issue", "stash", "remote")
+
+
+def launched(call: Invocation) -> Invocation:
+    """The call less its launcher, if it has one."""
+    flat = "".join(re.sub(r"\s", "_", text) + " " for text in [call.program, *call.texts[1:]])
+    launcher = _LAUNCHER.match(flat)
+    words = call.words[launcher.group().count(" ") if launcher else 0 :]
+    return replace(call, words=words or call.words)
+
+
+def naming_words(call: Invocation) -> list[str]:
+    """The start of the call that says what it does: `npm run build`, `python -m pytest`. None for inline code."""
+    inner = launched(call)
+    texts, length = inner.texts, 1
+    if _INTERPRETER.fullmatch(inner.program):
+        if len(texts) < 2 or texts[1].startswith("-") or inner.words[1].pattern:
+            return []
+        length = 2
+    elif inner.program in _WITH_SUBCOMMANDS.split():
+        length = 3 if texts[1:2] and texts[1] in _GROUPS else 2
+        if any(text.startswith("-") for text in texts[1:length]):
+            length = len(texts)
+    words = call.words[: len(call.words) - len(inner.words) + length]
+    return [word.text for word in words] if all(word.known for word in words) else []

@@ -1,0 +1,85 @@
+"""Confining commands to the project, where the system has a means to."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from coding_agent.core.settings import SandboxSetting
+from coding_agent.guard.paths import PathPolicy
+from coding_agent.workspace.environment import command_environment
+from coding_agent.workspace.sandbox.bubblewrap import Bubblewrap
+from coding_agent.workspace.sandbox.layout import Surveyor, surroundings
+from coding_agent.workspace.sandbox.seatbelt import Seatbelt
+
+Backend = Bubblewrap | Seatbelt
+
+
+class Sandbox:
+    def __init__(self, paths: PathPolicy, setting: SandboxSetting) -> None:
+        self._paths = paths
+        self._setting = setting
+        self._surveyor = Surveyor(paths)
+        self._scratch: tempfile.TemporaryDirectory[str] | None = None
+
+    @property
+    def state(self) -> SandboxSetting:
+        return self._setting if self._backend else "off"
+
+    @property
+    def problem(self) -> str:
+        """Why there is no sandbox although one is wanted, and the remedy."""
+        return self._probed if isinstance(self._probed, str) else ""
+
+    def wrap(self, argv: Sequence[str], outside: bool = False, read_only: bool = False) -> list[str]:
+        """The command line that runs `argv` confined. It looks through the project for secrets, which takes a moment."""
+        if outside or self._backend is None:
+            return list(argv)
+        return [*self._backend.command(self._surveyor.layout(), self._setting == "network", read_only), *argv]
+
+    def environment(self, outside: bool = False) -> dict[str, str]:
+        if outside or self._backend is None:
+            return command_environment(sandboxed=False)
+        return command_environment(sandboxed=True) | self._backend.variables()
+
+    def secret_files(self) -> list[Path]:
+        return self._surveyor.secret_files()
+
+    def close(self) -> None:
+        if self._scratch:
+            self._scratch.cleanup()
+
+    @property
+    def _backend(self) -> Backend | None:
+        return None if isinstance(self._probed, str) else self._probed
+
+    @cached_property
+    def _probed(self) -> Backend | str:
+        """The first backend that really runs a program, or what is wrong."""
+        if self._setting == "off":
+            return ""
+        name = "sandbox-exec" if sys.platform == "darwin" else "bwrap"
+        program = shutil.which(name)
+        if program is None:
+            return f"{name} is not installed. On Linux, install the bubblewrap package."
+        self._scratch = tempfile.TemporaryDirectory(prefix="coding-agent-", ignore_cleanup_errors=True)
+        scratch = Path(self._scratch.name).resolve()
+        backends: list[Backend] = [Bubblewrap(program, scratch, overlays) for overlays in (True, False)]
+        for backend in backends if name == "bwrap" else [Seatbelt(program, scratch)]:
+            if not (failure := self._try(backend)):
+                return backend
+        return (
+            f"{name} does not work here ({failure}). On Linux it needs unprivileged user namespaces, "
+            "which a container or an AppArmor profile may forbid."
+        )
+
+    def _try(self, backend: Backend) -> str:
+        argv = [*backend.command(surroundings(self._paths), self._setting == "network", False), "/bin/sh", "-c", ":"]
+        try:
+            done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=10, cwd=self._paths.root)
+        except (OSError, subprocess.TimeoutExpired) as error:
+            return type(error).__name__
+        return (done.stderr.decode(errors="replace").strip() or "it failed") if done.returncode else ""

@@ -1,0 +1,81 @@
+"""The sandbox on Linux."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from coding_agent.workspace.sandbox.layout import Layout
+
+# A socket can be used through a read-only mount, so the folders where services keep theirs are emptied.
+_SOCKET_FOLDERS = "/run /var/run /var/tmp /var/snap /var/lib/lxd /var/lib/incus /nix/var/nix/daemon-socket /mnt/wslg"
+_SOCKET_FOLDERS += " /mnt/wsl"
+_STILL_NEEDED = ("/run/current-system", "/run/opengl-driver")  # NixOS keeps its programs there.
+_STAND_IN = "# Hidden by the sandbox: this file may hold secrets.\n"
+
+_Mount = tuple[Path, list[str]]  # A place, and the options that come before it.
+
+
+@dataclass(frozen=True)
+class Bubblewrap:
+    program: str
+    scratch: Path
+    overlays: bool  # Whether commands may write to package caches, in a layer that is thrown away.
+
+    def command(self, layout: Layout, network: bool, read_only: bool) -> list[str]:
+        emptied = [*dict.fromkeys(filter(Path.is_dir, map(_real, _SOCKET_FOLDERS.split()))), *layout.homes]
+        mounts = [
+            *((folder, ["--tmpfs"]) for folder in emptied),
+            (Path("/tmp"), ["--bind", self._private("tmp")]),
+            *self._toolchains(layout, hidden=[*emptied, Path("/tmp")]),
+            *((folder, ["--ro-bind" if read_only else "--bind", str(folder)]) for folder in layout.open),
+            *((path, ["--ro-bind", str(path)]) for path in layout.protected),
+            *self._masks(layout.secrets),
+        ]
+        mounts.sort(key=lambda mount: len(mount[0].parts))  # A folder is mounted before what lies in it.
+        return [
+            *(self.program, "--unshare-all", *(["--share-net"] if network else [])),
+            *("--die-with-parent", "--new-session", "--cap-drop", "ALL", "--ro-bind", "/", "/"),
+            *(word for place, options in mounts for word in (*options, str(place))),
+            *("--dev", "/dev", "--proc", "/proc"),
+            *(word for home in layout.homes if home not in layout.open for word in ("--remount-ro", str(home))),
+            "--",
+        ]
+
+    def variables(self) -> dict[str, str]:
+        return {"TMPDIR": "/tmp"}
+
+    def _toolchains(self, layout: Layout, hidden: list[Path]) -> list[_Mount]:
+        mounts: list[_Mount] = [
+            (home / name, ["--bind", self._private(name)])
+            for home in layout.homes
+            for name in (".cache", ".npm")
+            if home not in layout.open
+        ]
+        cached = [*layout.packages, *layout.caches] if self.overlays else []
+        mounts += [(path, ["--overlay-src", str(path), "--tmp-overlay"]) for path in cached]
+        shown = [*layout.visible, *layout.packages, _real("/etc/resolv.conf"), *map(Path, _STILL_NEEDED)]
+        for path in dict.fromkeys(shown):
+            is_hidden = any(folder in path.parents for folder in hidden)
+            if is_hidden and path not in cached and not any(parent in shown for parent in path.parents):
+                mounts.append((path, ["--ro-bind-try", str(path)]))
+        return mounts
+
+    def _masks(self, secrets: list[Path]) -> list[_Mount]:
+        stand_in = self.scratch / "hidden"
+        if not stand_in.exists():
+            stand_in.write_text(_STAND_IN)
+        folders = {path for path in secrets if path.is_dir()}
+        return [
+            (path, ["--ro-bind", self._private("empty") if path in folders else str(stand_in)])
+            for path in secrets
+            if folders.isdisjoint(path.parents) and not path.is_symlink()
+        ]
+
+    def _private(self, name: str) -> str:
+        folder = self.scratch / name
+        folder.mkdir(exist_ok=True)
+        return str(folder)
+
+
+def _real(path: str) -> Path:
+    return Path(os.path.realpath(path))

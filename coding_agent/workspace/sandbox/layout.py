@@ -1,0 +1,141 @@
+"""What a sandboxed command may see and write, whichever program enforces it."""
+
+import os
+import pwd
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from coding_agent.guard.paths import SETTINGS_FILE, PathPolicy
+from coding_agent.guard.scan import Found, Scanner
+from coding_agent.guard.secrets import HOME_SECRETS
+
+# The home folder is hidden but for these three groups, and for whatever is on the PATH.
+_TOOLCHAINS = """
+    .asdf .bun .conda .config/git .config/go .config/mise .config/nvm .deno .dotnet .elan .fnm .gem .ghcup .gitconfig
+    .gitignore .gitignore_global .goenv .jdks .jenv .juliaup .local/bin .local/lib .local/pipx .local/share/fnm
+    .local/share/hatch .local/share/mise .local/share/pipx .local/share/pnpm .local/share/pypoetry .local/share/uv
+    .local/share/virtualenvs .nix-profile .nodenv .nvm .opam .pixi .pyenv .rbenv .rustup .rvm .rye .sdkman
+    .tool-versions .venv .venvs .virtualenvs .volta anaconda3 go/bin mambaforge micromamba miniconda3 miniforge3 sdk
+    .cache/huggingface/hub .cache/ms-playwright .cache/node .cache/puppeteer .cache/pypoetry/virtualenvs
+    Library/Python Library/Caches/pypoetry/virtualenvs Library/Caches/ms-playwright
+"""
+_PACKAGES = ".cabal .cargo .gradle .hex .ivy2 .julia .m2 .mix .nuget .pub-cache .stack .yarn go/pkg .cache/deno"
+_BUILD_CACHES = ".npm .cache/ccache .cache/go-build .cache/pip .cache/pre-commit .cache/uv .cache/yarn"
+
+_LOGINS = ".aws/credentials .config/gh/hosts.yml .env .git-credentials .npmrc .pypirc .ssh/id_ed25519 .ssh/id_rsa"
+_INSTALLATION = ("bin", "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg")
+_SYSTEM_SECRETS = ("/etc/shadow", "/etc/gshadow", "/etc/ssl/private")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Everything else can be read and not written."""
+
+    homes: list[Path]  # Hidden, but for what is listed below.
+    open: list[Path]  # The project and the added folders.
+    visible: list[Path]
+    packages: list[Path]  # Tools need to read these, and like to write there.
+    caches: list[Path]  # Tools need to write there, and like what is there already.
+    protected: list[Path]  # Read-only, though in an open folder.
+    secrets: list[Path]
+
+
+def surroundings(paths: PathPolicy) -> Layout:
+    """The part of the layout that needs no look through the project."""
+    homes = _homes()
+    repository = _enclosing_repository(paths.root, homes)
+    visible = [repository, *_git_folders(repository), *_installations(paths.root), *_in(homes, _TOOLCHAINS.split())]
+    return Layout(
+        homes=homes,
+        open=_existing(paths.folders),
+        visible=[path for path in _existing(visible) if not paths.contains(path) and path not in homes],
+        packages=[path for path in _in(homes, _PACKAGES.split()) if not paths.contains(path)],
+        caches=[path for path in _in(homes, _BUILD_CACHES.split()) if not paths.contains(path)],
+        protected=[],
+        secrets=_existing([*paths.private, *map(Path, _SYSTEM_SECRETS), *_in(homes, HOME_SECRETS)]),
+    )
+
+
+class Surveyor:
+    """Each answer is of the disk as it is now: a secret may have appeared since the last command."""
+
+    def __init__(self, paths: PathPolicy) -> None:
+        self._paths = paths
+        self._scanner = Scanner()
+
+    def layout(self) -> Layout:
+        layout, found = surroundings(self._paths), self._scan()
+        protected = _existing(map(_real, [*found.repositories, self._paths.root / SETTINGS_FILE]))
+        return replace(
+            layout,
+            protected=[path for path in protected if self._paths.contains(path)],
+            secrets=_existing([*layout.secrets, *map(_real, filter(_is_private, found.secrets))]),
+        )
+
+    def secret_files(self) -> list[Path]:
+        """Where to learn the values that must not be shown."""
+        found = self._scan()
+        configs = [repository / "config" for repository in found.repositories]
+        return [*filter(_is_private, found.secrets), *configs, *_in(_homes(), [*HOME_SECRETS, *_LOGINS.split()])]
+
+    def _scan(self) -> Found:
+        return self._scanner.scan(_enclosing_repository(self._paths.root, _homes()), *self._paths.folders[1:])
+
+
+def _homes() -> list[Path]:
+    homes = [Path.home()]
+    with suppress(KeyError):
+        homes.append(Path(pwd.getpwuid(os.getuid()).pw_dir))
+    return [home for home in _existing(map(_real, homes)) if home != home.parent]
+
+
+def _enclosing_repository(root: Path, homes: list[Path]) -> Path:
+    """A package in a larger repository needs its git data and its shared dependencies."""
+    for folder in (root, *root.parents[:-1]):
+        if any(home.is_relative_to(folder) for home in homes):
+            break
+        if _existing([folder / ".git"]):
+            return folder
+    return root
+
+
+def _git_folders(repository: Path) -> list[Path]:
+    """A linked work tree keeps its data elsewhere, and its `.git` is a file that says where."""
+    try:
+        folder = _real(repository / os.fsdecode((repository / ".git").read_bytes()).removeprefix("gitdir:").strip())
+    except (OSError, ValueError):
+        return []
+    return [path for path in (folder, *folder.parents) if path.suffix == ".git" or path.name == ".git"]
+
+
+def _installations(root: Path) -> list[Path]:
+    """The programs on the PATH and the interpreters of virtual environments, with their libraries."""
+    folders = [Path(entry) for entry in os.get_exec_path() if entry.startswith("/")] + [Path(sys.executable).parent]
+    folders += [_real(folder / "python").parent for folder in (*folders, root / ".venv/bin", root / "venv/bin")]
+    prefixes = [folder.parent for folder in folders if folder.name == "bin" and folder.parent.name != ".local"]
+    return [*folders, *(prefix / name for prefix in prefixes for name in _INSTALLATION)]
+
+
+def _is_private(path: Path) -> bool:
+    """A `.pem` file is as often a public certificate, which tests and downloads need."""
+    with suppress(OSError):
+        if path.suffix == ".pem" and path.is_file():
+            with path.open("rb") as file:
+                content = file.read(1_000_000)
+            return b"PRIVATE KEY" in content or b"-----BEGIN " not in content
+    return True
+
+
+def _in(homes: list[Path], names: Iterable[str]) -> list[Path]:
+    return _existing(home / name for name in names for home in homes)
+
+
+def _existing(paths: Iterable[Path]) -> list[Path]:
+    return [path for path in dict.fromkeys(paths) if os.access(path, os.F_OK)]
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
