@@ -22,29 +22,29 @@ _PROBE = 200
 
 async def receive(provider: Provider, request: Request, emit: Listener) -> Reply:
     """Stream a reply to the listeners, and return it with its thinking apart from its text."""
-    screen = _Screen(request, emit)
-    reply = await _stream(provider, request, screen, emit)
+    screen, text, thinking = _Screen(request, emit), _Repetition(), _Repetition()
+    async with aclosing(provider.stream(request)) as stream:
+        async for item in stream:
+            if isinstance(item, Reply):
+                reply = item
+                break
+            if isinstance(item, TextStreamed):
+                screen.add(item)
+                if (thinking if item.thinking else text).runs_away(item.text):
+                    emit(Notice("The model was repeating itself, so its reply was cut.", warning=True))
+                    reply = Reply(Message("assistant", text.text, thinking.text), cut_off=True)
+                    break
+                continue
+            emit(item)
+            if item == Waiting("reading"):  # After a broken stream, the reply starts again.
+                screen, text, thinking = _Screen(request, emit), _Repetition(), _Repetition()
+        else:
+            raise ProviderError("The server ended its reply early. Try again.")
     if not request.prefill:
         reply = replace(reply, message=_without_inline_thinking(reply.message))
     screen.finish(reply)
     emit(ReplyFinished(reply.usage))
     return reply
-
-
-async def _stream(provider: Provider, request: Request, screen: "_Screen", emit: Listener) -> Reply:
-    text, thinking = _Repetition(), _Repetition()
-    async with aclosing(provider.stream(request)) as stream:
-        async for item in stream:
-            if isinstance(item, Reply):
-                return item
-            if not isinstance(item, TextStreamed):
-                emit(item)
-                continue
-            screen.add(item)
-            if (thinking if item.thinking else text).runs_away(item.text):
-                emit(Notice("The model was repeating itself, so its reply was cut.", warning=True))
-                return Reply(Message("assistant", text.text, thinking.text), cut_off=True)
-    raise ProviderError("The server ended its reply early. Try again.")
 
 
 def _without_inline_thinking(message: Message) -> Message:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import PurePosixPath
@@ -24,6 +25,8 @@ _SUFFIXES = {
 }
 _LANGUAGES = {suffix: language for language, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 _FAMILIES = {"javascript": "typescript", "tsx": "typescript", "cpp": "c"}
+# In TypeScript without semicolons, the grammar loses its way at a generic call signature on a new line.
+_BEFORE_CALL_SIGNATURE = re.compile(rb"[ \t](?=<[A-Z][^\n]{0,200}>\()(?<=[ \t\n][ \t])")
 
 
 def language_of(path: str) -> str | None:
@@ -43,7 +46,12 @@ def parse(path: str, text: str) -> Tree | None:
         return None
     from tree_sitter import Parser
 
-    return Parser(_grammar(language)).parse(text.encode(errors="replace"))
+    parser, source = Parser(_grammar(language)), text.encode(errors="replace")
+    tree = parser.parse(source)
+    if language == "typescript" and tree.root_node.has_error and _BEFORE_CALL_SIGNATURE.search(source):
+        separated = parser.parse(_BEFORE_CALL_SIGNATURE.sub(b";", source))  # Nothing moves.
+        return tree if separated.root_node.has_error else separated
+    return tree
 
 
 def text_of(node: Node | None) -> str:

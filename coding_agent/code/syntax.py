@@ -23,6 +23,7 @@ _STRING = r'("(?:[^"\\\n]|\\.)*")'
 _JSON_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)")
 _TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[\]}}])")
 _LENIENT_JSON = re.compile(r"[tj]sconfig|\.jsonc$|\.vscode/|devcontainer|\.eslintrc|\.babelrc")
+_TYPES = ("type_annotation", "type_alias_declaration", "type_parameters")
 # Valid from the given version on, which the project may have although we run on an older one.
 _NEWER_PYTHON = {
     (3, 12): re.compile(r"""^\s*(type \w+.*=|(async )?(def|class) \w+\[)|\b[fF][rR]?["'].*\{"""),
@@ -109,14 +110,15 @@ def _tree_errors(path: str, text: str) -> list[_Error]:
     tree = parse(path, text + "\n")
     if tree is None or not tree.root_node.has_error:
         return []
-    # Macros make valid C look broken, so only brackets can be judged.
-    if family_of(path) == "c" and _brackets_match(tree.root_node):
+    # Macros make valid C look broken, and TypeScript's types outgrow its grammar. There, only brackets are judged.
+    balanced = _brackets_match(tree.root_node)
+    if balanced and family_of(path) == "c":
         return []
     errors, pending = [], [tree.root_node]
     while pending:
         node = pending.pop()
         broken = [child for child in node.children if child.has_error or child.is_missing]
-        pending += reversed(broken)
+        pending += [child for child in reversed(broken) if not (balanced and child.type in _TYPES)]
         if node.is_missing:
             errors.append(_Error(line_range(node)[0], f"missing {node.type}"))
         elif node.is_error and not broken:
@@ -126,5 +128,5 @@ def _tree_errors(path: str, text: str) -> list[_Error]:
 
 
 def _brackets_match(root: Node) -> bool:
-    tokens = Counter(node.type for node in descendants(root) if not node.is_missing)
+    tokens = Counter(node.type.removeprefix("$") for node in descendants(root) if not node.is_missing)
     return all(tokens[opening] == tokens[closing] for opening, closing in ("{}", "()"))

@@ -1,11 +1,25 @@
 """Model servers behind one interface. Each is imported only when it is asked for."""
 
+from importlib.util import find_spec
+
+from coding_agent.core.errors import AgentError
 from coding_agent.core.ports import Provider
 from coding_agent.core.settings import Settings
 
 
 async def connect(settings: Settings) -> Provider:
     """Reach the server and settle the model and its window, or raise an AgentError that says what to do."""
-    from coding_agent.providers.ollama.provider import OllamaProvider
+    name = settings.provider
+    if name == "ollama":
+        from coding_agent.providers.ollama.provider import OllamaProvider
 
-    return await OllamaProvider.open(settings)
+        return await OllamaProvider.open(settings)
+    if find_spec(name) is None:
+        raise AgentError(f"The {name} provider needs its extra. In coding-agent's folder: pip install '.[{name}]'")
+    if name == "openai":
+        from coding_agent.providers.hosted.openai import OpenAIProvider
+
+        return await OpenAIProvider.open(settings)
+    from coding_agent.providers.hosted.anthropic import AnthropicProvider
+
+    return await AnthropicProvider.open(settings)

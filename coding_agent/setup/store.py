@@ -42,7 +42,7 @@ async def upload(client: Client, path: Path, ui: SetupUI) -> str:
             if size >= SHOWN_FROM_BYTES:
                 ui.progress("Copying to Ollama", done, size)
 
-    await client.put_blob(digest, content())
+    await client.put_blob(digest, size, content())
     return digest
 
 

@@ -29,6 +29,9 @@ class Model:
     size: int = 2**30
     system: str = ""
     num_ctx: int | None = None
+    options: str = ""  # Further PARAMETER lines, as /api/show gives them.
+    parser: str = ""
+    closes_replies: bool = False  # Whether its template ends a final assistant message.
     template: str = "{{ .Tools }}{{ .Messages }}"
     loses_tools: bool = False  # Whether its prompt has the tools only when a user message comes last.
     largest_window: int | None = None  # A larger one fails for lack of memory.
@@ -46,7 +49,8 @@ class Model:
             "capabilities": self.capabilities,
             "template": self.template,
             "system": self.system,
-            "parameters": f"num_ctx                        {self.num_ctx}" if self.num_ctx else "",
+            "parameters": f"num_ctx                        {self.num_ctx}" if self.num_ctx else self.options,
+            "modelfile": f"FROM blob\nPARSER {self.parser}\n" if self.parser else "FROM blob\n",
             "details": self.details(),
             "remote_host": self.remote_host,
             "model_info": {
@@ -91,7 +95,7 @@ class ScriptedOllama(ScriptedServer):
 
     def route(self, exchange):
         endpoint = exchange.path.split("/")[2]
-        if endpoint not in ("show", "chat", "embed"):
+        if endpoint not in ("show", "chat", "generate", "embed"):
             return getattr(self, f"on_{endpoint}")(exchange)
         name = exchange.body["model"]
         if model := self.models.get(name) or self.models.get(f"{name}:latest"):
@@ -136,9 +140,14 @@ class ScriptedOllama(ScriptedServer):
 
     def on_create(self, exchange):
         self.created.append(exchange.body)
+        if self.script and (reply := self.script.popleft()).error:
+            return exchange.json({"error": reply.error})
         name = f"{exchange.body['model']}:latest"
         self.models[name] = Model(name)
-        exchange.json({"status": "success"})
+        return exchange.json({"status": "success"})
+
+    def on_generate(self, exchange, model):
+        exchange.json({"response": self.next_reply(exchange.body).text, "done": True})
 
     def on_chat(self, exchange, model):
         body = exchange.body
@@ -152,7 +161,7 @@ class ScriptedOllama(ScriptedServer):
         self.loaded[model.name] = window
         if body.get("_debug_render_only"):
             tools = [] if model.loses_tools and body["messages"][-1]["role"] != "user" else body.get("tools")
-            shown = json.dumps([tools, body["messages"]])
+            shown = json.dumps([tools, body["messages"]]) + ("<end>" if model.closes_replies else "")
             return exchange.json({"done": True, "_debug_info": {"rendered_template": shown}})
         if prompt_tokens(body) > window:
             return exchange.json({"error": "the input length exceeds the context length"}, 400)

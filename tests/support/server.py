@@ -80,7 +80,11 @@ class Exchange(BaseHTTPRequestHandler):
         self.wfile.write(data)
 
     def json(self, fields, status=200, headers=()):
-        self.write(json.dumps(fields).encode() + b"\n", status, (("Content-Type", "application/json"), *headers))
+        self.write(
+            json.dumps(fields, ensure_ascii=False).encode(errors="replace") + b"\n",
+            status,
+            (("Content-Type", "application/json"), *headers),
+        )
 
     def wait_for_the_client_to_leave(self):
         self.server.hanging.set()
@@ -96,8 +100,10 @@ class Exchange(BaseHTTPRequestHandler):
 class ScriptedServer(ThreadingHTTPServer):
     """Plays its script one reply a request, and says "Done." once that has run out. Use it in a `with`."""
 
+    port = 0
+
     def __init__(self, *script):
-        super().__init__(("127.0.0.1", 0), Exchange)
+        super().__init__(("127.0.0.1", self.port), Exchange)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.script = deque(script)
         self.requests = []  # The bodies of the requests that were answered from the script.

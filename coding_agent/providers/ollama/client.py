@@ -69,12 +69,13 @@ class Client:
                     async for line in lines:
                         yield self._decode(line)
 
-    async def put_blob(self, digest: str, content: AsyncIterator[bytes]) -> None:
+    async def put_blob(self, digest: str, size: int, content: AsyncIterator[bytes]) -> None:
         """Upload a file that the server lacks."""
         path, timeout = f"/api/blobs/{digest}", httpx.Timeout(None, connect=CONNECT_SECONDS)
+        headers = {"Content-Type": "application/octet-stream", "Content-Length": str(size)}
         with self._reporting():
             if not (await self._http.head(path)).is_success:
-                response = await self._http.post(path, content=content, timeout=timeout)
+                response = await self._http.post(path, content=content, headers=headers, timeout=timeout)
                 if not response.is_success:
                     raise self._refusal(response.content, response)
 

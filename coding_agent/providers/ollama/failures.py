@@ -2,16 +2,10 @@
 
 import re
 
-from coding_agent.core.errors import ContextOverflow, MalformedCall, ProviderError, ToolsUnsupported
+from coding_agent.core.errors import ProviderError
+from coding_agent.providers.failures import recoverable, tidy
 from coding_agent.providers.retries import Transient
 
-OVERFLOW = re.compile(r"(exceed|longer than).*context (length|size|window)", re.IGNORECASE | re.DOTALL)
-MALFORMED = re.compile(
-    r"error parsing tool call|XML syntax error|failed to parse JSON|empty function name|invalid tool call"
-    r"|^tool '.*' not found|^invalid character |unexpected end of JSON input|^json: cannot unmarshal"
-    r"|^expected element type|failed to parse (\S+ )?(tool call|XML|input at pos)",
-    re.IGNORECASE,
-)
 NO_MEMORY = re.compile(
     r"more system memory|out of memory|(unable|failed) to allocate|cudaMalloc failed|insufficient memory"
     r"|memory layout cannot be allocated|model is too large|process has terminated: signal: killed"
@@ -35,14 +29,9 @@ class OutOfMemory(ProviderError):
 
 def failure(text: str, status: int) -> ProviderError:
     """The error for a server's message. One that came inside a stream has status 200."""
-    text = text.strip()[:600].rstrip(".")
-    # A parser's message quotes the model's words, which could look like any other error.
-    if MALFORMED.search(text):
-        return MalformedCall(text)
-    if OVERFLOW.search(text):
-        return ContextOverflow(f"The request does not fit the model's window: {text}.")
-    if "does not support tools" in text:
-        return ToolsUnsupported(f"{text}. Use --tool-calls guided.")
+    text = tidy(text)
+    if known := recoverable(text):
+        return known
     if NO_MEMORY.search(text):
         advice = "Close other programs, or choose a smaller --context or --model."
         return OutOfMemory(f"There is not enough memory for the model: {text}. {advice}")

@@ -9,17 +9,16 @@ from coding_agent.core.events import Notice, Waiting
 from coding_agent.core.messages import Json, Message, ModelInfo, Reply, Request, ToolCall
 from coding_agent.core.ports import Streamed
 from coding_agent.core.settings import Settings
-from coding_agent.providers.drafts import Draft
+from coding_agent.providers.drafts import THINKING_TOKENS, Draft
+from coding_agent.providers.functions import encode_tool
 from coding_agent.providers.ollama import models, templates
 from coding_agent.providers.ollama.client import Client
 from coding_agent.providers.ollama.failures import CHECK_THE_LOG
 from coding_agent.providers.ollama.runner import Runner
 from coding_agent.providers.ollama.window import choose_window, is_small
-from coding_agent.providers.ollama.wire import decode_call, decode_usage, encode_message, encode_tool
+from coding_agent.providers.ollama.wire import decode_call, decode_usage, encode_message
 from coding_agent.providers.retries import Transient, with_retries
 from coding_agent.storage.preferences import remember
-
-THINKING_TOKENS = 4096
 
 
 class OllamaProvider:
@@ -114,7 +113,6 @@ class OllamaProvider:
         return fields | ({"tools": list(map(encode_tool, request.tools))} if request.tools else {})
 
     def _options(self, request: Request) -> Json:
-        # Thinking spends the same allowance, and would use up a short reply's before it began.
         options: Json = {"num_predict": request.max_tokens + (THINKING_TOKENS if self._thinking(request) else 0)}
         if request.temperature is not None:
             options["temperature"] = request.temperature

@@ -4,8 +4,9 @@ import hashlib
 import re
 
 from coding_agent.core.messages import Message, ToolCall, ToolSchema
+from coding_agent.providers.functions import encode_tool
 from coding_agent.providers.ollama.runner import Runner
-from coding_agent.providers.ollama.wire import encode_message, encode_tool
+from coding_agent.providers.ollama.wire import encode_message
 from coding_agent.storage.preferences import recall, remember
 
 SYSTEM, DESCRIPTION, RESULT, OPENING = "sample-system", "sample-description", "sample-result", "sample-opening"

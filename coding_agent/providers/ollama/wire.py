@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from coding_agent.core.messages import Json, Message, ToolCall, ToolSchema, Usage
-from coding_agent.providers.drafts import parse_arguments
+from coding_agent.core.messages import Json, Message, ToolCall, Usage
+from coding_agent.providers.functions import parse_arguments
 
 
 def encode_message(message: Message) -> Json:
@@ -17,11 +17,6 @@ def encode_message(message: Message) -> Json:
     if message.answers:
         fields |= {"tool_name": message.answers.name, "tool_call_id": message.answers.id}
     return fields
-
-
-def encode_tool(tool: ToolSchema) -> Json:
-    function = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
-    return {"type": "function", "function": function}
 
 
 def decode_call(fields: Json) -> ToolCall:

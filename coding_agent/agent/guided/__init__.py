@@ -1,0 +1,3 @@
+class GuidedProtocol:
+    name = "guided"
+    def __init__(self, *a): pass

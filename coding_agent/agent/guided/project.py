@@ -1,0 +1,2 @@
+class Project:
+    def __init__(self, *a): pass

@@ -1,0 +1,34 @@
+"""The failures that the agent can work around, in the words of the servers that we know."""
+
+import re
+
+from coding_agent.core.errors import ContextOverflow, MalformedCall, ProviderError, ToolsUnsupported
+
+MALFORMED = re.compile(
+    r"error parsing tool call|XML syntax error|failed to parse JSON|empty function name|invalid tool call"
+    r"|^tool '.*' not found|^invalid character |unexpected end of JSON input|^json: cannot unmarshal"
+    r"|^expected element type|failed to parse (\S+ )?(tool call|XML|input at pos)|failed to call a function",
+    re.IGNORECASE,
+)
+OVERFLOW = re.compile(
+    r"(exceed|longer than|greater than).*context[ _](length|size|window|limit)|maximum context length"
+    r"|context (size|length).*exceeded|prompt is too long|context the overflows",
+    re.IGNORECASE | re.DOTALL,
+)
+NO_TOOLS = re.compile(r"does not support tools|--enable-auto-tool-choice|requires --jinja")
+
+
+def tidy(text: str) -> str:
+    """A server's message, fit to stand inside a sentence of ours."""
+    return text.strip()[:600].rstrip(".")
+
+
+def recoverable(text: str) -> ProviderError | None:
+    # A parser's message quotes the model's words, which could look like any other error.
+    if MALFORMED.search(text):
+        return MalformedCall(text)
+    if OVERFLOW.search(text):
+        return ContextOverflow(f"The request does not fit the model's window: {text}.")
+    if NO_TOOLS.search(text):
+        return ToolsUnsupported(f"{text}. Use --tool-calls guided.")
+    return None

@@ -1,0 +1,1 @@
+"""OpenAI, Anthropic, and the servers that speak their APIs, through the official SDKs."""

@@ -1,0 +1,168 @@
+"""The Messages API: Anthropic, and the servers that speak it."""
+
+import json
+import os
+from collections.abc import AsyncGenerator, Iterator
+from itertools import groupby
+
+import anthropic
+from anthropic.types import RawMessageStreamEvent
+from anthropic.types.raw_content_block_delta import RawContentBlockDelta
+from anthropic.types.raw_content_block_start_event import ContentBlock
+
+from coding_agent.core.messages import Json, Message, ModelInfo, Request
+from coding_agent.core.ports import Streamed
+from coding_agent.core.settings import Settings
+from coding_agent.providers.drafts import THINKING_TOKENS
+from coding_agent.providers.hosted.base import HostedDraft, HostedProvider, PartialCall, parameters_in
+from coding_agent.providers.hosted.endpoints import Endpoint, Rejected
+
+CACHED = {"cache_control": {"type": "ephemeral"}}
+FINISHED = ("end_turn", "tool_use", "stop_sequence")
+
+
+class AnthropicProvider(HostedProvider):
+    OPTIONAL_FIELDS = ("thinking", "output_config")
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self.endpoint = Endpoint.find("anthropic", settings.host, "https://api.anthropic.com")
+        # Without a key of ours, the SDK would send a stored profile's token to whichever server was named.
+        keyless = not (self.endpoint.official or any(map(os.getenv, ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"))))
+        url, options = self.endpoint.url.removesuffix("/v1"), self.endpoint.client_options(anthropic)
+        self._sdk = anthropic.AsyncAnthropic(api_key="none" if keyless else None, base_url=url, **options)
+        if not (self._sdk.api_key or self._sdk.auth_token or self._sdk.credentials):
+            raise self.endpoint.missing_key()
+        self._facts: Json = {}
+
+    async def describe(self, name: str) -> ModelInfo:
+        try:
+            self._facts = (await self._sdk.with_raw_response.models.retrieve(name)).http_response.json()
+        except (anthropic.AnthropicError, ValueError) as error:
+            failure = self.endpoint.failure(error)
+            if self.endpoint.official or not isinstance(failure, Rejected):  # Other servers need not describe models.
+                raise failure from error
+        return ModelInfo(
+            name=name,
+            provider="anthropic",
+            window=self._facts.get("max_input_tokens") or 0,
+            parameters=parameters_in(name),
+            constrains=self._supports("structured_outputs"),
+            thinks=self._supports("thinking"),
+            remote=not self.endpoint.local,
+        )
+
+    async def list_models(self) -> list[str]:
+        try:
+            return [model.id for model in (await self._sdk.models.list(limit=100)).data or []]
+        except anthropic.AnthropicError as error:
+            raise self.endpoint.failure(error) from error
+
+    async def close(self) -> None:
+        await self._sdk.close()
+
+    def encode(self, request: Request) -> Json:
+        """One cache mark covers the tools and the system text, and one the conversation so far."""
+        turns = _encode_turns(request.messages)
+        turns[-1]["content"][-1] |= CACHED
+        allowance = request.max_tokens + (THINKING_TOKENS if self.model.thinks else 0)
+        fields: Json = {"messages": turns, "max_tokens": min(allowance, self._facts.get("max_tokens") or allowance)}
+        if system := "\n\n".join(message.content for message in request.messages if message.role == "system"):
+            fields["system"] = [{"type": "text", "text": system, **CACHED}]
+        if request.tools:
+            fields["tools"] = [
+                {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
+                for tool in request.tools
+            ]
+        output: Json = (
+            {"effort": self.think} if self.think not in (None, "on", "off") and self._supports("effort") else {}
+        )
+        if request.format is not None and self.model.constrains:
+            output["format"] = {"type": "json_schema", "schema": anthropic.transform_schema(request.format)}
+        return fields | self._thinking(request) | ({"output_config": output} if output else {})
+
+    async def receive(self, fields: Json, draft: HostedDraft) -> AsyncGenerator[Streamed, None]:
+        required = {"model": self.model.name, "messages": fields["messages"], "max_tokens": fields["max_tokens"]}
+        try:
+            async with await self._sdk.messages.create(**required, stream=True, extra_body=fields) as stream:
+                async for item in stream:
+                    for event in _read_event(item, draft):
+                        yield event
+        except (anthropic.AnthropicError, json.JSONDecodeError) as error:
+            raise self.endpoint.failure(error) from error
+
+    def _thinking(self, request: Request) -> Json:
+        wanted = self.think or ("off" if request.brief else None)
+        if wanted is None:
+            return {}
+        if wanted == "off":
+            return {"thinking": {"type": "disabled"}}
+        if self._supports("thinking", "types", "adaptive"):
+            return {"thinking": {"type": "adaptive"}}
+        return {"thinking": {"type": "enabled", "budget_tokens": THINKING_TOKENS}}
+
+    def _supports(self, *path: str) -> bool:
+        capability = self._facts.get("capabilities") or {}
+        for key in path:
+            capability = capability.get(key) or {}
+        return bool(capability.get("supported"))
+
+
+def _encode_turns(messages: tuple[Message, ...]) -> list[Json]:
+    """Roles must alternate, results are the user's, and nothing may be blank."""
+    blocks = [
+        ("assistant" if message.role == "assistant" else "user", block)
+        for message in messages
+        if message.role != "system"
+        for block in _encode_blocks(message)
+    ]
+    runs = groupby(blocks, key=lambda pair: pair[0])
+    return [{"role": role, "content": [block for _, block in run]} for role, run in runs]
+
+
+def _encode_blocks(message: Message) -> Iterator[Json]:
+    yield from (dict(block) for block in message.blocks if block.get("signature") or block.get("data"))
+    if message.answers:
+        yield {"type": "tool_result", "tool_use_id": message.answers.id, "content": message.content}
+    elif message.content.strip() or message.role == "user":
+        yield {"type": "text", "text": message.content if message.content.strip() else "(empty)"}
+    for call in message.calls:
+        yield {"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments}
+
+
+def _read_event(event: RawMessageStreamEvent, draft: HostedDraft) -> Iterator[Streamed]:
+    if event.type == "content_block_start":
+        yield from _open_block(event.content_block, draft)
+    elif event.type == "content_block_delta":
+        yield from _extend_block(event.delta, draft)
+    elif event.type == "message_stop":
+        draft.ended = True
+    elif event.type == "message_start" or event.type == "message_delta":
+        usage = event.message.usage if event.type == "message_start" else event.usage
+        counts = (usage.input_tokens, usage.cache_read_input_tokens, usage.cache_creation_input_tokens)
+        draft.prompt_tokens = sum(filter(None, counts)) or draft.prompt_tokens
+        draft.output_tokens = usage.output_tokens or 0
+        draft.cut_off = event.type == "message_delta" and event.delta.stop_reason not in FINISHED
+
+
+def _open_block(block: ContentBlock, draft: HostedDraft) -> Iterator[Streamed]:
+    if block.type == "tool_use":
+        draft.calls.append(PartialCall(block.id, block.name))
+        yield from draft.enter("writing")
+    elif block.type == "thinking":
+        draft.blocks.append({"type": "thinking", "thinking": "", "signature": ""})
+        yield from draft.enter("thinking")
+    elif block.type == "redacted_thinking":
+        draft.blocks.append({"type": "redacted_thinking", "data": block.data})
+
+
+def _extend_block(delta: RawContentBlockDelta, draft: HostedDraft) -> Iterator[Streamed]:
+    if delta.type == "text_delta":
+        yield from draft.add(delta.text)
+    elif delta.type == "thinking_delta":
+        draft.blocks[-1]["thinking"] += delta.thinking
+        yield from draft.add(thinking=delta.thinking)
+    elif delta.type == "signature_delta":
+        draft.blocks[-1]["signature"] += delta.signature
+    elif delta.type == "input_json_delta":
+        draft.calls[-1].arguments += delta.partial_json

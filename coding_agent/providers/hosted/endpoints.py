@@ -1,0 +1,90 @@
+"""Where a hosted API is, and what its errors mean."""
+
+import os
+from dataclasses import dataclass
+from typing import Any, Self
+from urllib.parse import urlsplit
+
+from coding_agent.core.errors import ContextOverflow, ProviderError, UsageError
+from coding_agent.providers.failures import recoverable, tidy
+from coding_agent.providers.hosts import is_loopback, without_login
+from coding_agent.providers.retries import Transient
+
+
+class Rejected(ProviderError):
+    """The server found fault with the request itself."""
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    provider: str
+    url: str
+    official: bool
+
+    @classmethod
+    def find(cls, provider: str, host: str | None, official_url: str) -> Self:
+        url = (host or os.environ.get(f"{provider.upper()}_BASE_URL") or official_url).strip().rstrip("/")
+        url = url if "://" in url else f"http://{url}"
+        try:
+            parts = urlsplit(url)
+            valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable()
+        except ValueError:
+            valid = False
+        if not valid:
+            raise UsageError(f"The host {url!r} is not valid. Write it as HOST:PORT, or an http or https URL.")
+        return cls(provider, url, parts.hostname == urlsplit(official_url).hostname)
+
+    @property
+    def address(self) -> str:
+        return without_login(self.url)
+
+    @property
+    def local(self) -> bool:
+        return is_loopback(self.url)
+
+    @property
+    def key_variable(self) -> str:
+        return f"{self.provider.upper()}_API_KEY"
+
+    def client_options(self, sdk: Any) -> dict[str, Any]:
+        """The options that both SDKs take. We retry ourselves, so that the user sees why they wait."""
+        try:
+            http = sdk.DefaultAsyncHttpxClient(trust_env=not self.local)
+        except (ImportError, ValueError) as error:
+            raise UsageError(f"The proxy settings cannot be used: {error}") from error
+        return {"max_retries": 0, "timeout": sdk.Timeout(None if self.local else 900, connect=10), "http_client": http}
+
+    def missing_key(self) -> UsageError:
+        return UsageError(f"Set {self.key_variable}, or name a server of your own with --host.")
+
+    def failure(self, error: Exception) -> ProviderError:
+        """Our error for either SDK's. One that came inside a stream has no status, or 200."""
+        body, response = getattr(error, "body", None), getattr(error, "response", None)
+        if body is None and response is None:
+            return Transient(f"The connection to {self.address} failed", "Check the server, and --host.")
+        text, status = _message(body) or tidy(str(error)), response.status_code if response is not None else 200
+        if known := recoverable(text):
+            return known
+        if status == 413:
+            return ContextOverflow(f"The request is too large for {self.address}.")
+        if status in (401, 403):
+            return ProviderError(f"{self.address} refused access: {text}. Check {self.key_variable}.")
+        if status == 402 or "insufficient_quota" in str(body):
+            return ProviderError(f"{self.address} wants payment: {text}. Check the account's billing.")
+        if status in (200, 408, 409, 429) or status >= 500:
+            pause = _seconds(response.headers.get("retry-after", "")) if response is not None else 0
+            return Transient(f"{self.address} failed: {text}", "Try again later.", pause)
+        return Rejected(f"{self.address} refused the request: {text}. Check --model and --host.")
+
+
+def _message(body: object) -> str:
+    while isinstance(body, dict):
+        body = body.get("error") or body.get("message") or body.get("detail")
+    return tidy(str(body or ""))
+
+
+def _seconds(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return 0

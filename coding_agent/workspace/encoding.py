@@ -1,0 +1,54 @@
+"""Carrying bytes that are not UTF-8 through an edit, though a model sees only U+FFFD in their place."""
+
+import re
+
+from coding_agent.core.errors import ToolError
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_DECODED_NON_ASCII = re.compile("[^\0-\x7f\ud800-\udfff]")
+_WORD = re.compile("[\\w\ufffd\ud800-\udfff]+")
+
+
+def decode(content: bytes) -> str:
+    return content.decode(errors="surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def masked(text: str) -> str:
+    """Text of the same length that can be sent and printed."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def require_text(text: str) -> None:
+    if _SURROGATE.search(text) or "\0" in text:
+        raise ToolError("The new text holds a NUL or half of a surrogate pair. Write it as an escape sequence.")
+
+
+def unmasked(new_lines: list[str], old_lines: list[str], source: str) -> list[str]:
+    """The lines that replace `old_lines` in the decoded file `source`, with each U+FFFD turned back into its byte."""
+    new = "\n".join(new_lines)
+    require_text(new)
+    if new.isascii() or not _SURROGATE.search(source):
+        return new_lines
+    if not new.replace("\ufffd", "").isascii() and not _DECODED_NON_ASCII.search(source):
+        raise ToolError("This file is not UTF-8, so new text must be ASCII. Copy each \ufffd as it is shown.")
+    wanted, originals = _masked_words(new), _masked_words("\n".join(old_lines))
+    if wanted != [masked(word) for word in originals]:
+        known = set(_masked_words(source))
+        originals = [_original(word, set(originals), known) for word in wanted]
+    remaining = iter(originals)
+    return _WORD.sub(lambda word: next(remaining) if "\ufffd" in word[0] else word[0], new).split("\n")
+
+
+def _masked_words(text: str) -> list[str]:
+    return [word for word in _WORD.findall(text) if "\ufffd" in masked(word)]
+
+
+def _original(word: str, *places: set[str]) -> str:
+    for words in places:
+        if len(candidates := [known for known in words if masked(known) == word]) == 1:
+            return candidates[0]
+    raise ToolError(f"In {word}, \ufffd stands for a byte that is not UTF-8. Leave such words out of the edit.")

@@ -1,0 +1,121 @@
+"""Putting bytes on disk so that a crash or a full disk leaves the old file whole."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from coding_agent.core.actions import FileChange
+
+DRAFT_PREFIX = ".coding-agent-draft-"
+
+
+class Draft:
+    """New content for one path. Staging does all that needs room, so that committing hardly ever fails."""
+
+    def __init__(self, path: Path, content: bytes | None, keep_links: bool = True) -> None:
+        self._path, self._content, self._keep_links = path, content, keep_links
+        self._file = path.with_name(DRAFT_PREFIX + secrets.token_hex(4))
+        self._new_folders = [folder for folder in path.parents if not folder.exists()]
+        self._in_place = False
+
+    def stage(self, mode: int | None = None) -> None:
+        if self._content is None:
+            return
+        exists = self._path.is_file() and not self._path.is_symlink()
+        self._in_place = exists and self._keep_links and self._path.stat().st_nlink > 1
+        if self._in_place:
+            return
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            self._write_draft(self._content, exists, mode)
+        except PermissionError:
+            if not exists:
+                raise
+            self._in_place = True  # The folder is closed to us, or a new file could not keep the owner.
+
+    def commit(self) -> None:
+        if self._content is None:
+            self._path.unlink()
+        elif self._in_place:
+            _overwrite(self._path, self._content)
+        else:
+            self._file.replace(self._path)
+
+    def clean_up(self) -> None:
+        """Remove what staging left, unless the commit has put it to use."""
+        with suppress(OSError):
+            self._file.unlink()
+        for folder in self._new_folders:
+            with suppress(OSError):
+                folder.rmdir()
+
+    def _write_draft(self, content: bytes, exists: bool, mode: int | None) -> None:
+        with self._file.open("xb") as draft:
+            if exists:
+                old = self._path.stat()
+                os.fchown(draft.fileno(), old.st_uid, old.st_gid)
+                shutil.copystat(self._path, self._file)
+            if mode is not None:
+                os.fchmod(draft.fileno(), mode)
+            draft.write(content)
+            draft.flush()
+            os.utime(self._file)
+            os.fsync(draft.fileno())
+
+
+def apply_changes(changes: Sequence[FileChange]) -> None:
+    """Write every change or, raising OSError, none."""
+    drafts = [Draft(change.path, change.after) for change in changes]
+    done: list[FileChange] = []
+    try:
+        for draft in drafts:
+            draft.stage()
+        for change, draft in zip(changes, drafts, strict=True):
+            draft.commit()
+            done.append(change)
+    except OSError:
+        for change in done:
+            write(change.path, change.before)
+        raise
+    finally:
+        for draft in reversed(drafts):
+            draft.clean_up()
+
+
+def write(path: Path, content: bytes | None, mode: int | None = None, keep_links: bool = True) -> None:
+    draft = Draft(path, content, keep_links)
+    try:
+        draft.stage(mode)
+        draft.commit()
+    finally:
+        draft.clean_up()
+
+
+def remove_drafts(folder: Path) -> None:
+    """Clear away what a killed process left."""
+    with suppress(OSError):
+        for draft in folder.glob(DRAFT_PREFIX + "*"):
+            draft.unlink()
+
+
+def _overwrite(path: Path, content: bytes) -> None:
+    """Keep the inode. The file grows first, so that a full disk shows before any old byte is gone."""
+    with path.open("r+b", buffering=0) as file:
+        size = file.seek(0, os.SEEK_END)
+        try:
+            _write_at(file.fileno(), content[size:], size)
+        except OSError:
+            file.truncate(size)
+            raise
+        _write_at(file.fileno(), content[:size], 0)
+        file.truncate(len(content))
+        os.fsync(file.fileno())
+
+
+def _write_at(descriptor: int, data: bytes, offset: int) -> None:
+    written = 0
+    while written < len(data):
+        written += os.pwrite(descriptor, data[written:], offset + written)

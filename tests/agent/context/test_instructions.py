@@ -1,0 +1,32 @@
+import os
+
+from coding_agent.agent.context.instructions import project_instructions
+from coding_agent.core.budget import Budget
+from coding_agent.guard.paths import PathPolicy
+
+
+def instructions(root):
+    return project_instructions(PathPolicy(root.resolve()), Budget(4096))
+
+
+def test_agents_md_comes_before_claude_md(tmp_path):
+    assert instructions(tmp_path) == ""
+    (tmp_path / "CLAUDE.md").write_bytes(b"Use tabs \xff.")
+    assert "Use tabs" in instructions(tmp_path)
+    (tmp_path / "AGENTS.md").write_text("Use spaces.")
+    assert "Use spaces" in instructions(tmp_path)
+    assert "tabs" not in instructions(tmp_path)
+
+
+def test_a_long_file_is_cut_at_a_line_and_says_so(tmp_path):
+    (tmp_path / "AGENTS.md").write_text("A rule of some length.\n" * 5000)
+    text, budget = instructions(tmp_path), Budget(4096)
+    assert budget.tokens(text) < budget.instructions + 30
+    assert text.endswith("length.\n[Cut here. The rest is in AGENTS.md.]")
+
+
+def test_neither_a_link_to_a_secret_nor_a_pipe_is_read(tmp_path):
+    (tmp_path / ".env").write_text("KEY=dummy")
+    (tmp_path / "AGENTS.md").symlink_to(".env")
+    os.mkfifo(tmp_path / "CLAUDE.md")
+    assert instructions(tmp_path) == ""

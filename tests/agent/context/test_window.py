@@ -1,0 +1,172 @@
+from dataclasses import replace
+
+import pytest
+
+from coding_agent.agent.context.window import ContextWindow
+from coding_agent.agent.history import History
+from coding_agent.agent.loop import Loop
+from coding_agent.agent.native.transcript import Transcript
+from coding_agent.core.budget import Budget
+from coding_agent.core.errors import AgentError, ContextOverflow, ProviderError
+from coding_agent.core.events import Compacted
+from coding_agent.core.history import Step, Task, ToolResult
+from coding_agent.core.messages import Message, Request, ToolCall, Usage
+from tests.support.provider import ScriptedProvider, calls, says, text_of
+
+TASK = "Find the marker KITE-3,\n  and   say where it is."
+
+
+class Conversation:
+    """A window around a protocol that only shows its history."""
+
+    name = "native"
+
+    def __init__(self, summary=None, window=4096, bytes_per_token=4):
+        self.events, self.forgotten, self.summaries = [], [], []
+        self.summary = summary or says("Notes so far.")
+        self.provider = ScriptedProvider(*[self.reply] * 999, window=window, bytes_per_token=bytes_per_token)
+        self.history, self.budget = History(self.events.append), Budget(window)
+        self.window = ContextWindow(self.history, self.budget, self.events.append, lambda: self.forgotten.append(1))
+        self.transcript = Transcript("Rules. " * 300, "ollama", calls_as_text=False)
+
+    def reply(self, request):
+        if request.shown:
+            return says("Going on.")
+        self.summaries.append(request)
+        return self.summary
+
+    def request(self):
+        return Request(self.transcript.messages(self.history.steps), self.budget.window // 2)
+
+    def begin(self, task, attached=""):
+        self.history.record(Step(task=task, prompt=attached + task))
+
+    def work(self, size, count=1, said="", changed=()):
+        call = ToolCall("read_file", {"path": f"f{len(self.events)}"})
+        result = ToolResult("word " * (size // 5) + "END", changed=changed)
+        self.history.record(Step(text=said, calls=(call,) * count, results=(result,) * count))
+
+    async def play(self, moves):
+        return await Loop(self, self.provider, None, self.history, self.events.append, 1).play(moves)
+
+    async def ask(self, tail=()):
+        await self.play(self.window.ask(self, tail))
+        return text_of(self.provider.requests[-1])
+
+    @property
+    def compactions(self):
+        return sum(isinstance(event, Compacted) for event in self.events)
+
+
+async def test_old_results_are_masked_first_and_without_the_model():
+    talk = Conversation(window=8192)
+    talk.begin(TASK)
+    for _ in range(15):
+        talk.work(2000)
+        sent = await talk.ask()
+    assert (talk.compactions, len(talk.forgotten), talk.summaries) == (1, 1, [])
+    assert "Old result removed" in sent
+    assert sent.endswith("END")
+
+
+@pytest.mark.parametrize("summary", [None, says(""), calls("list_dir"), ProviderError("down")])
+@pytest.mark.parametrize("window", [4096, 16384])
+async def test_what_matters_survives_many_compactions(summary, window):
+    talk = Conversation(summary, window)
+    talk.begin("Hello. Never touch the vendor folder.")
+    for number in range(150):
+        talk.begin(f"Rename the helper number {number} to something more telling.")
+        talk.history.record(Step(text="Renamed."))
+    talk.begin(TASK)
+    talk.work(50, changed=("src/first.py",))
+    talk.history.record(Step(state={"todo": ["b"]}, hidden=True))
+    for _ in range(40):
+        talk.work(window // 8, said="Thinking aloud. " * (window // 100))
+        sent = await talk.ask()
+    assert 2 <= talk.compactions <= 15
+    assert talk.provider.overflows == 0
+    assert all(kept in sent for kept in (TASK, "Never touch the vendor folder.", "src/first.py", "are finished"))
+    assert ("Notes so far." in sent) == (summary is None)
+    assert [step.state for step in talk.history.steps if step.state][-1] == {"todo": ["b"]}
+
+
+async def test_the_summary_request_extends_the_one_before():
+    talk = Conversation()
+    talk.begin(TASK)
+    while not talk.summaries:
+        before = talk.provider.requests[-1:]
+        talk.work(100, said="Thinking aloud. " * 60)
+        await talk.ask()
+    assert talk.summaries[0].messages[: len(before[0].messages)] == before[0].messages
+
+
+@pytest.mark.parametrize("bytes_per_token", [1.5, 2.5, 4.5])
+async def test_the_servers_counts_correct_the_estimate(bytes_per_token):
+    talk = Conversation(bytes_per_token=bytes_per_token)
+    talk.begin(TASK)
+    for _ in range(25):
+        talk.work(800)
+        await talk.ask()
+    assert talk.provider.overflows == 0
+    assert talk.budget.bytes_per_token == pytest.approx(bytes_per_token, rel=0.15)
+    assert sum(talk.window.usage(talk).values()) == pytest.approx(talk.provider.count(talk.request()), abs=5)
+
+
+@pytest.mark.parametrize("slip", [ContextOverflow("full"), replace(says("Go", cut_off=True), usage=Usage(0, 9))])
+async def test_an_overflow_that_we_did_not_foresee_is_recovered_from(slip):
+    talk = Conversation()
+    talk.begin(TASK)
+    talk.work(4000)
+    talk.provider.script.appendleft(slip)
+    sent = await talk.ask()
+    assert TASK in sent
+    assert len(sent) < len(text_of(talk.provider.requests[0])) - 1500
+
+
+async def test_endless_overflow_ends_with_advice():
+    talk = Conversation()
+    talk.begin(TASK)
+    talk.provider.script.extendleft([ContextOverflow("full")] * 9)
+    with pytest.raises(ContextOverflow, match="--context"):
+        await talk.ask()
+
+
+async def test_many_large_results_in_one_step_are_cut_to_fit():
+    talk = Conversation()
+    talk.begin(TASK, attached="Attached. ")
+    talk.work(3500, count=12)
+    sent = await talk.ask()
+    assert (sent.count("END"), talk.provider.overflows) == (12, 0)
+    assert f"Attached. {TASK}" in sent
+
+
+async def test_room_is_made_for_a_large_tail_but_not_for_an_impossible_one():
+    talk = Conversation()
+    talk.begin(TASK)
+    for _ in range(4):
+        talk.work(1500)
+    with pytest.raises(ContextOverflow):
+        await talk.ask((Message("user", "code " * 9000),))
+    assert (talk.compactions, talk.provider.requests) == (0, [])
+    sent = await talk.ask((Message("user", "code " * 1700),))
+    assert TASK in sent
+    assert sent.count("code ") == 1700
+
+
+async def test_compacting_on_request():
+    talk = Conversation()
+    await talk.play(talk.window.compact(talk))
+    assert (talk.compactions, talk.provider.requests) == (0, [])
+    talk.begin(TASK)
+    talk.work(2000)
+    talk.history.record(Step(text="In b.py."))
+    await talk.play(talk.window.compact(talk))
+    assert [message.content for message in talk.request().messages[-2:]] == [TASK, "In b.py."]
+    assert "word" not in text_of(talk.request())
+
+
+def test_a_message_that_can_never_fit_is_refused():
+    talk = Conversation()
+    talk.window.admit(talk, Task("word " * 1500))
+    with pytest.raises(AgentError, match="too large"):
+        talk.window.admit(talk, Task("Explain.", ("word " * 2000,)))

@@ -1,0 +1,87 @@
+import pytest
+
+from coding_agent.core.errors import ProviderError
+from coding_agent.providers import connect
+from coding_agent.providers.hardware import GB, Hardware
+from coding_agent.providers.ollama.cards import Card
+from coding_agent.providers.ollama.embeddings import find_embedder
+from coding_agent.providers.ollama.window import choose_window
+from tests.support.ollama import Model, ScriptedOllama
+
+EMBEDDER = Model("nomic-embed-text:latest", 10**8, ("embedding",))
+INSTALLED = [
+    Model("tiny:latest", 1 * GB),
+    Model("chatty:14b", 14 * GB, ("completion",)),
+    Model("some-coder:7b", 7 * GB),
+    Model("giant:120b", 120 * GB, size=70 * GB),
+    Model("far:480b", 480 * GB, remote_host="https://cloud.example"),
+    EMBEDDER,
+]
+
+
+async def chosen(server, project, model):
+    provider = await connect(server.settings(project, model=model))
+    await provider.close()
+    return provider.model
+
+
+async def test_the_default_is_the_last_chosen_else_the_best_that_fits_and_stays_here(tmp_path):
+    with ScriptedOllama(models=INSTALLED) as server:
+        assert (await chosen(server, tmp_path, None)).name == "some-coder:7b"
+        await chosen(server, tmp_path, "tiny")
+        assert (await chosen(server, tmp_path, None)).name == "tiny"
+        del server.models["tiny:latest"]
+        assert (await chosen(server, tmp_path, None)).name == "some-coder:7b"
+
+
+async def test_a_cloud_model_is_remote(open_provider):
+    assert (await open_provider(ScriptedOllama(models=INSTALLED), model="far:480b")).model.remote
+
+
+@pytest.mark.parametrize(
+    ("installed", "wanted", "advice"),
+    [
+        (INSTALLED, "absent:7b", "ollama pull absent:7b.*some-coder:7b"),
+        (INSTALLED, "nomic-embed-text", "cannot chat"),
+        ([EMBEDDER], None, "coding-agent setup"),
+    ],
+)
+async def test_each_lack_has_its_own_advice(open_provider, installed, wanted, advice):
+    with pytest.raises(ProviderError, match=advice):
+        await open_provider(ScriptedOllama(models=installed), model=wanted)
+
+
+@pytest.mark.parametrize(
+    ("billions", "hardware", "window"),
+    [
+        (3, Hardware(64 * GB), 8192),
+        (3, Hardware(16 * GB, 12 * GB), 16_384),
+        (8, Hardware(8 * GB), 8192),
+        (8, Hardware(64 * GB), 32_768),
+        (8, Hardware(64 * GB, 10 * GB), 16_384),
+        (8, Hardware(64 * GB, 24 * GB), 65_536),
+        (8, None, 32_768),
+    ],
+)
+def test_the_default_window_follows_the_model_and_the_memory(billions, hardware, window):
+    shape = {"block_count": 32, "embedding_length": 4096, "attention.head_count": 32, "attention.head_count_kv": 8}
+    facts = {"general.architecture": "llama", "general.parameter_count": billions * GB}
+    facts |= {f"llama.{key}": value for key, value in shape.items()}
+    card = Card("any", {"size": billions * 0.6 * GB}, {"model_info": facts})
+    assert choose_window(card, None, hardware) == window
+
+
+async def test_embeddings_come_in_order_across_batches(tmp_path):
+    with ScriptedOllama(models=[Model(), EMBEDDER]) as server:
+        embedder = await find_embedder(server.settings(tmp_path))
+        vectors = await embedder.embed(["word " * count for count in range(40)])
+    assert embedder.name == "nomic-embed-text" and [sum(vector) for vector in vectors] == list(range(40))
+
+
+@pytest.mark.parametrize(
+    ("installed", "embeddings"),
+    [([Model()], True), ([Model(size=21 * GB), EMBEDDER], True), ([Model(), EMBEDDER], False)],
+)
+async def test_no_embedder_unless_installed_wanted_and_with_room(tmp_path, installed, embeddings):
+    with ScriptedOllama(models=installed) as server:
+        assert await find_embedder(server.settings(tmp_path, embeddings=embeddings)) is None

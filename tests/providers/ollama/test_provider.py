@@ -1,0 +1,133 @@
+import pytest
+
+from coding_agent.core.errors import ProviderError
+from coding_agent.core.events import Notice, Waiting
+from tests.support.ollama import Model, ScriptedOllama, say
+from tests.support.requests import CHOICE, events_of, reply_of, request
+
+THINKER = ("completion", "tools", "thinking")
+
+
+def serving(*script, **traits):
+    return ScriptedOllama(*script, models=[Model(**traits)])
+
+
+async def test_every_request_forbids_cutting_and_keeps_the_load_options(open_provider):
+    server = serving()
+    provider = await open_provider(server)
+    await provider.warm_up(request())
+    await reply_of(provider, prefill="```", temperature=0.3)
+    assert len(server.chats) == 4
+    for body in server.chats:
+        assert (body["truncate"], body["shift"], body["options"]["num_ctx"]) == (False, False, provider.model.window)
+        assert body["options"]["num_predict"] > 0 and body["keep_alive"]
+
+
+async def test_loading_is_told_apart_from_reading(open_provider):
+    provider = await open_provider(serving(parameters=3 * 10**9))
+    assert [(await events_of(provider))[0] for _ in range(2)] == [Waiting("loading"), Waiting("reading")]
+
+
+async def test_the_modelfiles_system_text_and_window_are_kept(open_provider):
+    model = (await open_provider(serving(system="Use tabs.", num_ctx=12_000))).model
+    assert (model.system, model.window) == ("Use tabs.", 12_000)
+
+
+async def test_a_window_beyond_the_training_is_cut_back_and_said_once(open_provider):
+    provider = await open_provider(serving(trained_window=8192), context=50_000)
+    (notice,) = [event for event in await events_of(provider) + await events_of(provider) if isinstance(event, Notice)]
+    assert provider.model.window == 8192 and "50,000" in notice.text and "trained" in notice.text
+
+
+@pytest.mark.parametrize("tool_calls", ["native", "guided"])
+async def test_the_window_steps_down_until_the_model_loads(open_provider, tool_calls):
+    provider = await open_provider(serving(say("Loaded."), largest_window=8192), tool_calls=tool_calls)
+    *events, reply = await events_of(provider)
+    assert (provider.model.window, reply.message.content) == (8192, "Loaded.")
+    assert any(isinstance(event, Notice) and "memory" in event.text for event in events)
+
+
+@pytest.mark.parametrize(("largest", "context"), [(8192, 16_384), (1, None)])
+async def test_no_memory_is_explained_and_a_chosen_window_never_shrinks(open_provider, largest, context):
+    with pytest.raises(ProviderError, match=r"not enough memory.*21\.3 GiB.*--context"):
+        await open_provider(serving(largest_window=largest), context=context)
+
+
+async def test_a_template_that_loses_the_tools_is_found_out_once(open_provider):
+    first, second = serving(loses_tools=True), serving(loses_tools=True)
+    assert not (await open_provider(first)).model.native_tools
+    assert not (await open_provider(second)).model.native_tools
+    assert (len(first.chats), len(second.chats)) == (1, 0)
+    assert (await open_provider(serving())).model.native_tools
+
+
+@pytest.mark.parametrize(
+    ("traits", "tool_calls"),
+    [({"parameters": 3 * 10**9}, "auto"), ({}, "guided"), ({"capabilities": ("completion",)}, "native")],
+)
+async def test_nothing_is_loaded_where_a_probe_would_change_nothing(open_provider, traits, tool_calls):
+    server = serving(**traits)
+    await open_provider(server, tool_calls=tool_calls)
+    assert not server.loaded
+
+
+async def test_a_prefill_is_a_final_assistant_message_and_keeps_the_models_stops(open_provider):
+    server = serving(options='stop                           "<|end|>\\n"')
+    await reply_of(await open_provider(server), prefill="```py\n", stop=("```",))
+    (body,) = server.requests
+    assert body["messages"][-1] == {"role": "assistant", "content": "```py\n"}
+    assert body["options"]["stop"] == ["```", "<|end|>\n"]
+
+
+@pytest.mark.parametrize("traits", [{"closes_replies": True}, {"capabilities": THINKER}])
+async def test_no_prefill_where_it_would_not_be_continued(open_provider, traits):
+    server = serving(**traits)
+    await reply_of(await open_provider(server), prefill="```", stop=("```",))
+    assert server.requests[0]["messages"][-1]["role"] == "user" and "stop" not in server.requests[0]["options"]
+
+
+@pytest.mark.parametrize(
+    ("traits", "setting", "brief", "sent"),
+    [
+        ({}, "high", False, False),
+        ({"capabilities": THINKER}, None, False, True),
+        ({"capabilities": THINKER}, None, True, False),
+        ({"capabilities": THINKER}, "on", True, True),
+        ({"capabilities": THINKER}, "off", False, False),
+        ({"capabilities": THINKER, "family": "gptoss"}, "off", False, "low"),
+        ({"capabilities": THINKER, "family": "gptoss"}, "high", True, "high"),
+    ],
+)
+async def test_thinking_is_always_set_and_has_its_own_allowance(open_provider, traits, setting, brief, sent):
+    server = serving(**traits)
+    await reply_of(await open_provider(server, think=setting), brief=brief, max_tokens=20)
+    assert server.requests[0]["think"] == sent and (server.requests[0]["options"]["num_predict"] > 20) == bool(sent)
+
+
+async def test_a_format_holds_on_a_thinking_model_that_is_not_thinking(open_provider):
+    server = serving(say('{"pick": "left"}'), capabilities=THINKER, parser="qwen3.5")
+    reply = await reply_of(await open_provider(server), "Which way?", format=CHOICE, brief=True)
+    (body,) = server.requests
+    assert body["raw"] and body["format"] == CHOICE and "Which way?" in body["prompt"]
+    assert reply.message.content == '{"pick": "left"}'
+
+
+@pytest.mark.parametrize(("options", "sent"), [("", 1.0), ("repeat_penalty 1.05", None)])
+async def test_copying_is_not_punished_unless_the_model_asks(open_provider, options, sent):
+    server = serving(options=options)
+    await reply_of(await open_provider(server))
+    assert server.requests[0]["options"].get("repeat_penalty") == sent
+
+
+async def test_a_key_is_never_sent_unencrypted(open_provider, monkeypatch):
+    monkeypatch.setenv("OLLAMA_API_KEY", "secret")
+    server = serving()
+    await open_provider(server)
+    assert not any("Authorization" in headers for _, headers in server.contacts)
+
+
+async def test_another_kind_of_server_is_recognised(open_provider):
+    server = serving()
+    server.route = lambda exchange: exchange.write(b"<html>Welcome</html>")
+    with pytest.raises(ProviderError, match="does not seem to be Ollama"):
+        await open_provider(server)

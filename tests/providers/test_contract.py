@@ -1,0 +1,132 @@
+"""What the agent may expect of every provider."""
+
+import asyncio
+import json
+import socket
+
+import pytest
+
+from coding_agent.core.errors import ContextOverflow, MalformedCall, ProviderError, ToolsUnsupported
+from coding_agent.core.events import Notice, TextStreamed, Waiting
+from coding_agent.core.messages import Message, Reply
+from coding_agent.core.settings import Settings
+from coding_agent.providers import connect
+from tests.support.hosted import ScriptedAnthropic, ScriptedOpenAI
+from tests.support.ollama import ScriptedOllama, call, drop, fail, hang, say, together
+from tests.support.requests import CHOICE, READ, events_of, reply_of, request
+
+pytestmark = pytest.mark.parametrize("serve", [ScriptedOllama, ScriptedOpenAI, ScriptedAnthropic])
+
+
+async def test_text_and_thinking_stream_apart_and_end_in_one_reply(serve, open_provider):
+    text = "Xin chào 🚀\u2028\x85 there."
+    first, *events, reply = await events_of(await open_provider(serve(say(text, thinking="A greeting."))))
+    chunks = [event for event in events if isinstance(event, TextStreamed)]
+    assert isinstance(first, Waiting) and not any(isinstance(event, Reply) for event in events)
+    assert len(chunks) > 2 and "".join(chunk.text for chunk in chunks if not chunk.thinking) == text
+    assert (reply.message.content, reply.message.thinking, reply.cut_off) == (text, "A greeting.", False)
+    assert reply.usage.prompt_tokens > 0 and reply.usage.output_tokens > 0
+
+
+async def test_calls_arrive_in_order_and_go_back_with_their_results_and_thinking(serve, open_provider):
+    calls = (("read_file", {"path": 'a "b".py'}), ("list_dir", {}))
+    server = serve(say("", thinking="Look first.", calls=calls))
+    provider = await open_provider(server)
+    message = (await reply_of(provider, tools=(READ,))).message
+    assert tuple((made.name, made.arguments) for made in message.calls) == calls
+    results = [Message("tool", f"result of {made.name}", answers=made) for made in message.calls]
+    await reply_of(provider, "Hello.", message, *results, tools=(READ,))
+    sent = json.dumps(server.requests[-1])
+    assert [sent.count(f'"{made.id}"') for made in message.calls] == [2, 2]
+    assert sent.index("Look first.") < sent.index("result of read_file") < sent.index("result of list_dir")
+    assert READ.description in sent and "Be brief." in sent
+
+
+async def test_a_reply_at_its_limit_is_marked(serve, open_provider):
+    assert (await reply_of(await open_provider(serve(say("def half(", cut_off=True))))).cut_off
+
+
+async def test_a_format_reaches_the_server(serve, open_provider):
+    server = serve()
+    provider = await open_provider(server)
+    await reply_of(provider, format=CHOICE)
+    assert provider.model.constrains and '["left", "right"]' in json.dumps(server.requests[0])
+
+
+async def test_a_stop_is_sent_only_with_its_prefill(serve, open_provider):
+    server = serve()
+    await reply_of(await open_provider(server), prefill="OPENING", stop=("CLOSING",))
+    sent = json.dumps(server.requests[0])
+    assert ("OPENING" in sent) == ("CLOSING" in sent)
+
+
+async def test_a_lone_surrogate_can_be_sent(serve, open_provider):
+    assert (await reply_of(await open_provider(serve(say("Fine."))), "caf\udce9")).message.content == "Fine."
+
+
+@pytest.mark.parametrize("slip", [fail("busy", 503), fail("slow down", 429), fail("crash", 200, text="A"), drop("A")])
+async def test_a_passing_failure_is_retried_and_leaves_nothing_in_the_reply(serve, open_provider, slip):
+    events = await events_of(await open_provider(serve(slip, say("Here."))))
+    assert events[-1].message.content == "Here."
+    assert sum(isinstance(event, Notice) for event in events) == 1
+
+
+async def test_retries_are_bounded_and_end_in_the_cause(serve, open_provider):
+    server = serve(*[fail("the runner is on fire")] * 9)
+    with pytest.raises(ProviderError, match="on fire"):
+        await reply_of(await open_provider(server))
+    assert len(server.requests) == 4
+
+
+@pytest.mark.parametrize(
+    ("slip", "kind"),
+    [
+        (fail("the input length exceeds the context length", 400), ContextOverflow),
+        (fail("error parsing tool call: raw='{', err=unexpected end", 200, text="I will"), MalformedCall),
+        (fail("x does not support tools", 400), ToolsUnsupported),
+        (fail("wrong key", 401), ProviderError),
+    ],
+)
+async def test_a_lasting_failure_has_its_own_kind_and_is_not_retried(serve, open_provider, slip, kind):
+    server = serve(slip)
+    with pytest.raises(kind):
+        await reply_of(await open_provider(server))
+    assert len(server.requests) == 1
+
+
+async def test_broken_arguments_are_never_closed_up(serve, open_provider):
+    with pytest.raises(MalformedCall, match="write_file"):
+        await reply_of(await open_provider(serve(say("", calls=(("write_file", '{"content": "half'),)))))
+
+
+async def test_closing_the_stream_hangs_up(serve, open_provider):
+    server = serve(hang("Once upon a time"))
+    stream = (await open_provider(server)).stream(request())
+    while not isinstance(await anext(stream), TextStreamed):
+        pass
+    await stream.aclose()
+    assert await asyncio.to_thread(server.abandoned.wait, 10)
+
+
+async def test_cancelling_before_any_answer_hangs_up(serve, open_provider):
+    server = serve(hang())
+    asking = asyncio.create_task(reply_of(await open_provider(server)))
+    await asyncio.to_thread(server.hanging.wait, 10)
+    asking.cancel()
+    assert await asyncio.to_thread(server.abandoned.wait, 10)
+
+
+async def test_a_loopback_server_is_local_and_never_proxied(serve, open_provider, monkeypatch):
+    monkeypatch.setenv("ALL_PROXY", "socks5h://127.0.0.1:1")
+    provider = await open_provider(serve(together(say("Direct."), call("list_dir"))), context=16_384)
+    assert (await reply_of(provider)).message.content == "Direct."
+    assert (provider.model.window, provider.model.remote) == (16_384, False)
+    assert await provider.list_models() == [provider.model.name]
+
+
+async def test_a_server_that_is_down_is_named(serve, tmp_path):
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        host = f"127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(ProviderError, match=host):
+            await connect(Settings(tmp_path, getattr(serve, "provider", "ollama"), host, "any"))
