@@ -20,7 +20,7 @@ class Guard:
         self, paths: PathPolicy, mode: Mode, rules: Callable[[], Iterable[str]], sandbox: SandboxSetting
     ) -> None:
         self.mode = mode
-        self._paths = paths
+        self.paths = paths
         self._rules = rules
         self._sandbox = sandbox
         self._effects = Effects(paths)
@@ -41,13 +41,13 @@ class Guard:
 
     def _judge_read(self, read: Read) -> Verdict:
         for path in read.paths:
-            self._paths.readable(path)
+            self.paths.readable(path)
         return Verdict("allow", read_only=True)
 
     def _judge_edit(self, edit: Edit) -> Verdict:
         if self.mode == "plan":
             return Verdict("deny", "Plan mode changes no files. Describe the change instead.")
-        names = [self._paths.display(self._paths.writable(change.path)) for change in edit.changes]
+        names = [self.paths.display(self._paths.writable(change.path)) for change in edit.changes]
         for name, change in zip(names, edit.changes, strict=True):
             if len(change.after or b"") - len(change.before or b"") > LARGEST_WRITE:
                 return Verdict("deny", f"{name} would grow by more than the limit of {LARGEST_WRITE:,} bytes.")
