@@ -67,6 +67,7 @@ class Aider:
         argv += ["--no-auto-commits", "--no-gitignore", "--no-detect-urls", "--no-pretty", "--no-fancy-input"]
         argv += ["--llm-history-file", str(replies), "--analytics-log", str(events), "--restore-chat-history"]
         argv += ["--chat-history-file", str(home / "chat.log"), "--input-history-file", str(home / "input")]
+        argv += ["--max-chat-history-tokens", str(WINDOW)]  # Or it summarises the chat after its edit, on the clock.
         confined = scratch.confine([*argv, *task.right_files], network=True)
         process = scratch.run(confined, seconds, LITELLM_LOCAL_MODEL_COST_MAP="True", PYTHONUNBUFFERED="1")
 

@@ -15,7 +15,7 @@ from evals.catalog import EvalError, Patch, Task
 
 Snapshot = dict[str, bytes]
 
-GENERATED = ("node_modules", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache")
+GENERATED = ("node_modules", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".aider.tags.cache.v4")
 USER_SETTINGS = ("CODING_AGENT_", "AIDER_", "XDG_", "GIT_", "PROJECT_DIR", "VIRTUAL_ENV")
 GRACE_SECONDS = 3
 
