@@ -3,11 +3,9 @@
 from coding_agent.agent.native import CallsKeepFailing
 from coding_agent.core.events import Listener, Notice
 from coding_agent.core.history import Task
-from coding_agent.core.messages import ModelInfo, Request
+from coding_agent.core.messages import SMALL_MODEL, ModelInfo, Request
 from coding_agent.core.moves import Ending, Moves
 from coding_agent.core.ports import TurnProtocol
-
-_SMALL = 6_500_000_000  # Models sold as 7B start at about 6.7 billion parameters.
 
 
 def protocol_reason(setting: str, model: ModelInfo) -> tuple[str, str]:
@@ -16,7 +14,7 @@ def protocol_reason(setting: str, model: ModelInfo) -> tuple[str, str]:
         return setting, "set by --tool-calls"
     if model.parameters is None:
         why = "the model's size is unknown"
-    elif model.parameters >= _SMALL:
+    elif model.parameters >= SMALL_MODEL:
         why = "the model is large enough to choose its own tools"
     elif model.constrains:
         return "guided", "the model has under 7B parameters"

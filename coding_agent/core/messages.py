@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 Json = dict[str, Any]
 
+SMALL_MODEL = 6_500_000_000  # Parameters. Under this a model is guided; those sold as 7B start at about 6.7 billion.
+
 
 @dataclass(frozen=True)
 class ToolSchema:

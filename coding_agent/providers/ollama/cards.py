@@ -4,7 +4,7 @@ import ast
 import re
 from dataclasses import dataclass
 
-from coding_agent.core.messages import Json
+from coding_agent.core.messages import SMALL_MODEL, Json
 
 USUAL_CACHE_BYTES = 128 * 1024
 
@@ -34,6 +34,10 @@ class Card:
     @property
     def parameters(self) -> int | None:
         return self._facts.get("general.parameter_count") or None
+
+    @property
+    def small(self) -> bool:
+        return self.parameters is not None and self.parameters < SMALL_MODEL
 
     @property
     def trained_window(self) -> int | None:

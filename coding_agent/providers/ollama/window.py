@@ -5,12 +5,7 @@ from coding_agent.providers.ollama.cards import Card
 
 SIZES = (65_536, 32_768, 16_384, 8192, 4096)
 SMALLEST_DEFAULT = 8192
-SMALL_MODEL = 6_500_000_000  # Under "7B", a model is guided, with short prompts.
 WORKING_MEMORY = GB
-
-
-def is_small(card: Card) -> bool:
-    return card.parameters is not None and card.parameters < SMALL_MODEL
 
 
 def choose_window(card: Card, wanted: int | None, hardware: Hardware | None) -> int:
@@ -27,10 +22,10 @@ def _affordable(card: Card, hardware: Hardware | None) -> int:
     if card.cloud:
         return SIZES[0]
     if hardware is None:
-        return 16_384 if is_small(card) else 32_768
+        return 16_384 if card.small else 32_768
     on_gpu = card.size + WORKING_MEMORY <= hardware.gpu_room
     # Results are sized by the window, and a CPU takes minutes to read a large one.
-    useful = (SIZES[0] if on_gpu else 32_768) // (4 if is_small(card) else 1)
+    useful = (SIZES[0] if on_gpu else 32_768) // (4 if card.small else 1)
     spare = (hardware.gpu_room if on_gpu else hardware.room) - card.size - WORKING_MEMORY
     fitting = (size for size in SIZES if size <= useful and size * card.cache_bytes <= spare)
     return max(next(fitting, 0), SMALLEST_DEFAULT)
