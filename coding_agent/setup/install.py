@@ -90,5 +90,5 @@ async def _unpack(archive: Path, folder: Path) -> None:
         with tarfile.open(archive) as members:
             for member in members:
                 await asyncio.to_thread(members.extract, member, folder, filter="data")
-    except tarfile.TarError as error:
+    except (tarfile.TarError, OSError) as error:
         raise Unavailable(f"{archive.name} cannot be unpacked: {error}.") from error

@@ -1,4 +1,4 @@
-"""The wire protocols, against a real Ollama that has the 135M model."""
+"""The wire protocols, against a real Ollama that has the 135M model as `setup --from` makes it."""
 
 import json
 import os
@@ -8,19 +8,22 @@ import pytest
 
 from coding_agent.core.errors import ContextOverflow, ProviderError, ToolsUnsupported
 from coding_agent.core.events import TextStreamed
+from coding_agent.core.messages import Message
 from coding_agent.core.settings import Settings
 from coding_agent.providers import connect
+from coding_agent.providers.ollama.wire import encode_message
 from tests.support.requests import CHOICE, READ, events_of, reply_of
 
+MODEL = "smollm2-135m"
 HOST = os.environ.get("TEST_OLLAMA_HOST")
-pytestmark = pytest.mark.skipif(not HOST, reason="set TEST_OLLAMA_HOST to an Ollama with smollm2 (docs/providers.md)")
+pytestmark = pytest.mark.skipif(not HOST, reason=f"TEST_OLLAMA_HOST names no Ollama with {MODEL} (docs/providers.md)")
 
 
 @pytest.fixture
 async def real(tmp_path):
     async with AsyncExitStack() as stack:
 
-        async def real(provider="ollama", model="smollm2"):
+        async def real(provider="ollama", model=MODEL):
             opened = await connect(Settings(tmp_path, provider, HOST, model, context=4096))
             stack.push_async_callback(opened.close)
             return opened
@@ -45,6 +48,20 @@ async def test_a_format_constrains_the_reply(real, provider):
 async def test_tools_are_refused_for_a_model_without_them(real, provider):
     with pytest.raises(ToolsUnsupported):
         await reply_of(await real(provider), tools=(READ,))
+
+
+async def test_a_prefill_is_continued_up_to_its_stop(real):
+    reply = await reply_of(await real(), "Count to nine.", prefill="1, 2, 3, 4,", stop=("7",), temperature=0)
+    assert (reply.message.content, reply.cut_off) == (" 5, 6, ", False)
+
+
+async def test_a_longer_history_starts_with_the_prompt_and_the_reply_before_it(real):
+    """The server's cache is reused only as far as that holds."""
+    runner = (await real()).runner
+    first = [Message("system", "Be brief."), Message("user", "Write it."), Message("assistant", "```py\n")]
+    second = [*first[:2], Message("assistant", "```py\nx = 1\n```"), Message("user", "Again.")]
+    before, after = [await runner.render({"messages": list(map(encode_message, sent))}) for sent in (first, second)]
+    assert before.endswith("```py\n") and after.startswith(before + "x = 1\n```")
 
 
 async def test_a_long_prompt_is_refused_and_never_cut(real):

@@ -118,7 +118,7 @@ async def test_the_makers_build_is_installed_when_conda_fails(settings, port, pr
         assert listening(port) and len(user.questions) == 2 and "no such channel" in "".join(user.said)
 
 
-@pytest.mark.parametrize("fault", [{"checksum": "0" * 64}, {"member": "../ollama"}])
+@pytest.mark.parametrize("fault", [{"checksum": "0" * 64}, {"member": "../bin/ollama"}])
 async def test_a_faulty_archive_is_never_run(settings, site, home, fault):
     publish_release(site, **fault)
     with pytest.raises(AgentError, match=r"checksum|could not be installed"):

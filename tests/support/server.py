@@ -4,7 +4,6 @@ import json
 import select
 import threading
 from collections import deque
-from contextlib import suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -61,8 +60,10 @@ class Exchange(BaseHTTPRequestHandler):
         self.content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.started = False
         self.server.contacts.append((self.path, self.headers))
-        with suppress(ConnectionError):
+        try:
             self.server.route(self)
+        except ConnectionError:
+            self.server.abandoned.set()
 
     do_POST = do_HEAD = do_DELETE = do_GET
 

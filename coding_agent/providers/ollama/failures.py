@@ -9,7 +9,7 @@ from coding_agent.providers.retries import Transient
 NO_MEMORY = re.compile(
     r"more system memory|out of memory|(unable|failed) to allocate|cudaMalloc failed|insufficient memory"
     r"|memory layout cannot be allocated|model is too large|process has terminated: signal: killed"
-    r"|due to resource limitations",
+    r"|failed to load.*resource limitations",
     re.IGNORECASE,
 )
 CHECK_THE_LOG = "If it keeps happening, look at the server's log, or run `coding-agent doctor`."

@@ -1,5 +1,6 @@
 """The provider for Ollama."""
 
+from collections import deque
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import replace
@@ -15,10 +16,12 @@ from coding_agent.providers.ollama import models, templates
 from coding_agent.providers.ollama.client import Client
 from coding_agent.providers.ollama.failures import CHECK_THE_LOG
 from coding_agent.providers.ollama.runner import Runner
-from coding_agent.providers.ollama.window import choose_window, is_small
+from coding_agent.providers.ollama.window import choose_window
 from coding_agent.providers.ollama.wire import decode_call, decode_usage, encode_message
 from coding_agent.providers.retries import Transient, with_retries
 from coding_agent.storage.preferences import remember
+
+STUTTER = 24  # The server gives up, without a word, on a model that writes one token about 30 times over.
 
 
 class OllamaProvider:
@@ -46,7 +49,7 @@ class OllamaProvider:
             card = await models.choose_model(client, settings.model)
             window = choose_window(card, settings.context, await models.hardware_of(client))
             runner = Runner(client, card, window, may_shrink=settings.context is None)
-            guided = settings.tool_calls == "guided" or (settings.tool_calls == "auto" and is_small(card))
+            guided = settings.tool_calls == "guided" or (settings.tool_calls == "auto" and card.small)
             native_tools = card.can("tools") and (guided or await templates.keeps_tools(runner))
             if settings.model:
                 remember("last_model", client.address, card.name)
@@ -75,6 +78,7 @@ class OllamaProvider:
         draft = Draft()
         calls: list[ToolCall] = []
         last: Json = {}
+        tokens: deque[str] = deque(maxlen=STUTTER)
         try:
             async with aclosing(self.runner.stream(*await self._encode(request))) as chunks:
                 async for last in chunks:
@@ -82,14 +86,16 @@ class OllamaProvider:
                     for event in draft.add(part.get("content"), part.get("thinking")):
                         yield event
                     calls += map(decode_call, part.get("tool_calls") or [])
+                    tokens.append((part.get("content") or part.get("thinking") or "").strip())
         finally:
             self.model = replace(self.model, window=self.runner.window)
-        if not last.get("done"):
+        stuttered = not last.get("done") and len(tokens) == STUTTER and len(set(tokens)) == 1
+        if not (last.get("done") or stuttered):
             raise Transient("Ollama stopped in the middle of a reply", CHECK_THE_LOG)
         if self._expected_window != self.model.window:
             yield self._window_notice()
         message = Message("assistant", draft.text, draft.thinking, tuple(calls))
-        yield Reply(message, cut_off=last.get("done_reason") == "length", usage=decode_usage(last))
+        yield Reply(message, cut_off=stuttered or last.get("done_reason") == "length", usage=decode_usage(last))
 
     async def _encode(self, request: Request) -> tuple[str, Json]:
         """The endpoint and its fields."""

@@ -3,13 +3,14 @@
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
-from coding_agent.core.errors import MalformedCall
+from coding_agent.core.errors import MalformedCall, ProviderError
 from coding_agent.core.messages import Json
 from coding_agent.providers.ollama.cards import Card
 from coding_agent.providers.ollama.client import Client
 from coding_agent.providers.ollama.failures import OutOfMemory
 from coding_agent.providers.ollama.models import short_name
 from coding_agent.providers.ollama.window import smaller_window
+from coding_agent.providers.retries import Transient
 
 KEEP_ALIVE = "30m"
 PATIENCE_AFTER_A_PARSER_ERROR = 600.0  # Before 0.32.15, such an error can leave the model blocked for good.
@@ -53,7 +54,12 @@ class Runner:
 
     async def placement(self) -> Json | None:
         """The model's entry in /api/ps, if it is in memory with our window."""
-        running = (await self.client.ask("ps")).get("models") or []
+        try:
+            running = (await self.client.ask("ps")).get("models") or []
+        except Transient:
+            raise
+        except ProviderError:  # A gateway may let only chat requests through.
+            return None
         ours = (entry for entry in running if short_name(entry["name"]).lower() == self.card.name.lower())
         return next((entry for entry in ours if entry.get("context_length", self.window) == self.window), None)
 

@@ -2,7 +2,7 @@ import pytest
 
 from coding_agent.core.errors import ProviderError
 from coding_agent.core.events import Notice, Waiting
-from tests.support.ollama import Model, ScriptedOllama, say
+from tests.support.ollama import Model, ScriptedOllama, drop, fail, say
 from tests.support.requests import CHOICE, events_of, reply_of, request
 
 THINKER = ("completion", "tools", "thinking")
@@ -117,6 +117,24 @@ async def test_copying_is_not_punished_unless_the_model_asks(open_provider, opti
     server = serving(options=options)
     await reply_of(await open_provider(server))
     assert server.requests[0]["options"].get("repeat_penalty") == sent
+
+
+async def test_a_reply_that_the_server_gave_up_on_for_stuttering_is_cut_off_and_not_asked_for_again(open_provider):
+    server = serving(drop("rows=" + "0, 0," * 31))
+    reply = await reply_of(await open_provider(server))
+    assert reply.cut_off and reply.message.content.startswith("rows=0") and len(server.requests) == 1
+
+
+async def test_a_crashed_runner_is_tried_again(open_provider):
+    crash = fail("model runner has unexpectedly stopped, this may be due to resource limitations or an internal error")
+    provider = await open_provider(serving(crash, say("Back.")), context=8192)
+    assert (await reply_of(provider)).message.content == "Back."
+
+
+async def test_a_gateway_that_hides_the_running_models_still_serves(open_provider):
+    server = serving(say("Here."))
+    server.on_ps = lambda exchange: exchange.json({"error": "forbidden"}, 403)
+    assert (await reply_of(await open_provider(server))).message.content == "Here."
 
 
 async def test_a_key_is_never_sent_unencrypted(open_provider, monkeypatch):
