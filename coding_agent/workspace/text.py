@@ -50,7 +50,9 @@ class TextFile:
     def load(cls, path: Path) -> "TextFile":
         content = read_bytes(path)
         if b"\0" in content:
-            raise ToolError(f"{path.name} is binary or UTF-16 ({len(content):,} bytes), so it cannot be shown or edited.")
+            raise ToolError(
+                f"{path.name} is binary or UTF-16 ({len(content):,} bytes), so it cannot be shown or edited."
+            )
         return cls(path, content)
 
     @cached_property

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from coding_agent.core.errors import ToolError
 from coding_agent.guard.paths import PathPolicy
+from coding_agent.workspace.encoding import masked
 from coding_agent.workspace.ignores import ALWAYS_IGNORED, Rules, walk
 
 MAX_FILES = 100_000
@@ -21,6 +22,7 @@ MAX_COLUMNS = 2000
 SEARCH_SECONDS = 20
 _HITS_SORTED = 2000  # Hits arrive in any order. Up to this many, a search always gives the same first ones.
 _FILES_PER_PROCESS = 1000
+_SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
 _PYTHON_GREP = (sys.executable, "-I", "-S", "-W", "ignore", str(Path(__file__).with_name("grep.py")))
 
 
@@ -69,15 +71,23 @@ class ProjectTree:
         pattern: str,
         *,
         literal: bool = False,
+        or_literal: bool = False,
         ignore_case: bool = False,
         word: bool = False,
         under: str | Path | None = None,
         limit: int = 200,
     ) -> list[Hit]:
-        """Matching lines, by path and number. A pattern that is no valid regex is searched as text."""
+        """Matching lines, by path and number. A pattern that is no valid regex is searched as text.
+
+        With `or_literal`, lines that hold the pattern as plain text match too, such as `total(a)` or `items[0]`.
+        """
         if "\0" in pattern or len(pattern) > MAX_COLUMNS:
             raise ToolError(f"A query must be text of at most {MAX_COLUMNS} characters.")
-        query = _Query(pattern, literal or not is_regex(pattern), ignore_case, word)
+        pattern = masked(pattern)
+        literal = literal or not is_regex(pattern)
+        if or_literal and not literal and (escaped := _SPECIAL.sub(r"\\\g<0>", pattern)) != pattern:
+            pattern = f"{pattern}|{escaped}"
+        query = _Query(pattern, literal, ignore_case, word)
         scope = self._paths.readable(under or ".")
         try:
             async with asyncio.timeout(SEARCH_SECONDS):

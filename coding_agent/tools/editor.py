@@ -1,0 +1,85 @@
+"""The one way by which edits reach the disk, under either protocol."""
+
+import logging
+import os
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+
+from coding_agent.core.actions import Edit, FileChange, Verdict
+from coding_agent.core.errors import ToolError
+from coding_agent.core.history import ToolResult
+from coding_agent.core.ports import Prepared
+from coding_agent.guard.paths import PathPolicy
+from coding_agent.tools.seen import SeenFiles
+from coding_agent.workspace.diffs import diff_size, unified_diff
+from coding_agent.workspace.text import read_bytes
+from coding_agent.workspace.writes import apply_changes
+
+Reviewer = Callable[[FileChange], Awaitable[str]]  # Says what a change broke, or nothing.
+
+_FILES_NAMED = 12
+_SHRINK_LINES = 40
+
+log = logging.getLogger(__name__)
+
+
+class Editor:
+    def __init__(self, paths: PathPolicy, seen: SeenFiles, reviewers: Sequence[Reviewer] = ()) -> None:
+        self._paths, self._seen, self._reviewers = paths, seen, reviewers
+
+    def prepare(self, edit: Edit, written_out: bool = False) -> Prepared:
+        """`written_out` says that the model gave the whole new content, and so knows it."""
+        changes = tuple(change for change in edit.changes if change.before != change.after)
+        if not changes:
+            raise ToolError("That changes nothing: the file already has this text.")
+        diffs = [unified_diff(change, self._paths.display(change.path)) for change in changes]
+        return Prepared(Edit(changes), partial(self._apply, changes, diffs, written_out), "".join(diffs))
+
+    async def _apply(
+        self, changes: Sequence[FileChange], diffs: list[str], written_out: bool, _: Verdict
+    ) -> ToolResult:
+        names = tuple(self._paths.display(change.path) for change in changes)
+        for name, change in zip(names, changes, strict=True):
+            self._require_unchanged(name, change)
+        try:
+            apply_changes(changes)  # Not on a thread: a cancel must not come between the check and the write.
+        except OSError as error:
+            raise ToolError(f"Cannot write {', '.join(names)}: {error.strerror}. Nothing was changed.") from error
+        for change in changes:
+            known = written_out or (change.before is not None and self._seen.has(change.path, change.before))
+            if known and change.after is not None:
+                self._seen.note(change.path, change.after)
+        done = [_account(*parts) for parts in zip(names, changes, diffs, strict=True)]
+        if len(done) > _FILES_NAMED:
+            done[_FILES_NAMED:] = [f"And {len(done) - _FILES_NAMED} more files."]
+        summary = diff_size(diffs[0]) if len(changes) == 1 else f"{len(changes)} files"
+        text = "\n".join([*done, *await self._review(changes)])
+        return ToolResult(text, summary=summary, diff="".join(diffs), changed=names)
+
+    def _require_unchanged(self, name: str, change: FileChange) -> None:
+        """An approval can take minutes, in which the user may save the file or a job may replace it with a link."""
+        now = read_bytes(change.path) if os.path.lexists(change.path) else None
+        if self._paths.resolve(change.path) != change.path or now != change.before:
+            raise ToolError(f"{name} has just been changed by someone else, so nothing was written. Read it again.")
+        if change.before is not None and not os.access(change.path, os.W_OK):
+            raise ToolError(f"{name} is write-protected. Ask the user.")
+
+    async def _review(self, changes: Sequence[FileChange]) -> list[str]:
+        remarks = []
+        for change in [change for change in changes if not change.deletes][:_FILES_NAMED]:
+            for reviewer in self._reviewers:
+                try:
+                    remarks.append(await reviewer(change))
+                except Exception:  # The edit is made, and its result must say so.
+                    log.exception("Reviewing %s failed", change.path)
+        return [remark for remark in remarks if remark]
+
+
+def _account(name: str, change: FileChange, diff: str) -> str:
+    if change.after is None:
+        return f"Deleted {name}."
+    if change.before is None:
+        return f"Created {name}."
+    had, has = len(change.before.splitlines()), len(change.after.splitlines())
+    shrunk = f" It had {had} lines and now has only {has}." if had >= _SHRINK_LINES and has * 3 < had else ""
+    return f"Edited {name} ({diff_size(diff)}).{shrunk}"

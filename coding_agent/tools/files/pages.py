@@ -1,0 +1,27 @@
+"""Cutting a result to its share of the window."""
+
+from collections.abc import Iterable
+
+from coding_agent.core.budget import Budget
+
+_FOOTER_BYTES = 200
+
+
+def page_bytes(budget: Budget) -> int:
+    return budget.size(budget.result) - _FOOTER_BYTES
+
+
+def fitting(lines: Iterable[str], room: int) -> list[str]:
+    """The first lines, as many as fit into so many bytes."""
+    kept = []
+    for line in lines:
+        room -= len(line.encode(errors="replace")) + 1
+        if room < 0:
+            break
+        kept.append(line)
+    return kept
+
+
+def printable(name: str) -> str:
+    """A file's name may hold line breaks, or bytes that are not UTF-8."""
+    return name if name.isprintable() else repr(name)

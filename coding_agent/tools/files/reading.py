@@ -1,0 +1,71 @@
+"""read_file. Lines come without numbers, which would cost tokens and be copied into edits."""
+
+from functools import partial
+from pathlib import Path
+
+from pydantic import BaseModel, Field
+
+from coding_agent.core.actions import Read, Verdict
+from coding_agent.core.budget import Budget
+from coding_agent.core.errors import ToolError
+from coding_agent.core.history import ToolResult
+from coding_agent.core.ports import Prepared
+from coding_agent.tools.files.finder import Finder
+from coding_agent.tools.files.pages import fitting, page_bytes
+from coding_agent.tools.insight import CodeInsight
+from coding_agent.tools.seen import SeenFiles
+from coding_agent.workspace.text import TextFile
+
+_HUGE_LINE_SHOWN = 500
+
+
+class ReadFile(BaseModel):
+    path: str
+    start_line: int | None = None
+    end_line: int | None = None
+    symbol: str | None = Field(None, description="only this; * for an outline")
+
+
+class Reader:
+    def __init__(self, finder: Finder, seen: SeenFiles, budget: Budget, insight: CodeInsight) -> None:
+        self._finder, self._seen, self._budget, self._insight = finder, seen, budget, insight
+
+    async def plan(self, arguments: ReadFile) -> Prepared:
+        path = await self._finder.existing(arguments.path)
+        return Prepared(Read((path,)), partial(self._read, path, arguments))
+
+    async def _read(self, path: Path, arguments: ReadFile, _: Verdict) -> ToolResult:
+        file = TextFile.load(path)
+        if not file.lines:
+            self._seen.note(path, file.content)
+            return ToolResult("[The file is empty.]", summary="empty")
+        if arguments.symbol == "*":
+            return ToolResult(self._insight.outline(file) or "[No outline. Read it by lines.]", summary="outline")
+        if arguments.symbol:
+            return self._page(file, *self._insight.symbol_lines(file, arguments.symbol))
+        total, first, last = len(file.lines), max(arguments.start_line or 1, 1), arguments.end_line or 0
+        if first > total:
+            raise ToolError(f"{path.name} has only {total} lines.")
+        if 0 < last < first:
+            raise ToolError("end_line comes before start_line.")
+        return self._page(file, first, min(last, total) if last > 0 else total)
+
+    def _page(self, file: TextFile, first: int, last: int) -> ToolResult:
+        room, total, wanted = page_bytes(self._budget), len(file.lines), file.lines[first - 1 : last]
+        shown = fitting((_cut(line, room) for line in wanted), room)
+        whole = {first + index for index, line in enumerate(shown) if line == wanted[index]}
+        self._seen.note_lines(file.path, file.content, whole, total)
+        if len(shown) == total:
+            return ToolResult("\n".join(shown), summary=f"{total} line{'s' * (total > 1)}")
+        end = first + len(shown) - 1
+        place = f"lines {first}-{end} of {total}"
+        more = f" For more, set start_line={end + 1}, or symbol." if end < last else ""
+        return ToolResult("\n".join([*shown, f"[{place.capitalize()}.{more}]"]), summary=place)
+
+
+def _cut(line: str, room: int) -> str:
+    """A line that would not fit a page even alone."""
+    if len(line.encode()) < room:
+        return line
+    start = line.encode()[:_HUGE_LINE_SHOWN].decode(errors="ignore")
+    return f"{start}[... {len(line) - len(start):,} more characters; use search_code]"
