@@ -84,6 +84,7 @@ class Verdict:
     reason: str = ""  # Why it asks or denies, in words for both the model and the user.
     outside: bool = False  # The command runs without the sandbox.
     read_only: bool = False  # It cannot change the project, so it needs no checkpoint.
+    masked: bool = True  # The sandbox puts stand-ins in place of the project's secret files.
     rules: tuple[str, ...] = ()  # What "always" would remember. Empty if it must ask each time.
     remedy: str = ""  # The flag that would allow it where nobody can be asked.
 

@@ -1,5 +1,6 @@
 """The verdict on a command, given its effects, the mode, the allow rules and the sandbox."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -10,6 +11,8 @@ from coding_agent.guard.effects import Effect, Effects
 from coding_agent.guard.programs.outside import SERVER, Need
 
 LONGEST_COMMAND = 32_000
+
+_GIT_COMPARISON = re.compile(r"\bgit (\S+ ){,3}(status|diff|describe|ls-files)\b")
 
 
 @dataclass(frozen=True)
@@ -26,18 +29,23 @@ class CommandPolicy:
         if wreck := next((effect for effect in effects if effect.wreckage), None):
             return Verdict("deny", f"{_name(wreck)} is never run: {wreck.wreckage}.")
         if not effects and not command.outside:
-            return Verdict("allow", read_only=True)
+            return Verdict("allow", read_only=True, masked=not self._compares_with_git(command))
         if self.mode == "plan":
             culprit = f", and {_name(effects[0])} may do more than read the project" if effects else ""
             return Verdict("deny", f"Plan mode runs only read-only commands{culprit}.")
         if command.outside:
+            warning = _warning(self.effects.of(command.text, sandboxed=False))
             reason = "The sandbox seems to have stopped this command. A second run would be outside the sandbox."
-            return Verdict("ask", reason, outside=True, remedy="--sandbox off")
+            return Verdict("ask", f"{reason} {warning}".strip(), outside=True, remedy="--sandbox off")
         if command.source == "user":
             return Verdict("allow", outside=all(self._need(effect, command) for effect in effects))
         if need := next(filter(None, (self._need(effect, command) for effect in effects)), None):
             return self._judge_leaving(command, need)
         return self._judge_staying(command, effects)
+
+    def _compares_with_git(self, command: Command) -> bool:
+        """Git would report a stand-in as a change, and show the real content as the lines removed."""
+        return bool(_GIT_COMPARISON.search(command.text)) and not self.effects.of(command.text, sandboxed=False)
 
     def _judge_staying(self, command: Command, effects: list[Effect]) -> Verdict:
         if warning := _warning(effects):
@@ -64,7 +72,9 @@ class CommandPolicy:
             return Verdict("allow", outside=True)
         offered = _offer([self._leaving_rule(effect, command) for effect in pending])
         reason = f"{_names(pending or effects)} needs approval. {leaves}"
-        if not offered and len(effects) > 1:
+        if need is SERVER:
+            reason += " Without background, it would stay inside."
+        elif not offered and len(effects) > 1:
             reason += " Run alone, the parts that do not need that would stay inside."
         return Verdict("ask", reason, outside=True, rules=offered, remedy=rules.flags(offered) or "--sandbox off")
 

@@ -10,7 +10,7 @@ from coding_agent.guard.operands import STREAMS, Operands
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.guard.programs import dangers, outside
 from coding_agent.guard.programs.git import Git
-from coding_agent.guard.programs.launchers import launched, naming_words
+from coding_agent.guard.programs.launchers import launched, naming_words, runs_inline_code
 from coding_agent.guard.programs.options import split
 from coding_agent.guard.programs.readers import PRINTERS, Reading, reading
 from coding_agent.guard.programs.wrappers import parts_of
@@ -43,7 +43,11 @@ class Effects:
     def of(self, command: str, sandboxed: bool) -> list[Effect]:
         """None at all for a command that is read-only. Fewer are in the sandbox, which hides the secrets."""
         parts = parts_of(command, frozenset({self._root}))
-        return [effect for part in parts if (effect := self._effect(part, sandboxed))]
+        effects = [effect for part in parts if (effect := self._effect(part, sandboxed))]
+        has_code = any(isinstance(part, Invocation) and runs_inline_code(part) for part in parts)
+        if has_code and dangers.DESTRUCTIVE_CODE.search(command):
+            effects.append(Effect("", warning="its code seems to delete files wholesale or discard work"))
+        return effects
 
     def _effect(self, part: Part, sandboxed: bool) -> Effect | None:
         match part:
@@ -89,7 +93,7 @@ class Effects:
             need=outside.need(inner),
             is_server=outside.is_server(inner),
             altered=_is_altered(call),
-            warning=dangers.destruction(inner) or (secret and f"it reaches {secret}, which may hold secrets"),
+            warning=dangers.destruction(inner, sandboxed) or (secret and f"it reaches {secret}, which may hold secrets"),
             wreckage=dangers.wreckage(inner),
         )
         if any(_PICKS_THE_PROGRAM.fullmatch(name) for name in call.variables):
@@ -100,15 +104,15 @@ class Effects:
         return replace(effect, words=tuple(call.texts), rule=shlex.join(named if is_reader else naming_words(call)))
 
     def _exposed_secret(self, call: Invocation, sandboxed: bool) -> str:
-        """The sandbox hides secret files, but not their copies in git."""
-        if call.program in PRINTERS or (sandboxed and call.program != "git"):
+        """The sandbox hides the project's secret files, but not their copies in git."""
+        if call.program in PRINTERS:
             return ""
         for folder in (folder or self._root for folder in call.folders):
             texts = [text for word in call.words[1:] for text in self._operands.expand([word], folder) or [word.text]]
             git = Git.of(texts) if call.program == "git" else None
             read = git.reading() if git else reading(call.program, texts)
             names = read.paths if read else git.paths if git else _existing(texts, folder)
-            if secret := self._operands.secret(names, folder):
+            if secret := self._operands.secret(names, folder, masked=sandboxed and not git):
                 return secret
             if read and read.descends and not sandboxed and (secret := self._operands.secret_below(names, folder)):
                 return secret
@@ -128,9 +132,9 @@ class Effects:
                 only_reads = False
             elif redirect.writes and any(self._operands.is_protected(name, folder) for name in names):
                 return replace(effect, warning="it writes to a protected file")
-            elif self._operands.secret(names, folder):
-                return effect if sandboxed else replace(effect, warning="that file may hold secrets")
-            elif not self._operands.are_inside(names, folder):
+            elif self._operands.secret(names, folder, masked=sandboxed):
+                return replace(effect, warning="that file may hold secrets")
+            elif self._operands.secret(names, folder) or not self._operands.are_inside(names, folder):
                 only_reads = False
         return None if only_reads else effect
 

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from coding_agent.guard.paths import PathPolicy, Refusal
-from coding_agent.guard.scan import Scanner
+from coding_agent.guard.scan import UNSCANNED, Scanner
 from coding_agent.guard.shell.words import Word
 
 STREAMS = ("/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr")
@@ -36,10 +36,12 @@ class Operands:
     def are_inside(self, names: Iterable[str], folder: Path) -> bool:
         return all(name in STREAMS or self._paths.contains(self._paths.resolve(folder / name)) for name in names)
 
-    def secret(self, names: Iterable[str], folder: Path) -> str:
-        """The first of the names that leads to a secret, or nothing."""
+    def secret(self, names: Iterable[str], folder: Path, masked: bool = False) -> str:
+        """The first of the names that leads to a secret, or nothing. `masked` leaves out those the sandbox hides."""
         for name in names:
             resolved = self._paths.resolve(folder / name)
+            if masked and self._paths.contains(resolved) and UNSCANNED.isdisjoint(resolved.parts):
+                continue
             is_environment = resolved.name == ".env" and os.access(resolved / "pyvenv.cfg", os.F_OK)
             if (self._paths.is_secret(resolved) or self._paths.is_secret(folder / name)) and not is_environment:
                 return name.removeprefix("./")

@@ -9,6 +9,9 @@ from coding_agent.guard.secrets import HOME_SECRETS, is_secret_path
 
 SETTINGS_FILE = ".coding-agent.toml"
 
+# What is written here runs outside the sandbox, at the user's next commit.
+HOOKS = (".husky", ".githooks", ".pre-commit-config.yaml", "lefthook.yml", ".lefthook.yml")
+
 _LOCK_FILES = frozenset(
     {
         "bun.lock", "bun.lockb", "cargo.lock", "composer.lock", "deno.lock", "flake.lock", "gemfile.lock", "go.sum",

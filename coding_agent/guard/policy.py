@@ -6,13 +6,10 @@ from coding_agent.core.actions import Action, Command, Edit, ExternalCall, Read,
 from coding_agent.core.settings import Mode, SandboxSetting
 from coding_agent.guard.commands import CommandPolicy
 from coding_agent.guard.effects import Effects
-from coding_agent.guard.paths import PathPolicy, Refusal
+from coding_agent.guard.paths import HOOKS, PathPolicy, Refusal
 from coding_agent.guard.rules import flags
 
-LARGEST_WRITE = 1_000_000  # Bytes of new text in one file.
-
-# What is written here runs outside the sandbox, at the user's next commit.
-_HOOKS = frozenset({".husky", ".githooks", ".pre-commit-config.yaml", "lefthook.yml", ".lefthook.yml"})
+LARGEST_WRITE = 1_000_000  # Bytes by which one edit may grow a file.
 
 
 class Guard:
@@ -47,11 +44,11 @@ class Guard:
     def _judge_edit(self, edit: Edit) -> Verdict:
         if self.mode == "plan":
             return Verdict("deny", "Plan mode changes no files. Describe the change instead.")
-        names = [self.paths.display(self._paths.writable(change.path)) for change in edit.changes]
+        names = [self.paths.display(self.paths.writable(change.path)) for change in edit.changes]
         for name, change in zip(names, edit.changes, strict=True):
             if len(change.after or b"") - len(change.before or b"") > LARGEST_WRITE:
                 return Verdict("deny", f"{name} would grow by more than the limit of {LARGEST_WRITE:,} bytes.")
-        if hook := next((name for name in names if _HOOKS.intersection(name.lower().split("/"))), None):
+        if hook := next((name for name in names if set(HOOKS) & set(name.lower().split("/"))), None):
             return Verdict("ask", f"{hook} sets up git hooks, which run outside the sandbox, so it needs approval.")
         if self.mode == "ask":
             return Verdict("ask", "Edits need approval in ask mode.", remedy="--mode edit")

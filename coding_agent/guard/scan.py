@@ -8,7 +8,8 @@ from pathlib import Path
 from coding_agent.guard.secrets import SECRET_FOLDERS, is_secret_name
 
 # Installed packages are many, and the keys among them are public test data.
-_SKIPPED = frozenset({"node_modules", "site-packages", "__pycache__"})
+UNSCANNED = frozenset({".git", "node_modules", "site-packages", "__pycache__"})
+
 _CLOCK_TICK_NS = 2 * 10**9
 
 
@@ -62,6 +63,6 @@ def _list(folder: str, changed: int) -> _Listing:
                 listing.found.repositories.append(Path(entry))
             elif entry.name in SECRET_FOLDERS or (is_secret_name(entry.name) and not entry.is_dir()):
                 listing.found.secrets.append(Path(entry))
-            elif entry.is_dir(follow_symlinks=False) and entry.name not in _SKIPPED:
+            elif entry.is_dir(follow_symlinks=False) and entry.name not in UNSCANNED:
                 listing.folders.append(entry.path)
     return listing

@@ -15,7 +15,7 @@ from coding_agent.core.history import CommandRun, ToolResult
 from coding_agent.core.ports import Prepared, Retry, Tool
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.tools.base import TypedTool
-from coding_agent.workspace.environment import READ_ONLY_GIT
+from coding_agent.workspace.environment import READ_ONLY_GIT, project_search_path
 from coding_agent.workspace.jobs import Jobs
 from coding_agent.workspace.output import shorten
 from coding_agent.workspace.processes import run_process
@@ -57,9 +57,10 @@ class CommandRunner:
         if control := _JOB_CONTROL.fullmatch(text):
             return Prepared(Read(), lambda _: self._control(control["verb"], int(control["id"] or 0)))
         timeout = min(arguments.timeout, LONGEST_TIMEOUT) if arguments.timeout and arguments.timeout > 0 else None
-        if arguments.background:
-            text = re.sub(r"(?<![&\\])&$", "", text).rstrip()
-        return self.prepare(Command(text, timeout or DEFAULT_TIMEOUT, background=bool(arguments.background)))
+        # Left to the shell, a command that ends in `&` would be stopped at once.
+        text, ampersand = re.subn(r"(?<=[^&\\])&$", "", text)
+        background = bool(arguments.background or ampersand)
+        return self.prepare(Command(text.rstrip(), timeout or DEFAULT_TIMEOUT, background))
 
     async def _run(self, command: Command, verdict: Verdict) -> ToolResult | Retry:
         argv, env = await asyncio.to_thread(self._launch, command, verdict)
@@ -98,8 +99,11 @@ class CommandRunner:
     def _launch(self, command: Command, verdict: Verdict) -> tuple[list[str], dict[str, str]]:
         """What was judged read-only also gets a read-only project, in case the judgement was wrong."""
         shell = [shutil.which("bash") or "/bin/sh", "-c", command.text]
-        argv = self._sandbox.wrap(shell, verdict.outside, verdict.read_only)
-        return argv, self._sandbox.environment(verdict.outside) | (READ_ONLY_GIT if verdict.read_only else {})
+        env = self._sandbox.environment(verdict.outside)
+        if verdict.outside:
+            return shell, env
+        extra = READ_ONLY_GIT if verdict.read_only else {"PATH": project_search_path(self._root)}
+        return self._sandbox.wrap(shell, verdict.read_only, verdict.masked), env | extra
 
     async def _shown(self, output: str) -> str:
         if not output.strip():

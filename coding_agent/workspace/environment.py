@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 
 SECRET_NAME = re.compile(
     r"(?<![a-z])(KEYS?|PASS|PAT|AUTH|DSN|SALT|JWT)(?![a-z])|_PWD|TOKEN(?!IZER)|SECRET|PASSW|PASSPHRASE|CREDENTIAL"
@@ -36,7 +37,7 @@ _UNATTENDED = {
     "SSH_ASKPASS_REQUIRE": "never",
     "DEBIAN_FRONTEND": "noninteractive",
     "PIP_NO_INPUT": "1",
-    "CI": "1",  # Test runners leave their watch mode.
+    "CI": "true",  # Test runners leave their watch mode, and dev servers outlive an empty input.
     "TERM": "dumb",
     "NO_COLOR": "1",
     "NO_UPDATE_NOTIFIER": "1",
@@ -47,6 +48,12 @@ _UNATTENDED = {
 
 # Git obeys the settings of any folder that looks like a bare repository, and the file tools can write one.
 READ_ONLY_GIT = {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "safe.bareRepository", "GIT_CONFIG_VALUE_0": "explicit"}
+
+
+def project_search_path(root: Path) -> str:
+    """The project's own programs come last, so that `pytest` or `tsc` is found and nothing is shadowed."""
+    own = [root / name for name in (".venv/bin", "venv/bin", "node_modules/.bin")]
+    return os.pathsep.join([*os.get_exec_path(), *(str(folder) for folder in own if folder.is_dir())])
 
 
 def command_environment(sandboxed: bool) -> dict[str, str]:

@@ -14,7 +14,9 @@ HIDDEN = "[secret]"
 _MOST_READ = 64_000
 _SETTING = re.compile(r"""([\w.-]{1,80})["']?[ \t]*[=:][ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|(\S+))""")
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=-]{24,}")
-_ORDINARY = re.compile(r"[a-z]{,11}|\d{,7}|.{,5}|[/~$].*")  # Hiding `postgres` would garble more than it protects.
+# Hiding `postgres`, a path or a local address would garble more than it protects.
+_ORDINARY = re.compile(r"[a-z]{,11}|\d{,7}|.{,5}|[/~$].*|https?://(localhost|127\.0\.0\.1)(:\d+)?/?")
+_GIT_LOGIN = re.compile(r"(?:extraheader|token|pass(?:word)?) *=.*?([^\s\"]+)\"?$", re.IGNORECASE | re.MULTILINE)
 _DIFF_HEADER = re.compile(r'diff --(?:git "?(.+?)"? "?([^" ]+)"?|cc (.+))')
 _SEARCH_HIT = re.compile(r"([^\s:]{1,300}):(?:([^\s:]{1,300}):)?(?=\S)")  # `path:` or `revision:path:`
 
@@ -28,7 +30,7 @@ def known_secrets(files: Iterable[Path]) -> set[str]:
             if path.is_file():
                 with path.open("rb") as file:
                     values.update(_values(file.read(_MOST_READ).decode(errors="replace"), path.name))
-    return {value for value in values if not _ORDINARY.fullmatch(value)}
+    return {value for value in values if _RANDOM.fullmatch(value) or not _ORDINARY.fullmatch(value)}
 
 
 def redact(text: str, secrets: Iterable[str]) -> str:
@@ -39,7 +41,8 @@ def redact(text: str, secrets: Iterable[str]) -> str:
 
 def _values(text: str, name: str) -> Iterator[str]:
     yield from _passwords(text)
-    if name == "config":  # In git's own, only the addresses are secret.
+    if name in ("config", ".gitconfig"):  # Most of git's settings, such as the name of a branch, are no secret.
+        yield from _GIT_LOGIN.findall(text)
         return
     for line in text.splitlines():
         if _RANDOM.fullmatch(line.strip()):

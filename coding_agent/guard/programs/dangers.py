@@ -8,12 +8,15 @@ from coding_agent.guard.programs.git import Git
 from coding_agent.guard.programs.options import split
 from coding_agent.guard.shell.parts import Invocation
 
+# Other languages are not parsed. This catches the usual slips, and the sandbox and undo stand behind it.
+DESTRUCTIVE_CODE = re.compile(r"rmtree|remove_tree|rm_rf?\b|rmSync|\brm\W+-\w*[rR]|\bgit\W+(reset\W+--hard|clean)")
+
 _FORMATTERS = re.compile(r"mkfs(\..+)?|mke2fs|mkswap|wipefs|blkdiscard|newfs.*")
 _HARMLESS_DEVICE = re.compile(r"/dev/(null|zero|full|u?random|tty|std(in|out|err)|fd/\d+|(shm|tcp|udp)/.*)")
 _SYSTEM = "bin boot dev etc home lib lib64 opt root sbin usr var Applications Library System Users"
 _BY_PROGRAM = {
     "shred truncate": "it destroys the content of files",
-    "pkill killall": "it ends processes by name, perhaps the user's. To stop a job, run `kill %ID`",
+    "pkill killall fuser kill-port": "it ends processes by name, perhaps the user's. To stop a job, run `kill %ID`",
     "sudo doas su pkexec": "it runs as another user",
     "shutdown reboot halt poweroff fdisk sfdisk parted crontab": "it changes the machine",
     "dropdb": "it deletes a database",
@@ -52,7 +55,7 @@ def wreckage(call: Invocation) -> str:
     return ""
 
 
-def destruction(call: Invocation) -> str:
+def destruction(call: Invocation, sandboxed: bool) -> str:
     """Why the command needs an approval every time, or nothing."""
     for programs, reason in _BY_PROGRAM.items():
         if call.program in programs.split():
@@ -63,7 +66,9 @@ def destruction(call: Invocation) -> str:
             return "it cannot be undone"
     if call.program == "git":
         return _git_destruction(call)
-    if call.program == "kill" and not all(re.fullmatch(r'%\d*|"?\$(!|\w+)"?', operand) for operand in operands or "?"):
+    # In the sandbox, a variable can name only a process of this same command.
+    own_process = r'%\d*|"?\$(!|\w+)"?' if sandboxed else r'%\d*|"?\$!"?'
+    if call.program == "kill" and not (operands and all(re.fullmatch(own_process, text) for text in operands)):
         return "it ends a process, perhaps the user's. To stop a job, run `kill %ID`"
     return "it deletes or overwrites files wholesale" if _is_wholesale(call) else ""
 

@@ -12,8 +12,8 @@ _LAUNCHER = re.compile(
 )
 _INTERPRETER = re.compile(rf"python[\d.]*|node|ruby|perl|php|tsx|ts-node|source|\.|{'|'.join(SHELLS)}")
 _WITH_SUBCOMMANDS = (
-    "apt apt-get brew bun bundle cargo composer conda deno docker dotnet flask gem gh git go gradle gradlew kubectl make "
-    "manage.py mvn npm pdm pip pip3 pipenv pipx pixi pnpm podman poetry rails ruff systemctl uv yarn"
+    "apt apt-get brew bun bundle cargo composer conda deno docker dotnet flask gem gh git go gradle gradlew kubectl "
+    "make manage.py mvn npm pdm pip pip3 pipenv pipx pixi pnpm podman poetry rails ruff systemctl uv yarn"
 )
 _GROUPS = ("run", "compose", "pip", "mod", "tool", "pr", "issue", "stash", "remote")
 
@@ -26,12 +26,18 @@ def launched(call: Invocation) -> Invocation:
     return replace(call, words=words or call.words)
 
 
+def runs_inline_code(call: Invocation) -> bool:
+    """Whether an interpreter takes its program from the command line or its input, as in `python -c`."""
+    inner = launched(call)
+    return bool(_INTERPRETER.fullmatch(inner.program)) and all(text.startswith("-") for text in inner.texts[1:2])
+
+
 def naming_words(call: Invocation) -> list[str]:
     """The start of the call that says what it does: `npm run build`, `python -m pytest`. None for inline code."""
     inner = launched(call)
     texts, length = inner.texts, 1
     if _INTERPRETER.fullmatch(inner.program):
-        if len(texts) < 2 or texts[1].startswith("-") or inner.words[1].pattern:
+        if runs_inline_code(call) or inner.words[1].pattern:
             return []
         length = 2
     elif inner.program in _WITH_SUBCOMMANDS.split():

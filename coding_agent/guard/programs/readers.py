@@ -24,7 +24,7 @@ class _Reader:
 # Whatever their arguments are, these touch no file.
 PRINTERS = frozenset(
     {":", "basename", "dirname", "echo", "exit", "false", "id", "nproc", "printenv", "pwd", "seq", "sleep", "tr"}
-    | {"true", "type", "uname", "wait", "which", "whoami"}
+    | {"true", "type", "uname", "which", "whoami"}
 )
 
 _PLAIN = "cat cd cmp comm df expand fold nl od paste readlink realpath rev tac"
@@ -70,7 +70,7 @@ def reading(program: str, words: Sequence[str]) -> Reading | None:
         or (program == "printf" and not "".join(words).startswith("-") and not re.search(r"%[^a-z]*n", "".join(words)))
         or (program == "date" and all(word.startswith("+") or word == "-u" for word in words))
         or (program == "set" and all(re.fullmatch(r"-[euxo]+|pipefail", word) for word in words))
-        or (program == "env" and not words)
+        or (program in ("env", "wait") and not words)
         or (_VERSIONED.fullmatch(program) and list(words) == ["--version"])
     )
     return Reading() if is_harmless else None

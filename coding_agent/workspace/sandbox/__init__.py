@@ -34,11 +34,11 @@ class Sandbox:
         """Why there is no sandbox although one is wanted, and the remedy."""
         return self._probed if isinstance(self._probed, str) else ""
 
-    def wrap(self, argv: Sequence[str], outside: bool = False, read_only: bool = False) -> list[str]:
-        """The command line that runs `argv` confined. It looks through the project for secrets, which takes a moment."""
-        if outside or self._backend is None:
+    def wrap(self, argv: Sequence[str], read_only: bool = False, masked: bool = True) -> list[str]:
+        """The command line that runs `argv` confined. It looks through the project for secrets, which takes a while."""
+        if self._backend is None:
             return list(argv)
-        return [*self._backend.command(self._surveyor.layout(), self._setting == "network", read_only), *argv]
+        return [*self._backend.command(self._surveyor.layout(masked), self._setting == "network", read_only), *argv]
 
     def environment(self, outside: bool = False) -> dict[str, str]:
         if outside or self._backend is None:

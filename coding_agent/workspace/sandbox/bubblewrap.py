@@ -1,14 +1,14 @@
 """The sandbox on Linux."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from coding_agent.workspace.sandbox.layout import Layout
+from coding_agent.workspace.sandbox.layout import Layout, real
 
 # A socket can be used through a read-only mount, so the folders where services keep theirs are emptied.
-_SOCKET_FOLDERS = "/run /var/run /var/tmp /var/snap /var/lib/lxd /var/lib/incus /nix/var/nix/daemon-socket /mnt/wslg"
-_SOCKET_FOLDERS += " /mnt/wsl"
+_SOCKET_FOLDERS = """
+    /run /var/run /var/tmp /var/snap /var/lib/lxd /var/lib/incus /nix/var/nix/daemon-socket /mnt/wslg /mnt/wsl
+"""
 _STILL_NEEDED = ("/run/current-system", "/run/opengl-driver")  # NixOS keeps its programs there.
 _STAND_IN = "# Hidden by the sandbox: this file may hold secrets.\n"
 
@@ -22,7 +22,7 @@ class Bubblewrap:
     overlays: bool  # Whether commands may write to package caches, in a layer that is thrown away.
 
     def command(self, layout: Layout, network: bool, read_only: bool) -> list[str]:
-        emptied = [*dict.fromkeys(filter(Path.is_dir, map(_real, _SOCKET_FOLDERS.split()))), *layout.homes]
+        emptied = [*dict.fromkeys(filter(Path.is_dir, map(real, _SOCKET_FOLDERS.split()))), *layout.homes]
         mounts = [
             *((folder, ["--tmpfs"]) for folder in emptied),
             (Path("/tmp"), ["--bind", self._private("tmp")]),
@@ -35,8 +35,8 @@ class Bubblewrap:
         return [
             *(self.program, "--unshare-all", *(["--share-net"] if network else [])),
             *("--die-with-parent", "--new-session", "--cap-drop", "ALL", "--ro-bind", "/", "/"),
-            *(word for place, options in mounts for word in (*options, str(place))),
             *("--dev", "/dev", "--proc", "/proc"),
+            *(word for place, options in mounts for word in (*options, str(place))),
             *(word for home in layout.homes if home not in layout.open for word in ("--remount-ro", str(home))),
             "--",
         ]
@@ -53,7 +53,7 @@ class Bubblewrap:
         ]
         cached = [*layout.packages, *layout.caches] if self.overlays else []
         mounts += [(path, ["--overlay-src", str(path), "--tmp-overlay"]) for path in cached]
-        shown = [*layout.visible, *layout.packages, _real("/etc/resolv.conf"), *map(Path, _STILL_NEEDED)]
+        shown = [*layout.visible, *layout.packages, real("/etc/resolv.conf"), *map(Path, _STILL_NEEDED)]
         for path in dict.fromkeys(shown):
             is_hidden = any(folder in path.parents for folder in hidden)
             if is_hidden and path not in cached and not any(parent in shown for parent in path.parents):
@@ -77,5 +77,3 @@ class Bubblewrap:
         return str(folder)
 
 
-def _real(path: str) -> Path:
-    return Path(os.path.realpath(path))

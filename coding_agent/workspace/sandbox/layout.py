@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from coding_agent.guard.paths import SETTINGS_FILE, PathPolicy
+from coding_agent.guard.paths import HOOKS, SETTINGS_FILE, PathPolicy
 from coding_agent.guard.scan import Found, Scanner
 from coding_agent.guard.secrets import HOME_SECRETS
 
@@ -25,7 +25,10 @@ _TOOLCHAINS = """
 _PACKAGES = ".cabal .cargo .gradle .hex .ivy2 .julia .m2 .mix .nuget .pub-cache .stack .yarn go/pkg .cache/deno"
 _BUILD_CACHES = ".npm .cache/ccache .cache/go-build .cache/pip .cache/pre-commit .cache/uv .cache/yarn"
 
-_LOGINS = ".aws/credentials .config/gh/hosts.yml .env .git-credentials .npmrc .pypirc .ssh/id_ed25519 .ssh/id_rsa"
+_LOGINS = """
+    .aws/credentials .config/gh/hosts.yml .config/git/config .env .git-credentials .gitconfig .npmrc .pypirc
+    .ssh/id_ed25519 .ssh/id_rsa
+"""
 _INSTALLATION = ("bin", "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg")
 _SYSTEM_SECRETS = ("/etc/shadow", "/etc/gshadow", "/etc/ssl/private")
 
@@ -66,13 +69,15 @@ class Surveyor:
         self._paths = paths
         self._scanner = Scanner()
 
-    def layout(self) -> Layout:
+    def layout(self, masked: bool) -> Layout:
         layout, found = surroundings(self._paths), self._scan()
-        protected = _existing(map(_real, [*found.repositories, self._paths.root / SETTINGS_FILE]))
+        settings = [self._paths.root / name for name in (SETTINGS_FILE, *HOOKS)]
+        protected = _existing(map(real, [*found.repositories, *settings]))
+        secrets = filter(_is_private, found.secrets) if masked else []
         return replace(
             layout,
             protected=[path for path in protected if self._paths.contains(path)],
-            secrets=_existing([*layout.secrets, *map(_real, filter(_is_private, found.secrets))]),
+            secrets=_existing([*layout.secrets, *map(real, secrets)]),
         )
 
     def secret_files(self) -> list[Path]:
@@ -89,7 +94,7 @@ def _homes() -> list[Path]:
     homes = [Path.home()]
     with suppress(KeyError):
         homes.append(Path(pwd.getpwuid(os.getuid()).pw_dir))
-    return [home for home in _existing(map(_real, homes)) if home != home.parent]
+    return [home for home in _existing(map(real, homes)) if home != home.parent]
 
 
 def _enclosing_repository(root: Path, homes: list[Path]) -> Path:
@@ -103,18 +108,29 @@ def _enclosing_repository(root: Path, homes: list[Path]) -> Path:
 
 
 def _git_folders(repository: Path) -> list[Path]:
-    """A linked work tree keeps its data elsewhere, and its `.git` is a file that says where."""
-    try:
-        folder = _real(repository / os.fsdecode((repository / ".git").read_bytes()).removeprefix("gitdir:").strip())
-    except (OSError, ValueError):
+    """A linked work tree or a submodule keeps its data elsewhere, and its `.git` is a file that says where."""
+    folder = _pointed_at(repository / ".git")
+    if folder is None:
         return []
-    return [path for path in (folder, *folder.parents) if path.suffix == ".git" or path.name == ".git"]
+    stores = [path for path in (folder, *folder.parents) if path.name.endswith(".git")]
+    # A command can write such a file, so its word alone opens nothing.
+    points_back = _pointed_at(folder / "gitdir") == repository / ".git"
+    return [store for store in stores if points_back or store.parent in repository.parents]
+
+
+def _pointed_at(file: Path) -> Path | None:
+    with suppress(OSError, ValueError):
+        if file.is_file():
+            return real(file.parent / os.fsdecode(file.read_bytes()).removeprefix("gitdir:").strip())
+    return None
 
 
 def _installations(root: Path) -> list[Path]:
     """The programs on the PATH and the interpreters of virtual environments, with their libraries."""
     folders = [Path(entry) for entry in os.get_exec_path() if entry.startswith("/")] + [Path(sys.executable).parent]
-    folders += [_real(folder / "python").parent for folder in (*folders, root / ".venv/bin", root / "venv/bin")]
+    pythons = _existing(real(folder / "python") for folder in (*folders, root / ".venv/bin", root / "venv/bin"))
+    # A link in the project may lead anywhere, so it must lead to an interpreter.
+    folders += [path.parent for path in pythons if path.parent.name == "bin" and path.name.startswith("py")]
     prefixes = [folder.parent for folder in folders if folder.name == "bin" and folder.parent.name != ".local"]
     return [*folders, *(prefix / name for prefix in prefixes for name in _INSTALLATION)]
 
@@ -137,5 +153,5 @@ def _existing(paths: Iterable[Path]) -> list[Path]:
     return [path for path in dict.fromkeys(paths) if os.access(path, os.F_OK)]
 
 
-def _real(path: Path) -> Path:
+def real(path: str | Path) -> Path:
     return Path(os.path.realpath(path))

@@ -1,0 +1,79 @@
+import pytest
+
+from coding_agent.core.actions import Edit, ExternalCall, FileChange, Read
+from coding_agent.guard.policy import LARGEST_WRITE
+
+MODES = ("plan", "ask", "edit", "auto")
+
+
+def edit(*paths, content=b"x"):
+    return Edit(tuple(FileChange.whole(path, None, content) for path in paths))
+
+
+def decisions(judge, action, **options):
+    return " ".join(judge(action, mode, **options).decision for mode in MODES)
+
+
+@pytest.mark.parametrize("sandbox", ["on", "network", "off"])
+@pytest.mark.parametrize(
+    "command, expected",
+    [
+        ("ls", "allow allow allow allow"),
+        ("make", "deny ask ask allow"),
+        ("rm -r src", "deny ask ask ask"),
+        ("mkfs.ext4 /dev/sdz1", "deny deny deny deny"),
+    ],
+)
+def test_commands_in_each_mode(judge, command, expected, sandbox):
+    assert decisions(judge, command, sandbox=sandbox) == expected
+
+
+def test_reads_in_each_mode(judge, root):
+    assert decisions(judge, Read((root / "a.py",))) == "allow allow allow allow"
+    assert judge(Read((root / "a.py",))).read_only and judge(Read()).read_only
+    assert decisions(judge, Read((root / "a.py", root / ".env"))) == "deny deny deny deny"
+
+
+def test_edits_in_each_mode(judge, root):
+    assert decisions(judge, edit(root / "a.py")) == "deny ask allow allow"
+    assert judge(edit(root / "a.py")).remedy == "--mode edit"
+    assert not judge(edit(root / "a.py"), "auto").read_only
+
+
+@pytest.mark.parametrize("name", [".env", ".git/HEAD", "yarn.lock", ".coding-agent.toml", "../shop-old/k.txt"])
+def test_one_protected_file_stops_a_whole_edit(judge, root, name):
+    assert decisions(judge, edit(root / "a.py", root / name)) == "deny deny deny deny"
+
+
+def test_an_edit_to_a_git_hook_always_asks(judge, root):
+    assert decisions(judge, edit(root / ".husky/pre-commit")) == "deny ask ask ask"
+
+
+def test_the_size_limit_is_on_growth(judge, root):
+    huge = b"x" * (LARGEST_WRITE + 1)
+    assert "limit" in judge(edit(root / "a.py", content=huge), "auto").reason
+    assert judge(Edit((FileChange.whole(root / "a.py", huge, huge + b"y"),)), "auto").decision == "allow"
+
+
+def test_an_external_tool_needs_its_own_rule_or_its_servers(judge):
+    call = ExternalCall("notes", "add", {})
+    assert decisions(judge, call, allow=["mcp:notes:list", "mcp:note"]) == "deny ask ask ask"
+    assert decisions(judge, call, allow=judge(call).rules) == "deny allow allow allow"
+    assert decisions(judge, call, allow=["mcp:notes"]) == "deny allow allow allow"
+
+
+def test_discovered_tests_run_unasked_only_in_the_sandbox(judge):
+    assert decisions(judge, "npm test", source="discovered") == "deny ask allow allow"
+    assert decisions(judge, "npm test", source="discovered", sandbox="off") == "deny ask ask ask"
+
+
+def test_the_users_own_check_is_approved_and_stays_in_the_sandbox(judge):
+    assert decisions(judge, "make check", source="user") == "deny allow allow allow"
+    assert not judge("make check", source="user").outside
+    assert not judge("npm ci && npm test", source="user").outside
+    assert judge("docker compose run tests", source="user").outside
+
+
+@pytest.mark.parametrize("command", ["echo a\0b", "echo " + "x" * 40_000], ids=["nul", "long"])
+def test_what_is_no_command_is_denied_with_advice(judge, command):
+    assert "Write a script" in judge(command, "auto").reason

@@ -1,0 +1,105 @@
+"""Allow rules, and leaving the sandbox."""
+
+import shlex
+
+import pytest
+
+LEAVING = ["pip install rich", "python -m pip install rich", "npm ci", "uv add rich", "git commit -m x", "docker ps"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["pytest", "cd tests && pytest -q 2>&1 | tail -20", "timeout 60 pytest -x", "A=1 pytest", "sh -c 'pytest; ls'"],
+)
+def test_a_rule_holds_among_read_only_parts_and_wrappers(judge, command):
+    verdict = judge(command, allow=["pytest"])
+    assert (verdict.decision, verdict.outside) == ("allow", False)
+
+
+@pytest.mark.parametrize(
+    "command", ["pytest-watch", "./pytest", "pytest; make", "pytest $(make)", "pytest > a.py", "PATH=. pytest"]
+)
+def test_a_rule_covers_nothing_else(judge, command):
+    assert judge(command, allow=["pytest"]).decision == "ask"
+
+
+@pytest.mark.parametrize("rule", ["", " ", "'", "npm run", "mcp:npm"])
+def test_an_empty_broken_or_other_rule_covers_nothing(judge, rule):
+    assert judge("npm test", allow=[rule]).decision == "ask"
+
+
+def test_no_rule_lifts_plan_mode(judge):
+    assert judge("pytest", "plan", allow=["pytest"]).decision == "deny"
+
+
+@pytest.mark.parametrize(
+    "command, offered",
+    [
+        ("cd tests && pytest -q test_b.py | tail", ["pytest"]),
+        ("python -m pytest -x", ["python -m pytest"]),
+        ("python a.py --fast", ["python a.py"]),
+        ("uv run pytest -q", ["uv run pytest"]),
+        ("npm run build -- --watch", ["npm run build"]),
+        ("npx tsc --noEmit", ["npx tsc"]),
+        ("ruff check . && cargo test --all", ["ruff check", "cargo test"]),
+        ("git commit -m 'a b'", ["git commit"]),
+        ("'./my script' now", ["'./my script'"]),
+        ("cat ../shop-old/k.txt", ["cat ../shop-old/k.txt"]),
+    ],
+)
+def test_the_rule_offered_is_narrow_and_ends_the_question(judge, command, offered):
+    verdict = judge(command)
+    assert list(verdict.rules) == offered == shlex.split(verdict.remedy)[1::2]
+    assert judge(command, allow=offered).decision == "allow"
+
+
+@pytest.mark.parametrize("command", ["python -c 'print(1)'", "node", "make > log", "cat $file"])
+def test_no_rule_is_offered_that_would_allow_anything_or_would_not_help(judge, command):
+    assert (judge(command).decision, judge(command).rules) == ("ask", ())
+
+
+def test_the_question_names_only_the_part_that_is_not_approved(judge):
+    verdict = judge("ls && pytest && make lint", allow=["pytest"])
+    assert (verdict.reason, verdict.rules) == ("`make lint` needs approval.", ("make lint",))
+
+
+@pytest.mark.parametrize("command", LEAVING)
+def test_what_needs_the_outside_says_so_even_in_auto_mode_and_its_rule_covers_it(judge, command):
+    asked = judge(command, "auto")
+    assert asked.decision == "ask" and asked.outside and "outside the sandbox" in asked.reason
+    allowed = judge(command, allow=asked.rules)
+    assert allowed.decision == "allow" and allowed.outside
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["pytest && git commit -m x", "git commit -m $(pytest)", "python -m pip install x", "GIT_DIR=x git commit -m x"],
+)
+def test_a_rule_for_the_inside_takes_nothing_outside(judge, command):
+    verdict = judge(command, "auto", allow=["pytest", "python", "git commit"])
+    assert (verdict.decision, verdict.outside) == ("ask", True)
+
+
+def test_a_background_job_leaves_only_by_a_rule_that_says_so(judge):
+    asked = judge("python a.py", "auto", allow=["python a.py"], background=True)
+    assert (asked.decision, asked.outside, asked.rules) == ("ask", True, ("background:python a.py",))
+    assert judge("python a.py", allow=asked.rules, background=True).outside
+    assert judge("python a.py", allow=asked.rules).decision == "ask"
+
+
+def test_a_rule_for_a_known_server_covers_it_in_the_background(judge):
+    verdict = judge("npm run dev", allow=["npm run dev"], background=True)
+    assert (verdict.decision, verdict.outside) == ("allow", True)
+
+
+@pytest.mark.parametrize("command, background", [("curl localhost:8000", False), ("npm run dev", True)])
+def test_what_needs_only_the_network_stays_in_a_sandbox_that_has_it(judge, command, background):
+    assert judge(command, "auto", background=background).outside
+    verdict = judge(command, "auto", sandbox="network", background=background)
+    assert (verdict.decision, verdict.outside) == ("allow", False)
+
+
+def test_a_second_run_outside_always_asks_and_names_a_secret_it_would_reach(judge):
+    verdict = judge("cp .env /srv/x", "auto", allow=["cp"], outside=True)
+    assert (verdict.decision, verdict.outside, verdict.rules) == ("ask", True, ())
+    assert "outside the sandbox" in verdict.reason and "secrets" in verdict.reason
