@@ -69,11 +69,12 @@ class Dispatcher:
             outcome, changed = await prepared.run(verdict), []
         else:
             action = prepared.action
-            files = [change.path for change in action.changes] if isinstance(action, Edit) else None
-            async with self.checkpoints.recording(files) as changed:
+            edits = action.changes if isinstance(action, Edit) else None
+            async with self.checkpoints.recording(edits) as changed:
                 outcome = await prepared.run(verdict)
         result = await self._offer(outcome) if isinstance(outcome, Retry) else outcome
-        return replace(result, changed=tuple(dict.fromkeys([*map(self.guard.paths.display, changed), *result.changed])))
+        paths = tuple(dict.fromkeys([*map(self.guard.paths.display, changed), *result.changed]))
+        return replace(result, changed=paths, read_only=verdict.read_only)
 
     async def _offer(self, retry: Retry) -> ToolResult:
         second = await self._attempt(retry.again)

@@ -30,7 +30,7 @@ async def receive(provider: Provider, request: Request, emit: Listener) -> Reply
                 break
             if isinstance(item, TextStreamed):
                 screen.add(item)
-                if (thinking if item.thinking else text).runs_away(item.text):
+                if (thinking if item.thinking else text).runs_away(item.text, request):
                     emit(Notice("The model was repeating itself, so its reply was cut.", warning=True))
                     reply = Reply(Message("assistant", text.text, thinking.text), cut_off=True)
                     break
@@ -61,8 +61,8 @@ class _Repetition:
         self.text = ""
         self._checked = 0
 
-    def runs_away(self, chunk: str) -> bool:
-        """Add a chunk, and tell whether the text now ends in one passage over and over."""
+    def runs_away(self, chunk: str, request: Request) -> bool:
+        """Add a chunk, and tell whether the text now ends in one passage over and over, and is no copy."""
         self.text += chunk
         if len(self.text) < self._checked + _PROBE:
             return False
@@ -71,7 +71,8 @@ class _Repetition:
         period = len(self.text) - _PROBE - earlier
         span = max(_RUNAWAY_CHARACTERS, period * _RUNAWAY_REPEATS)
         ending = self.text[-span:]
-        return earlier >= 0 and len(ending) == span and ending[period:] == ending[:-period]
+        repeats = earlier >= 0 and len(ending) == span and ending[period:] == ending[:-period]
+        return repeats and not any(ending in shown.content for shown in request.messages if shown.role != "assistant")
 
 
 class _Screen:
@@ -81,7 +82,7 @@ class _Screen:
         self._shown, self._emit = request.shown, emit
         self._held = ""
         self._at_start = not request.prefill
-        self._in_thought = self._in_call = False
+        self._in_thought = self._after_thought = self._in_call = False
         self._waiting: Waiting | None = None
 
     def add(self, chunk: TextStreamed) -> None:
@@ -108,12 +109,15 @@ class _Screen:
     def _show_thought(self) -> None:
         thought, closed, rest = self._held.partition(_CLOSE)
         if closed:
-            self._in_thought, self._held = False, rest.lstrip("\n")
+            self._in_thought, self._after_thought, self._held = False, True, rest
         else:
             thought, self._held = thought[: -len(_CLOSE)], thought[-len(_CLOSE) :]
         self._show(thought, thinking=True)
 
     def _show_prose(self) -> None:
+        if self._after_thought:
+            self._held = self._held.lstrip("\n")
+            self._after_thought = not self._held
         position, self._in_call = call_opening(self._held)
         self._show(self._held[:position], thinking=False)
         self._held = self._held[position:]

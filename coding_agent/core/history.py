@@ -25,6 +25,7 @@ class ToolResult:
     changed: tuple[str, ...] = ()
     ran: CommandRun | None = None
     objection: str = ""  # The reason that the user gave for refusing.
+    read_only: bool = False  # The guard knew that the call could change nothing.
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from coding_agent.core.events import CallFinished, CallStarted, Compacted, Event
 from coding_agent.core.history import Step
 from coding_agent.core.messages import Json
 from coding_agent.storage.places import project_dir
-from coding_agent.storage.records import dump_call, dump_result, dump_step
+from coding_agent.storage.records import dump_call, dump_result, dump_step, load_step
 from coding_agent.storage.replay import DAMAGED, VERSION, replay
 
 
@@ -106,8 +106,8 @@ def _summarise(path: Path) -> Summary | None:
                 record = json.loads(line) if b'"task"' in line or b'"opened"' in line else {"type": ""}
                 if record["type"] == "opened":
                     times.append(datetime.fromisoformat(record["time"]))
-                elif record["type"] == "step":
-                    tasks.append(record["task"])
+                elif record["type"] == "step" and (task := load_step(record).task):
+                    tasks.append(task)
         if tasks:
             updated = datetime.fromtimestamp(path.stat().st_mtime).astimezone()
             return Summary(path.stem, times[0] if times else updated, updated, tasks[0], len(tasks))
@@ -134,6 +134,8 @@ def _open_alone(path: Path) -> FileIO | None:
     except BlockingIOError:
         file.close()
         return None
+    except OSError:
+        pass  # Some network file systems have no locks.
     return file
 
 

@@ -4,6 +4,8 @@ Every key is spelled out here, so that renaming a field in the code cannot chang
 out, and a reader takes a missing key as empty and passes over keys that it does not know.
 """
 
+from typing import Any
+
 from coding_agent.core.history import CommandRun, Exchange, Step, ToolResult
 from coding_agent.core.messages import Json, Message, ToolCall, Usage
 
@@ -23,14 +25,14 @@ def dump_step(step: Step) -> Json:
 
 def load_step(record: Json) -> Step:
     step = Step(
-        task=record.get("task", ""),
-        prompt=record.get("prompt", ""),
-        text=record.get("text", ""),
-        calls=tuple(map(load_call, record.get("calls", ()))),
-        results=tuple(map(load_result, record.get("results", ()))),
-        exchanges=tuple(map(_load_exchange, record.get("exchanges", ()))),
-        state=record.get("state", {}),
-        hidden=record.get("hidden", False),
+        task=_field(record, "task", ""),
+        prompt=_field(record, "prompt", ""),
+        text=_field(record, "text", ""),
+        calls=tuple(map(load_call, _field(record, "calls", []))),
+        results=tuple(map(load_result, _field(record, "results", []))),
+        exchanges=tuple(map(_load_exchange, _field(record, "exchanges", []))),
+        state=_field(record, "state", {}),
+        hidden=_field(record, "hidden", False),
     )
     if len(step.calls) != len(step.results):
         raise ValueError("each call needs one result")
@@ -42,7 +44,7 @@ def dump_call(call: ToolCall) -> Json:
 
 
 def load_call(record: Json) -> ToolCall:
-    return ToolCall(name=record["name"], arguments=record["arguments"], id=record["id"])
+    return ToolCall(name=_field(record, "name", ""), arguments=_field(record, "arguments", {}), id=record["id"])
 
 
 def dump_result(result: ToolResult) -> Json:
@@ -53,6 +55,7 @@ def dump_result(result: ToolResult) -> Json:
         diff=result.diff,
         changed=result.changed,
         objection=result.objection,
+        read_only=result.read_only,
         ran=result.ran and {"command": result.ran.command, "exit_code": result.ran.exit_code},
     )
 
@@ -60,12 +63,13 @@ def dump_result(result: ToolResult) -> Json:
 def load_result(record: Json) -> ToolResult:
     ran = record.get("ran")
     return ToolResult(
-        text=record.get("text", ""),
+        text=_field(record, "text", ""),
         status=record["status"],
-        summary=record.get("summary", ""),
-        diff=record.get("diff", ""),
-        changed=tuple(record.get("changed", ())),
-        objection=record.get("objection", ""),
+        summary=_field(record, "summary", ""),
+        diff=_field(record, "diff", ""),
+        changed=tuple(map(str, _field(record, "changed", []))),
+        objection=_field(record, "objection", ""),
+        read_only=_field(record, "read_only", False),
         ran=CommandRun(command=ran["command"], exit_code=ran["exit_code"]) if ran else None,
     )
 
@@ -86,9 +90,9 @@ def _dump_exchange(exchange: Exchange) -> Json:
 
 def _load_exchange(record: Json) -> Exchange:
     return Exchange(
-        protocol=record.get("protocol", ""),
-        provider=record.get("provider", ""),
-        tail=tuple(map(_load_message, record.get("tail", ()))),
+        protocol=_field(record, "protocol", ""),
+        provider=_field(record, "provider", ""),
+        tail=tuple(map(_load_message, _field(record, "tail", []))),
         reply=_load_message(record["reply"]),
         usage=Usage(
             prompt_tokens=record.get("prompt_tokens", 0),
@@ -113,13 +117,20 @@ def _dump_message(message: Message) -> Json:
 def _load_message(record: Json) -> Message:
     return Message(
         role=record["role"],
-        content=record.get("content", ""),
-        thinking=record.get("thinking", ""),
-        calls=tuple(map(load_call, record.get("calls", ()))),
+        content=_field(record, "content", ""),
+        thinking=_field(record, "thinking", ""),
+        calls=tuple(map(load_call, _field(record, "calls", []))),
         answers=load_call(record["answers"]) if "answers" in record else None,
-        blocks=tuple(record.get("blocks", ())),
+        blocks=tuple(_field(record, "blocks", [])),
     )
 
 
 def _filled(**fields: object) -> Json:
     return {key: value for key, value in fields.items() if value}
+
+
+def _field(record: Json, key: str, empty: object) -> Any:
+    value = record.get(key, empty)
+    if type(value) is not type(empty):
+        raise TypeError(f"{key} is not a {type(empty).__name__}")
+    return value

@@ -10,7 +10,7 @@ from coding_agent.core.messages import Json, ToolCall
 from coding_agent.storage.records import load_call, load_result, load_step
 
 VERSION = 1
-DAMAGED = (ValueError, KeyError, TypeError, AttributeError)
+DAMAGED = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
 _INTERRUPTED = ToolResult(
     "Interrupted: the agent was stopped during this call. It may have run in part, in full or not at all.", "cancelled"
 )

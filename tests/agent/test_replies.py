@@ -8,9 +8,9 @@ from tests.support.provider import ScriptedProvider, says
 CALL = '{"name": "list_dir", "arguments": {"path": "."}}'
 
 
-async def received(provider, **fields):
+async def received(provider, prompt="hi", **fields):
     events = []
-    reply = await receive(provider, Request((Message("user", "hi"),), 100, **fields), events.append)
+    reply = await receive(provider, Request((Message("user", prompt),), 100, **fields), events.append)
     assert isinstance(events[-1], ReplyFinished)
     chunks = [event for event in events if isinstance(event, TextStreamed)]
     return reply, *("".join(c.text for c in chunks if c.thinking is thinking) for thinking in (False, True))
@@ -69,6 +69,12 @@ async def test_a_long_table_is_no_runaway():
     table = "".join(f"assert price(cart, {row}) == 0\n" for row in range(400)) + "-" * 300
     reply, shown, _ = await received(ScriptedProvider(says(table)))
     assert (reply.cut_off, shown) == (False, table)
+
+
+async def test_copying_repetitive_code_is_no_runaway():
+    grid = "GRID = [\n" + "    [0, 0, 0, 0],\n" * 200 + "]\n"
+    reply, _, _ = await received(ScriptedProvider(says(grid)), prompt=f"Rewrite this:\n{grid}")
+    assert (reply.cut_off, reply.message.content) == (False, grid)
 
 
 async def test_a_restarted_stream_forgets_what_was_held():

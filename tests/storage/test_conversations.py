@@ -79,6 +79,16 @@ def test_a_file_torn_anywhere_can_be_continued():
         assert kept[:1] == [TASK] or whole[:length].count(b"\n") < 2
 
 
+@pytest.mark.parametrize("fields", ['"task":5', '"prompt":["a"]', '"state":[]', '"calls":[{"id":"c"}]', '"text":'])
+def test_a_damaged_line_costs_only_itself(fields):
+    conversation = saved(TASK)
+    with file_of(conversation).open("a") as file:
+        file.write(f'{{"type":"step",{fields}}}\n')
+    saved(WORK, resume=conversation)
+    assert loaded(conversation) == [TASK, WORK]
+    assert list_conversations(PROJECT)[0].turns == 1
+
+
 def test_a_kill_in_mid_call_keeps_the_finished_results():
     second = ToolCall("run_command", {"cmd": "sleep 99"})
     _, step = loaded(saved(TASK, CallStarted(CALL), CallFinished(CALL, RESULT), CallStarted(second)))

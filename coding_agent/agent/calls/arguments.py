@@ -50,6 +50,14 @@ def fit_arguments(arguments: Json, schema: Json) -> Json:
     return fitted
 
 
+def listed_edits(arguments: Json) -> list[Json]:
+    """The arguments of each edit, where one call holds a list of them, as other agents' tools take."""
+    edits = _coerced(arguments.get("edits"), {"type": "array", "items": {"type": "object"}})
+    if not (isinstance(edits, list) and edits and all(isinstance(edit, dict) for edit in edits)):
+        return [arguments]
+    return [{key: value for key, value in arguments.items() if key != "edits"} | edit for edit in edits]
+
+
 def _unwrapped(arguments: Json, properties: Json) -> Json:
     for key in _ENVELOPES:
         if key in arguments and key not in properties and arguments.keys() <= {key, "name"} - properties.keys():

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 
-from coding_agent.agent.calls.arguments import fit_arguments
+from coding_agent.agent.calls.arguments import fit_arguments, listed_edits
 from coding_agent.agent.calls.names import resolve_tool
 from coding_agent.agent.calls.written import read_calls
 from coding_agent.core.messages import Reply, ToolCall, ToolSchema
@@ -39,7 +39,7 @@ def interpret(reply: Reply, schemas: Sequence[ToolSchema]) -> Reading | Slip:
     if reply.cut_off:
         return Slip.CUT_OFF
     if message.calls:
-        return Reading(message.content, tuple(_mended(call, schemas) for call in message.calls))
+        return Reading(message.content, _mended(message.calls, schemas))
     if not message.content.strip():
         return Slip.REHEARSED if read_calls(message.thinking).found else Slip.BLANK
     return _from_text(message.content, schemas)
@@ -54,7 +54,7 @@ def _from_text(text: str, schemas: Sequence[ToolSchema]) -> Reading | Slip:
         return Reading(text)
     if any(found.arguments is None for found in written.found):
         return Slip.MALFORMED
-    calls = tuple(_mended(found.call(), schemas) for found in written.found)
+    calls = _mended([found.call() for found in written.found], schemas)
     if written.certain or all(call.name in READ_ONLY_TOOLS for call in calls):
         return Reading(written.prose, calls)
     return Reading(text, doubtful=True)
@@ -66,8 +66,13 @@ def _imitates_a_call(text: str, schemas: Sequence[ToolSchema]) -> bool:
     return any(tag in tags for prose in text.split("```")[::2] for tag in _LEADING_TAG.findall(prose))
 
 
-def _mended(call: ToolCall, schemas: Sequence[ToolSchema]) -> ToolCall:
-    schema = resolve_tool(call.name, schemas)
+def _mended(calls: Sequence[ToolCall], schemas: Sequence[ToolSchema]) -> tuple[ToolCall, ...]:
+    return tuple(mended for call in calls for mended in _meant(call, resolve_tool(call.name, schemas)))
+
+
+def _meant(call: ToolCall, schema: ToolSchema | None) -> list[ToolCall]:
     if schema is None:
-        return call
-    return replace(call, name=schema.name, arguments=fit_arguments(call.arguments, schema.parameters))
+        return [call]
+    parts = listed_edits(call.arguments) if schema.name == "str_replace" else [call.arguments]
+    first, *rest = (ToolCall(schema.name, fit_arguments(part, schema.parameters)) for part in parts)
+    return [replace(first, id=call.id), *rest]

@@ -12,12 +12,13 @@ from coding_agent.core.messages import ToolCall
 
 STATE_KEY = "digest"
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
-_STANDING = re.compile(
-    r"\b(?:always|never|do not|don['’]t|must|only|from now on|remember|prefer|avoid|keep|use|rule|no more|every time"
-    r"|whenever|immer|nie|niemals|toujours|jamais|siempre|nunca|sempre|mai|всегда|никогда)\b"
+_RULE = re.compile(
+    r"\b(?:always|never|do not|don['’]t|from now on|remember|rule|no more|every time|whenever|said no"
+    r"|immer|nie|niemals|toujours|jamais|siempre|nunca|sempre|mai|всегда|никогда)\b"
     r"|总是|始终|不要|必须|记住|必ず|常に|ないで|항상|절대",
     re.IGNORECASE,
 )
+_PERHAPS_A_RULE = re.compile(r"\b(?:must|only|prefer|avoid|keep|use)\b", re.IGNORECASE)
 
 
 def notes_tokens(budget: Budget) -> int:
@@ -30,6 +31,9 @@ class Digest:
     changed: list[str] = field(default_factory=list)
     done: list[str] = field(default_factory=list)  # The calls made for the current task.
     notes: str = ""
+    # The turn before is what "go on" or "do that" refers to. It ended with an answer, or was left unfinished.
+    answer: str = ""
+    unfinished: str = ""
 
     @classmethod
     def of(cls, earlier_turns: Sequence[Step], this_turn: Sequence[Step]) -> "Digest":
@@ -37,6 +41,7 @@ class Digest:
         digest = cls()
         for step in earlier_turns:
             digest._absorb(step)
+            digest._follow_turn(step)
         for step in this_turn:
             digest._absorb(step)
             if not step.hidden:
@@ -49,8 +54,11 @@ class Digest:
         self.said = _most_lasting(self.said, share // 10)
         self.done = _latest(self.done, share // 32)
         self.notes = clip(self.notes, budget.size(notes_tokens(budget) * 2))
+        self.answer, self.unfinished = clip(self.answer, share // 20), clip(self.unfinished, share // 20)
         parts = {
             "The user's earlier requests are finished, but rules in them still hold": " ".join(self.said),
+            "This one was left unfinished; take it up only if asked": self.unfinished,
+            "Your last answer": self.answer,
             "Files changed so far": _file_list(self.changed, share // 16),
             "Latest calls for the request below": "; ".join(self.done),
             "Your notes": self.notes,
@@ -62,24 +70,41 @@ class Digest:
         stored = step.state.get(STATE_KEY, {})
         sentences = [sentence.strip() for sentence in _SENTENCE_BREAK.split(step.task) if sentence.strip()]
         changed = [path for result in step.results for path in result.changed]
-        self.said += [*stored.get("said", ()), *sentences]
+        objections = [
+            f"(The user said no to {_subject(call)}: {result.objection})"
+            for call, result in zip(step.calls, step.results, strict=True)
+            if result.objection
+        ]
+        self.said += [*stored.get("said", ()), *sentences, *objections]
         self.changed = list(dict.fromkeys([*self.changed, *stored.get("changed", ()), *changed]))
         self.done = [] if step.task else [*self.done, *stored.get("done", ())]
         self.notes = stored.get("notes", self.notes)
 
+    def _follow_turn(self, step: Step) -> None:
+        if stored := step.state.get(STATE_KEY):
+            self.answer, self.unfinished = stored.get("answer", ""), stored.get("unfinished", "")
+        elif step.task:
+            self.answer, self.unfinished = "", "\n".join(filter(None, [self.unfinished, step.task]))
+        if step.text and not step.calls and not step.hidden:
+            self.answer, self.unfinished = step.text, ""
+
+
+def _subject(call: ToolCall) -> str:
+    about = call.arguments.get("query") or call.arguments.get("path") or next(iter(call.arguments.values()), "")
+    return f"{call.name} {' '.join(str(about).split())[:80]}"
+
 
 def _outcome(call: ToolCall, result: ToolResult) -> str:
-    subject = " ".join(str(next(iter(call.arguments.values()), "")).split())[:80]
     if result.ran and result.ran.exit_code:
-        return f"{call.name} {subject} (exit {result.ran.exit_code})"
-    return f"{call.name} {subject}" + ("" if result.status == "ok" else f" ({result.status})")
+        return f"{_subject(call)} (exit {result.ran.exit_code})"
+    return _subject(call) + ("" if result.status == "ok" else f" ({result.status})")
 
 
 def _most_lasting(sentences: list[str], size: int) -> list[str]:
     """All that fit, in their order. Those worded as rules are chosen first, and newer before older."""
     unique = list(dict.fromkeys(clip(sentence, size // 3) for sentence in reversed(sentences)))
     chosen = set()
-    for sentence in sorted(unique, key=lambda sentence: not _STANDING.search(sentence)):
+    for sentence in sorted(unique, key=lambda text: (not _RULE.search(text), not _PERHAPS_A_RULE.search(text))):
         if text_bytes(sentence) < size:
             size -= text_bytes(sentence) + 1
             chosen.add(sentence)

@@ -7,7 +7,7 @@ from coding_agent.guard.paths import PathPolicy
 
 def project_instructions(paths: PathPolicy, budget: Budget) -> str:
     """AGENTS.md, else CLAUDE.md, under a heading and cut to its share of the window. "" if there is neither."""
-    share = budget.size(budget.instructions)
+    share = Budget(budget.window).size(budget.instructions)  # Uncorrected, so that the cut is the same every time.
     for name in ("AGENTS.md", "CLAUDE.md"):
         content = _opening(paths, name, share + 1)
         if not content.strip():

@@ -31,7 +31,7 @@ def step_bytes(step: Step) -> int:
 def masked(step: Step) -> Step:
     """Without its long results, attachments and thinking. Arguments stay whole: a model would copy a placeholder."""
     results = tuple(
-        replace(result, text=_MASK if len(result.text) > _WORTH_MASKING else result.text, diff="")
+        replace(result, text=result.text if result.objection or len(result.text) <= _WORTH_MASKING else _MASK, diff="")
         for result in step.results
     )
     return replace(step, prompt=step.task or step.prompt, results=results, exchanges=())

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from coding_agent.core.history import ToolResult
+
 _DONE = (
     r"(?:fixed|updated|changed|modified|edited|created|written|wrote|saved|added|removed|deleted|renamed|replaced"
     r"|implemented|refactored|applied|corrected)"
@@ -14,6 +16,7 @@ _CHANGED = re.compile(
     rf"|^(?:Successfully {_DONE}|{_DONE}(?: it| the\b| `|[.!]?$| \S+\.\w))",
     re.IGNORECASE,
 )
+_IN_THE_CODE = re.compile(r"\b(?:fixed|edited|modified|implemented|refactored|corrected)\b", re.IGNORECASE)
 _PASSED = re.compile(
     r"\btests?(?: (?:now|all|are|still))* pass(?:es|ed|ing)?\b(?! (?:a|an|the|in|it)\b)", re.IGNORECASE
 )
@@ -25,24 +28,38 @@ _HEDGE = re.compile(
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|\n+")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Record:
-    """What really happened, as far as a claim could rest on it."""
+    """What really happened in a turn, as far as a claim could rest on it."""
 
-    changed: bool
-    tested: bool
+    changed: bool = False
+    acted: bool = False  # A command or an outside tool can do things that no file shows, such as making a branch.
+    tested: bool | None = None  # None while nothing has run since the last change.
+
+    def add(self, result: ToolResult, edits: bool) -> None:
+        if result.changed:
+            self.changed, self.tested = True, None
+        if edits or result.read_only:
+            return
+        succeeded = result.ran.exit_code == 0 if result.ran else result.status == "ok"
+        self.acted = self.acted or succeeded
+        if result.ran and "test" in result.ran.command:
+            self.tested = succeeded
+        elif succeeded and not result.changed and self.tested is None:
+            self.tested = True  # Any program may be the project's tests.
 
 
 def claims_success(answer: str) -> bool:
     """Whether the answer says that something was changed or that tests pass."""
-    return bool(contradiction(answer, Record(changed=False, tested=False)))
+    return bool(contradiction(answer, Record()))
 
 
 def contradiction(answer: str, record: Record) -> str:
     """The fact that the answer contradicts, or "" if there is none."""
     prose = "\n".join(answer.split("```")[::2])
     sentences = [sentence for sentence in _SENTENCE_BREAK.split(prose) if not _HEDGE.search(sentence)]
-    if not record.changed and any(map(_CHANGED.search, sentences)):
+    claims = [claim[0] for claim in map(_CHANGED.search, sentences) if claim]
+    if claims and not record.changed and (not record.acted or any(map(_IN_THE_CODE.search, claims))):
         return "No file was changed in this turn."
     if not record.tested and any(map(_PASSED.search, sentences)):
         return "No test run has passed since the last change."

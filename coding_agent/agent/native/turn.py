@@ -1,11 +1,12 @@
 """One native turn: running the model's calls, and deciding whether to accept its answer."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 from coding_agent.agent.calls.announcements import stops_short
-from coding_agent.agent.calls.recovery import READ_ONLY_TOOLS, Reading
+from coding_agent.agent.calls.recovery import Reading
 from coding_agent.agent.checks import Checks
 from coding_agent.agent.history import History
 from coding_agent.agent.native.claims import Record, claims_success, contradiction
@@ -19,6 +20,8 @@ _DOUBTFUL = "The call in your text was not run. To run it, send it alone. Otherw
 _STOPPED_SHORT = "You named a next step but called no tool. Take the step if the task needs it, or give your answer."
 _CONTRADICTED = "{fact} Only tool calls have any effect. Do the work, or correct your answer."
 _CHECK_FAILS = "{detail}\nFix this, or say why you cannot."
+
+_POLITE_ORDER = re.compile(r"\b(?:can|could|would|will) you\b|\bplease\b", re.IGNORECASE)
 
 _CHECK_RETRIES = 2
 _MOST_INVALID_STEPS = 5
@@ -37,7 +40,8 @@ class Turn:
         self._progress = Progress()
         self._notes: Counter[str] = Counter()
         self._invalid_steps = 0
-        self._refused = self._acted = self._tested = False
+        self._record = Record()
+        self._refused = False
 
     def run(self, reading: Reading) -> Moves[Ending | None]:
         if any(self._is_valid(call) and _may_edit(call) for call in reading.calls):
@@ -67,7 +71,9 @@ class Turn:
             if (yield from self._send_back(_CHECK_FAILS, times=_CHECK_RETRIES, detail=check.detail)):
                 return None
             return (yield from self._settle(answer, check))
-        fact = contradiction(answer, self._record(check))
+        if check and check.outcome == "passed":
+            self._record.tested = True
+        fact = "" if self._asks_about_earlier_work() else contradiction(answer, self._record)
         if fact and (yield from self._send_back(_CONTRADICTED, times=1, fact=fact)):
             return None
         return Ending(f"{answer.rstrip()}\n\n({fact})" if fact else answer, check=check)
@@ -81,19 +87,11 @@ class Turn:
         if not self._invalid_steps:
             del self._notes[_DOUBTFUL], self._notes[_STOPPED_SHORT]
         for call, result in zip(calls, results, strict=True):
-            # A command or an outside tool can do things that our record of files does not show.
-            succeeded = result.ran.exit_code == 0 if result.ran else result.status == "ok"
-            if call.name not in READ_ONLY_TOOLS and not _may_edit(call):
-                self._acted = self._acted or succeeded
-                self._tested = self._tested or succeeded
-            elif result.changed:
-                self._tested = False
+            self._record.add(result, _may_edit(call))
 
-    def _record(self, check: CheckReport | None) -> Record:
-        if self._task.rstrip().endswith(("?", "？")) and sum(bool(step.task) for step in self._history.steps) > 1:
-            return Record(changed=True, tested=True)  # The answer may well be about an earlier turn.
-        passed = check is not None and check.outcome == "passed"
-        return Record(changed=self._acted or bool(self._history.changed_this_turn), tested=self._tested or passed)
+    def _asks_about_earlier_work(self) -> bool:
+        asks = self._task.rstrip().endswith(("?", "？")) and not _POLITE_ORDER.search(self._task)
+        return asks and self._history.steps[0].task != self._task and not self._record.changed
 
     def _is_valid(self, call: ToolCall) -> bool:
         return call.name in self._required and self._required[call.name] <= call.arguments.keys()

@@ -174,3 +174,19 @@ def test_a_name_is_resolved_only_if_it_can_mean_one_tool(given_name, name):
 )
 def test_arguments_follow_the_schema(name, sent, meant):
     assert understood(calls(name, **sent)) == [(name, meant)]
+
+
+EDITS = [{"oldText": "red", "newText": "blue"}, {"old_str": "a\nb", "new_str": ""}]
+
+
+@pytest.mark.parametrize("edits", [EDITS, json.dumps(EDITS).replace("\\n", "\n"), list(map(json.dumps, EDITS))])
+def test_a_list_of_edits_becomes_a_call_for_each(edits):
+    assert understood(calls("edit_file", file_path="a.css", edits=edits)) == [
+        ("str_replace", {"path": "a.css", "old_str": "red", "new_str": "blue"}),
+        ("str_replace", {"path": "a.css", "old_str": "a\nb", "new_str": ""}),
+    ]
+
+
+@pytest.mark.parametrize("edits", [[], json.dumps(EDITS)[:-9], [EDITS[0], "and so on"]])
+def test_no_part_of_a_broken_list_of_edits_is_run(edits):
+    assert understood(calls("str_replace", path="a", edits=edits)) == [("str_replace", {"path": "a", "edits": edits})]

@@ -75,7 +75,7 @@ async def test_what_matters_survives_many_compactions(summary, window):
     talk = Conversation(summary, window)
     talk.begin("Hello. Never touch the vendor folder.")
     for number in range(150):
-        talk.begin(f"Rename the helper number {number} to something more telling.")
+        talk.begin(f"Use a more telling name for the helper number {number}.")
         talk.history.record(Step(text="Renamed."))
     talk.begin(TASK)
     talk.work(50, changed=("src/first.py",))
@@ -88,6 +88,35 @@ async def test_what_matters_survives_many_compactions(summary, window):
     assert all(kept in sent for kept in (TASK, "Never touch the vendor folder.", "src/first.py", "are finished"))
     assert ("Notes so far." in sent) == (summary is None)
     assert [step.state for step in talk.history.steps if step.state][-1] == {"todo": ["b"]}
+
+
+async def compacted_in_a_new_turn(talk):
+    talk.begin("Go on.")
+    for _ in range(2):
+        talk.work(2000)
+        talk.work(2000)
+        await talk.play(talk.window.compact(talk))
+    assert talk.compactions == 2
+    return await talk.ask()
+
+
+async def test_an_interrupted_task_survives_as_unfinished():
+    talk = Conversation()
+    talk.begin(TASK)
+    talk.work(2000)
+    assert f"only if asked: {TASK}" in await compacted_in_a_new_turn(talk)
+
+
+async def test_the_last_answer_and_a_reason_for_refusing_survive():
+    talk = Conversation(says(""))
+    talk.begin(TASK)
+    refusal = ToolResult("The user said no: it is generated.", "refused", objection="it is generated.")
+    talk.history.record(Step(calls=(ToolCall("write_file", {"content": "x", "path": "api.ts"}),), results=(refusal,)))
+    talk.history.record(Step(text="I would split b.py."))
+    sent = await compacted_in_a_new_turn(talk)
+    assert "write_file api.ts: it is generated." in sent
+    assert "I would split b.py." in sent
+    assert "unfinished" not in sent
 
 
 async def test_the_summary_request_extends_the_one_before():

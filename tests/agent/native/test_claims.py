@@ -1,8 +1,35 @@
 import pytest
 
 from coding_agent.agent.native.claims import Record, contradiction
+from coding_agent.core.history import CommandRun, ToolResult
 
-NOTHING = Record(changed=False, tested=False)
+NOTHING = Record()
+EDIT = ToolResult("", changed=("a.py",))
+
+
+def ran(command, exit_code=0, **fields):
+    return ToolResult("", ran=CommandRun(command, exit_code), **fields)
+
+
+@pytest.mark.parametrize(
+    ("results", "answer", "stands"),
+    [
+        ([ran("ls", read_only=True)], "I've created todo.md.", False),
+        ([ran("git branch next")], "I've created the branch.", True),
+        ([ran("git branch next", 1)], "I've created the branch.", False),
+        ([ran("pytest")], "I fixed the bug.", False),
+        ([EDIT, ran("pytest"), ran("ruff check", 1)], "Fixed. The tests pass.", True),
+        ([EDIT, ran("./verify")], "The tests pass.", True),
+        ([EDIT, ran("cat test_a.py", read_only=True)], "The tests pass.", False),
+        ([ran("pytest"), EDIT], "The tests pass.", False),
+        ([EDIT, ran("pytest", 1), ran("make")], "The tests pass.", False),
+    ],
+)
+def test_what_a_claim_can_rest_on(results, answer, stands):
+    record = Record()
+    for result in results:
+        record.add(result, edits=result is EDIT)
+    assert (not contradiction(answer, record)) == stands
 
 
 @pytest.mark.parametrize(

@@ -98,6 +98,14 @@ async def test_true_claims_stand_in_this_turn_and_when_asked_later(project):
     assert answers == [claim.message.content] * 2
 
 
+async def test_an_order_put_as_a_question_is_no_excuse_for_a_false_claim(project):
+    looks = calls("run_command", cmd="cat rate.txt")
+    provider = ScriptedProvider(says("Hello."), looks, *[says("I have updated the rate.")] * 2)
+    async with scripted_session(project, provider) as session:
+        await session.run("Hi.")
+        assert "No file was changed" in (await session.run("Can you make it 21?")).answer
+
+
 async def test_a_failing_check_goes_back_to_the_model(project):
     provider = ScriptedProvider(edit("19", "20"), says("Fixed."), edit("20", "21"), says("Fixed."))
     report = await play(project, provider, check="grep 21 rate.txt")
