@@ -34,7 +34,7 @@ class Rules:
 
         A folder that is asked for by name is never hidden, so an ignored one inherits nothing.
         """
-        top = next((place for place in (project, *project.parents) if (place / ".git").exists()), project)
+        top = repository_of(project) or project
         rules = cls()
         for parent, child in reversed(list(zip(folder.parents, (folder, *folder.parents), strict=False))):
             if parent.is_relative_to(top):
@@ -59,6 +59,10 @@ class Rules:
             if verdict is not None:
                 return verdict
         return False
+
+
+def repository_of(project: Path) -> Path | None:
+    return next((place for place in (project, *project.parents) if (place / ".git").exists()), None)
 
 
 def entries(folder: str) -> list[os.DirEntry[str]]:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from difflib import get_close_matches
 from itertools import islice
 
@@ -88,13 +89,11 @@ def _relaid(file: TextFile, place: int, quoted: list[str], wanted: list[str]) ->
     """The replacement of the lines from index `place`, laid out like them."""
     real = file.lines[place : place + len(quoted)]
     reindenter = Reindenter.learn(quoted, real, wanted, file.lines)
-    if not reindenter and not indent_of(quoted[0]):  # The quotation starts at its first word.
+    later = [line for line in quoted[1:] + wanted[1:] if line.strip()]
+    if not reindenter and not indent_of(quoted[0]) and all(map(indent_of, later)):
+        # The quotation starts at its first word, so only its later lines show how the model indents.
         reindenter = Reindenter.learn(quoted[1:], real[1:], wanted[1:], file.lines)
-        if reindenter and wanted and not indent_of(wanted[0]):
-            reindenter = Reindenter(
-                {0: indent_of(real[0])} | reindenter.known, reindenter.model_step, reindenter.file_step
-            )
-            reindenter = reindenter if all(map(indent_of, filter(str.strip, quoted[1:] + wanted[1:]))) else None
+        reindenter = reindenter and replace(reindenter, known={0: indent_of(real[0])} | reindenter.known)
     if not reindenter:
         return None
     lines: list[str] = []

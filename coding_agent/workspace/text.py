@@ -103,7 +103,7 @@ class TextFile:
         return FileChange(self.path, self.content, tuple(replacements))
 
     def _blend(self, old: str, new: str, ending: str) -> str:
-        """The new text in the file's own form: lines that stay keep their bytes, and others end like their neighbours."""
+        """The new text in the file's form: lines that stay keep their bytes, and others end like their neighbours."""
         pieces = self._newline.split(old)
         old_lines, old_endings = pieces[::2], pieces[1::2]
         new_lines = with_lf(new).split("\n")

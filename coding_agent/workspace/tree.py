@@ -15,7 +15,7 @@ from pathlib import Path
 from coding_agent.core.errors import ToolError
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.workspace.encoding import masked
-from coding_agent.workspace.ignores import ALWAYS_IGNORED, Rules, walk
+from coding_agent.workspace.ignores import ALWAYS_IGNORED, Rules, repository_of, walk
 
 MAX_FILES = 100_000
 MAX_COLUMNS = 2000
@@ -59,7 +59,7 @@ class ProjectTree:
         if not self._rg:
             return await asyncio.to_thread(self._public, self._walk(self._paths.root))
         names: list[str] = []
-        async with aclosing(self._records([self._rg, *self._rg_options(), "--files"], b"\0")) as batches:
+        async with aclosing(self._records([self._rg, *self._rg_options(self._paths.root), "--files"], b"\0")) as batches:
             async for batch in batches:
                 names += map(os.fsdecode, batch)
                 if len(names) > MAX_FILES:
@@ -98,9 +98,10 @@ class ProjectTree:
 
     async def _search(self, query: "_Query", scope: Path, enough: int) -> list[Hit]:
         if self._rg:
-            command = [self._rg, *self._rg_options(), *query.rg_arguments(), "--"]
-            # Told to ignore what lies above the project, ripgrep would also miss the project's rules for a subfolder.
-            names = ["."] if scope == self._paths.root else await self._names(scope)
+            command = [self._rg, *self._rg_options(scope), *query.rg_arguments(), "--"]
+            # Outside a repository, ripgrep reads either no ignore file above a folder, or those above the project too.
+            by_itself = scope == self._paths.root or (scope.is_dir() and repository_of(self._paths.root))
+            names = [self._argument(str(scope))] if by_itself else await self._names(scope)
             with suppress(_PatternRejected):  # It has no look-around and no back-references.
                 return await self._hits(command, names, enough)
         return await self._hits([*_PYTHON_GREP, query.regex(), str(MAX_COLUMNS)], await self._names(scope), enough)
@@ -125,8 +126,11 @@ class ProjectTree:
                 yield Hit(path.removeprefix("./"), int(number), text.rstrip(b"\r").decode(errors="replace"))
 
     async def _names(self, scope: Path) -> list[str]:
-        names = await asyncio.to_thread(lambda: list(islice(self._walk(scope), MAX_FILES)))
-        return [name if name.startswith("/") else f"./{name}" for name in names]
+        return await asyncio.to_thread(lambda: [self._argument(name) for name in islice(self._walk(scope), MAX_FILES)])
+
+    def _argument(self, path: str) -> str:
+        name = self._paths.display(Path(path))
+        return name if name.startswith(("/", "./")) or name == "." else f"./{name}"
 
     def _walk(self, scope: Path) -> Iterator[str]:
         found = [str(scope)] if scope.is_file() else walk(scope, self._paths.root)
@@ -140,9 +144,9 @@ class ProjectTree:
     def _is_secret(self, name: str) -> bool:
         return self._paths.is_secret(self._paths.root / name)
 
-    def _rg_options(self) -> list[str]:
+    def _rg_options(self, scope: Path) -> list[str]:
         options = ["--no-config", "--hidden", "--null", "--no-messages", "--no-ignore-messages", "--no-ignore-global"]
-        if not Rules.above(self._paths.root, self._paths.root).sources:
+        if not Rules.above(scope, self._paths.root).sources:
             options += ["--no-require-git", "--no-ignore-parent"]
         return options + [f"--glob=!{name}" for name in ALWAYS_IGNORED]
 

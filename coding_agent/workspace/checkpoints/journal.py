@@ -11,6 +11,7 @@ from pathlib import Path
 from coding_agent.core.actions import FileChange, digest
 from coding_agent.core.errors import AgentError
 from coding_agent.guard.paths import PathPolicy
+from coding_agent.workspace.checkpoints.presence import Presence
 from coding_agent.workspace.checkpoints.restore import Restored, carry_out, current, from_now
 from coding_agent.workspace.checkpoints.snapshots import CLOCK_TICK, Camera, Snapshot, differences
 from coding_agent.workspace.checkpoints.store import Pending, Store, Turn
@@ -22,22 +23,25 @@ class Journal:
     def __init__(self, paths: PathPolicy, file: Path) -> None:
         self._paths = paths
         self._store = Store(file)
+        self._presence = Presence(file.with_suffix(".lock"))
         self._camera = Camera(paths, self._store)
         self._before_command: Snapshot = {}
 
     def close(self) -> None:
         self._store.close()
+        self._presence.close()
 
     def begin(self, number: int | None, task: str, edits: Sequence[FileChange] | None) -> int:
         """Save what an action is about to change. Returns the number of its turn, which is new if it had none."""
         with self._store.transaction():
             self._recover()
+            self._presence.enter()
             turn = self._store.turn(number)
             turn = turn if turn and not turn.undone else self._store.new_turn(task)
             planned = None if edits is None else [change for edit in edits for change in self._plan(edit)]
             if edits is None:
                 self._before_command, turn.ran_commands = self._camera.take(), True
-            turn.pending = Pending(os.getpid(), time.time_ns(), planned)
+            turn.pending = Pending(time.time_ns(), planned)
             self._store.save(turn)
         return turn.id
 
@@ -47,6 +51,7 @@ class Journal:
             turn = self._store.turn(number)
             changes = self._settle(turn, self._before_command) if turn else []
             self._store.prune(self._camera.saved_blobs())
+            self._presence.leave()
         return [Path(change.path) for change in changes if not change.of_folder and not change.unsaved]
 
     def file_changes(self, numbers: Sequence[int]) -> list[FileChange]:
@@ -64,14 +69,16 @@ class Journal:
         verb = "undo" if undo else "redo"
         with self._store.transaction():
             self._recover()
+            if self._store.unfinished():
+                raise AgentError(f"Another coding-agent is changing this project. Let it finish, then {verb}.")
         with self._store.transaction():
             turn = self._store.next_to_undo() if undo else self._store.next_to_redo()
             if not turn:
                 raise AgentError(f"There is nothing to {verb} in {self._paths.root}.")
             wanted = [change.reversed() if undo else change for change in turn.changes]
-            needed = [due for change in wanted if not change.unsaved and (due := from_now(change, self._store))]
-            left = {change.path: change.unsaved for change in (*wanted, *needed) if change.unsaved}
-            needed = [change for change in needed if not change.unsaved]
+            needed = [due for change in wanted if change.is_possible and (due := from_now(change, self._store))]
+            left = {change.path: change.unsaved for change in (*wanted, *needed) if not change.is_possible}
+            needed = [change for change in needed if change.is_possible]
             conflicts = {change.path: change.doubt for change in needed if change.doubt and not change.of_folder}
             if conflicts and not force:
                 return Restored(verb, turn.task, conflicts=self._named(conflicts))
@@ -128,7 +135,7 @@ class Journal:
     def _recover(self) -> None:
         """Finish the record of any action whose process was killed."""
         for turn in self._store.unfinished():
-            if turn.pending and not _is_another_process(turn.pending.process):
+            if turn.pending and self._presence.is_alone():
                 _remove_drafts(turn.pending.planned or [])
                 self._settle(turn, self._camera.last(), "changed during or after a command that was cut off")
 
@@ -160,11 +167,3 @@ def _doubt_arrivals(changes: list[Change], started: int) -> list[Change]:
 def _remove_drafts(changes: list[Change]) -> None:
     for folder in {Path(change.path).parent for change in changes}:
         remove_drafts(folder)
-
-
-def _is_another_process(process: int) -> bool:
-    try:
-        os.kill(process, 0)
-    except OSError:
-        return False
-    return process != os.getpid()

@@ -47,10 +47,12 @@ def current(path: str, store: Store) -> Version | None:
 def from_now(change: Change, store: Store) -> Change | None:
     """The change as it must be made to the path as it is now, or None if it has been made."""
     now, target = current(change.path, store), change.after
-    if now and target and change.before and target.mode == change.before.mode and not (now.mode ^ target.mode) >> 12:
+    if now and target and now.is_file and target.is_file and change.before and change.before.mode == target.mode:
         target = target._replace(mode=now.mode)  # The turn left the permissions alone, so any new ones are the user's.
     if same(now, target) or (now and target and now.is_folder and target.is_folder):
         return None
+    if now and now.unsaved:
+        return Change(change.path, now, target, f"{now.unsaved}, so it would be gone for good")
     return Change(change.path, now, target, change.doubt if same_content(now, change.before) else "changed since")
 
 

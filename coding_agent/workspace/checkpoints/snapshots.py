@@ -53,7 +53,7 @@ def capture(path: str, store: Store, room: int = MAX_FILE_BYTES) -> Version | No
         if stat.S_ISDIR(mode):
             return Version(mode)
         if stat.S_ISLNK(mode):
-            return Version(mode, store.keep(os.readlink(os.fsencode(path))))
+            return Version(mode, store.keep(os.readlink(os.fsencode(path))))  # noqa: PTH115 (A Path would tidy it.)
         if stat.S_ISREG(mode) and status.st_size <= min(room, MAX_FILE_BYTES):
             return Version(mode, store.keep(Path(path).read_bytes()), inode)
         why = "too large to save" if stat.S_ISREG(mode) else why
@@ -147,9 +147,10 @@ def differences(old: Snapshot, new: Snapshot) -> Iterator[Change]:
             before, after = _version(old, path), _version(new, path)
             if before == IGNORED and after is None:
                 yield Change(path, before, after)
+            elif before and after and before.is_folder and after.is_folder:
+                continue
             elif not {before, after} & {IGNORED, _UNKNOWN} and not same(before, after):
-                folder_stays = before and after and before.is_folder and after.is_folder
-                yield from () if folder_stays else [Change(path, before, after)]
+                yield Change(path, before, after)
 
 
 def _version(snapshot: Snapshot, path: str) -> Version | None:

@@ -37,7 +37,6 @@ COMMIT;
 class Pending:
     """An action that has begun. It is stored first, so that whoever comes after a crash can finish its record."""
 
-    process: int
     started: int  # In nanoseconds, like a file's times.
     planned: list[Change] | None  # None for a command, which may change anything.
 
@@ -168,4 +167,4 @@ def _pending(text: str | None) -> Pending | None:
         return None
     fields = json.loads(text)
     planned = fields["planned"]
-    return Pending(fields["process"], fields["started"], None if planned is None else _changes(planned))
+    return Pending(fields["started"], None if planned is None else _changes(planned))

@@ -49,6 +49,12 @@ class Change:
         return next((version.unsaved for version in self.versions if version.unsaved), "")
 
     @property
+    def is_possible(self) -> bool:
+        """What we have no copy of is never deleted, and cannot be put back."""
+        decisive = self.after or self.before
+        return not (decisive and decisive.unsaved)
+
+    @property
     def of_folder(self) -> bool:
         return all(version.is_folder for version in self.versions)
 
