@@ -1,0 +1,166 @@
+"""Three ways to get an edit out of a small model: rewrite a unit, rewrite one statement, or add a definition."""
+
+import re
+from dataclasses import dataclass, replace
+
+from coding_agent.agent.guided.drafts import Draft
+from coding_agent.agent.guided.imports import split_imports, with_imports
+from coding_agent.agent.guided.job import Job
+from coding_agent.agent.guided.merge import Written, extended, rewritten, spliced
+from coding_agent.agent.guided.model import Form, Misfit
+from coding_agent.agent.guided.scenes import Scene
+from coding_agent.agent.guided.source import Source
+from coding_agent.agent.guided.splice import blend
+from coding_agent.code.outline import Unit
+from coding_agent.core.moves import Moves, wait
+
+LONGEST_REWRITE = 450  # Tokens. Copying more takes a small model over a minute, and it starts to drop lines.
+_ROOM_TO_GROW = 250
+_PLAIN_FUNCTIONS = re.compile(r"\b(?:property|getter|static|classmethod|async|an? (?:\S+ )?(?:class|interface|type))\b")
+
+
+@dataclass(frozen=True)
+class Drafter:
+    job: Job
+    scene: Scene
+    task: str
+    hint: str = ""  # What was wrong with the last try.
+    temperature: float = 0.0
+
+    def rewrite(self, target: Unit) -> Moves[Draft]:
+        source = self.job.source(target.path)
+        code = source.view(target)
+        if self.job.budget.tokens(code) > LONGEST_REWRITE:
+            return (yield from self.rewrite_line(target))
+        if target.kind == "window":
+            return (yield from self._finish(source, target, *(yield from self.passage(source, target))))
+        shown = "" if self.scene.shows(target) else f"\n{source.fenced(code)}"
+        order = "Fix the bug in" if self.job.item.kind == "bug" else "Change"
+        question = self._question(f"{order} `{target.short_name}`.{shown}\nReply with its new code only.")
+        form = self._form(source, code, _opening(source, target, self.job.item.kind == "bug"), _after(source, target))
+        reply = yield from self.job.model.write(question, form, self.temperature)
+        written = Written.read(source, source.owner(target), reply)
+        return (yield from self._finish(source, target, rewritten(source, target, written), written.imports))
+
+    def rewrite_line(self, target: Unit) -> Moves[Draft]:
+        """For a long unit, and for a model that copies the fault back."""
+        source = self.job.source(target.path)
+        numbers = [number for number in source.code_lines(target) if re.search(r"\w", source.lines[number - 1])]
+        if self.job.item.kind == "bug" and target.kind in ("function", "method"):
+            numbers = [number for number in numbers if number > source.name_line(target)] or numbers
+        lines = {source.lines[number - 1].strip()[:120]: number for number in reversed(numbers)}
+        if not lines:
+            raise Misfit("There is no code to change there.")
+        scene = self.scene if self.scene.shows(target) else self.scene.with_code(source, target)
+        asked = "has the bug" if self.job.item.kind == "bug" else "must change"
+        drafter = replace(self, scene=scene)
+        question = drafter._question(f"Which line of `{target.short_name}` {asked}?")
+        line = yield from self.job.model.choose(question, "line", list(reversed(lines)), self.temperature)
+        passage = source.passage_at(lines[line])
+        return (yield from self._finish(source, target, *(yield from drafter.passage(source, passage))))
+
+    def passage(self, source: Source, passage: Unit) -> Moves[tuple[list[str], list[str]]]:
+        """The file's lines with a few of them rewritten, and the imports that came with those."""
+        new, imports = yield from self.passage_lines(source, passage)
+        return spliced(source, [(passage.first, passage.last, new)]), imports
+
+    def passage_lines(self, source: Source, passage: Unit) -> Moves[tuple[list[str], list[str]]]:
+        code = source.view(passage)
+        what = "this line" if passage.first == passage.last else "these lines"
+        order = f"Rewrite {what} of {source.path}:\n{source.fenced(code)}\nReply with only what replaces {what}."
+        below = source.code_lines(source.window(passage.last + 1, len(source.lines)))[:1]
+        above = source.code_lines(source.window(1, passage.first - 1))[-30:]
+        following = [source.lines[number - 1] for number in below if source.lines[number - 1] not in code.split("\n")]
+        stop = tuple(f"\n{line}\n" for line in following if re.search(r"\w", line))
+        reply = yield from self.job.model.write(
+            self._question(order), self._form(source, code, "", stop), self.temperature
+        )
+        imports, lines = (
+            ([], reply.split("\n")) if split_imports(code.split("\n"))[0] else split_imports(reply.split("\n"))
+        )
+        lines = _without_context(lines, code, [source.lines[number - 1] for number in above], following)
+        return blend(source, passage, lines), imports
+
+    def add(self, source: Source, owner: Unit | None, name: str) -> Moves[Draft]:
+        """With a name, the model writes that function alone. Without, it may alter the class's other members too."""
+        where = f"class {owner.short_name}" if owner else source.path
+        opening, stop, closer = _new_function(source, owner, name) if name else ("", (), "")
+        what = "the new method" if owner else "the new code"
+        also = ", and any member that must change with it" if owner and not name else " only"
+        question = self._question(f"Write {what} for {where}. Reply with {what}{also}.")
+        form = Form(source.language, LONGEST_REWRITE + _ROOM_TO_GROW, opening, stop, source.fence)
+        reply = yield from self.job.model.write(question, form, self.temperature)
+        if closer and closer not in reply.split("\n") and reply.count("{") > reply.count("}"):
+            reply += f"\n{closer}"
+        written = Written.read(source, owner, reply)
+        lines, added = extended(source, owner, written, self.task, alters=not name)
+        lines = yield from wait(with_imports(self.job.project, source, lines, written.imports))
+        return Draft(source, lines, added).checked()
+
+    def new_name(self, owner: Unit | None) -> Moves[str]:
+        """The new function's name, or "" where the task wants something else, or several."""
+        calls = re.findall(r"(?<![\w.])(\w+)\(", self.task)
+        named = re.findall(r"\b(?:called|named) `?(\w+)", self.task)
+        if _PLAIN_FUNCTIONS.search(self.task) or re.search(r"\b(?:methods|functions|tests)\b", self.task):
+            return ""
+        if named or calls:
+            return str((named or calls)[0])
+        question = self._question(f"What is the name of the new {'method' if owner else 'function'}?")
+        name = (yield from self.job.model.name(question, "name")).partition("(")[0].rpartition(".")[2]
+        return name if name.isidentifier() else ""
+
+    def _question(self, order: str) -> str:
+        return self.scene.ask("\n".join(filter(None, [f"Task: {self.task}", order, self.hint])))
+
+    def _form(self, source: Source, code: str, opening: str, stop: tuple[str, ...]) -> Form:
+        return Form(source.language, self.job.budget.tokens(code) + _ROOM_TO_GROW, opening, stop, source.fence)
+
+    def _finish(self, source: Source, target: Unit, lines: list[str], imports: list[str]) -> Moves[Draft]:
+        lines = yield from wait(with_imports(self.job.project, source, lines, imports))
+        return Draft(source, lines, target.name).checked()
+
+
+def _opening(source: Source, unit: Unit, keeps_signature: bool) -> str:
+    """The unit's first characters. Given these, a model cannot write another one instead."""
+    number = source.name_line(unit)
+    line = source.lines[number - 1]
+    if keeps_signature and unit.kind in ("function", "method") and line.endswith((":", "{")):
+        return f"{line}\n"
+    name = re.search(rf"(?<![\w$]){re.escape(unit.short_name)}(?![\w$])", line)
+    return line[: name.end()] if name else ""
+
+
+def _after(source: Source, unit: Unit) -> tuple[str, ...]:
+    """Where a model that goes on copying the file is stopped."""
+    following = next((other for other in source.units if other.first > unit.last), None)
+    start = source.lines[following.first - 1].partition("(")[0] if following else ""
+    return (f"\n{start}",) if len(start.strip()) > 3 and f"\n{start}" not in source.view(unit) else ()
+
+
+def _new_function(source: Source, owner: Unit | None, name: str) -> tuple[str, tuple[str, ...], str]:
+    """How a new function opens, what ends it, and the closing line that the stop then swallows."""
+    siblings = source.methods(owner) if owner else []
+    indent = source.indent(siblings[-1]) if siblings else "    " * bool(owner)
+    if source.is_python:
+        return f"{indent}def {name}", (f"\n{indent}def ", f"\n{indent}@", "\nclass "), ""
+    if source.language.endswith(("script", "tsx")):
+        keyword = "" if owner else "export function " if re.search(r"^export ", source.file.text, re.M) else "function "
+    elif source.language == "rust":
+        keyword = "pub fn "
+    else:
+        return "", (), ""  # Its return type or receiver comes first.
+    return f"{indent}{keyword}{name}", (f"\n{indent}}}\n",), f"{indent}}}"
+
+
+def _without_context(lines: list[str], code: str, above: list[str], below: list[str]) -> list[str]:
+    """A reply less the neighbouring lines that a model copies along."""
+    own, stripped = {line.strip() for line in code.split("\n")}, [line.strip() for line in lines]
+    neighbours = {line.strip() for line in above} - own
+    start = next((n for n, line in enumerate(stripped) if line and line not in neighbours), len(lines))
+    ends = [
+        n for n, line in enumerate(stripped) if n > start and below and line == below[0].strip() and line not in own
+    ]
+    wordy = bool(below) and re.search(r"\w", below[0]) is not None
+    opened = "".join(lines[start:]).count("{") - "".join(lines[start:]).count("}")
+    overshoots = wordy or opened < code.count("{") - code.count("}")
+    return lines[start : (ends[0] if wordy else ends[-1]) if ends and overshoots else None]

@@ -1,0 +1,85 @@
+"""Bringing the code to the model, and having it pick one target."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+from coding_agent.agent.checks.failures import essence
+from coding_agent.agent.guided.job import Job
+from coding_agent.agent.guided.project import is_own_code
+from coding_agent.agent.guided.scenes import Scene, excerpts, whole_files
+from coding_agent.agent.guided.suspects import callees, failing_test, suspects
+from coding_agent.code.outline import Unit
+from coding_agent.core.errors import ToolError
+from coding_agent.core.moves import Moves
+
+_SEARCHED = 12
+_FAILURE_SIZE = 500
+_TEST_LINES = 14
+
+
+async def rank(job: Job, failure: str = "") -> list[Unit]:
+    """The units that the item may be about, the likeliest first."""
+    project, text = job.project, job.task
+    files = await project.named_files(text)
+    named = await project.named_units(text)
+    searched = await project.index.search(text, _SEARCHED * (5 if files or named else 1))
+    inside = [unit for unit in searched if any(owner.contains(unit) for owner in named)]
+    ranked = [*(recent_units(job) if job.follows_up else []), *await suspects(project, failure or job.item.notes)]
+    ranked += sorted([*named, *inside], key=lambda unit: searched.index(unit) if unit in searched else len(searched))
+    if job.item.kind == "bug" and named:
+        ranked += [unit for unit in await callees(project, named[0]) if unit.path == named[0].path]
+    if failure and (test := failing_test(project, failure)):
+        searched = await project.index.search(project.source(test.unit.path).view(test.unit), _SEARCHED)
+    if files := [path for path in files if is_own_code(path) or not (failure or job.item.kind == "bug")]:
+        ranked = [unit for unit in [*ranked, *searched] if unit.path in files] + [
+            unit for path in files for unit in job.source(path).units
+        ]
+    elif failure or not any(unit.kind != "constant" or len(named) == 1 for unit in named):
+        ranked += searched
+    if job.item.kind != "question" and not files:
+        wants_tests = not failure and re.search(r"\btests?\b", text) and job.item.kind != "bug"
+        ranked = [unit for unit in ranked if is_own_code(unit.path) or wants_tests] or ([] if failure else ranked)
+    return list(dict.fromkeys(ranked))
+
+
+async def set_scene(job: Job, ranked: Sequence[Unit], failure: str = "") -> Scene:
+    """A small project goes in whole. Of a large one, the best units do."""
+    whole = await job.project.whole(job.budget.size(job.budget.retrieved * 3 // 2))
+    if whole and all(unit.path in whole for unit in ranked[:1]):
+        scene = whole_files(job, whole)
+    else:
+        scene = excerpts(job, ranked, job.budget.retrieved)
+    if not failure:
+        return scene
+    if test := failing_test(job.project, failure):
+        source = job.source(test.unit.path)
+        first = max(source.name_line(test.unit), test.line - _TEST_LINES)
+        scene = scene.with_text(f"The failing test:\n{source.fenced(source.view(source.window(first, test.line)))}")
+    return scene.with_text(f"Its output:\n{essence(failure, _FAILURE_SIZE)}")
+
+
+def recent_units(job: Job) -> list[Unit]:
+    found = []
+    for path, name in job.recent.places:
+        with suppress(ToolError):  # The file is gone.
+            source = job.source(path)
+            found += [unit] if (unit := source.named(name)) else source.units[:3]
+    return found
+
+
+def pick(job: Job, scene: Scene, options: Sequence[Unit], question: str, other: str = "") -> Moves[Unit | None]:
+    """The unit that the model names, or None for `other`."""
+    labels = {_label(unit, options): unit for unit in reversed(options)}
+    choices = [*reversed(labels), *filter(None, [other])]
+    listed = f"{question} One of: {', '.join(choices)}" if len(choices) <= 8 else question
+    return labels.get((yield from job.model.choose(scene.ask(f"Task: {job.task}\n{listed}"), "name", choices)))
+
+
+def _label(unit: Unit, among: Sequence[Unit]) -> str:
+    if unit.kind == "window":
+        return f"{unit.path}: {unit.signature[:40]}"
+    for label in (lambda u: u.short_name, lambda u: u.name):
+        if sum(label(other) == label(unit) for other in among) == 1:
+            return str(label(unit))
+    return f"{unit.name} in {unit.path}"

@@ -1,0 +1,60 @@
+"""From a task to a work list."""
+
+from typing import cast
+
+from coding_agent.agent.guided import wording
+from coding_agent.agent.guided.items import Item, Kind, Recent
+from coding_agent.agent.guided.model import Model
+from coding_agent.agent.guided.project import Project
+from coding_agent.core.history import Task
+from coding_agent.core.moves import Moves, wait
+
+_MOST_PARTS = 8
+_LONGEST_TRANSLATED = 600
+_BY_LEAD: dict[str, list[Kind]] = {
+    "add": ["change"],
+    "remove": ["remove"],
+    "fix": ["bug"],
+    "change": ["change", "bug", "rename"],
+    "run": ["run"],
+}
+
+
+def plan(task: Task, recent: Recent, model: Model, project: Project) -> Moves[list[Item]]:
+    text = task.text
+    if not wording.is_english(text) and len(text) <= _LONGEST_TRANSLATED:
+        question = "Translate my last message into English. Keep names from the code as they are."
+        text = (yield from model.name(question, "english")) or text
+    parts = wording.parts(text)
+    items = []
+    for part in parts if len(parts) <= _MOST_PARTS else [text]:
+        kinds = yield from _possible_kinds(part, recent, project)
+        question = "What kind of request is that?" if part == task.text else f'What kind of request is "{part}"?'
+        kind = cast(Kind, (yield from model.choose(question, "kind", kinds)))
+        if kind in ("bug", "change", "remove") and wording.says_everywhere(part):
+            kind = "everywhere"
+        items.append(Item(part, kind, "\n".join(task.notes), translated=text != task.text))
+    return items
+
+
+def _possible_kinds(text: str, recent: Recent, project: Project) -> Moves[list[Kind]]:
+    """Offer only what the words leave open, the likeliest and safest first."""
+    lead = wording.lead(text)
+    if lead == "ask" and not wording.orders_an_edit(text):
+        return ["question", "run"] if wording.is_about_the_machine(text) else ["question"]
+    if wording.says_rename(text) and lead not in ("add", "remove", "run"):
+        return ["rename"]
+    path = yield from wait(project.missing_path(text))
+    if path and wording.wants_the_file(text, path):
+        return ["create"]
+    if wording.blames_the_checks(text) and lead not in ("add", "remove") and wording.orders_an_edit(text):
+        return ["bug"]
+    if lead == "add" and wording.may_want_a_file(text):
+        return ["create", "change"]
+    if lead in _BY_LEAD:
+        return _BY_LEAD[lead]
+    if wording.orders_an_edit(text) or wording.names_a_definition(text):
+        return ["change", "bug", "remove"] if "?" in text or wording.orders_an_edit(text) else ["change"]
+    kinds: list[Kind] = ["question", "bug", "change", "remove", "rename", "create", "run"]
+    about_code = (recent.places and wording.refers_back(text)) or (yield from wait(project.index.suggest(text, 1)))
+    return kinds if about_code else [*kinds, "chat"]

@@ -1,0 +1,39 @@
+"""Comments and docstrings: slow for a model to read and copy, and easily lost when it does."""
+
+import inspect
+import re
+from dataclasses import dataclass, field
+
+from coding_agent.code.grammars import descendants, line_range, parse, text_of
+
+_SUMMARY_LENGTH = 240
+
+
+@dataclass(frozen=True)
+class Prose:
+    lines: set[int] = field(default_factory=set)  # Those that hold nothing else, from 1.
+    summaries: dict[int, str] = field(default_factory=dict)  # A docstring's first paragraph, by its first line.
+
+
+def find_prose(path: str, text: str) -> Prose:
+    tree, lines, prose = parse(path, text), text.split("\n"), Prose()
+    for node in descendants(tree.root_node) if tree else ():
+        is_docstring = node.type == "expression_statement" and text_of(node).lstrip("rRu").startswith(('"""', "'''"))
+        if not is_docstring and not node.type.endswith("comment"):
+            continue
+        first, last = line_range(node)
+        if "\n".join(lines[first - 1 : last]).strip() == text_of(node).strip():
+            prose.lines.update(range(first, last + 1))
+            if is_docstring:
+                prose.summaries[first] = f'{indentation(lines[first - 1])}"""{_summary(text_of(node))}"""'
+    return prose
+
+
+def indentation(line: str) -> str:
+    return line[: len(line) - len(line.lstrip())]
+
+
+def _summary(docstring: str) -> str:
+    paragraph = " ".join(inspect.cleandoc(docstring.lstrip("rRu")[3:-3]).partition("\n\n")[0].split())
+    sentences = re.match(r".*\.(?= )", paragraph[:_SUMMARY_LENGTH]) if len(paragraph) > _SUMMARY_LENGTH else None
+    return (sentences[0] if sentences else paragraph[:_SUMMARY_LENGTH]).rstrip('"\\')

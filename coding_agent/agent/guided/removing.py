@@ -1,0 +1,61 @@
+"""Deleting a whole file or definition, which takes no model."""
+
+import re
+
+from coding_agent.agent.guided.drafts import Draft
+from coding_agent.agent.guided.editing import edit
+from coding_agent.agent.guided.items import Outcome
+from coding_agent.agent.guided.job import Job
+from coding_agent.agent.guided.merge import spliced
+from coding_agent.agent.guided.model import Misfit
+from coding_agent.agent.guided.premises import check_premises
+from coding_agent.agent.guided.source import Source
+from coding_agent.code.outline import Unit
+from coding_agent.core.actions import FileChange
+from coding_agent.core.moves import Moves, wait
+
+_SORT = r"(?:file|function|method|class|constant|helper)"
+_OBJECT = re.compile(
+    rf"\b(?:remove|delete|drop|get rid of) (?:the )?(?:(?:unused|old|dead|deprecated) )?(?:{_SORT} )?"
+    rf"`?([\w./-]*\w)(?:\(\))?`?(?: {_SORT})?(?: (?:from|in) (?:the )?`?([\w./-]*\w)`?(?: class)?)?(?:[,;.]|$| -)",
+    re.IGNORECASE,
+)
+
+
+def remove(job: Job) -> Moves[Outcome]:
+    yield from check_premises(job)
+    named = _OBJECT.search(job.item.text)
+    if named is None or job.item.objected:
+        return (yield from edit(job))
+    name, home = named[1], named[2] or ""
+    files = [path for path in (yield from wait(job.project.named_files(name))) if path.endswith(name)]
+    if len(files) == 1:
+        file = job.source(files[0]).file
+        yield from job.apply([FileChange.whole(file.path, file.content, None)], f"delete {files[0]}")
+        return Outcome("done", f"Deleted {files[0]}.")
+    units = yield from wait(job.project.index.named(name))
+    units = [unit for unit in units if unit.path.endswith(home) or unit.name.startswith(f"{home}.")]
+    if len(units) != 1:
+        return (yield from edit(job))
+    source = job.source(units[0].path)
+    try:
+        draft = Draft(source, _without(source, units[0]), name).checked()
+    except Misfit:
+        return Outcome("failed", f"I left `{name}`: {source.path} cannot do without it. Say what should replace it.")
+    yield from job.apply([draft.change], f"remove `{name}` from {source.path}")
+    uses = yield from wait(job.project.tree.search(units[0].short_name, literal=True, word=True, limit=5))
+    left = f" The name is still at {', '.join(f'{hit.path}:{hit.line}' for hit in uses)}." if uses else ""
+    return Outcome("done", f"Removed `{name}` from {source.path}.{left}")
+
+
+def _without(source: Source, unit: Unit) -> list[str]:
+    """The file less a unit, the comment above it, and the blank lines on one side of it."""
+    first, last = unit.first, unit.last
+    while first - 1 in source.prose.lines and not source.lines[first - 2].rstrip().endswith(('"""', "'''")):
+        first -= 1
+    start = first
+    while first > 1 and not source.lines[first - 2].strip():
+        first -= 1
+    while first == start and last < len(source.lines) and not source.lines[last].strip():
+        last += 1
+    return spliced(source, [(first, last, [])])

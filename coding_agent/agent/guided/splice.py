@@ -1,0 +1,79 @@
+"""Putting a model's rewrite in the place of the old lines, with everything that it did not mean to change kept."""
+
+import os
+import re
+from collections.abc import Sequence
+
+from coding_agent.agent.guided.prose import find_prose, indentation
+from coding_agent.agent.guided.source import Source
+from coding_agent.code.grammars import language_of
+from coding_agent.code.outline import Unit
+from coding_agent.workspace.diffs import line_changes
+
+_TRAILING_COMMENT = {True: re.compile(r"\s+#\s[^'\"]*$"), False: re.compile(r"\s+//\s[^'\"`]*$")}
+_TOKEN = re.compile(r"""\w+|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\S""")
+
+
+def reindented(lines: Sequence[str], indent: str, like: Source) -> list[str]:
+    """The lines with their first at `indent`, in tabs if that is how the file is indented."""
+    if re.search(r"^\t", like.file.text, re.MULTILINE) and not re.search(r"^  ", like.file.text, re.MULTILINE):
+        widths = [len(line) - len(line.lstrip(" ")) for line in lines if line.strip()]
+        step = min(filter(None, widths), default=4)
+        lines = [re.sub(rf"^(?: {{{step}}})+", lambda run: "\t" * (len(run[0]) // step), line) for line in lines]
+    was = next((indentation(line) for line in lines if line.strip()), "")
+    if was == indent:
+        return list(lines)
+    return [indent + line.removeprefix(os.path.commonprefix([was, line])) if line.strip() else "" for line in lines]
+
+
+def blend(source: Source, unit: Unit, rewrite: Sequence[str]) -> list[str]:
+    """What takes the unit's place. Comments, blank lines, wrapping and quotes stay wherever the code does."""
+    new = reindented(rewrite, source.indent(unit), source)
+    if language_of(source.path) is None:
+        return new
+    new_prose = find_prose(source.path, "\n".join(new)).lines if source.folded else set()
+    new = [line for number, line in enumerate(new, 1) if number not in new_prose]
+    old_at, new_at = source.code_lines(unit), [index for index, line in enumerate(new) if line.strip()]
+    old_keys = [_key(source.lines[number - 1], source) for number in old_at]
+    new_keys = [_key(new[index], source) for index in new_at]
+    # Each line of code brings along the comments and blank lines above it.
+    starts = [unit.first, *(number + 1 for number in old_at)]
+    lines: list[str] = []
+    for tag, i, i_end, j, j_end in line_changes(old_keys, new_keys):
+        if tag == "equal" or _only_rewrapped(old_keys[i:i_end], new_keys[j:j_end]):
+            lines += source.lines[starts[i] - 1 : starts[i_end] - 1]
+            continue
+        written = new[new_at[j] : new_at[j_end - 1] + 1] if j < j_end else []
+        above = range(starts[i], old_at[i] if i < len(old_at) else starts[i])
+        if not (written and i < i_end):  # Only a docstring stays put, between a signature and whatever follows.
+            above = range(starts[i], _docstring_end(source, starts[i]))
+        lines += [source.lines[number - 1] for number in above] + written
+        if i == i_end:
+            starts[i] = above.stop
+    return lines + source.lines[starts[-1] - 1 : unit.last]
+
+
+def _docstring_end(source: Source, line: int) -> int:
+    """The line after a docstring that starts here, or this line."""
+    if line not in source.prose.summaries:
+        return line
+    quotes = source.lines[line - 1].strip().lstrip("rRu")[:3]
+    if source.lines[line - 1].count(quotes) > 1:
+        return line + 1
+    return next(number for number in range(line + 1, len(source.lines) + 1) if quotes in source.lines[number - 1]) + 1
+
+
+def _key(line: str, source: Source) -> str:
+    """What is left of a line when differences of style are taken out."""
+    code = _TRAILING_COMMENT[source.is_python].sub("", line) if source.folded else line
+    tokens = _TOKEN.findall(code.rstrip())
+    if source.is_python or source.language.endswith(("script", "tsx")):
+        tokens = [f'"{token[1:-1]}"' if len(token) > 1 and token[0] == "'" else token for token in tokens]
+    return indentation(line) + " ".join(tokens)
+
+
+def _only_rewrapped(old: Sequence[str], new: Sequence[str]) -> bool:
+    def joined(keys: Sequence[str]) -> str:
+        return re.sub(r" ,(?= [)\]}])| ;$", "", " ".join(key.strip() for key in keys))
+
+    return bool(old and new) and len(old) != len(new) and joined(old) == joined(new)

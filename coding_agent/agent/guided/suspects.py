@@ -1,0 +1,64 @@
+"""What a traceback or a failing test points at."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+
+from coding_agent.agent.guided.project import Project, is_own_code
+from coding_agent.code.outline import Unit
+from coding_agent.core.errors import ToolError
+
+_FRAME = re.compile(r"""([\w./@-]+\.[a-z]{1,4})(?:", line |:|\()(\d+)""")
+_CALL = re.compile(r"(?<!def )(?<!function )\b([A-Za-z_]\w*)\s*\(|\.(\w+)\b")
+_MOST_FRAMES = 30
+_MOST_NAMES = 16
+_TOO_COMMON = 3  # A name with more definitions than this says little about which one ran.
+
+
+@dataclass(frozen=True)
+class Frame:
+    unit: Unit
+    line: int
+
+
+def frames(project: Project, output: str) -> list[Frame]:
+    """The places in the project that an output mentions, in its order."""
+    found = []
+    for path, line in list(dict.fromkeys(_FRAME.findall(output)))[:_MOST_FRAMES]:
+        with suppress(ToolError):
+            source = project.source(re.sub(r"^//+", "/", path))
+            if 0 < int(line) <= len(source.lines) and not re.search(r"node_modules/|site-packages/", source.path):
+                found.append(Frame(source.unit_at(int(line)), int(line)))
+    return found
+
+
+async def callees(project: Project, unit: Unit, until: int | None = None) -> list[Unit]:
+    """The project's functions that a unit uses, the last one before a line first."""
+    source = project.source(unit.path)
+    code = source.view(source.window(unit.first, until or unit.last))
+    names = dict.fromkeys(call or member for call, member in reversed(_CALL.findall(code)))
+    found = []
+    for name in list(names)[:_MOST_NAMES]:
+        units = [other for other in await project.index.named(name) if is_own_code(other.path) and other != unit]
+        near = [other for other in units if other.path == unit.path] or units
+        found += [other for other in near if other.kind in ("function", "method")] if len(near) <= _TOO_COMMON else []
+    return found
+
+
+async def suspects(project: Project, output: str) -> list[Unit]:
+    """Where an error was raised, then what the failing test calls, then what that calls."""
+    seen = frames(project, output)
+    raised = [frame.unit for frame in seen if is_own_code(frame.unit.path)]
+    found = raised[::-1] if any(unit.path.endswith(".py") for unit in raised) else raised
+    if test := failing_test(project, output):
+        called = await callees(project, test.unit, test.line) or await callees(project, test.unit)
+        for unit in called[:3]:
+            found += [unit, *(await callees(project, unit))[:3]]
+        found += called[3:]
+    return list(dict.fromkeys(found))
+
+
+def failing_test(project: Project, output: str) -> Frame | None:
+    tests = [frame for frame in frames(project, output) if not is_own_code(frame.unit.path)]
+    # A JavaScript runner names the line where the test starts, and then the one that failed.
+    return max((frame for frame in tests if frame.unit == tests[0].unit), key=lambda frame: frame.line, default=None)

@@ -1,0 +1,163 @@
+"""What a task's English words say for certain. A small model misjudges these, and code does so for free."""
+
+import re
+
+_ADD = "add|create|write|implement|give|introduce|generate|support"
+_REMOVE = "remove|delete|drop|strip|get rid of|take out"
+_FIX = "fix|repair|debug|correct|solve"
+_CHANGE = (
+    "change|make|set|update|replace|convert|switch|raise|lower|increase|decrease|reduce|bump|extend|allow|let|turn"
+    "|refactor|simplify|rewrite|move|extract|swap|wrap|handle|validate|reject|enable|disable|limit|export|document"
+)
+_EDIT = f"{_ADD}|{_REMOVE}|{_FIX}|{_CHANGE}|rename"
+_RUN = "run|execute|install|commit|start|build|launch|git"
+_ASK = "what|what's|which|where|where's|why|how|who|explain|describe|summari[sz]e|tell me|walk me"
+_POLITE = (
+    r"(?:(?:please|pls|sorry|oops|actually|no|ok|okay|now|also|then|and|just|hey|wait|(?:can|could|would|will) you"
+    r"|let's|i(?: want| need|'d like| would like) you to|we (?:need|have) to|go)\b[\s,:!]*)*"
+)
+_LEADS = {"add": _ADD, "remove": _REMOVE, "fix": _FIX, "change": _CHANGE, "rename": "rename", "run": _RUN, "ask": _ASK}
+_PRONOUN = r"(?:it|them|that|this|those|these|sure|the (?:bug|problem|issue|error|cause)s?)\b"
+_QUOTED = re.compile(r"```.*?```|`[^`\n]+`|\"[^\"\n]+\"|(?<!\w)'[^'\n]+'(?!\w)", re.DOTALL)
+_JOINT = re.compile(
+    r"(?:[,;.]\s+(?:and\s+)?|\s+and\s+|\n+)(?:(also|then|plus|secondly|finally|separately)\b,?\s*)?", re.I
+)
+_BULLET = re.compile(r"(?:^|(?<=\s))(?:\(?\d[.)])\s+|^[-*]\s+", re.MULTILINE)
+_SEVERAL = re.compile(r"\s*(?:two|three|four|[2-4]|a few|a couple of) (?:\w+ )?\w+s\s*[:.,-]\s*", re.I)
+_ENGLISH = re.compile(
+    rf"\b(?:{_EDIT}|{_RUN}|{_ASK}|the|is|are|and|it|that|this|with|when|should|from|does|not|you|of|to|thanks)\b", re.I
+)
+
+
+def _matches(pattern: str, text: str) -> bool:
+    return re.search(pattern, unquoted(text), re.IGNORECASE) is not None
+
+
+def unquoted(text: str) -> str:
+    """The text with whatever it quotes blanked, and every position kept."""
+    return _QUOTED.sub(lambda match: "_" * len(match[0]), text)
+
+
+def quoted(text: str) -> list[str]:
+    return [match[0][1:-1] for match in _QUOTED.finditer(text) if not match[0].startswith("```")]
+
+
+def is_english(text: str) -> bool:
+    prose = unquoted(text)
+    words = re.findall(r"(?<![\w./])[^\W\d_]+(?![\w(]|\.\w)", prose)
+    foreign_letters = sum(not letter.isascii() for letter in "".join(words))
+    if foreign_letters > 3:
+        return len(_ENGLISH.findall(prose)) > len(words) / 5
+    return len(words) < 4 or len(_ENGLISH.findall(prose)) > len(words) / 10
+
+
+def lead(text: str) -> str:
+    """The sort of verb that a request opens with, or "". In "find X and remove it", the second one counts."""
+    opening = rf"^\s*{_POLITE}(?:(?:find|search for|look for|go through)\b.*?\band )?"
+    return next((sort for sort, verbs in _LEADS.items() if _matches(rf"{opening}(?:{verbs})\b(?!\()", text)), "")
+
+
+def orders_an_edit(text: str) -> bool:
+    return _matches(rf"(?:^|[,;.?!:]\s+|\band\s+|\n){_POLITE}(?:{_EDIT}|stop|prevent)\b(?!\()", text)
+
+
+def parts(text: str) -> list[str]:
+    """The separate requests in a task."""
+    plain = unquoted(text)
+    bullets = list(_BULLET.finditer(plain))
+    if len(bullets) > 1 and not lead(text[: bullets[0].start()]):
+        ends = [bullet.start() for bullet in bullets[1:]] + [len(text)]
+        listed = [text[bullet.end() : end].strip(" ,;\n") for bullet, end in zip(bullets, ends, strict=True)]
+        if _SEVERAL.match(plain) or all(map(_is_request, listed)):
+            return listed
+    announced = _SEVERAL.match(plain)
+    found, start = [], announced.end() if announced else 0
+    for joint in _JOINT.finditer(plain, start):
+        left, right = text[start : joint.start()], text[joint.end() :]
+        nested = plain.count("(", 0, joint.start()) > plain.count(")", 0, joint.start())
+        if not nested and _are_separate(left, joint, right, bool(announced) and not found):
+            found.append(left)
+            start = joint.end()
+    return [*found, text[start:]]
+
+
+def _are_separate(left: str, joint: re.Match[str], right: str, announced: bool) -> bool:
+    if min(len(left.split()), len(right.split())) < 3 or _matches(rf"^{_POLITE}(?:(?:{_EDIT}) )?{_PRONOUN}", right):
+        return False
+    if announced and re.match(r", and|[;.\n]", joint[0]):
+        return True
+    if joint[1]:
+        return joint[1].lower() != "then" or (_is_request(left) and _is_request(right))
+    clause = re.split(r"[,;]|\.\s", right)[0]
+    return _is_request(left) and _is_request(clause) and not _matches(r"^(?:raise \w+Error|which|so|if|when)\b", right)
+
+
+def _is_request(text: str) -> bool:
+    return lead(text) not in ("", "ask") or _matches(r"\bneeds? an?\b", text)
+
+
+def says_everywhere(text: str) -> bool:
+    every = rf"\b(?:{_EDIT}|find|to|from|in)\s+(?:all|every|each)\b(?! (?:\w+ )?(?:tests|cases)\b)"
+    anywhere = r"\b(?:everywhere|throughout|wherever|across the|(?:whole|entire) (?:project|code ?base|repo))\b"
+    return _matches(anywhere, text) or (bool(lead(text)) and _matches(every, text) and not names_a_definition(text))
+
+
+def says_rename(text: str) -> bool:
+    return _matches(r"\brenamed?\b|\b(?:call|name) it\b|\bbe (?:called|named)\b|\bchange the name\b", text)
+
+
+def blames_the_checks(text: str) -> bool:
+    """Whether the complaint is that the tests or the build fail."""
+    subject = r"\b(?:tests?|test_\w+|pytest|specs?|suite|build|tsc|ci|checks?)\b"
+    verdict = r"\b(?:fail\w*|red|green|pass|passes|passing|broke\w*|break\w*|errors?|fix)\b"
+    return all(re.search(pattern, text, re.IGNORECASE) for pattern in (subject, verdict))
+
+
+def is_conditional(text: str) -> bool:
+    """Whether the task allows that nothing may need to change."""
+    return _matches(
+        r"\b(?:if (?:so|not|needed|necessary|it (?:does|is)(?:n't| not))|make sure|ensure|unless it)\b", text
+    )
+
+
+def is_about_prose(text: str) -> bool:
+    return _matches(r"\b(?:comments?|doc ?strings?|jsdoc|document\w*|typos?|spelling|todos?)\b", text)
+
+
+def names_a_definition(text: str) -> bool:
+    """Whether the task asks for a function, method or class that is not there yet."""
+    filler = r"(?:(?!(?:to|in|into|for|of|on|from|the|parameter|argument|option|check)\b)\S+\s+){0,4}"
+    wanted = r"(?:methods?|functions?|class|helper|property|getter|endpoint|tests?)\b"
+    return _matches(rf"\b(?:an?|new|another|add|two|three)\s+{filler}{wanted}", text)
+
+
+def refers_back(text: str) -> bool:
+    """Whether the request corrects or extends the one before."""
+    opening = r"^\s*(?:sorry|oops|actually|no|wait|hmm)\b"
+    return _matches(rf"{opening}|^\s*{_POLITE}\w+ (?:it|that|them)\b|\b(?:to|in|from|for) (?:it|that)\W*$", text)
+
+
+def wants_an_overview(text: str) -> bool:
+    return _matches(
+        r"\b(?:files|folders|structure|layout|overview|architecture|this (?:project|repo\w*|code ?base))\b", text
+    )
+
+
+def may_want_a_file(text: str) -> bool:
+    return _matches(
+        r"\b(?:an?|new|some)\s+(?:\S+\s+){0,2}(?:file|module|script|program|page|readme)\b|\btests for\b", text
+    )
+
+
+def wants_the_file(text: str, path: str) -> bool:
+    """Whether a file that does not exist is to be made, and is not just mentioned."""
+    name = rf"[`'\"]?(?:\./)?{re.escape(path)}"
+    made = rf"\b(?:{_ADD}|make|new|need)\s+(?:(?:me|an?|the|new|\w+ (?:file|module|script)|file|module|script|called|named)\s+)*"
+    home = lead(text) == "add" and re.search(
+        rf"\b(?:in|to|as|at|file|module)\s+{name}(?<!\.json)(?<!\.txt)(?<!\.csv)", text
+    )
+    return bool(home or re.search(made + name, text, re.IGNORECASE))
+
+
+def is_about_the_machine(text: str) -> bool:
+    return _matches(r"\b(?:git|commits?|branch|uncommitted|installed|running|disk|how many lines)\b", text)
