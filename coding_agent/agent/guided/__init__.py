@@ -100,7 +100,7 @@ class GuidedProtocol:
 
     def _recent(self) -> Recent:
         states = (step.state[_STATE_KEY] for step in reversed(self._history.steps) if _STATE_KEY in step.state)
-        stored = next(states, {}).get("recent", {})
+        stored = next((state["recent"] for state in states), None) or {}
         return Recent(stored.get("text", ""), tuple((path, name) for path, name in stored.get("places", ())))
 
 

@@ -1,6 +1,5 @@
 """One item of the work list, with all that working on it needs. Its edits leave through here."""
 
-import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,6 +14,7 @@ from coding_agent.core.budget import Budget
 from coding_agent.core.history import Step, ToolResult
 from coding_agent.core.messages import ToolCall, ToolSchema
 from coding_agent.core.moves import Moves, act
+from coding_agent.workspace.diffs import unified_diff
 
 
 class Settled(Exception):
@@ -65,8 +65,8 @@ class Job:
     def apply(self, changes: Sequence[FileChange], what: str) -> Moves[ToolResult]:
         """Send an edit through the guard. `what` completes "I would", for plan mode."""
         if self.planning:
-            diffs = "\n".join(map(self._diff, changes))
-            raise Settled(Outcome("planned", f"I would {what}:\n\n````diff\n{diffs}\n````"))
+            diffs = "".join(unified_diff(change, self.project.paths.display(change.path)) for change in changes)
+            raise Settled(Outcome("planned", f"I would {what}:\n\n````diff\n{diffs}````"))
         yield from self.check_first()
         (result,) = yield from act(Step(calls=(self._call(changes),)), Edit(tuple(changes)))
         if result.objection:
@@ -84,10 +84,6 @@ class Job:
             return ToolCall("write_file", {"path": path, "content": _text(change.after)})
         old, new = _hunks(change)
         return ToolCall("str_replace", {"path": path, "old_str": old, "new_str": new})
-
-    def _diff(self, change: FileChange) -> str:
-        path, lines = self.project.paths.display(change.path), map(_text, (change.before, change.after))
-        return "\n".join(difflib.unified_diff(*map(str.splitlines, lines), path, path, n=1, lineterm=""))
 
 
 def _text(content: bytes | None) -> str:

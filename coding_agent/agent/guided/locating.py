@@ -79,7 +79,6 @@ def pick(job: Job, scene: Scene, options: Sequence[Unit], question: str, other: 
 def _label(unit: Unit, among: Sequence[Unit]) -> str:
     if unit.kind == "window":
         return f"{unit.path}: {unit.signature[:40]}"
-    for label in (lambda u: u.short_name, lambda u: u.name):
-        if sum(label(other) == label(unit) for other in among) == 1:
-            return str(label(unit))
-    return f"{unit.name} in {unit.path}"
+    if sum(other.short_name == unit.short_name for other in among) == 1:
+        return unit.short_name
+    return unit.name if sum(other.name == unit.name for other in among) == 1 else f"{unit.name} in {unit.path}"

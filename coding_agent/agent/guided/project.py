@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from coding_agent.agent.guided.source import Source
 from coding_agent.code.grammars import language_of
 from coding_agent.code.index import Index
-from coding_agent.code.index.ranking import weight
+from coding_agent.code.index.roles import weight
 from coding_agent.code.index.words import Query
 from coding_agent.code.lsp import LanguageServers
 from coding_agent.code.outline import Unit

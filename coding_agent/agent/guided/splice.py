@@ -1,6 +1,5 @@
 """Putting a model's rewrite in the place of the old lines, with everything that it did not mean to change kept."""
 
-import os
 import re
 from collections.abc import Sequence
 
@@ -23,7 +22,7 @@ def reindented(lines: Sequence[str], indent: str, like: Source) -> list[str]:
     was = next((indentation(line) for line in lines if line.strip()), "")
     if was == indent:
         return list(lines)
-    return [indent + line.removeprefix(os.path.commonprefix([was, line])) if line.strip() else "" for line in lines]
+    return [indent + line[min(len(was), len(indentation(line))) :] if line.strip() else "" for line in lines]
 
 
 def blend(source: Source, unit: Unit, rewrite: Sequence[str]) -> list[str]:

@@ -71,7 +71,8 @@ def parts(text: str) -> list[str]:
         if _SEVERAL.match(plain) or all(map(_is_request, listed)):
             return listed
     announced = _SEVERAL.match(plain)
-    found, start = [], announced.end() if announced else 0
+    found: list[str] = []
+    start = announced.end() if announced else 0
     for joint in _JOINT.finditer(plain, start):
         left, right = text[start : joint.start()], text[joint.end() :]
         nested = plain.count("(", 0, joint.start()) > plain.count(")", 0, joint.start())
