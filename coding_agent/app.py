@@ -63,9 +63,9 @@ async def open_workbench(settings: Settings, embedder: Embedder | None = None) -
             Checkpoints(paths),
             Index(tree, paths, embedder),
             LanguageServers(paths, sandbox, settings.trusted),
-            McpServers(settings.mcp_servers, settings.project, budget),
+            McpServers(settings.mcp_servers, settings.project, budget, sandbox.secret_files),
         )
-        for part in (bench.jobs, bench.index, bench.language_servers, bench.mcp):
+        for part in (bench.checkpoints, bench.jobs, bench.index, bench.language_servers, bench.mcp):
             stack.push_async_callback(part.close)
         yield bench
 
@@ -80,15 +80,16 @@ async def open_session(
             listener(event)
 
     async with AsyncExitStack() as stack:
+        log = ConversationLog(settings.project, resume)
+        stack.callback(log.close)
         provider = await connect(settings)
         stack.push_async_callback(provider.close)
         embedder = await find_embedder(settings) if settings.embeddings else None
         bench = await stack.enter_async_context(open_workbench(settings, embedder))
-        bench.budget.window = provider.model.window
         await bench.mcp.start(emit)
-        begin = partial(_wire_conversation, settings, bench, approver, emit)
-        log = ConversationLog(settings.project, resume)
-        return Session(settings, provider, bench, begin, log, stack.pop_all())
+        session = Session(settings, provider, bench, partial(_wire_conversation, settings, bench, approver, emit), log)
+        session.resources.push_async_exit(stack.pop_all())
+        return session
 
 
 def _wire_conversation(
@@ -113,7 +114,8 @@ def _wire_conversation(
         assert isinstance(action, Edit | Command), "protocols work out only edits and commands"
         return editor.prepare(action) if isinstance(action, Edit) else commands.prepare(action)
 
-    tools = [*file_tools(paths, bench.tree, seen, editor, budget, insight), commands.tool, *bench.mcp.tools]
+    mcp_tools = bench.mcp.choose_tools(tell_front_end)
+    tools = [*file_tools(paths, bench.tree, seen, editor, budget, insight), commands.tool, *mcp_tools]
     dispatcher = Dispatcher(tools, prepare, bench.guard, bench.approvals.remember, bench.checkpoints, approver, emit)
     history = History(emit, earlier.steps if earlier else log.steps)
     window = ContextWindow(history, budget, emit, seen.forget_all)
@@ -121,6 +123,6 @@ def _wire_conversation(
     instructions = project_instructions(paths, budget)
     native = NativeProtocol(model, history, window, budget, dispatcher.schemas, checks, insight, instructions, emit)
     project = Project(paths, bench.tree, bench.index, bench.language_servers)
-    guided = GuidedProtocol(model, history, window, budget, bench.guard, project, checks, instructions, bench.mcp.tools)
+    guided = GuidedProtocol(model, history, window, budget, bench.guard, project, checks, instructions, mcp_tools)
     protocol = choose_protocol(settings.tool_calls, model, native, guided, emit)
     return Conversation(log, emit, history, window, dispatcher, checks, protocol)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -12,7 +12,7 @@ from coding_agent.agent.dispatch import Dispatcher
 from coding_agent.agent.history import History
 from coding_agent.agent.loop import Loop
 from coding_agent.agent.report import report_turn
-from coding_agent.core.errors import AgentError
+from coding_agent.core.errors import AgentError, ContextOverflow, ToolError
 from coding_agent.core.events import Listener, TurnEnded, TurnStarted
 from coding_agent.core.history import Task, TurnReport
 from coding_agent.core.messages import ModelInfo
@@ -48,10 +48,11 @@ class Session:
         workbench: Workbench,
         wire: Callable[[ModelInfo, ConversationLog, History | None], Conversation],
         log: ConversationLog,
-        resources: AsyncExitStack,
     ) -> None:
         self.settings, self.provider, self.workbench = settings, provider, workbench
-        self._wire, self._resources = wire, resources
+        self._wire = wire
+        self.resources = AsyncExitStack()  # What ends with the session.
+        self._follow_window()
         self._conversation = wire(provider.model, log, None)
         self._notes: list[str] = []
 
@@ -81,6 +82,7 @@ class Session:
         """Play one turn. Cancelling the task interrupts it, and keeps the conversation."""
         conversation, bench, loop = self._conversation, self.workbench, self._loop()
         conversation.emit(TurnStarted(text))
+        conversation.history.begin_turn()
         conversation.checks.begin_turn(text)
         bench.checkpoints.begin_turn(text)
         bench.index.pause()
@@ -90,16 +92,15 @@ class Session:
             self.window.admit(self.protocol, task)
             self._notes.clear()
             ending = await loop.play(self.protocol.play(task))
-        except AgentError as failure:
+        except (AgentError, ToolError) as failure:
             error = str(failure)
         except asyncio.CancelledError:
             ending = Ending("", "interrupted")
             raise
         finally:
             bench.index.resume()
-            report = replace(
-                await report_turn(ending, loop, bench.checkpoints, bench.paths), session=self.id, error=error
-            )
+            report = await report_turn(ending, loop, bench.checkpoints, bench.paths)
+            report = replace(report, session=self.id, error=error)
             conversation.emit(TurnEnded(report))
         return report
 
@@ -114,7 +115,9 @@ class Session:
 
     async def warm_up(self) -> None:
         self.workbench.index.start()
-        await self.provider.warm_up(self.protocol.request())
+        with suppress(ContextOverflow):  # A resumed conversation may be too long. Its first turn compacts it.
+            await self.provider.warm_up(self.protocol.request())
+        self._follow_window()
 
     async def compact(self) -> None:
         def moves() -> Moves[Ending]:
@@ -131,17 +134,22 @@ class Session:
     async def switch_model(self, name: str) -> None:
         settings = replace(self.settings, model=name, think=self.provider.think)
         self.provider, self.settings = await connect(settings), settings
-        self._resources.push_async_callback(self.provider.close)
-        self.workbench.budget.window = self.provider.model.window
+        self.resources.push_async_callback(self.provider.close)
+        self._follow_window()
         self._conversation = self._wire(self.provider.model, self._conversation.log, self.history)
 
     async def close(self) -> None:
         self._conversation.log.close()
-        await self._resources.aclose()
+        await self.resources.aclose()
 
     def _loop(self) -> Loop:
         parts = self._conversation
-        return Loop(parts.protocol, self.provider, parts.dispatcher, parts.history, parts.emit, self.settings.max_steps)
+        driven = (parts.protocol, self.provider, parts.dispatcher, parts.history, parts.emit)
+        return Loop(*driven, self.settings.max_steps, after_request=self._follow_window)
+
+    def _follow_window(self) -> None:
+        """The window steps down if the model does not fit in memory, which shows only once it is loaded."""
+        self.workbench.budget.window = self.provider.model.window
 
     def _mode_note(self) -> tuple[str, ...]:
         """The mode goes into the newest message, so that the system prompt never changes."""

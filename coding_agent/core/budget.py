@@ -34,3 +34,8 @@ class Budget:
     def retrieved(self) -> int:
         """Code that we attach unasked."""
         return min(self.window // 16, 2000)
+
+    @property
+    def external_tools(self) -> int:
+        """The schemas of MCP tools that the user did not ask for by name."""
+        return self.window // 8

@@ -1,13 +1,23 @@
 """The tools of MCP servers, offered to the model beside our own."""
 
-from dataclasses import dataclass, field
+import asyncio
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import asdict
+from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from coding_agent.core.budget import Budget
+from coding_agent.core.errors import ToolError, UsageError
 from coding_agent.core.events import Listener, Notice
 from coding_agent.core.messages import Json
 from coding_agent.core.ports import Tool
+
+if TYPE_CHECKING:
+    from coding_agent.tools.mcp.server import Server
+
+NO_SDK = "the mcp package is missing. Install coding-agent with its mcp extra: pip install '.[mcp]' in its checkout."
 
 
 class ToolStatus(NamedTuple):
@@ -16,24 +26,71 @@ class ToolStatus(NamedTuple):
     enabled: bool
 
 
-@dataclass(frozen=True)
-class ServerStatus:
+class ServerStatus(NamedTuple):
     name: str
-    error: str = ""
-    tools: list[ToolStatus] = field(default_factory=list)
+    error: str
+    tools: list[ToolStatus]
 
 
 class McpServers:
-    def __init__(self, configs: dict[str, Json], project: Path, budget: Budget) -> None:
-        self._configs = configs
-        self.tools: list[Tool] = []
+    """The tools are listed once, at the start, so that the prompt stays the same while servers come and go."""
+
+    def __init__(
+        self, entries: dict[str, Json], project: Path, budget: Budget, secret_files: Callable[[], Iterable[Path]]
+    ) -> None:
+        self._entries, self._project, self._budget, self._secret_files = entries, project, budget, secret_files
+        self._servers: dict[str, Server] = {}
+        self._errors: dict[str, str] = {}
+        self._offered: list[Tool] = []
 
     async def start(self, emit: Listener) -> None:
-        for server in self.status():
-            emit(Notice(f"MCP server {server.name}: {server.error}", warning=True))
+        """Start every server. One that fails costs a warning, and nothing else."""
+        names = [name for name, entry in self._entries.items() if entry.get("disabled") is not True]
+        await asyncio.gather(*map(self._start, names))
+        for name, error in self._errors.items():
+            emit(Notice(f"MCP server {name}: {error}", warning=True))
+
+    def choose_tools(self, emit: Listener) -> list[Tool]:
+        """Offer what `includeTools` names, and of the rest as many as fit their share of the window."""
+        self._offered, room = [], self._budget.external_tools
+        for name, server in self._servers.items():
+            left_out = 0
+            for tool in (tool for tool in server.tools if server.config.wants(tool.name)):
+                cost = self._tokens(tool) if server.config.include_tools is None else 0
+                if cost <= room:
+                    room -= cost
+                    self._offered.append(tool)
+                else:
+                    left_out += 1
+            if left_out:
+                advice = "/mcp lists them, and includeTools chooses."
+                emit(Notice(f"MCP server {name}: the window has no room for {left_out} of its tools. {advice}", True))
+        return self._offered
 
     def status(self) -> list[ServerStatus]:
-        return [ServerStatus(name, "not supported yet") for name in self._configs]
+        return [self._status(name) for name in self._entries]
 
     async def close(self) -> None:
-        self.tools.clear()
+        await asyncio.gather(*(server.close() for server in self._servers.values()))
+
+    async def _start(self, name: str) -> None:
+        try:
+            if not find_spec("mcp"):
+                raise UsageError(NO_SDK)
+            from coding_agent.tools.mcp.server import Server
+
+            self._servers[name] = Server(name, self._entries[name], self._project, self._budget, self._secret_files)
+            await self._servers[name].start()
+        except (UsageError, ToolError) as error:
+            self._errors[name] = str(error)
+
+    def _status(self, name: str) -> ServerStatus:
+        if name not in self._servers:
+            return ServerStatus(name, self._errors.get(name, "disabled"), [])
+        server = self._servers[name]
+        tools = [ToolStatus(tool.name, self._tokens(tool), tool in self._offered) for tool in server.tools]
+        return ServerStatus(name, self._errors.get(name) or server.problem, tools)
+
+    def _tokens(self, tool: Tool) -> int:
+        """By the uncorrected estimate, so that every run chooses the same tools."""
+        return Budget(self._budget.window).tokens(json.dumps(asdict(tool.schema), ensure_ascii=False))

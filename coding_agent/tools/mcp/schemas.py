@@ -1,0 +1,60 @@
+"""A server's tool, as every provider accepts it and in the fewest tokens."""
+
+import hashlib
+import re
+from typing import Any
+
+from coding_agent.core.messages import Json
+
+LONGEST_NAME = 64
+
+_DECORATION = {"title", "$schema", "$id", "$comment", "$defs", "definitions", "$ref"}
+_ONE_SCHEMA = {"items", "not"}
+_SEVERAL_SCHEMAS = {"anyOf", "oneOf", "allOf", "prefixItems"}
+_DEEPEST_REFERENCE = 3  # Types may refer to themselves.
+
+
+def offered_name(server: str, tool: str) -> str:
+    """`server__tool`. A name that had to be changed gets a suffix, which keeps it apart from its like."""
+    full = f"{server}__{tool}"
+    name = re.sub(r"[^A-Za-z0-9_-]", "_", full)
+    if name == full and len(name) <= LONGEST_NAME and "__" not in f"{server}_":
+        return name
+    suffix = hashlib.sha256(repr((server, tool)).encode()).hexdigest()[:4]
+    return f"{name[: LONGEST_NAME - len(suffix) - 1]}_{suffix}"
+
+
+def plain_parameters(schema: Json) -> Json:
+    """With references written out, since Ollama drops them, and optional values shown as their plain type."""
+    return {"properties": {}} | _plain(schema, schema, 0) | {"type": "object"}
+
+
+def _plain(node: Any, root: Json, depth: int) -> Json:
+    if not isinstance(node, dict):
+        return {}
+    plain: Json = {}
+    if "$ref" in node and depth < _DEEPEST_REFERENCE:
+        plain = _plain(_target(node["$ref"], root), root, depth + 1)
+    for key, value in node.items():
+        if key == "properties":
+            fields = value if isinstance(value, dict) else {}
+            plain[key] = {name: _plain(field, root, depth) for name, field in fields.items()}
+        elif key in _SEVERAL_SCHEMAS:
+            plain[key] = [_plain(option, root, depth) for option in value] if isinstance(value, list) else []
+        elif key == "required":
+            plain[key] = [str(name) for name in value] if isinstance(value, list) else []
+        elif key in _ONE_SCHEMA or (key == "additionalProperties" and isinstance(value, dict)):
+            plain[key] = _plain(value, root, depth)
+        elif key not in _DECORATION and value is not None:
+            plain[key] = value
+    options = [option for option in plain.get("anyOf", ()) if option.get("type") != "null"]
+    return options[0] | {key: plain[key] for key in plain if key != "anyOf"} if len(options) == 1 else plain
+
+
+def _target(reference: Any, root: Json) -> Any:
+    """What a reference into the same schema points at. No other kind is followed."""
+    start, *keys = str(reference).split("/")
+    node: Any = root if start == "#" else None
+    for key in keys:
+        node = node.get(key.replace("~1", "/").replace("~0", "~")) if isinstance(node, dict) else None
+    return node

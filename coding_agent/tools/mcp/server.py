@@ -1,0 +1,70 @@
+"""One server, whose tools are prepared and run like any of ours."""
+
+import asyncio
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from coding_agent.core.actions import ExternalCall
+from coding_agent.core.budget import Budget
+from coding_agent.core.errors import ToolError
+from coding_agent.core.history import ToolResult
+from coding_agent.core.messages import Json, ToolSchema
+from coding_agent.core.ports import Prepared
+from coding_agent.tools.mcp.config import parse_config
+from coding_agent.tools.mcp.connection import Connection
+from coding_agent.tools.mcp.results import fitted, text_of
+from coding_agent.tools.mcp.schemas import offered_name, plain_parameters
+from coding_agent.workspace.redaction import known_secrets, redact
+
+
+class Server:
+    def __init__(
+        self, name: str, entry: Json, project: Path, budget: Budget, secret_files: Callable[[], Iterable[Path]]
+    ) -> None:
+        self.name, self.config = name, parse_config(entry)
+        self._budget, self._secret_files = budget, secret_files
+        self._connection = Connection(name, self.config, project)
+        self.tools: list[McpTool] = []
+
+    @property
+    def problem(self) -> str:
+        return self._connection.problem and self._without_secrets(self._connection.problem)
+
+    async def start(self) -> None:
+        try:
+            listed = {tool.name: tool for tool in await self._connection.list_tools()}
+        except ToolError as error:
+            raise ToolError(self._without_secrets(str(error))) from error
+        for name, tool in listed.items():
+            description, parameters = (tool.description or "").strip(), plain_parameters(tool.input_schema)
+            self.tools.append(McpTool(self, name, ToolSchema(offered_name(self.name, name), description, parameters)))
+
+    async def run(self, tool: str, arguments: Json) -> ToolResult:
+        try:
+            result = await self._connection.call(tool, arguments)
+            text, failed = text_of(result), result.is_error
+        except ToolError as error:
+            text, failed = f"MCP server {self.name}: {error}", True
+        text = fitted(await asyncio.to_thread(self._without_secrets, text), self._budget.size(self._budget.result))
+        return ToolResult(text, "failed" if failed else "ok", summary=text.strip().partition("\n")[0][:100])
+
+    async def close(self) -> None:
+        await self._connection.close()
+
+    def _without_secrets(self, text: str) -> str:
+        return redact(text, known_secrets(self._secret_files()) | self.config.secrets)
+
+
+@dataclass(frozen=True)
+class McpTool:
+    server: Server
+    name: str  # As the server knows it.
+    schema: ToolSchema
+
+    async def prepare(self, arguments: Json) -> Prepared:
+        """A call that cannot work is not worth the user's approval."""
+        if missing := [name for name in self.schema.parameters.get("required", ()) if name not in arguments]:
+            raise ToolError(f"{self.schema.name} needs {', '.join(missing)}.")
+        call = ExternalCall(self.server.name, self.name, arguments)
+        return Prepared(call, lambda _: self.server.run(call.tool, call.arguments))
