@@ -147,10 +147,10 @@ class Checks:
         (result,) = yield from act(Step(calls=(call,), hidden=True), command)
         if result.ran is None:
             self._obstacle = result.summary or result.text
+        elif command.source == "discovered" and never_ran(result.text, result.ran.exit_code == 0):
+            self._obstacle = "It found no tests, or its runner is not installed."
         elif result.ran.exit_code == 0:
             return Run(frozenset(), result.text, files)
-        elif command.source == "discovered" and never_ran(result.text):
-            self._obstacle = "It found no tests, or its runner is not installed."
         elif command.source == "discovered" and result.ran.exit_code is None and self.baseline is None:
             self._obstacle = f"It takes more than {DISCOVERED_TIMEOUT} s. Name a quicker one with --check."
         else:

@@ -7,14 +7,15 @@ _FAILURE = re.compile(
         (?:FAILED|ERROR)\ (?P<pytest>[^\s(]\S*)
       | (?:FAIL|ERROR):\ (?P<unittest>.+)
       | not\ ok\ \d+\ (?:-\ )?(?P<tap>.+)
-      | (?:[✖✕●]|FAIL\ )\ *(?P<javascript>(?!failing\ tests).+?)(?:\ \([\d.]+\ ?m?s\))?$
+      | (?:[✖✕●]|FAIL\ )\ *(?P<javascript>(?!failing\ tests)\S.*?)(?:\ \([\d.]+\ ?m?s\))?$
       | ---\ FAIL:\ (?P<go>\S+)
       | test\ (?P<cargo>\S+)\ \.\.\.\ FAILED
       | \S+?[(:]\d+[,:\d)]*:?\ (?:-\ )?error:?\ (?P<compiler>.+)
     )""",
     re.M | re.X,
 )
-_NOT_RUN = re.compile(r"No module named '?pytest|no tests ran|Ran 0 tests|: (?:command )?not found$", re.M)
+_NO_RUNNER = re.compile(r"No module named '?pytest|: (?:command )?not found$", re.M)
+_NO_TESTS = re.compile(r"^(?:=+ )?no tests ran|^Ran 0 tests|^[#ℹ] tests 0$", re.M)
 _NOISE = re.compile(
     r"^\s*(?:[.FEsxX]+\s*(?:\[ *\d+%\])?$|[=_^~-]{3,}\s*$|={3}|\.{3}$|# |ok \d|[✔ℹ]|1\.\.\d|TAP version|duration_ms"
     r"|(?:type|failureType|code|name|operator|stack|location):|.*(?:node:internal|node:async_hooks|site-packages))"
@@ -28,9 +29,10 @@ def failing(output: str) -> frozenset[str]:
     return frozenset(match[match.lastgroup or 0].strip() for match in _FAILURE.finditer(output)) or frozenset([UNNAMED])
 
 
-def never_ran(output: str) -> bool:
-    """Whether a failure says that the runner or the tests are missing, which is no fault of the code."""
-    return failing(output) == {UNNAMED} and _NOT_RUN.search(output) is not None
+def never_ran(output: str, succeeded: bool) -> bool:
+    """Whether the runner or the tests are missing, which says nothing about the code either way."""
+    missing = _NO_TESTS.search(output) or (not succeeded and _NO_RUNNER.search(output))
+    return bool(missing) and failing(output) == {UNNAMED}
 
 
 def essence(output: str, size: int) -> str:

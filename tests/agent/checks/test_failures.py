@@ -1,0 +1,40 @@
+import pytest
+
+from coding_agent.agent.checks.failures import UNNAMED, essence, failing, never_ran
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("FAILED tests/test_a.py::test_sum - assert 1 == 2", "tests/test_a.py::test_sum"),
+        ("FAIL: test_sum (a.Sums.test_sum)\nFAILED (failures=1)", "test_sum (a.Sums.test_sum)"),
+        ("    not ok 3 - adds up", "adds up"),
+        ("✖ adds up (1.52ms)\n✖ failing tests:", "adds up"),
+        ("--- FAIL: TestSum (0.00s)", "TestSum"),
+        ("test sums::adds ... FAILED", "sums::adds"),
+        ("src/a.ts(12,5): error TS2304: Cannot find name 'x'.", "TS2304: Cannot find name 'x'."),
+        ("Segmentation fault", UNNAMED),
+    ],
+)
+def test_a_failure_is_named_without_what_varies_between_runs(line, name):
+    assert failing(f"starting\n{line}\n[exit code 1]") == {name}
+
+
+@pytest.mark.parametrize(
+    ("output", "succeeded", "expected"),
+    [
+        ("bash: line 1: jest: command not found", False, True),
+        ("no tests ran in 0.01s", False, True),
+        ("Ran 0 tests in 0.000s\n\nOK", True, True),
+        ("# tests 0\n# pass 0", True, True),
+        ("user: not found\n3 passed", True, False),
+        ("user: not found\nFAILED test_a.py::test_user", False, False),
+    ],
+)
+def test_a_missing_runner_is_told_from_a_verdict(output, succeeded, expected):
+    assert never_ran(output, succeeded) == expected
+
+
+def test_the_essence_is_the_first_failure_in_whole_lines():
+    output = "..F.   [100%]\n=== FAILURES ===\ntest_a.py:3: in test_sum\nE   assert 1 == 2\n" + "more of it\n" * 50
+    assert essence(output, 50) == "test_a.py:3: in test_sum\nE   assert 1 == 2"

@@ -1,0 +1,83 @@
+"""Real checks on a real project, driven by a scripted model."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+from coding_agent.core.events import CallFinished
+from tests.support.agent import play
+from tests.support.provider import ScriptedProvider, calls, says, text_of
+
+# Each word in state.txt is a failing test.
+CHECK = "for word in $(tail -n +2 state.txt); do echo FAILED $word; failed=1; done; exit ${failed:-0}"
+
+
+def edit(old, new, path="state.txt"):
+    return calls("str_replace", path=path, old_str=old, new_str=new)
+
+
+@pytest.fixture
+def checked(tmp_path):
+    async def checked(state, *script, **options):
+        (tmp_path / "state.txt").write_text(f"title\n{state}\n")
+        (tmp_path / "check.sh").write_text(CHECK)
+        provider, events = ScriptedProvider(*script), []
+        report = await play(tmp_path, provider, events=events, **{"check": "sh check.sh"} | options)
+        runs = sum(isinstance(event, CallFinished) and event.result.ran is not None for event in events)
+        return report, text_of(provider.requests[-1]), runs
+
+    return checked
+
+
+@pytest.fixture
+def discovered(checked, monkeypatch):
+    """The same check as the project's own, approved by a rule since there is no sandbox."""
+    monkeypatch.setattr("coding_agent.agent.checks.find_test_command", lambda *_: "sh check.sh")
+    return lambda state, *script: checked(state, *script, check=None, allow=("sh check.sh",))
+
+
+async def test_a_turn_without_edits_runs_no_check(checked):
+    report, _, runs = await checked("old", calls("read_file", path="state.txt"))
+    assert (report.check, runs) == (None, 0)
+
+
+async def test_a_failure_goes_back_with_the_old_told_from_the_new(checked):
+    script = edit("old", "old new"), says("There."), edit("old new", ""), says("There.")
+    report, sent, runs = await checked("old", *script)
+    assert "Your edits broke: new.\nFailing before your edits too: old." in sent
+    assert (report.stop_reason, report.check.outcome, runs) == ("answered", "passed", 3)
+
+
+async def test_when_tries_run_out_the_best_is_left(checked, tmp_path):
+    script = edit("a b", "a"), says("There."), edit("\na", "\na c"), says("There."), says("There.")
+    report, _, runs = await checked("a b", *script)
+    assert (report.stop_reason, (tmp_path / "state.txt").read_text(), runs) == ("checks_failed", "title\na\n", 3)
+    assert "try 1 of 2" in report.answer and "broke" not in report.check.detail
+
+
+async def test_the_users_own_check_must_pass(checked):
+    report, _, _ = await checked("old", edit("title", "Title"))
+    assert (report.stop_reason, report.check.outcome) == ("checks_failed", "failed")
+
+
+async def test_of_discovered_tests_it_is_enough_to_break_none(discovered):
+    report, _, _ = await discovered("old", edit("title", "Title"))
+    assert (report.stop_reason, report.check.outcome) == ("answered", "failed_as_before")
+
+
+async def test_discovered_tests_do_not_run_unasked_without_a_sandbox(checked, tmp_path):
+    (tmp_path / "Makefile").write_text("test:\n\ttouch ran\n")
+    report, _, runs = await checked("", edit("title", "Title"), check=None)
+    assert (report.stop_reason, report.check.outcome, runs) == ("answered", "not_checked", 0)
+
+
+async def test_a_test_file_that_cannot_be_imported_hides_nothing(checked, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    (tmp_path / "src").mkdir()
+    (tmp_path / "src/shop.py").write_text("RATE = 1\n")
+    (tmp_path / "test_old.py").write_text("import long_gone\n")
+    (tmp_path / "test_shop.py").write_text("import shop\ndef test_rate():\n    assert shop.RATE == 1\n")
+    report, _, _ = await checked("", edit("1", "2", "src/shop.py"), check=None, allow=("pytest",))
+    assert report.stop_reason == "checks_failed" and "broke: test_shop.py::test_rate." in report.check.detail
