@@ -18,9 +18,10 @@ class History:
     def changed_this_turn(self) -> tuple[str, ...]:
         return tuple(self._changed)
 
+    def begin_turn(self) -> None:
+        self._changed.clear()
+
     def record(self, step: Step) -> None:
-        if step.task:
-            self._changed.clear()
         self._changed |= dict.fromkeys(path for result in step.results for path in result.changed)
         self.steps.append(step)
         self._emit(StepRecorded(step))

@@ -1,12 +1,12 @@
 """The loop: ask the protocol for its next move, carry it out, and hand back the outcome."""
 
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
 from coding_agent.agent.dispatch import Dispatcher
 from coding_agent.agent.history import History
 from coding_agent.agent.replies import receive
-from coding_agent.core.errors import ProviderError
 from coding_agent.core.events import Listener
 from coding_agent.core.history import Exchange, Step, ToolResult
 from coding_agent.core.messages import Reply, Usage
@@ -16,8 +16,8 @@ from coding_agent.core.ports import Provider, TurnProtocol
 CANCELLED = ToolResult("Cancelled: the turn was stopped before this call finished.", "cancelled")
 
 
-class StepLimitReached(Exception):
-    pass
+class StepLimitReached(BaseException):
+    """Like a cancellation, it is no error that a protocol could handle."""
 
 
 @dataclass
@@ -30,6 +30,7 @@ class Loop:
     history: History
     emit: Listener
     max_steps: int
+    after_request: Callable[[], None] = lambda: None
     usage: Usage = field(default_factory=Usage)
     steps: list[Step] = field(default_factory=list)
     _calls: int = 0
@@ -42,7 +43,7 @@ class Loop:
                 while True:
                     try:
                         outcome = await self._carry_out(move)
-                    except ProviderError as error:
+                    except Exception as error:
                         move = moves.throw(error)
                     else:
                         move = moves.send(outcome)
@@ -62,7 +63,10 @@ class Loop:
                 return await move.lookup
 
     async def _ask(self, move: Ask) -> Reply:
-        reply = await receive(self.provider, move.request, self.emit)
+        try:
+            reply = await receive(self.provider, move.request, self.emit)
+        finally:
+            self.after_request()
         self.usage += reply.usage
         provider = self.provider.model.provider
         self._exchanges.append(Exchange(self.protocol.name, provider, move.tail, reply.message, reply.usage))

@@ -1,6 +1,7 @@
 """Our own record of a turn, made from what ran and not from what the model says."""
 
 from coding_agent.agent.loop import Loop
+from coding_agent.core.errors import AgentError
 from coding_agent.core.history import TurnReport
 from coding_agent.core.moves import Ending
 from coding_agent.guard.paths import PathPolicy
@@ -11,11 +12,14 @@ async def report_turn(ending: Ending, loop: Loop, checkpoints: Checkpoints, path
     results = [result for step in loop.steps for result in step.results]
     # A check that nobody could approve is reported as not run. It does not leave the task unfinished.
     blocked = any(result.status == "blocked" for step in loop.steps if not step.hidden for result in step.results)
-    changes = await checkpoints.changes() if any(result.changed for result in results) else []
+    try:  # The checkpoints also know what an interrupted call changed, and what was changed back.
+        changed = {paths.display(change.path) for change in await checkpoints.changes()}
+    except AgentError:
+        changed = {name for result in results for name in result.changed}
     return TurnReport(
         ending.answer,
         "blocked" if blocked and ending.stop_reason == "answered" else ending.stop_reason,
-        files_changed=tuple(sorted(paths.display(change.path) for change in changes)),
+        files_changed=tuple(sorted(changed)),
         commands=tuple(result.ran for result in results if result.ran),
         check=ending.check,
         usage=loop.usage,

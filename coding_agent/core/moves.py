@@ -1,4 +1,4 @@
-"""How a protocol talks to the loop: it yields a move, and is sent the outcome or thrown the provider's error."""
+"""How a protocol talks to the loop: it yields a move, and is sent the outcome or thrown the move's error."""
 
 from collections.abc import Awaitable, Generator
 from dataclasses import dataclass
