@@ -37,6 +37,14 @@ def run(root: Path, *command: str) -> None:
     subprocess.run(command, cwd=root, check=True, stdin=subprocess.DEVNULL, capture_output=True)
 
 
+def commit_all(root: Path) -> None:
+    """Make the project a repository in which `git status` finds nothing."""
+    run(root, "git", "init")
+    run(root, "git", "add", ".")
+    identity = ("-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com", "-c", "gc.auto=0")
+    run(root, "git", *identity, "commit", "--quiet", "--message", "Start")
+
+
 async def seconds(work: Callable[[], object]) -> float:
     """Time one call, awaiting its result if need be."""
     start = time.perf_counter()

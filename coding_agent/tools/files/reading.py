@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from pydantic import BaseModel, Field
+from pydantic import AliasChoices, BaseModel, Field
 
 from coding_agent.core.actions import Read, Verdict
 from coding_agent.core.budget import Budget
@@ -21,8 +21,8 @@ _HUGE_LINE_SHOWN = 500
 
 class ReadFile(BaseModel):
     path: str
-    start_line: int | None = None
-    end_line: int | None = None
+    start_line: int | None = Field(None, validation_alias=AliasChoices("start_line", "line_start", "start", "offset"))
+    end_line: int | None = Field(None, validation_alias=AliasChoices("end_line", "line_end", "end"))
     symbol: str | None = Field(None, description="only this; * for an outline")
 
 

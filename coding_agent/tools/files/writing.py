@@ -2,9 +2,11 @@
 
 import asyncio
 import os
+import re
 from collections.abc import Callable
 
-from pydantic import BaseModel, Field
+from pydantic import AliasChoices, BaseModel, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from coding_agent.code.syntax import new_syntax_errors
 from coding_agent.core.actions import Edit, FileChange
@@ -20,17 +22,23 @@ from coding_agent.workspace.matching import locate
 from coding_agent.workspace.omissions import omission_comment
 from coding_agent.workspace.text import TextFile
 
+_ESCAPED_FILE = re.compile(r"(?=.*\\n\Z).*\\n.+")  # One line, with the two characters \n inside it and at its end.
+_DOUBLE_ESCAPED = "Not written: the text has \\n as two characters where it needs real line breaks."
+
 
 class WriteFile(BaseModel):
     path: str
     content: str
+    # Not offered, but models send them, and to ignore them would replace the file with its appendix.
+    append: SkipJsonSchema[bool] = False
+    mode: SkipJsonSchema[object] = None
 
 
 class StrReplace(BaseModel):
     path: str
     old_str: str
     new_str: str
-    all: bool | None = None
+    all: bool | None = Field(None, validation_alias=AliasChoices("all", "replace_all"))
     rename: bool | None = Field(None, description="a symbol, in all files")
 
 
@@ -44,18 +52,23 @@ class Writer:
         path = self._paths.writable(arguments.path)
         if arguments.path.endswith("/"):
             raise ToolError("Give a file's path. Its folders are made for it.")
+        if _ESCAPED_FILE.fullmatch(arguments.content):
+            raise ToolError(_DOUBLE_ESCAPED)
         file = TextFile.load(path) if os.path.lexists(path) else None
-        if file and file.lines:
+        appends = arguments.append or arguments.mode in ("a", "a+", "append")
+        if file and file.lines and not appends:
             self._require_seen(file, arguments.path)
             _refuse_omission(file.text, arguments.content)
 
         def change(content: str) -> FileChange:
             if file and file.lines:
-                return file.rewrite(1, len(file.lines), content)
+                return file.rewrite(len(file.lines) + 1 if appends else 1, len(file.lines), content)
             kept = file.content if file else None  # Nothing, or a BOM.
             return FileChange.whole(path, kept, (kept or b"") + content.encode())
 
-        return self._editor.prepare(await asyncio.to_thread(_checked, change, arguments.content), written_out=True)
+        return self._editor.prepare(
+            await asyncio.to_thread(_checked, change, arguments.content), written_out=not (file and appends)
+        )
 
     async def plan_replace(self, arguments: StrReplace) -> Prepared:
         self._paths.writable(arguments.path)
@@ -92,7 +105,7 @@ def _checked(change: Callable[[str], FileChange], text: str) -> Edit:
     if "\\n" in text and "\n" not in text.strip() and _breaks(given):
         unescaped = text.replace("\\n", "\n").replace("\\t", "\t").replace('\\"', '"')
         if not _breaks(change(unescaped)):
-            raise ToolError("Not written: the text has \\n as two characters where it needs real line breaks.")
+            raise ToolError(_DOUBLE_ESCAPED)
     return Edit((given,))
 
 

@@ -13,7 +13,7 @@ from coding_agent.core.errors import AgentError
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.workspace.checkpoints.presence import Presence
 from coding_agent.workspace.checkpoints.restore import Restored, carry_out, current, from_now
-from coding_agent.workspace.checkpoints.snapshots import CLOCK_TICK, Camera, Snapshot, differences
+from coding_agent.workspace.checkpoints.snapshots import CLOCK_TICK, Camera, Snapshot, blobs_of, differences
 from coding_agent.workspace.checkpoints.store import Pending, Store, Turn
 from coding_agent.workspace.checkpoints.versions import Change, Version, net, same_content
 from coding_agent.workspace.writes import remove_drafts
@@ -50,7 +50,7 @@ class Journal:
         with self._store.transaction():
             turn = self._store.turn(number)
             changes = self._settle(turn, self._before_command) if turn else []
-            self._store.prune(self._camera.saved_blobs())
+            self._store.prune(lambda: blobs_of(self._camera.last()))
             self._presence.leave()
         return [Path(change.path) for change in changes if not change.of_folder and not change.unsaved]
 
@@ -118,7 +118,8 @@ class Journal:
         if not turn.pending:
             return []
         if turn.pending.planned is None:
-            found = _doubt_arrivals(list(differences(before_command, self._camera.take())), turn.pending.started)
+            found = list(differences(before_command, self._camera.take()))
+            found = _doubt_arrivals(found, before_command, turn.pending.started)
             changes = [replace(change, doubt=doubt or change.doubt) for change in found]
         else:
             made = ((change, current(change.path, self._store)) for change in net(turn.pending.planned))
@@ -149,12 +150,13 @@ class Journal:
         return {self._name(path): reason for path, reason in reasons.items()}
 
 
-def _doubt_arrivals(changes: list[Change], started: int) -> list[Change]:
+def _doubt_arrivals(changes: list[Change], before: Snapshot, started: int) -> list[Change]:
     """A file older than its command was moved here. If we have no record of its source, this may be the only copy."""
-    sources = {change.before.blob for change in changes if change.before}
+    sources = set(blobs_of(before)) if changes else set()
 
     def arrived(change: Change) -> bool:
-        if not change.after or not change.after.is_file or change.after.blob in sources:
+        old, new = change.before, change.after
+        if not new or not new.is_file or new.blob in sources or (old and old.inode == new.inode):
             return False
         try:
             return os.lstat(change.path).st_mtime_ns < started - CLOCK_TICK

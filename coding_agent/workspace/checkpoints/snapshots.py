@@ -75,10 +75,6 @@ class Camera:
             self._generation = generation
         return self._last
 
-    def saved_blobs(self) -> Iterator[str]:
-        for listing in self.last().values():
-            yield from (version.blob for version in listing.versions.values())
-
     def take(self) -> Snapshot:
         """Shallow folders come first, so they are the ones saved where the project is over the limits."""
         last, snapshot = self.last(), Snapshot()
@@ -121,7 +117,9 @@ class Camera:
                 continue
             is_folder, secret = stat.S_ISDIR(status.st_mode), self._paths.is_secret(Path(entry.path))
             version: Version | None
-            if rules.ignores(entry.path, is_folder) or (secret and is_folder) or entry.name.startswith(DRAFT_PREFIX):
+            # An ignore file that comes to ignore itself stays in view, or undo could not bring the others back.
+            ignored = rules.ignores(entry.path, is_folder) and not (entry.name in IGNORE_FILES and entry.name in known)
+            if ignored or (secret and is_folder) or entry.name.startswith(DRAFT_PREFIX):
                 versions[entry.name] = IGNORED
                 continue
             if secret:
@@ -137,6 +135,10 @@ class Camera:
                 size += 0 if version.unsaved else status.st_size
         folders = [name for name, version in versions.items() if version.is_folder]
         return Listing(versions, list(stamps), list(stamps.values()), folders, _fingerprint(rules), size)
+
+
+def blobs_of(snapshot: Snapshot) -> Iterator[str]:
+    return (version.blob for listing in snapshot.values() for version in listing.versions.values())
 
 
 def differences(old: Snapshot, new: Snapshot) -> Iterator[Change]:

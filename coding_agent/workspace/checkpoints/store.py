@@ -5,7 +5,7 @@ import json
 import os
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -127,7 +127,7 @@ class Store:
     def forget_undone(self) -> None:
         self._db.execute("DELETE FROM turns WHERE undone")
 
-    def prune(self, in_snapshot: Iterable[str]) -> None:
+    def prune(self, in_snapshot: Callable[[], Iterable[str]]) -> None:
         """Drop the oldest turns until the store is well inside its bounds. The newest always stays."""
         self._db.execute(
             "DELETE FROM turns WHERE id NOT IN (SELECT id FROM turns ORDER BY id DESC LIMIT ?)", (MAX_TURNS,)
@@ -135,7 +135,7 @@ class Store:
         if self._size() <= MAX_BYTES or self.unfinished():
             return
         sizes: dict[str, int] = dict(self._db.execute("SELECT digest, length(data) FROM blobs"))
-        room = MAX_BYTES * 3 // 4 - sum(sizes.pop(digest, 0) for digest in in_snapshot)
+        room = MAX_BYTES * 3 // 4 - sum(sizes.pop(digest, 0) for digest in in_snapshot())
         for age, turn in enumerate(list(self._turns("1 ORDER BY id DESC"))):
             needed = {version.blob for change in turn.changes for version in change.versions} & sizes.keys()
             room -= sum(sizes[digest] for digest in needed)

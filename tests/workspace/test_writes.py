@@ -1,0 +1,47 @@
+import os
+import resource
+from contextlib import contextmanager
+
+import pytest
+
+from coding_agent.core.actions import FileChange
+from coding_agent.workspace.writes import apply_changes
+
+
+@contextmanager
+def room_for(size):
+    """Writes past this size fail, as they do on a full disk."""
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+@pytest.mark.parametrize("hard_link", [False, True])
+def test_a_full_disk_leaves_every_old_file_whole(tmp_path, hard_link):
+    small, large = tmp_path / "small", tmp_path / "large"
+    small.write_bytes(b"old")
+    large.write_bytes(b"old")
+    if hard_link:
+        os.link(large, tmp_path / "twin")
+    before = sorted(tmp_path.iterdir())
+    changes = [
+        FileChange.whole(small, b"old", b"new"),
+        FileChange.whole(tmp_path / "a/b/new", None, b"new"),
+        FileChange.whole(large, b"old", b"new" * 1000),
+    ]
+    with pytest.raises(OSError), room_for(1000):
+        apply_changes(changes)
+    assert small.read_bytes() == large.read_bytes() == b"old" and sorted(tmp_path.iterdir()) == before
+
+
+def test_a_reader_of_the_old_file_never_sees_part_of_the_new(tmp_path):
+    path = tmp_path / "a"
+    path.write_bytes(b"old")
+    os.utime(path, (0, 0))
+    with path.open("rb") as reader:
+        apply_changes([FileChange.whole(path, b"old", b"newer")])
+        assert reader.read() == b"old"
+    assert path.read_bytes() == b"newer" and path.stat().st_mtime > 0
