@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from evals.catalog import Task
+from evals.catalog import EvalError, Task
 from evals.scratch import Finished, Scratch
 
 WINDOW = 8192
@@ -42,6 +42,8 @@ class CodingAgent:
             report = json.loads(process.stdout)
         except ValueError:
             return Turn(process, "", 0, 0, "error")
+        if report["error"] and not report["session"]:  # A missing model or a wrong setting is no failed task.
+            raise EvalError(f"The agent could not start: {report['error']}")
         usage = report["usage"]
         return Turn(process, report["answer"], usage["prompt_tokens"], usage["output_tokens"], report["stop_reason"])
 

@@ -63,7 +63,8 @@ class Runner:
     def _wait_for_model(self, prompt: str) -> None:
         """Keep other work off a task's clock: no prompt loads the model, and any other waits out an abandoned reply."""
         with suppress(ConnectionError, ollama.ResponseError):  # The model may live on another kind of server.
-            ollama.generate(self.model, prompt, raw=bool(prompt), options={"num_ctx": WINDOW, "num_predict": 1})
+            options = {"num_ctx": WINDOW, "num_predict": 1}
+            ollama.Client().generate(self.model, prompt, raw=bool(prompt), options=options)
 
 
 def _keep(folder: Path, scratch: Scratch, turns: list[Turn], changes: str, problem: str) -> None:
