@@ -37,7 +37,7 @@ async def _setup(settings: Settings, source: str | None) -> int:
 async def _doctor(settings: Settings) -> int:
     from coding_agent.setup.doctor import diagnose
 
-    findings = await diagnose(settings)
+    findings = await diagnose(settings, PlainUI())
     width = max(len(finding.name) for finding in findings)
     for finding in findings:
         show(f"{'ok ' if finding.ok else 'FIX'}  {finding.name:<{width}}  {finding.detail}")

@@ -35,6 +35,11 @@ def is_loopback(url: str) -> bool:
     return address.is_loopback or address.is_unspecified if address else name.rpartition(".")[2] == "localhost"
 
 
+def is_cloud_model(name: str) -> bool:
+    """Ollama passes such a model's prompts on to its makers' servers, whichever of its APIs they came by."""
+    return name.endswith((":cloud", "-cloud"))
+
+
 def without_login(url: str) -> str:
     """The URL as it may be shown or stored."""
     parts = urlsplit(url)

@@ -1,8 +1,8 @@
-"""Checking everything that a run depends on. Nothing is started or installed."""
+"""Checking everything that a run depends on. Nothing is installed."""
 
 import secrets
 import shutil
-from contextlib import aclosing
+from contextlib import AsyncExitStack, aclosing
 from dataclasses import dataclass
 
 from coding_agent.agent.choice import protocol_reason
@@ -16,7 +16,8 @@ from coding_agent.providers.ollama.client import Client
 from coding_agent.providers.ollama.failures import Unreachable
 from coding_agent.providers.ollama.provider import OllamaProvider
 from coding_agent.providers.ollama.window import SMALLEST_DEFAULT
-from coding_agent.setup.server import find_program
+from coding_agent.setup.server import find_program, running_server
+from coding_agent.setup.ui import SetupUI
 from coding_agent.workspace.sandbox import Sandbox
 
 SLOWEST_WRITING = 4  # Tokens a second.
@@ -31,10 +32,11 @@ class Finding:
     remedy: str = ""
 
 
-async def diagnose(settings: Settings) -> list[Finding]:
-    findings = [await _server(settings)] if settings.provider == "ollama" else []
-    if all(finding.ok for finding in findings):
-        findings += await _model(settings)
+async def diagnose(settings: Settings, ui: SetupUI) -> list[Finding]:
+    async with AsyncExitStack() as stack:
+        findings = [await _server(settings, ui, stack)] if settings.provider == "ollama" else []
+        if all(finding.ok for finding in findings):
+            findings += await _model(settings)
     return [*findings, _sandbox(settings), _ripgrep()]
 
 
@@ -43,16 +45,17 @@ def _failed(name: str, error: AgentError) -> Finding:
     return Finding(name, False, cause, advice)
 
 
-async def _server(settings: Settings) -> Finding:
-    async with Client(settings.host) as client:
-        try:
-            version = (await client.ask("version")).get("version")
-        except AgentError as error:
-            if not (isinstance(error, Unreachable) and client.local):
-                return _failed("server", error)
-            program = find_program()
-            start = f"`coding-agent` starts it when needed. To check the rest, run `{program} serve` first."
-            return Finding("server", False, error.cause, start if program else "Run `coding-agent setup`.")
+async def _server(settings: Settings, ui: SetupUI, stack: AsyncExitStack) -> Finding:
+    """An installed server is started, as a run would start it, and stays up until the stack closes."""
+    client = await stack.enter_async_context(Client(settings.host))
+    try:
+        if find_program():
+            await stack.enter_async_context(running_server(client, settings, ui))
+        version = (await client.ask("version")).get("version")
+    except AgentError as error:
+        if isinstance(error, Unreachable) and client.local:
+            return Finding("server", False, error.cause, "Run `coding-agent setup`.")
+        return _failed("server", error)
     return Finding("server", True, f"Ollama {version} at {client.address}")
 
 

@@ -4,10 +4,11 @@ from coding_agent.core.settings import Settings
 from coding_agent.setup.doctor import diagnose
 from tests.support.hosted import ScriptedOpenAI
 from tests.support.ollama import Model, ScriptedOllama, say
+from tests.support.site import User
 
 
 async def findings(settings):
-    found = {finding.name: finding for finding in await diagnose(settings)}
+    found = {finding.name: finding for finding in await diagnose(settings, User())}
     assert all(finding.ok or finding.remedy for finding in found.values())
     return found
 

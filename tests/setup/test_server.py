@@ -11,6 +11,7 @@ import pytest
 from coding_agent.core.errors import AgentError
 from coding_agent.core.settings import Settings
 from coding_agent.setup import ready_model
+from coding_agent.setup.doctor import diagnose
 from coding_agent.setup.install import archive_name, tarfile
 from coding_agent.setup.server import find_program
 from tests.support.ollama import ScriptedOllama
@@ -77,6 +78,12 @@ async def test_an_installed_server_is_started_and_stopped(settings, port, progra
     async with ready_model(settings, User(agrees=False)):
         assert listening(port)
     assert not listening(port)
+
+
+async def test_doctor_starts_an_installed_server_for_its_checks(settings, port, programs):
+    put_program(programs / "ollama", OLLAMA)
+    server, model, *_ = await diagnose(settings, User(agrees=False))
+    assert server.ok and model.ok and not listening(port)
 
 
 async def test_a_server_of_ours_lasts_until_its_last_user_leaves(settings, port, programs):

@@ -19,6 +19,7 @@ from coding_agent.providers.hosted.endpoints import Endpoint, Rejected
 
 CACHED = {"cache_control": {"type": "ephemeral"}}
 FINISHED = ("end_turn", "tool_use", "stop_sequence")
+EFFORTS = {"minimal": "low", "low": "low", "medium": "medium", "high": "high", "max": "max"}
 
 
 class AnthropicProvider(HostedProvider):
@@ -49,7 +50,6 @@ class AnthropicProvider(HostedProvider):
             parameters=parameters_in(name),
             constrains=self._supports("structured_outputs"),
             thinks=self._supports("thinking"),
-            remote=not self.endpoint.local,
         )
 
     async def list_models(self) -> list[str]:
@@ -74,9 +74,8 @@ class AnthropicProvider(HostedProvider):
                 {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
                 for tool in request.tools
             ]
-        output: Json = (
-            {"effort": self.think} if self.think not in (None, "on", "off") and self._supports("effort") else {}
-        )
+        effort = EFFORTS.get(self.think or "")
+        output: Json = {"effort": effort} if effort and self._supports("effort") else {}
         if request.format is not None and self.model.constrains:
             output["format"] = {"type": "json_schema", "schema": anthropic.transform_schema(request.format)}
         return fields | self._thinking(request) | ({"output_config": output} if output else {})

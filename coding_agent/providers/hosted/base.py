@@ -17,6 +17,7 @@ from coding_agent.core.settings import Settings
 from coding_agent.providers.drafts import Draft
 from coding_agent.providers.functions import parse_arguments
 from coding_agent.providers.hosted.endpoints import Endpoint, Rejected
+from coding_agent.providers.hosts import is_cloud_model
 from coding_agent.providers.retries import Transient, with_retries
 from coding_agent.storage.preferences import recall, remember
 
@@ -67,7 +68,8 @@ class HostedProvider(ABC):
         provider = cls(settings)
         try:
             model = await provider.describe(settings.model or await provider._default_model())
-            provider.model = replace(model, window=provider._window(model.window, settings.context))
+            remote = not provider.endpoint.local or is_cloud_model(model.name)
+            provider.model = replace(model, window=provider._window(model.window, settings.context), remote=remote)
             if settings.model:
                 remember("last_model", provider.endpoint.address, settings.model)
         except BaseException:

@@ -46,7 +46,6 @@ class OpenAIProvider(HostedProvider):
             window=window or (await self._llama_window() if entry.get("owned_by") == "llamacpp" else 0),
             parameters=(entry.get("meta") or {}).get("n_params") or parameters_in(name),
             thinks=True,  # No server tells, and a setting that one rejects is dropped.
-            remote=not self.endpoint.local,
         )
 
     async def list_models(self) -> list[str]:

@@ -5,8 +5,10 @@ import re
 from dataclasses import dataclass
 
 from coding_agent.core.messages import SMALL_MODEL, Json
+from coding_agent.providers.hosts import is_cloud_model
 
 USUAL_CACHE_BYTES = 128 * 1024
+WEIGHT_TRAITS = ("family", "parameter_size", "quantization_level")
 
 
 @dataclass(frozen=True)
@@ -23,9 +25,7 @@ class Card:
 
     @property
     def cloud(self) -> bool:
-        return bool(self.listed.get("remote_host") or self.shown.get("remote_host")) or self.name.endswith(
-            (":cloud", "-cloud")
-        )
+        return bool(self.listed.get("remote_host") or self.shown.get("remote_host")) or is_cloud_model(self.name)
 
     @property
     def family(self) -> str:
@@ -71,6 +71,12 @@ class Card:
 
     def can(self, capability: str) -> bool:
         return capability in (self.shown.get("capabilities") or ["completion"])
+
+    def runs_as(self, entry: Json) -> bool:
+        """Models made from the same weights share an entry in /api/ps, under the name that was loaded first."""
+        theirs, ours = entry.get("details") or {}, self.shown.get("details") or {}
+        alike = bool(ours) and all(theirs.get(key) == ours.get(key) for key in WEIGHT_TRAITS)
+        return alike or entry["name"].lower() in (self.name.lower(), f"{self.name.lower()}:latest")
 
     def option(self, name: str) -> list[str]:
         """The values of a Modelfile PARAMETER."""

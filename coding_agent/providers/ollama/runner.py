@@ -8,7 +8,6 @@ from coding_agent.core.messages import Json
 from coding_agent.providers.ollama.cards import Card
 from coding_agent.providers.ollama.client import Client
 from coding_agent.providers.ollama.failures import OutOfMemory
-from coding_agent.providers.ollama.models import short_name
 from coding_agent.providers.ollama.window import smaller_window
 from coding_agent.providers.retries import Transient
 
@@ -60,7 +59,7 @@ class Runner:
             raise
         except ProviderError:  # A gateway may let only chat requests through.
             return None
-        ours = (entry for entry in running if short_name(entry["name"]).lower() == self.card.name.lower())
+        ours = (entry for entry in running if self.card.runs_as(entry))
         return next((entry for entry in ours if entry.get("context_length", self.window) == self.window), None)
 
     def _body(self, fields: Json) -> Json:

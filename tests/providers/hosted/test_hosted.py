@@ -82,6 +82,17 @@ async def test_a_setting_that_the_server_rejects_is_left_out_from_then_on(open_p
     assert ["temperature" in body for body in server.requests] == [True, False, False]
 
 
+@both
+async def test_a_cloud_model_behind_a_local_server_is_remote(serve, open_provider):
+    assert (await open_provider(serve(), model="large:120b-cloud")).model.remote
+
+
+async def test_a_level_that_anthropic_lacks_becomes_its_lowest(open_provider):
+    server = ScriptedAnthropic()
+    await reply_of(await open_provider(server, think="minimal"))
+    assert server.requests[0]["output_config"] == {"effort": "low"}
+
+
 async def test_llama_server_tells_its_window_and_size(open_provider):
     model = (await open_provider(ScriptedOpenAI(facts={"owned_by": "llamacpp", "meta": {"n_params": 135}}))).model
     assert (model.window, model.parameters) == (12_288, 135)

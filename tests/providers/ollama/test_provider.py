@@ -28,6 +28,13 @@ async def test_loading_is_told_apart_from_reading(open_provider):
     assert [(await events_of(provider))[0] for _ in range(2)] == [Waiting("loading"), Waiting("reading")]
 
 
+@pytest.mark.parametrize(("other", "phase"), [(Model("base:30b"), "reading"), (Model("base:9b", 9 * 10**9), "loading")])
+async def test_the_same_weights_count_as_loaded_under_another_name(open_provider, other, phase):
+    server = ScriptedOllama(models=[Model(), other])
+    server.loaded[other.name] = 8192
+    assert (await events_of(await open_provider(server, context=8192, tool_calls="guided")))[0] == Waiting(phase)
+
+
 async def test_the_modelfiles_system_text_and_window_are_kept(open_provider):
     model = (await open_provider(serving(system="Use tabs.", num_ctx=12_000))).model
     assert (model.system, model.window) == ("Use tabs.", 12_000)
