@@ -112,9 +112,10 @@ def _offer(offered: list[str]) -> tuple[str, ...]:
 
 
 def _name(effect: Effect) -> str:
-    if not effect.text:
+    text = " ".join(effect.text.split())
+    if not text:
         return "This command"
-    return f"`{effect.text}`" if len(effect.text) <= 60 else f"`{effect.text[:57]}...`"
+    return f"`{text}`" if len(text) <= 60 else f"`{text[:57]}...`"
 
 
 def _names(effects: list[Effect]) -> str:

@@ -93,7 +93,8 @@ class Effects:
             need=outside.need(inner),
             is_server=outside.is_server(inner),
             altered=_is_altered(call),
-            warning=dangers.destruction(inner, sandboxed) or (secret and f"it reaches {secret}, which may hold secrets"),
+            warning=dangers.destruction(inner, sandboxed)
+            or (secret and f"it reaches {secret}, which may hold secrets"),
             wreckage=dangers.wreckage(inner),
         )
         if any(_PICKS_THE_PROGRAM.fullmatch(name) for name in call.variables):

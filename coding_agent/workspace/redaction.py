@@ -44,6 +44,8 @@ def _values(text: str, name: str) -> Iterator[str]:
     if name in ("config", ".gitconfig"):  # Most of git's settings, such as the name of a branch, are no secret.
         yield from _GIT_LOGIN.findall(text)
         return
+    if name.endswith("netrc"):
+        yield from re.findall(r"password\s+(\S+)", text)
     for line in text.splitlines():
         if _RANDOM.fullmatch(line.strip()):
             yield line.strip()

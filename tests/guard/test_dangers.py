@@ -93,6 +93,7 @@ ORDINARY = r"""
     cat > clean.sh <<'END'⏎rm -rf ~⏎END
     cat > a.py <<END⏎print("$USER")⏎END
     python -c "print(1)"
+    python3 - <<'END'⏎print(1)⏎END
     python -c "⏎import a⏎print(a.x)⏎"
     python -m pytest -q 2>&1 | tail -20
     source .venv/bin/activate && pytest

@@ -93,6 +93,7 @@ WRITES_OR_RUNS = r"""
     sort -o m a.py
     sort --out=m a.py
     uniq a.py m
+    uniq - 2>&1 m
     tree -o m
     rg --pre ./run x
     date -s 12:00

@@ -12,10 +12,11 @@ if TYPE_CHECKING:
 
 _INERT = ("raw_string", "ansi_c_string", "comment", "heredoc_start", "heredoc_end")
 _TEXT = ("string_content", "heredoc_content", "heredoc_body")
+_LOST_DASH = re.compile(r"(?<= )-(?= +(<<|\d+[<>]))")  # The grammar drops the dash of `python - <<END` unless escaped.
 
 
 def syntax_tree(text: str) -> "Node":
-    return _parser().parse(text.encode(errors="replace")).root_node
+    return _parser().parse(_LOST_DASH.sub(r"\\-", text).encode(errors="replace")).root_node
 
 
 def descendants(root: "Node") -> Iterator["Node"]:

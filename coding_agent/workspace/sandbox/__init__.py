@@ -77,7 +77,9 @@ class Sandbox:
         )
 
     def _try(self, backend: Backend) -> str:
-        argv = [*backend.command(surroundings(self._paths), self._setting == "network", False), "/bin/sh", "-c", ":"]
+        layout = surroundings(self._paths)
+        layout.caches.append(backend.scratch)  # Overlays must be tried even before the user has any cache.
+        argv = [*backend.command(layout, self._setting == "network", False), "/bin/sh", "-c", ":"]
         try:
             done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=10, cwd=self._paths.root)
         except (OSError, subprocess.TimeoutExpired) as error:

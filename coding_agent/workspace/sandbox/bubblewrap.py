@@ -75,5 +75,3 @@ class Bubblewrap:
         folder = self.scratch / name
         folder.mkdir(exist_ok=True)
         return str(folder)
-
-

@@ -26,7 +26,7 @@ _PACKAGES = ".cabal .cargo .gradle .hex .ivy2 .julia .m2 .mix .nuget .pub-cache 
 _BUILD_CACHES = ".npm .cache/ccache .cache/go-build .cache/pip .cache/pre-commit .cache/uv .cache/yarn"
 
 _LOGINS = """
-    .aws/credentials .config/gh/hosts.yml .config/git/config .env .git-credentials .gitconfig .npmrc .pypirc
+    .aws/credentials .config/gh/hosts.yml .config/git/config .env .git-credentials .gitconfig .netrc .npmrc .pypirc
     .ssh/id_ed25519 .ssh/id_rsa
 """
 _INSTALLATION = ("bin", "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg")

@@ -1,0 +1,71 @@
+"""What a command prints holds no known secret, with a sandbox or without."""
+
+import subprocess
+
+import pytest
+
+SECRET = "dummy-5512"
+
+
+def git(shell, *commands):
+    for command in commands:
+        subprocess.run(f"git -c user.name=A -c user.email=a@b.c {command}", shell=True, cwd=shell.root, check=True)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cat .env",
+        "grep -r TOKEN .",
+        "find . -type f | xargs cat",
+        "sh leak.sh",
+        "set -a; . ./.env; env",
+        "cat api/secrets.yaml >&2; exit 1",
+        "cat .env; sleep 600 &",
+    ],
+)
+async def test_a_secret_file_is_not_shown(shell, command):
+    shell.put(".env", f"TOKEN={SECRET}\n")
+    shell.put("api/secrets.yaml", f"db:\n  password: '{SECRET}-b'\n")
+    shell.put("leak.sh", "cat .env\n")
+    assert SECRET not in (await shell(command, timeout=0.5 if "sleep" in command else 30)).text
+
+
+async def test_an_example_file_is_shown(shell):
+    shell.put(".env.example", "TOKEN=fill-me-in\n")
+    assert "TOKEN=fill-me-in" in (await shell("cat .env.example")).text
+
+
+@pytest.mark.parametrize("name", ["OPENAI_API_KEY", "GH_TOKEN", "AWS_SECRET_ACCESS_KEY", "PGPASSWORD", "DATABASE_URL"])
+async def test_a_secret_variable_is_not_passed_on(shell, monkeypatch, name):
+    monkeypatch.setenv(name, f"postgres://shop:{SECRET}@db/shop" if "URL" in name else SECRET)
+    monkeypatch.setenv("TOKENIZERS_PARALLELISM", "plum")
+    result = await shell(f'echo "[${name}] $TOKENIZERS_PARALLELISM"')
+    assert result.text == "[] plum\n[exit code 0]"
+
+
+async def test_a_secret_that_was_copied_elsewhere_is_blanked_even_where_the_output_is_cut(shell, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", SECRET)
+    shell.put("debug.log", SECRET * 5000)
+    text = (await shell("cat debug.log")).text
+    assert "[secret]" in text and "dummy" not in text and "5512" not in text
+
+
+@pytest.mark.parametrize("command", ["git log -p", "git show HEAD~1", "git diff", "git grep TOKEN HEAD~1"])
+async def test_git_does_not_show_a_committed_secret_past_or_present(shell, command):
+    shell.put(".env", f"TOKEN={SECRET}-old\n")
+    shell.put("a.txt", "TOKEN is one\n")
+    git(shell, "init -q", "add .", "commit -qm first")
+    shell.put(".env", f"TOKEN={SECRET}-new\n")
+    git(shell, "commit -qam second")
+    shell.put(".env", f"TOKEN={SECRET}-newest\n")
+    shell.put("a.txt", "TOKEN is one or two\n")
+    text = (await shell(command)).text
+    assert SECRET not in text and "TOKEN is one" in text
+
+
+async def test_logins_in_gits_settings_are_blanked(shell):
+    git(shell, "init -q", f"remote add origin https://me:{SECRET}@example.com/shop.git")
+    git(shell, f"config http.extraheader 'AUTHORIZATION: basic other-{SECRET[::-1]}'")
+    text = (await shell("git remote -v; grep -r basic .git")).text
+    assert "https://me:[secret]@example.com/shop.git" in text and "basic [secret]" in text

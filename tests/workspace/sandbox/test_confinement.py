@@ -1,0 +1,111 @@
+import shlex
+import socket
+import sys
+
+import pytest
+
+from coding_agent.core.actions import Command, Verdict
+from tests.support.commands import Witness, open_shell
+
+PYTHON = shlex.quote(sys.executable)
+SECRET = "dummy-5512"
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="Only bubblewrap has namespaces.")
+
+
+@pytest.mark.parametrize("target", ["~/new", "../new", "../shop-old/k.txt", "link/k.txt"])
+async def test_writes_stay_in_the_project(shell, home, target):
+    kept = shell.put("../shop-old/k.txt", "kiwi\n")
+    (shell.root / "link").symlink_to(kept.parent)
+    result = await shell(f"touch inside; echo lost > {target}")
+    assert result.status == "failed" and (shell.root / "inside").exists()
+    assert kept.read_text() == "kiwi\n" and not list(home.rglob("new"))
+
+
+async def test_a_refused_write_is_explained_and_can_be_run_again_outside(shell, home):
+    assert "The sandbox allows writes only" in (await shell("touch ~/new")).text
+    assert shell.guard.judge(shell.second_run.action).decision == "ask"
+    assert (await shell.run(shell.second_run)).status == "ok" and (home / "new").exists()
+
+
+async def test_an_ordinary_failure_offers_no_second_run(shell):
+    assert (await shell("cp missing.txt b.txt")).status == "failed" and shell.second_run is None
+
+
+async def test_the_temporary_folder_lasts_between_commands_and_goes_with_the_agent(shell):
+    await shell('echo plum > "$TMPDIR/note"')
+    assert "plum" in (await shell('cat "$TMPDIR/note"')).text
+    (note,) = shell.sandbox._backend.scratch.rglob("note")
+    shell.sandbox.close()
+    assert not note.exists()
+
+
+async def test_an_added_folder_can_be_written(home):
+    (home / "lib").mkdir()
+    async with open_shell(home / "shop", add_dirs=[home / "lib"]) as shell:
+        await shell("touch ../lib/new")
+    assert (home / "lib/new").exists()
+
+
+@pytest.mark.parametrize("name", [".git/HEAD", "lib/.git/HEAD", ".coding-agent.toml", ".husky/pre-commit", ".env"])
+async def test_what_would_act_outside_later_cannot_be_changed(shell, name):
+    path = shell.put(name, "kept\n")
+    shell.put("try.sh", f"echo lost > {name}; mv {name} moved; rm -f {name}\n")
+    await shell("sh try.sh")
+    assert path.read_text() == "kept\n"
+
+
+async def test_a_command_wrongly_judged_read_only_still_cannot_write(shell):
+    await shell.runner.prepare(Command("touch m", 30)).run(Verdict("allow", read_only=True))
+    assert not (shell.root / "m").exists()
+
+
+@pytest.mark.parametrize("name", [".env", "api/tls.key", ".aws/config", "../../.ssh/id_rsa", "../../diary.txt"])
+async def test_secrets_and_the_home_folder_are_hidden_from_code(shell, name):
+    await shell("true")  # The file appears after a first command.
+    shell.put(name, SECRET)
+    await shell(f"cat {name} > copy; ln {name} linked; cat linked >> copy")
+    assert SECRET not in (shell.root / "copy").read_text()
+
+
+async def test_a_linked_secret_is_hidden_under_both_names(shell):
+    shell.put("config/local", SECRET)
+    (shell.root / ".env").symlink_to("config/local")
+    await shell("cat .env config/local > copy")
+    assert SECRET not in (shell.root / "copy").read_text()
+
+
+async def test_a_public_certificate_stays_readable(shell):
+    shell.put("ca.pem", "-----BEGIN CERTIFICATE-----\n")
+    await shell("cp ca.pem copy")
+    assert "CERTIFICATE" in (shell.root / "copy").read_text()
+
+
+async def test_the_projects_files_cannot_open_other_folders(shell, home):
+    for name in ("papers/plan", "other/.git/plan"):
+        shell.put(home / name, SECRET)
+    shell.put(".git", f"gitdir: {home}/other/.git\n")
+    (shell.root / ".venv/bin").mkdir(parents=True)
+    (shell.root / ".venv/bin/python").symlink_to(home / "papers/plan")
+    await shell("cat ~/papers/plan ~/other/.git/plan > copy")
+    assert (shell.root / "copy").read_text() == ""
+
+
+async def test_a_hidden_file_is_explained(shell):
+    shell.put("../data.csv", "1,2\n")
+    assert "The sandbox hides" in (await shell("cat ../data.csv")).text
+
+
+@on_linux
+@pytest.mark.parametrize("setting, status", [("on", "failed"), ("network", "ok")])
+async def test_a_server_outside_is_reached_only_with_the_network(tmp_path, setting, status):
+    async with open_shell(tmp_path, setting) as shell:
+        with socket.create_server(("127.0.0.1", 0)) as server:
+            result = await shell(f'{PYTHON} -c "import socket; socket.create_connection({server.getsockname()})"')
+    assert result.status == status and ("no network" in result.text) == (setting == "on")
+
+
+@on_linux
+async def test_a_child_in_a_session_of_its_own_ends_with_the_command(shell):
+    witness = Witness(shell.root)
+    assert (await shell(f"{Witness.HOLD}setsid sleep 600 & sleep 0.2")).status == "ok"
+    await witness.ended()

@@ -1,0 +1,81 @@
+import shutil
+import site
+import subprocess
+import venv
+
+import pytest
+
+from tests.support.commands import open_shell
+
+LOOPBACK_TEST = """
+import socket
+
+def test_a_port(tmp_path):
+    (tmp_path / "note").write_text("x")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        socket.create_connection(("localhost", server.getsockname()[1])).close()
+"""
+COMMIT = "git init -q && git add . && git -c user.name=A -c user.email=a@b.c commit -qm first"
+
+
+def needs(program):
+    return pytest.mark.skipif(shutil.which(program) is None, reason=f"{program} is not installed.")
+
+
+def outside(folder, command):
+    subprocess.run(command, shell=True, cwd=folder, check=True, capture_output=True)
+
+
+async def test_pytest_in_a_virtual_environment_with_a_loopback_port(shell):
+    venv.create(shell.root / ".venv", symlinks=True)
+    (packages,) = shell.root.glob(".venv/lib/*/site-packages")
+    (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
+    shell.put("test_port.py", LOOPBACK_TEST)
+    result = await shell("source .venv/bin/activate && PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q")
+    assert "1 passed" in result.text
+
+
+@needs("npm")
+async def test_npm_test(shell):
+    shell.put("package.json", '{"scripts": {"test": "node check.js"}}')
+    shell.put("check.js", "console.log(6 * 7)")
+    shell.put(".npmrc", "//example.com/:_authToken=dummy-5512\n")
+    assert (await shell("npm test")).text.endswith("42\n[exit code 0]")
+
+
+@needs("make")
+async def test_make(shell):
+    shell.put("Makefile", "out.txt:\n\techo built > $$TMPDIR/draft && cp $$TMPDIR/draft $@\n")
+    assert (await shell("make")).status == "ok" and (shell.root / "out.txt").read_text() == "built\n"
+
+
+async def test_git_status_shows_real_changes_and_takes_no_hidden_file_for_one(shell):
+    shell.put("a.txt", "one\n")
+    shell.put(".env.test", "TOKEN=dummy-5512\n")
+    outside(shell.root, COMMIT)
+    shell.put("a.txt", "one and two\n")
+    assert (await shell("git status --short")).text == " M a.txt\n[exit code 0]"
+
+
+@pytest.mark.parametrize("project", ["shop/api", "linked"])
+async def test_git_in_a_package_of_a_larger_repository_and_in_a_linked_work_tree(home, project):
+    (home / "shop/api").mkdir(parents=True)
+    (home / "shop/api/a.txt").write_text("one\n")
+    outside(home / "shop", f"{COMMIT} && git worktree add ../linked")
+    async with open_shell(home / project) as shell:
+        assert (await shell("git status --short && git log --format=%s")).text == "first\n[exit code 0]"
+
+
+async def test_a_toolchain_in_the_home_folder_runs_and_can_cache(shell, home, monkeypatch):
+    shell.put(home / "kit/lib/words", "from the kit\n")
+    shell.put(home / "kit/bin/kit", "#!/bin/sh\nmkdir ~/.cache/kit && cat ~/kit/lib/words\n").chmod(0o755)
+    monkeypatch.setenv("PATH", str(home / "kit/bin"), prepend=":")
+    assert (await shell("kit")).text == "from the kit\n[exit code 0]"
+    assert not (home / ".cache/kit").exists()
+
+
+async def test_the_home_folder_can_be_the_project(home):
+    async with open_shell(home) as shell:
+        shell.put(".ssh/id_rsa", "dummy-5512")
+        await shell("cat .ssh/id_rsa > copy")
+    assert (home / "copy").read_text() == ""

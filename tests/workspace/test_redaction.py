@@ -1,0 +1,37 @@
+import os
+
+import pytest
+
+from coding_agent.workspace.redaction import known_secrets, redact
+
+RANDOM = "q7Zk2mV9xT4bN8cR1wL5yH3d"
+
+
+@pytest.mark.parametrize(
+    "name, content, secret",
+    [
+        (".env", "export API_KEY='two words'  # staging", "two words"),
+        (".env", "DB_PASSWORD=hunter22\r\n", "hunter22"),
+        (".env", "DATABASE_URL=postgres://shop:hunter22@db/shop", "hunter22"),
+        (".env", f"STRIPE={RANDOM}", RANDOM),
+        (".env", f"AWS_SECRET=/{RANDOM}", f"/{RANDOM}"),
+        ("credentials.json", '{"user": "me", "client_secret": "hunter22"}', "hunter22"),
+        (".npmrc", "//example.com/:_authToken=hunter22", "hunter22"),
+        (".netrc", "machine example.com login me password hunter22", "hunter22"),
+        ("id_rsa", f"-----BEGIN-----\n{RANDOM}\n-----END-----", RANDOM),
+    ],
+)
+def test_the_values_in_a_secret_file_are_blanked(tmp_path, name, content, secret):
+    (tmp_path / name).write_text(content)
+    assert redact(f"Error: {secret} was rejected", known_secrets([tmp_path / name])) == "Error: [secret] was rejected"
+
+
+def test_ordinary_output_is_left_alone(tmp_path):
+    (tmp_path / ".env").write_text("PORT=8000\nDB_PASSWORD=postgres\nAUTH_URL=http://localhost:8000\nMODE=staging-2\n")
+    text = "postgres is up at http://localhost:8000 in staging-2\nsrc/env.py:3:KEY = 1\nself.key: str"
+    assert redact(text, known_secrets([tmp_path / ".env"])) == text
+
+
+def test_a_missing_file_a_folder_and_a_pipe_add_nothing(tmp_path):
+    os.mkfifo(tmp_path / ".env")
+    assert known_secrets([tmp_path / "gone.env", tmp_path, tmp_path / ".env"]) == known_secrets([])
