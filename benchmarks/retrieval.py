@@ -1,4 +1,4 @@
-"""How often the right file is among the first five, in three real projects that are fetched at pinned versions."""
+"""How often a question finds its file and a task its unit, in three real projects fetched at pinned versions."""
 
 import argparse
 import asyncio
@@ -6,17 +6,40 @@ import os
 import subprocess
 import tempfile
 import tomllib
-from collections import Counter
+from collections import Counter, defaultdict
+from fnmatch import fnmatchcase
 from pathlib import Path
 
-from coding_agent.code.index import Index
+from coding_agent.code.index import Embedder, Index
 from coding_agent.code.index.words import Query
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.providers.ollama.embeddings import OllamaEmbedder
 from coding_agent.workspace.tree import ProjectTree
 
 PROJECTS = tomllib.loads(Path(__file__).with_name("retrieval_questions.toml").read_text())
+TASKS = tomllib.loads(Path(__file__).with_name("retrieval_tasks.toml").read_text())
 TOP = 5
+
+
+class Tally:
+    """For each group of questions or tasks, how many each method got right."""
+
+    def __init__(self) -> None:
+        self._asked: Counter[str] = Counter()
+        self._right: defaultdict[str, Counter[str]] = defaultdict(Counter)
+
+    def add(self, kind: str, project: str, number: int, hits: dict[str, list[bool]]) -> None:
+        """`hits` says, for each method, which of its results were right."""
+        for group in (project, "held out" if number % 3 == 0 else "tuned on", "total"):
+            for top in (TOP, 1):
+                label = f"{kind}, top {top}, {group}"
+                self._asked[label] += 1
+                self._right[label].update({method: int(any(right[:top])) for method, right in hits.items()})
+
+    def show(self) -> None:
+        for label, asked in sorted(self._asked.items()):
+            shares = (f"{method} {right} ({right / asked:.0%})" for method, right in self._right[label].items())
+            print(f"{label}, of {asked}: {', '.join(shares)}")
 
 
 def fetch(name: str, cache: Path) -> Path:
@@ -43,7 +66,12 @@ async def by_index(index: Index, question: str) -> list[str]:
     return list(dict.fromkeys(unit.path for unit in await index.search(question, 200)))
 
 
-async def score(name: str, root: Path, embedder: OllamaEmbedder | None, tally: dict[str, Counter[str]]) -> None:
+async def unit_hits(index: Index, task: str, patterns: str) -> list[bool]:
+    units = await index.search(task, TOP)
+    return [any(fnmatchcase(unit.name, pattern) for pattern in patterns.split()) for unit in units]
+
+
+async def score(name: str, root: Path, embedder: Embedder | None, tally: Tally) -> None:
     paths = PathPolicy(root)
     indexes = {"BM25": Index(ProjectTree(paths), paths, None)}
     if embedder:
@@ -54,9 +82,11 @@ async def score(name: str, root: Path, embedder: OllamaEmbedder | None, tally: d
         assert (root / answer).is_file(), answer
         rankings = {"rg": by_ripgrep(root, question)}
         rankings |= {method: await by_index(index, question) for method, index in indexes.items()}
-        for group in (name, "held out" if number % 3 == 0 else "tuned on", "all"):
-            tally[group].update(["questions", *(method for method in rankings if answer in rankings[method][:TOP])])
-        tally["all, first place"].update(["questions", *(m for m in rankings if answer in rankings[m][:1])])
+        hits = {method: [path == answer for path in ranking] for method, ranking in rankings.items()}
+        tally.add("questions", name, number, hits)
+    for number, (task, patterns) in enumerate(TASKS[name], 1):
+        hits = {method: await unit_hits(index, task, patterns) for method, index in indexes.items()}
+        tally.add("tasks", name, number, hits)
     for index in indexes.values():
         await index.close()
 
@@ -65,13 +95,10 @@ async def main(cache: Path, model: str | None) -> None:
     roots = {name: fetch(name, cache) for name in PROJECTS}
     os.environ["XDG_DATA_HOME"] = str(cache / "data")
     embedder = OllamaEmbedder(os.environ.get("OLLAMA_HOST"), model) if model else None
-    tally = {group: Counter[str]() for group in (*PROJECTS, "tuned on", "held out", "all", "all, first place")}
+    tally = Tally()
     for name, root in roots.items():
         await score(name, root, embedder, tally)
-    for group, counts in tally.items():
-        methods = ["rg", "BM25", "fused"] if embedder else ["rg", "BM25"]
-        shares = (f"{method} {counts[method]} ({counts[method] / counts['questions']:.0%})" for method in methods)
-        print(f"{group}, of {counts['questions']}: {', '.join(shares)}")
+    tally.show()
 
 
 if __name__ == "__main__":

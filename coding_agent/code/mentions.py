@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from coding_agent.code.grammars import ancestors, descendants, field_text, parse, text_of
 from coding_agent.code.lsp.positions import Spot
+from coding_agent.code.outline import Unit, outline
 from coding_agent.workspace.text import TextFile
 
 if TYPE_CHECKING:
@@ -70,6 +72,23 @@ class Source:
         shadowed = {scope.id for node in found if (scope := _scope_bound_in(node))}
         mentions = [_mention(node, file, shadowed) for node in found]
         return cls(path, file, mentions, [text_of(node) for node in nodes if _is_import(node)])
+
+    @cached_property
+    def units(self) -> list[Unit]:
+        return outline(self.path, self.file.text)
+
+    def around(self, mention: Mention) -> list[Unit]:
+        """The units that hold a mention, the innermost last."""
+        return [unit for unit in self.units if unit.first <= mention.spot.line <= unit.last]
+
+    def within(self, unit: Unit) -> list[Mention]:
+        return [mention for mention in self.mentions if unit.first <= mention.spot.line <= unit.last]
+
+    def first_in(self, unit: Unit) -> Mention | None:
+        """The first mention past a unit's decorators. In a unit of that name, it is the one that gives the name."""
+        inside = self.within(unit)
+        undecorated = (m for m in inside if not self.file.lines[m.spot.line - 1].lstrip().startswith("@"))
+        return next(undecorated, inside[0] if inside else None)
 
 
 def _is_name(node: Node) -> bool:

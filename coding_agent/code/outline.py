@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from coding_agent.code.definitions import READERS, Definition, Kind
-from coding_agent.code.grammars import family_of, line_range, parse, text_of
+from coding_agent.code.grammars import family_of, field_text, line_range, parse, text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -69,7 +69,7 @@ def _definitions(
     for node in parent.named_children if depth < _MAX_DEPTH else ():
         found = read(node)
         if found is None:
-            if node.type in _GROUPS:
+            if node.type in _GROUPS and not field_text(node, "condition").startswith("__name__"):
                 yield from _definitions(path, node, read, owner, depth + 1)
         elif found.kind != "constant" or not owner or found.name.isupper():
             kind = "method" if owner and found.kind == "function" else found.kind
@@ -107,7 +107,7 @@ def _loose_code(root: Node, units: list[Unit]) -> list[tuple[int, int]]:
         first, last = line_range(node)
         if any(word in node.type for word in _PREAMBLE):
             continue
-        # A script's main block is loose although it assigns names.
+        # A conditional is loose although it may define names.
         loose = taken.isdisjoint(range(first, last + 1)) or node.type in ("if_statement", "try_statement")
         if loose and joined and (last - ranges[-1][0] < WINDOW_LINES or first == ranges[-1][1]):
             ranges[-1] = ranges[-1][0], last

@@ -6,10 +6,11 @@ from dataclasses import replace
 
 from coding_agent.code.grammars import family_of
 from coding_agent.code.lsp import LanguageServers
+from coding_agent.code.members import Usages
 from coding_agent.code.mentions import Mention, Source
-from coding_agent.code.outline import Unit, outline
+from coding_agent.code.outline import Unit
 from coding_agent.code.syntax import new_syntax_errors
-from coding_agent.code.usages import Usages, definition_of, find_sources, usages_of
+from coding_agent.code.usages import find_sources, home_of, origin_of, usages_of
 from coding_agent.core.actions import Edit, FileChange
 from coding_agent.core.errors import ToolError
 from coding_agent.guard.paths import PathPolicy
@@ -33,6 +34,7 @@ async def rename_symbol(
         sources = [source for source in sources if family_of(source.path) == family_of(at.path)]
         _check_free(at, old, new, sources)
         mentions = await _mentions(servers, at, old, new, sources)
+    await asyncio.to_thread(_check_not_hidden, mentions, new, sources)
     changes = [change for source in sources if (change := _change(source, mentions, old, new))]
     if not changes:
         raise ToolError(f"No code uses the name {old}.")
@@ -50,7 +52,7 @@ def _check_names(old: str, new: str) -> None:
 
 
 def _only_definition(name: str, sources: list[Source]) -> Unit | None:
-    found = [unit for source in sources for unit in outline(source.path, source.file.text) if unit.is_named(name)]
+    found = [unit for source in sources for unit in source.units if unit.is_named(name)]
     if len({(unit.path, unit.name) for unit in found}) > 1:
         places = ", ".join(f"{unit.name} in {unit.path}" for unit in found[:5])
         raise ToolError(f"{name} has several definitions: {places}. Say which.")
@@ -58,19 +60,18 @@ def _only_definition(name: str, sources: list[Source]) -> Unit | None:
 
 
 def _check_free(at: Unit, old: str, new: str, sources: list[Source]) -> None:
-    home = next(source for source in sources if source.path == at.path)
     wanted = at.name.removesuffix(old) + new
-    if at.short_name == old and any(unit.name == wanted for unit in outline(home.path, home.file.text)):
+    if at.short_name == old and any(unit.name == wanted for unit in home_of(at, sources).units):
         raise ToolError(f"{at.path} already defines {wanted}. Choose another name.")
     if family_of(at.path) == "python" and keyword.iskeyword(new):
         raise ToolError(f"{new} is a keyword. Choose another name.")
 
 
 async def _mentions(servers: LanguageServers, at: Unit, old: str, new: str, sources: list[Source]) -> list[Mention]:
-    origin = definition_of(at, sources)
+    origin = origin_of(old, at, sources)
     if origin is None:
         raise ToolError(f"{old} is not in {at.path}.")
-    guess = await asyncio.to_thread(_guess, at, old, origin, sources)
+    guess = await asyncio.to_thread(usages_of, old, at, origin, sources)
     files = [source.file for source in sources]
     if spots := await servers.renamed(origin.spot, files, new):
         # A server skips what it cannot resolve, such as a method called on a parameter with no type.
@@ -87,32 +88,19 @@ async def _mentions(servers: LanguageServers, at: Unit, old: str, new: str, sour
     if guess.doubtful:
         names = {source.file.path: source.path for source in sources}
         places = ", ".join(f"{names[mention.spot.path]}:{mention.spot.line}" for mention in guess.doubtful[:8])
-        raise ToolError(f"Another class has a {old} too, and it is unclear which is meant at {places}. Edit each use.")
+        raise ToolError(f"Another type has a {old} too, and it is unclear which is meant at {places}. Edit each use.")
     return guess.sure
 
 
-def _guess(at: Unit, old: str, origin: Mention, sources: list[Source]) -> Usages:
-    if at.short_name == old:
-        return usages_of(at, sources)
-    everywhere = [mention for source in sources for mention in source.mentions]
-    if origin.role in ("member", "label") or at.kind == "class":  # A field.
-        return Usages([mention for mention in everywhere if mention.role != "local"], [])
-    inside = [m for m in everywhere if m.spot.path == origin.spot.path and at.first <= m.spot.line <= at.last]
-    keywords = [m for s in sources for m in s.mentions if m.role == "label" and _in_call(at, m, s)]
-    return Usages([mention for mention in inside if mention.role not in ("member", "label")] + keywords, [])
-
-
-def _in_call(function: Unit, mention: Mention, source: Source) -> bool:
-    """Whether the innermost open bracket before a mention is a call of the function."""
-    line, column = mention.spot.line, mention.spot.column
-    before = "\n".join([*source.file.lines[max(line - 30, 0) : line - 1], source.file.lines[line - 1][:column]])
-    callee = function.name.removesuffix(".__init__").rpartition(".")[2]
-    depth = 0
-    for place in reversed(range(len(before))):
-        depth += (before[place] in ")]}") - (before[place] in "([{")
-        if depth < 0:
-            return before[: place + 1].endswith(f"{callee}(")
-    return False
+def _check_not_hidden(mentions: list[Mention], new: str, sources: list[Source]) -> None:
+    """A use must not come to mean a local variable that has the new name already."""
+    renamed = {mention for mention in mentions if mention.role in ("plain", "local", "shorthand")}
+    for source in sources:
+        if new in source.file.text and (here := renamed.intersection(source.mentions)):
+            scopes = [source.around(mention)[-1:] for mention in here]
+            for other in Source.read(source.path, source.file, new).mentions:
+                if other.role == "local" and source.around(other)[-1:] in scopes:
+                    raise ToolError(f"{source.path}:{other.spot.line} has a {new} already. Choose another name.")
 
 
 def _change(source: Source, mentions: list[Mention], old: str, new: str) -> FileChange | None:

@@ -79,7 +79,8 @@ def _python_errors(path: str, text: str) -> list[_Error]:
             compile(text, "<edit>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
     except SyntaxError as error:
         newer = (pattern for version, pattern in _NEWER_PYTHON.items() if sys.version_info < version)
-        if any(pattern.search(error.text or "") for pattern in newer) and not _tree_errors(path, text):
+        may_be_newer = type(error) is SyntaxError and any(pattern.search(error.text or "") for pattern in newer)
+        if may_be_newer and not _tree_errors(path, text):
             return []
         return [_Error(error.lineno or 1, error.msg)]
     return []

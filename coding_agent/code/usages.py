@@ -2,26 +2,18 @@
 
 import asyncio
 import re
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from coding_agent.code.grammars import family_of
+from coding_agent.code.members import Usages, defining_class, member_usages
 from coding_agent.code.mentions import Mention, Source
-from coding_agent.code.outline import Unit, outline
+from coding_agent.code.outline import Unit
 from coding_agent.core.errors import ToolError
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.workspace.text import TextFile
 from coding_agent.workspace.tree import ProjectTree
 
 MAX_LINES = 2000
-
-_SELVES = ("self", "this", "cls", "super", "super()")
-
-
-@dataclass(frozen=True)
-class Usages:
-    sure: list[Mention]
-    doubtful: list[Mention]  # They may mean another class's member of the same name.
 
 
 async def find_sources(tree: ProjectTree, paths: PathPolicy, name: str, near: str | None) -> list[Source]:
@@ -36,29 +28,52 @@ async def find_sources(tree: ProjectTree, paths: PathPolicy, name: str, near: st
     )
 
 
-def definition_of(unit: Unit, sources: list[Source]) -> Mention | None:
-    """The mention that gives a unit its name."""
-    home = next(source for source in sources if source.path == unit.path)
-    inside = [mention for mention in home.mentions if unit.first <= mention.spot.line <= unit.last]
-    undecorated = (m for m in inside if not home.file.lines[m.spot.line - 1].lstrip().startswith("@"))
-    return next(undecorated, inside[0] if inside else None)
+def home_of(unit: Unit, sources: list[Source]) -> Source:
+    return next(source for source in sources if source.path == unit.path)
 
 
-def usages_of(unit: Unit, sources: list[Source]) -> Usages:
+def origin_of(name: str, unit: Unit, sources: list[Source]) -> Mention | None:
+    """The mention that defines a name: the unit's own, else a field's in it, else its first."""
+    home = home_of(unit, sources)
+    fields = [m for m in home.within(unit) if unit.short_name != name and defining_class(m, name, home)]
+    return fields[0] if fields else home.first_in(unit)
+
+
+def usages_of(name: str, unit: Unit, origin: Mention, sources: list[Source]) -> Usages:
     """Judge by syntax alone, for when no language server can."""
-    if "." in unit.name:
-        return _member_usages(unit, sources)
-    return Usages([mention for source in sources for mention in _global_usages(unit, source)], [])
+    if unit.short_name == name and "." in unit.name:
+        return member_usages(unit.name.split(".")[-2], name, sources)
+    if unit.short_name == name:
+        return Usages([mention for source in sources for mention in _global_usages(unit, source)], [])
+    home = home_of(unit, sources)
+    if owner := defining_class(origin, name, home):
+        return _field_usages(owner, name, origin, sources)
+    if origin.role in ("member", "label"):  # A field of who knows what.
+        return Usages([m for source in sources for m in source.mentions if m.role in ("member", "label")], [])
+    variables = [mention for mention in home.within(unit) if mention.role not in ("member", "label")]
+    return Usages(variables + _keywords(unit.name.removesuffix(".__init__").rpartition(".")[2], sources), [])
+
+
+def _field_usages(owner: str, name: str, origin: Mention, sources: list[Source]) -> Usages:
+    usages = member_usages(owner, name, sources)
+    if family_of(origin.spot.path.name) == "python":
+        labels = _keywords(owner, sources) if origin.role == "plain" else []  # As for a dataclass.
+    else:  # The keys of literals that build one.
+        labels = [m for s in sources for m in s.mentions if m.role == "label" and not defining_class(m, name, s)]
+    return Usages(usages.sure + labels, usages.doubtful)
+
+
+def _keywords(callee: str, sources: list[Source]) -> list[Mention]:
+    return [m for source in sources for m in source.mentions if m.role == "label" and _in_call(callee, m, source)]
 
 
 def _global_usages(unit: Unit, source: Source) -> list[Mention]:
-    units = outline(source.path, source.file.text)
-    namesakes = [other for other in units if other.short_name == unit.name]
+    namesakes = [other for other in source.units if other.short_name == unit.name]
     at_home = source.path == unit.path
     has_its_own = any(m.imported_by and not _may_import(m.imported_by, unit) for m in source.mentions) or any(
         other.name == unit.name and _is_separate(other, unit) for other in namesakes
     )
-    methods = [definition_of(other, [source]) for other in namesakes if other.kind == "method"]
+    methods = [source.first_in(other) for other in namesakes if other.kind == "method"]
     modules = " ".join(statement for statement in source.imports if _may_import(statement, unit))
     owners = {*re.findall(r"[\w$]+", modules), *(["exports"] if at_home else [])}
 
@@ -85,60 +100,13 @@ def _may_import(statement: str, unit: Unit) -> bool:
     return bool(relative) or not parts.isdisjoint(re.findall(r"\w+", module))
 
 
-def _member_usages(unit: Unit, sources: list[Source]) -> Usages:
-    outlines = {source.path: outline(source.path, source.file.text) for source in sources}
-    units = [other for found in outlines.values() for other in found]
-    kin = _kin(_owner(unit), units)
-    namesakes = [other for other in units if other.short_name == unit.short_name and "." in other.name]
-    rivals = {_owner(other) for other in namesakes} - kin
-    definitions = [definition_of(other, sources) for other in namesakes if _owner(other) in kin]
-    usages = Usages([mention for mention in definitions if mention], [])
-    for source in sources:
-        named = set(re.findall(r"\w+", source.file.text))
-        for mention in source.mentions:
-            around = {o.short_name for o in outlines[source.path] if o.first <= mention.spot.line <= o.last}
-            clues = _clues(mention, source, around, named, kin | rivals)
-            if mention in usages.sure or clues is None:
-                continue
-            if not rivals or (clues & kin and not clues & rivals):
-                usages.sure.append(mention)
-            elif bool(clues & kin) == bool(clues & rivals):
-                usages.doubtful.append(mention)
-    return usages
-
-
-def _clues(mention: Mention, source: Source, around: set[str], named: set[str], classes: set[str]) -> set[str] | None:
-    """The classes that a mention may belong to, by the nearest evidence. None if it is no member at all."""
-    before = source.file.lines[mention.spot.line - 1][: mention.spot.column]
-    if mention.role == "member":
-        receiver = mention.receiver
-    elif before.endswith("::"):
-        receiver = before
-    elif mention.role == "plain" and (before.endswith("@") or family_of(source.path) in ("java", "c")):
-        return (around & classes) or None  # A property's setter, or a call with no `this`.
-    else:
-        return None
-    if receiver in _SELVES and around & classes:
-        return around & classes
-    words = set(re.findall(r"\w+", receiver.lower()))
-    return {name for name in classes if name.lower() in words} or named & classes
-
-
-def _owner(unit: Unit) -> str:
-    return unit.name.split(".")[-2]
-
-
-def _kin(owner: str, units: list[Unit]) -> set[str]:
-    """A class with those that it extends and those that extend it, as far as their signatures tell."""
-    classes = {unit.short_name: set(re.findall(r"\w+", unit.signature)) for unit in units if unit.kind == "class"}
-    kin = {owner}
-    while (
-        more := {
-            name
-            for name, bases in classes.items()
-            if bases & kin or any(name in classes.get(known, ()) for known in kin)
-        }
-        - kin
-    ):
-        kin |= more
-    return kin
+def _in_call(callee: str, mention: Mention, source: Source) -> bool:
+    """Whether the innermost open bracket before a mention is a call of that function or class."""
+    line, column = mention.spot.line, mention.spot.column
+    before = "\n".join([*source.file.lines[max(line - 30, 0) : line - 1], source.file.lines[line - 1][:column]])
+    depth = 0
+    for place in reversed(range(len(before))):
+        depth += (before[place] in ")]}") - (before[place] in "([{")
+        if depth < 0:
+            return re.search(rf"(?<!\w){re.escape(callee)}\($", before[: place + 1]) is not None
+    return False

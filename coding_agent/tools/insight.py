@@ -2,14 +2,18 @@
 
 import asyncio
 import difflib
+import re
 from contextlib import suppress
 
 from coding_agent.code.index import Index
 from coding_agent.code.lsp import LanguageServers
+from coding_agent.code.lsp.server import Problem
+from coding_agent.code.members import defining_class
+from coding_agent.code.mentions import Source
 from coding_agent.code.outline import Unit, outline
 from coding_agent.code.rename import rename_symbol
 from coding_agent.code.syntax import new_syntax_errors
-from coding_agent.code.usages import definition_of, find_sources
+from coding_agent.code.usages import find_sources, origin_of
 from coding_agent.core.actions import Edit, FileChange
 from coding_agent.core.budget import Budget
 from coding_agent.core.errors import ToolError
@@ -48,7 +52,7 @@ class CodeInsight:
         problems = await self._servers.new_problems(change.path, before, after) if self._diagnostics and after else None
         if not problems:
             return ""
-        lines = [f"{name}:{line}: {message.splitlines()[0][: 2 * _LINE_LENGTH]}" for line, message in problems]
+        lines = [_remark(name, problem, after) for problem in problems]
         more = [f"and {len(lines) - _PROBLEMS} more"] if len(lines) > _PROBLEMS else []
         return "\n".join(["New problems:", *lines[:_PROBLEMS], *more])
 
@@ -60,10 +64,13 @@ class CodeInsight:
 
     async def usages(self, symbol: str) -> str:
         """Where a name is defined and used."""
-        units = await self._index.named(symbol)
+        symbol = "".join(symbol.partition("(")[0].strip("` ").split()[-1:])  # As in "def total(items)".
         name = symbol.replace("::", ".").rpartition(".")[2]
+        if not re.fullmatch(r"#?[\w$]+", name):
+            raise ToolError("Give the name of one symbol, such as total or Cart.total.")
+        units = await self._index.named(symbol)
         sources = await find_sources(self._tree, self._paths, name, units[0].path if len(units) == 1 else None)
-        origin = definition_of(units[0], sources) if len(units) == 1 else None
+        origin = origin_of(name, units[0], sources) if len(units) == 1 else None
         spots = origin and await self._servers.references(origin.spot, [source.file for source in sources])
         others = []
         if spots:  # What the server cannot resolve may be a use too.
@@ -93,10 +100,7 @@ class CodeInsight:
 
     def symbol_lines(self, file: TextFile, symbol: str) -> tuple[int, int]:
         units = [unit for unit in self._units(file) if unit.kind != "window"]
-        found = [unit for unit in units if unit.name == symbol] or [unit for unit in units if unit.is_named(symbol)]
-        if len({unit.name for unit in found}) > 1:
-            raise ToolError(f"{symbol} may be {' or '.join(unit.name for unit in found[:_ANSWERS])}. Say which.")
-        if found:  # A property's getter and setter share a name.
+        if found := _only_named(units, symbol):  # A property's getter and setter share a name.
             return found[0].first, found[-1].last
         nearest = difflib.get_close_matches(symbol, {unit.name for unit in units}, n=5, cutoff=0.3)
         advice = f"Nearest: {', '.join(nearest)}." if nearest else "Read it by lines."
@@ -104,13 +108,10 @@ class CodeInsight:
 
     async def rename(self, path: str, old: str, new: str) -> Edit:
         """Rename what a file defines, imports or uses under that name."""
-        units = self._units(file := TextFile.load(self._paths.readable(path)))
-        found = [unit for unit in units if unit.name == old] or [unit for unit in units if unit.is_named(old)]
-        if len({unit.name for unit in found}) > 1:
-            raise ToolError(f"{old} may be {' or '.join(unit.name for unit in found[:_ANSWERS])}. Say which.")
-        at = found[0] if found else None
-        if at is None and not await self._index.named(old):
-            at = await self._holder(self._paths.display(file.path), old.rpartition(".")[2], units)
+        file = TextFile.load(self._paths.readable(path))
+        at = next(iter(_only_named(self._units(file), old)), None)
+        if at is None:
+            at = await self._holder(file, old)
         return await rename_symbol(self._tree, self._paths, self._servers, old, new, at)
 
     async def attachment(self, task: str) -> str:
@@ -130,13 +131,20 @@ class CodeInsight:
                     parts.append(_entry(unit))
         return _attached(parts) if parts else ""
 
-    async def _holder(self, path: str, name: str, units: list[Unit]) -> Unit:
-        """The innermost unit around the first mention of a variable or field."""
-        home = next(source for source in await find_sources(self._tree, self._paths, name, path) if source.path == path)
-        for mention in home.mentions:
-            if around := [unit for unit in units if unit.first <= mention.spot.line <= unit.last]:
+    async def _holder(self, file: TextFile, old: str) -> Unit | None:
+        """The unit that holds a variable or field, or None for a name that is defined elsewhere."""
+        owner, _, name = old.rpartition(".")
+        source = await asyncio.to_thread(Source.read, self._paths.display(file.path), file, name)
+        if owners := _only_named(source.units, owner):
+            return owners[0]
+        own = [m for m in source.mentions if m.role == "local" or defining_class(m, name, source)]
+        is_borrowed = any(mention.imported_by or mention.role == "plain" for mention in set(source.mentions) - set(own))
+        if (is_borrowed or not own) and await self._index.named(old):
+            return None
+        for mention in own or source.mentions:
+            if around := source.around(mention):
                 return around[-1]
-        raise ToolError(f"No code in {path} uses the name {name}.")
+        raise ToolError(f"No code in {source.path} uses the name {name}.")
 
     def _units(self, file: TextFile) -> list[Unit]:
         return outline(self._paths.display(file.path), file.text)
@@ -160,8 +168,22 @@ class CodeInsight:
         return "\n".join(kept)
 
 
+def _only_named(units: list[Unit], name: str) -> list[Unit]:
+    found = [unit for unit in units if unit.name == name] or [unit for unit in units if unit.is_named(name)]
+    if len({unit.name for unit in found}) > 1:
+        raise ToolError(f"{name} may be {' or '.join(unit.name for unit in found[:_ANSWERS])}. Say which.")
+    return found
+
+
 def _shown(content: bytes | None) -> str:
     return (content or b"").decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+
+
+def _remark(path: str, problem: Problem, text: str) -> str:
+    """With the line itself, since a model cannot count its way there."""
+    message = problem.message.partition("\n")[0][: 2 * _LINE_LENGTH]
+    code = "".join(text.split("\n")[problem.line - 1 : problem.line]).strip()[:_LINE_LENGTH]
+    return f"{path}:{problem.line}: {message}\n  {code}".rstrip()
 
 
 def _entry(unit: Unit) -> str:

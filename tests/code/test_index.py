@@ -51,6 +51,45 @@ async def test_the_best_unit_comes_first(project, question, best):
     assert (await project(SHOP).found(question))[0] == best
 
 
+LIBRARY = {
+    "lib/stack.py": "class Stack:\n    def push(self): ...\n    def pop(self): ...\n    def clear(self): ...\n",
+    "lib/queues.py": "class PriorityQueue:\n    def add(self, task): ...\n",
+    "lib/tables.py": "".join(f"class Table{n}:\n    def clear(self): ...\n" for n in range(6)),
+    "lib/kinds.py": "class BoolParam: ...\nclass IntParam: ...\ndef daterange():\n    return 304\n",
+    "lib/kinds.pyi": "def daterange() -> int: ...\n",
+    "lib/zh.py": "def settle():\n    # 计算订单总价\n    pass\n",
+    "tests/test_stack.py": "def test_push_on_stack():\n    Stack().push()\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("task", "best"),
+    [
+        ("popping an empty `Stack` crashes", "lib/stack.py:3"),
+        ("I need a clear() on the priority queues that drops all tasks", "lib/queues.py:1"),
+        ("what does a boolean parameter accept?", "lib/kinds.py:1"),
+        ("the date range is off by one", "lib/kinds.py:3"),
+        ("why do I get a 304", "lib/kinds.py:3"),
+        ('File "/srv/lib/stack.py", line 4', "lib/stack.py:4"),
+        ("crash at ./lib/stack.py:2:5", "lib/stack.py:2"),
+        ("请修复daterange函数", "lib/kinds.py:3"),
+        ("订单的总价不对", "lib/zh.py:1"),
+        ("the test of push on a stack fails", "lib/stack.py:2"),
+    ],
+    ids=ascii,
+)
+async def test_a_task_finds_where_to_start(project, task, best):
+    (unit,) = await project(LIBRARY).index.search(task, 1)
+    assert f"{unit.path}:{unit.first}" == best
+
+
+async def test_a_home_folder_is_read_only_for_a_search(project, monkeypatch):
+    monkeypatch.setenv("HOME", str(project(SHOP).root))
+    home = project()
+    assert await home.index.suggest("fix shipping_cost", 1) == []
+    assert await home.found("purge") == ["purge"]
+
+
 async def test_names_are_found_with_or_without_their_owner(project):
     shop = project(SHOP)
     assert await shop.index.named("total") == await shop.index.named("Cart.total") != []

@@ -26,6 +26,13 @@ async def test_usages_leave_out_comments(project):
     assert usages == "Defined: cart.py:6-7 def shipping_cost(weight)\nUsed:\ncart.py:3: return shipping_cost(1)"
 
 
+async def test_a_symbol_may_come_as_code_but_must_be_a_name(project):
+    insight = project({"cart.py": CART}).insight
+    assert await insight.usages("def shipping_cost(weight)") == await insight.usages("shipping_cost")
+    with pytest.raises(ToolError, match="one symbol"):
+        await insight.usages("()")
+
+
 async def test_a_file_is_read_by_outline_and_by_symbol(project):
     shop = project({"cart.py": CART})
     file = TextFile.load(shop.root / "cart.py")

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coding_agent.code import lsp
+from coding_agent.code.lsp.catalog import survey
 from coding_agent.code.lsp.positions import Spot, to_position, to_spot
 
 GO = "package a\n// BAD old\n"
@@ -20,8 +21,10 @@ def install(folder, name="gopls"):
     (folder / name).chmod(0o755)
 
 
-def commands(shop):
-    return {status.language: status.command for status in shop.servers.status()}
+def command(root, file, trusted):
+    (status,) = survey(root, [file, "notes.md"], trusted)
+    assert status.install_hint
+    return status.command
 
 
 @pytest.fixture
@@ -40,12 +43,12 @@ def test_positions_count_utf_16_units(before, after):
 
 
 async def test_of_pushed_problems_only_the_new_one_is_told(shop):
-    assert await shop.edit("a.go", GO + "// BAD new\n") == "New problems:\na.go:3: bad"
+    assert await shop.edit("a.go", GO + "// BAD new\n") == "New problems:\na.go:3: bad\n  // BAD new"
 
 
 async def test_a_server_that_dies_is_started_once_more(shop):
     assert await shop.edit("b.go", "package a // DIE\n") == ""
-    assert await shop.edit("c.go", GO) == "New problems:\nc.go:2: bad"
+    assert await shop.edit("c.go", GO) == "New problems:\nc.go:2: bad\n  // BAD old"
     assert await shop.edit("d.go", "package a // DIE\n") == ""
     assert await shop.edit("e.go", GO) == ""
 
@@ -57,6 +60,17 @@ async def test_a_stuck_server_is_waited_for_only_once(shop, monkeypatch):
     assert await shop.edit("c.go", GO) == ""
 
 
+async def test_a_slow_server_is_hardly_waited_for_until_it_is_quick_again(shop, monkeypatch):
+    monkeypatch.setattr(lsp, "WAIT", 0)
+    await shop.edit("b.go", GO)
+    await shop.servers._work["go"]
+    monkeypatch.setattr(lsp, "WAIT", 600)
+    monkeypatch.setattr(lsp, "SHORT_WAIT", 0)
+    assert await shop.edit("c.go", GO) == ""
+    await shop.servers._work["go"]
+    assert await shop.edit("d.go", GO)
+
+
 async def test_rename_falls_back_on_syntax_when_the_server_cannot(shop):
     shop.write({"a.go": "package a\nfunc f() { f() }\n"})
     assert await shop.renamed("a.go", "f", "g") == {"a.go": "package a\nfunc g() { g() }\n"}
@@ -66,13 +80,13 @@ async def test_a_project_s_own_server_needs_trust_even_on_the_path(project, monk
     folder = project().root / ".venv/bin"
     install(folder)
     monkeypatch.setenv("PATH", str(folder))
-    assert commands(project())["go"] is None
+    assert command(project().root, "a.go", trusted=False) is None
     monkeypatch.setenv("PATH", "")
-    assert commands(project(trusted=True))["go"] == str(folder / "gopls")
+    assert command(project().root, "a.go", trusted=True) == str(folder / "gopls")
 
 
 async def test_a_server_that_runs_build_scripts_needs_trust(project, tmp_path, monkeypatch):
     install(tmp_path / "bin", "rust-analyzer")
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
-    assert commands(project())["rust"] is None
-    assert commands(project(trusted=True))["rust"]
+    assert command(project().root, "a.rs", trusted=False) is None
+    assert command(project().root, "a.rs", trusted=True)

@@ -27,7 +27,7 @@ async def test_python(project):
     (shop.root / ".venv/bin/python").chmod(0o755)
 
     remark = await shop.edit("main.py", "\n" + main + "name: str = 5\n")
-    assert remark.startswith("New problems:\nmain.py:6: ") and remark.count("\n") == 1
+    assert remark.startswith("New problems:\nmain.py:6: ") and remark.split("\n")[2:] == ["  name: str = 5"]
     assert await shop.edit("main.py", main) == ""
 
     assert await shop.renamed("cart.py", "Cart.total", "amount") == {
@@ -52,7 +52,7 @@ async def test_typescript(project):
     shop = project({"cart.ts": cart, "main.ts": main, **planted}, servers=True, sandbox="on")
 
     remark = await shop.edit("main.ts", "\n" + main + "const label: string = a.total();\n")
-    assert remark == "New problems:\nmain.ts:6: Type 'number' is not assignable to type 'string'."
+    assert remark.split("\n")[1:-1] == ["main.ts:6: Type 'number' is not assignable to type 'string'."]
     assert await shop.edit("main.ts", main) == ""
 
     assert await shop.renamed("cart.ts", "Cart.total", "amount") == {

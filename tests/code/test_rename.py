@@ -28,6 +28,25 @@ CASES = {
     "a field": {
         "cart.py": "class Cart:\n    def __init__(self):\n        self.OLD = 1\nprint(Cart().OLD)\n",
     },
+    "a field, but not its parameter or another class's": {
+        "cart.py": "class Cart:\n    def __init__(self, total):\n        self.OLD = total\n"
+        "a = Cart(total=1)\nprint(a.OLD)\n",
+        "bill.py": "class Bill:\n    total = 0\nb = Bill()\nprint(b.total)\n",
+    },
+    "a dataclass's field, with its keyword arguments": {
+        "cart.py": "@dataclass\nclass Cart:\n    OLD: int\ndef f(total):\n"
+        "    return Cart(OLD=total).OLD, g(total=1)\n",
+    },
+    "an interface's field, with its literals": {
+        "cart.ts": "interface Cart {\n  OLD: number;\n}\nconst total = 1;\nconst c: Cart = { OLD: total };\nf(c.OLD);\n",
+    },
+    "a parameter property": {
+        "cart.ts": "class Cart {\n  constructor(private OLD: number) {}\n  f() { return this.OLD; }\n}\n",
+    },
+    "a local variable, though another file defines the name": {
+        "a.py": "def f():\n    OLD = 1\n    return OLD\n",
+        "b.py": "def total(): ...\n",
+    },
     "a global that a function sets": {"cart.py": "OLD = 0\ndef add():\n    global OLD\n    OLD = 1\n"},
     "exports, with line endings kept": {
         "cart.ts": "\ufefffunction OLD() { return 1; }\r\nexport { OLD };\r\n",
@@ -57,7 +76,19 @@ async def test_only_the_symbol_is_renamed(project, case):
     files = CASES[case]
     shop = project({path: text.replace("OLD", "total") for path, text in files.items()})
     expected = {path: text.replace("OLD", "amount") for path, text in files.items() if "OLD" in text}
-    assert await shop.renamed(next(iter(files)), "total", "amount") == expected
+    old = "Cart.total" if case.startswith(("a method, but", "an interface")) else "total"
+    assert await shop.renamed(next(iter(files)), old, "amount") == expected
+
+
+BAG = (
+    "class Bag:\n    def __init__(self):\n        self.seen = set()\n    def OLD(self, x):\n        self.seen.add(x)\n"
+    "b = Bag()\nb.OLD(1)\n"
+)
+
+
+async def test_a_built_in_type_keeps_its_method_of_the_same_name(project):
+    shop = project({"a.py": BAG.replace("OLD", "add"), "b.py": "def f(things):\n    things.add(1)\n"})
+    assert await shop.renamed("a.py", "add", "put") == {"a.py": BAG.replace("OLD", "put")}
 
 
 async def test_a_shorthand_property_keeps_its_key(project):
@@ -77,12 +108,14 @@ async def test_a_rename_may_start_from_a_file_that_uses_the_name(project):
         ("pay", "class", "keyword"),
         ("pay", "Cart", "already defines Cart"),
         ("pay", "pay", "the same"),
+        ("x", "self", "a.py:6 has a self already"),
         ("absent", "other", "No code"),
         ("total", "amount", "Cart.total or Bill.total"),
         ("Cart.total", "amount", "unclear which is meant at a.py:6"),
     ],
 )
 async def test_a_doubtful_rename_is_refused_with_its_reason(project, old, new, complaint):
-    text = "class Cart:\n    def total(self): ...\nclass Bill:\n    def total(self): ...\ndef pay(x):\n    x.total()\n"
+    text = "class Cart:\n    def total(self): ...\nclass Bill:\n    def total(self): ...\n"
+    text += "def pay(x):\n    self = x.total()\n"
     with pytest.raises(ToolError, match=complaint):
         await project({"a.py": text}).renamed("a.py", old, new)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from coding_agent.code.index import ranking, updates, vectors
+from coding_agent.code.index import ranking, roles, updates, vectors
 from coding_agent.code.index.keeper import Keeper, StoreReplaced
 from coding_agent.code.index.store import Store
 from coding_agent.code.index.words import Query
@@ -23,6 +23,7 @@ UNASKED_WAIT = 5.0  # The same, for code that nobody asked for.
 QUESTION_WAIT = 1.0  # For the question's embedding.
 IDLE_DELAY = 1.0  # Before background work, which must not compete with the start or with the next turn.
 _BATCH = 8  # Texts embedded at once: few, so that a new turn has the processor back soon.
+_TOO_LARGE = "The index holds {:,} files at most, source first, and this folder has more. Start in a subfolder."
 
 T = TypeVar("T")
 Progress = Callable[[str, int, int], None]  # What is being done, how much of it is, and the total.
@@ -42,13 +43,14 @@ class Index:
         self._tree = tree
         self._root = paths.root
         self._keeper = Keeper(paths.root)
+        self._is_project = paths.root not in (Path.home().resolve(), Path("/"))
         self._started = False
         self._paused = False
         self._background: asyncio.Task[None] | None = None
 
     def start(self) -> None:
         """Build in the background whenever no turn is running. A home folder is read only for a search."""
-        self._started = self._root not in (Path.home().resolve(), Path("/"))
+        self._started = self._is_project
         self._schedule()
 
     def pause(self) -> None:
@@ -83,7 +85,7 @@ class Index:
             units = (await self._search(task, UNASKED_WAIT))[:limit]
             return [unit for unit in units if await self._keeper.run(ranking.is_convincing, query, unit)]
 
-        return await self._patiently(convincing) if query.names or len(query.terms) > 1 else []
+        return await self._patiently(convincing) if self._is_project and (query.names or query.terms[1:]) else []
 
     async def named(self, name: str) -> list[Unit]:
         """The definitions of a name such as `total` or `Cart.total`, the project's own source first."""
@@ -92,7 +94,7 @@ class Index:
             await self._read(BUILD_WAIT)
             return await self._keeper.run(Store.named, name)
 
-        return sorted(await self._patiently(look_up), key=lambda unit: ranking.importance(unit.path))
+        return sorted(await self._patiently(look_up), key=lambda unit: roles.importance(unit.path))
 
     async def _patiently(self, work: Callable[[], Awaitable[T]]) -> T:
         while True:  # The keeper replaces its store twice at most.
@@ -105,11 +107,11 @@ class Index:
 
     async def _read(self, wait: float, progress: Progress | None = None) -> None:
         deadline = time.monotonic() + wait
-        files = await self._tree.files()
+        files, stamps = await asyncio.gather(self._tree.files(), self._keeper.run(updates.restamp, self._root))
         passed = len(files) > MAX_FILES or self._tree.truncated
         if len(files) > MAX_FILES:
-            files = (await asyncio.to_thread(sorted, files, key=ranking.importance))[:MAX_FILES]
-        stale = await self._keeper.run(updates.find_stale, self._root, files)
+            files = (await asyncio.to_thread(sorted, files, key=roles.importance))[:MAX_FILES]
+        stale = await self._keeper.run(updates.find_stale, self._root, files, stamps)
         total = len(stale)
         while stale and time.monotonic() < deadline:
             await self._keeper.run(updates.read_some, self._root, stale)
@@ -118,7 +120,7 @@ class Index:
         if stale:
             self.notice = f"The index has yet to read {len(stale):,} files. `coding-agent index` finishes it."
         else:
-            self.notice = f"This folder is too large to index whole: {len(files):,} files are." if passed else ""
+            self.notice = _TOO_LARGE.format(MAX_FILES) if passed else ""
 
     async def _embed(self, embedder: Embedder, progress: Progress | None) -> None:
         await self._keeper.run(vectors.drop_unused)

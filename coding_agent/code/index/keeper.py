@@ -42,7 +42,6 @@ class Keeper:
 
     async def close(self) -> None:
         await asyncio.get_running_loop().run_in_executor(self._thread, self._disconnect)
-        self._thread.shutdown()
 
     def _path(self) -> Path:
         return project_dir(self._project) / "index.sqlite"

@@ -1,9 +1,10 @@
 """The index on disk: SQLite, with FTS5 for the words. It is a cache, so it can always be thrown away."""
 
+import re
 import sqlite3
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from coding_agent.code.index.passages import Passage
 from coding_agent.code.outline import Unit
@@ -23,7 +24,14 @@ PRAGMA user_version = {VERSION};
 COMMIT;
 """
 UNIT = "units.path, units.name, kind, first, last, signature"
-_BM25 = "bm25(words, 4.0, 2.0, 1.0)"
+_BM25 = "bm25(3.0, 2.0, 1.0)"
+_MARKED = re.compile(r"\[(.*?)]")
+
+
+class Match(NamedTuple):
+    score: float  # By BM25.
+    name_words_asked: int
+    name_words: int
 
 
 class Store:
@@ -58,16 +66,26 @@ class Store:
         for path in paths:
             del self.stamps[path]
 
-    def matching(self, terms: Sequence[str], limit: int) -> dict[Unit, float]:
-        """The BM25 scores of the best units that hold any of the terms."""
-        if not terms:
+    def matching(self, phrases: Sequence[str], limit: int, columns: str = "name place body") -> dict[Unit, Match]:
+        """The best units that hold any of the phrases."""
+        if not phrases:
             return {}
-        best = f"SELECT rowid, -{_BM25} AS score FROM words WHERE words MATCH ? ORDER BY score DESC LIMIT ?"
         rows = self.db.execute(
-            f"SELECT {UNIT}, score FROM ({best}) AS best JOIN units ON id = best.rowid",
-            (" OR ".join(map(_quoted, terms)), limit),
+            f"""SELECT {UNIT}, score, marked FROM (
+                SELECT rowid, -rank AS score, highlight(words, 0, '[', ']') AS marked FROM words
+                WHERE words MATCH ? AND rank MATCH '{_BM25}' ORDER BY rank LIMIT ?
+            ) AS best JOIN units ON id = best.rowid""",
+            (f"{{{columns}}}: ({' OR '.join(map(_quoted, phrases))})", limit),
         )
-        return {Unit(*row[:-1]): row[-1] for row in rows}
+        return {
+            Unit(*unit): Match(score, len(" ".join(_MARKED.findall(name)).split()), len(name.split()))
+            for *unit, score, name in rows
+        }
+
+    def around(self, path: str, line: int) -> list[Unit]:
+        """The innermost unit that holds a line, if any does."""
+        query = f"SELECT {UNIT} FROM units WHERE path = ? AND ? BETWEEN first AND last ORDER BY last - first LIMIT 1"
+        return [Unit(*row) for row in self.db.execute(query, (path, line))]
 
     def terms_held(self, unit: Unit, terms: Sequence[str]) -> int:
         row = "SELECT id FROM units WHERE path = ? AND first = ? AND name = ?"

@@ -3,9 +3,9 @@
 import asyncio
 import logging
 import os
+import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -21,17 +21,11 @@ from coding_agent.workspace.text import TextFile
 from coding_agent.workspace.tree import ProjectTree
 
 WAIT = 10.0  # Seconds for an answer, the server's start included.
+SHORT_WAIT = 2.0  # For a server whose last answer took longer than that.
 _LIFE_LIMIT = 60.0  # Unanswered work goes on this long, since a server that is loading will be quick next time.
 _MAX_STARTS = 2
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class ServerStatus:
-    language: str
-    command: str | None
-    install_hint: str
 
 
 class LanguageServers:
@@ -43,13 +37,7 @@ class LanguageServers:
         self._servers: dict[str, Server] = {}
         self._starts: Counter[str] = Counter()
         self._work: dict[str, asyncio.Task[Any]] = {}
-
-    def status(self) -> list[ServerStatus]:
-        launches = {family: find_launch(family, self._root, self._trusted) for family in KNOWN}
-        return [
-            ServerStatus(family, launch.argv[0] if launch else None, KNOWN[family].install_hint)
-            for family, launch in launches.items()
-        ]
+        self._slow: set[str] = set()
 
     async def close(self) -> None:
         for task in self._work.values():
@@ -129,23 +117,26 @@ class LanguageServers:
         if family is None or (family in self._work and not self._work[family].done()):
             return None
         task = self._work[family] = asyncio.create_task(self._attempt(family, work))
-        await asyncio.wait([task], timeout=WAIT)
+        await asyncio.wait([task], timeout=SHORT_WAIT if family in self._slow else WAIT)
         return task.result() if task.done() else None
 
     async def _attempt(self, family: str, work: Callable[[Server], Awaitable[T]]) -> T | None:
+        started = time.monotonic()
         try:
             async with asyncio.timeout(_LIFE_LIMIT):
                 server = self._servers.get(family) or await self._start(family)
                 if server is None:
                     return None
                 files = (path for path in await self._tree.files() if family_of(path) == family)
-                server.note_files(await asyncio.to_thread(read_stamps, self._root, files))
+                await server.note_files(await asyncio.to_thread(read_stamps, self._root, files))
                 return await work(server)
-        except (OSError, LookupError, TypeError, AttributeError) as error:  # Dead, stuck, or off the protocol.
+        except (OSError, LookupError, TypeError, AttributeError, ValueError) as error:  # Dead, stuck or off protocol.
             logging.getLogger(__name__).info("The %s language server failed: %r", family, error)
             if failed := self._servers.pop(family, None):
                 await failed.close()
             return None
+        finally:
+            (self._slow.add if time.monotonic() - started > WAIT else self._slow.discard)(family)
 
     async def _start(self, family: str) -> Server | None:
         launch = find_launch(family, self._root, self._trusted)
@@ -154,7 +145,8 @@ class LanguageServers:
         self._starts[family] += 1
         server = self._servers[family] = Server(launch, self._root)
         environment = self._sandbox.environment() | {"PATH": os.pathsep.join(search_path(self._root, self._trusted))}
-        await server.start(await asyncio.to_thread(self._sandbox.wrap, launch.argv), environment)
+        argv = await asyncio.to_thread(self._sandbox.wrap, launch.argv, read_only=not KNOWN[family].builds_project)
+        await server.start(argv, environment)
         return server
 
 

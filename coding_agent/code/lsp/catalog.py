@@ -2,9 +2,11 @@
 
 import os
 import shutil
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from coding_agent.code.grammars import family_of
 from coding_agent.core.messages import Json
 
 _PROJECT_BINS = (".venv/bin", "venv/bin", "node_modules/.bin")
@@ -24,6 +26,13 @@ class Launch:
     settings: Json = field(default_factory=dict)  # Sent when the server asks, by section.
 
 
+@dataclass(frozen=True)
+class ServerStatus:
+    language: str
+    command: str | None
+    install_hint: str
+
+
 KNOWN = {
     "python": Known(("basedpyright-langserver --stdio", "pyright-langserver --stdio"), "uv tool install basedpyright"),
     "typescript": Known(
@@ -33,6 +42,16 @@ KNOWN = {
     "rust": Known(("rust-analyzer",), "rustup component add rust-analyzer, and run with --trust", builds_project=True),
     "c": Known(("clangd --background-index=false",), "install clangd with your package manager"),
 }
+
+
+def survey(root: Path, files: Iterable[str], trusted: bool) -> list[ServerStatus]:
+    """The server, or how to install one, for each language that the project has files in."""
+    used = set(map(family_of, files))
+    launches = {family: find_launch(family, root, trusted) for family in KNOWN if family in used}
+    return [
+        ServerStatus(family, launch.argv[0] if launch else None, KNOWN[family].install_hint)
+        for family, launch in launches.items()
+    ]
 
 
 def find_launch(family: str, root: Path, trusted: bool) -> Launch | None:

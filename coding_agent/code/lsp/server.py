@@ -13,7 +13,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from coding_agent.code.grammars import language_of
 from coding_agent.code.lsp.catalog import Launch
 from coding_agent.code.lsp.positions import to_path
+from coding_agent.core.errors import ToolError
 from coding_agent.core.messages import Json
+from coding_agent.workspace.text import TextFile
 
 if TYPE_CHECKING:
     from coding_agent.code.lsp.connection import Connection
@@ -32,6 +34,7 @@ _LANGUAGE_IDS = {".tsx": "typescriptreact", ".jsx": "javascriptreact"}
 _TSSERVER_REQUEST = "typescript.tsserverRequest"
 _CREATED, _CHANGED, _DELETED = 1, 2, 3
 _ERROR = 1
+_MAX_REOPENED = 50
 _FIRST_REPORT = 3.0  # Seconds to wait for pushed diagnostics, since a server may say nothing of a clean file.
 _QUIET = 0.3  # They may come in parts, and are taken as complete after this long.
 
@@ -78,7 +81,7 @@ class Server:
         if hasattr(self, "_connection"):
             await self._connection.close()
 
-    def note_files(self, stamps: dict[str, int]) -> None:
+    async def note_files(self, stamps: dict[str, int]) -> None:
         """Tell the server what has changed on disk since it was last told."""
         known, self._stamps = self._stamps, stamps
         if known is not None and known != stamps:
@@ -86,6 +89,10 @@ class Server:
             kinds |= {path: _CHANGED if path in known else _CREATED for path, _ in stamps.items() - known.items()}
             changes = [{"uri": (self._root / path).as_uri(), "type": kind} for path, kind in kinds.items()]
             self._connection.notify("workspace/didChangeWatchedFiles", {"changes": changes})
+            if _TSSERVER_REQUEST in self._commands:  # It watches by itself, and late, but rereads a file that closes.
+                paths = [self._root / path for path in kinds if path in stamps][:_MAX_REOPENED]
+                with self.showing(await asyncio.to_thread(_texts, paths)):
+                    pass
 
     @contextmanager
     def showing(self, texts: Mapping[Path, str]) -> Iterator[None]:
@@ -151,3 +158,11 @@ class Server:
         for key in section.split(".") if section else ():
             value = value.get(key, {})
         return value
+
+
+def _texts(paths: list[Path]) -> dict[Path, str]:
+    texts = {}
+    for path in paths:
+        with suppress(ToolError):
+            texts[path] = TextFile.load(path).text
+    return texts
