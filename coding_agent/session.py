@@ -13,7 +13,7 @@ from coding_agent.agent.history import History
 from coding_agent.agent.loop import Loop
 from coding_agent.agent.report import report_turn
 from coding_agent.core.errors import AgentError, ContextOverflow, ToolError
-from coding_agent.core.events import Listener, TurnEnded, TurnStarted
+from coding_agent.core.events import Listener, Notice, TurnEnded, TurnStarted
 from coding_agent.core.history import Task, TurnReport
 from coding_agent.core.messages import ModelInfo
 from coding_agent.core.moves import Ending, Moves
@@ -55,6 +55,7 @@ class Session:
         self._follow_window()
         self._conversation = wire(provider.model, log, None)
         self._notes: list[str] = []
+        self._index_notice = ""
 
     async def __aenter__(self) -> Self:
         return self
@@ -99,6 +100,7 @@ class Session:
             raise
         finally:
             bench.index.resume()
+            self._tell_of_index()
             report = await report_turn(ending, loop, bench.checkpoints, bench.paths)
             report = replace(report, session=self.id, error=error)
             conversation.emit(TurnEnded(report))
@@ -150,6 +152,11 @@ class Session:
     def _follow_window(self) -> None:
         """The window steps down if the model does not fit in memory, which shows only once it is loaded."""
         self.workbench.budget.window = self.provider.model.window
+
+    def _tell_of_index(self) -> None:
+        told, self._index_notice = self._index_notice, self.workbench.index.notice
+        if self._index_notice not in ("", told):
+            self._conversation.emit(Notice(self._index_notice))
 
     def _mode_note(self) -> tuple[str, ...]:
         """The mode goes into the newest message, so that the system prompt never changes."""

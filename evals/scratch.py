@@ -100,7 +100,8 @@ def scratch_for(task: Task) -> Iterator[Scratch]:
             ignore = shutil.ignore_patterns(*project.drop)
             shutil.copytree(downloads.source(project), scratch.project, ignore=ignore, dirs_exist_ok=True)
         if project.language == "typescript":
-            (scratch.project / "node_modules").symlink_to(downloads.node_tools())
+            # A copy, since the agent's sandbox hides the user's cache.
+            shutil.copytree(downloads.node_tools(), scratch.project / "node_modules", symlinks=True)
         files = {".gitignore": "\n".join(GENERATED) + "\n"} | project.files
         scratch.apply([*(Patch(file=name, new=text) for name, text in files.items()), *task.plant])
         commit = "git init -q && git add -A && git -c user.name=Eval -c user.email=eval@example.com commit -qm Start"

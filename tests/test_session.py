@@ -6,7 +6,7 @@ import pytest
 
 from coding_agent.app import open_session
 from coding_agent.core.errors import ContextOverflow, ProviderError
-from coding_agent.core.events import TurnEnded
+from coding_agent.core.events import Notice, TurnEnded
 from coding_agent.session import PLAN_MODE, PLAN_MODE_OVER
 from tests.support.agent import QUICK, play, scripted_session
 from tests.support.ollama import Model, ScriptedOllama
@@ -59,6 +59,17 @@ async def test_a_task_too_large_for_the_window_is_not_kept_but_the_notes_are(tmp
         await session.run("Second.")
     sent = text_of(provider.requests[-1])
     assert sent.count("The user undid a.txt.") == 1 and "word word" not in sent
+
+
+async def test_an_incomplete_index_is_mentioned_once(tmp_path, monkeypatch):
+    monkeypatch.setattr("coding_agent.code.index.MAX_FILES", 1)
+    for name in ("total", "tax"):
+        (tmp_path / f"{name}.py").write_text(f"def {name}(): ...\n")
+    events = []
+    async with scripted_session(tmp_path, ScriptedProvider(), events) as session:
+        await session.run("Where is the total?")
+        await session.run("Where is the tax?")
+    assert [event.text for event in events if isinstance(event, Notice)] == [session.workbench.index.notice]
 
 
 async def test_the_mode_goes_into_the_newest_message(tmp_path):

@@ -12,7 +12,8 @@ MALFORMED = re.compile(
 )
 OVERFLOW = re.compile(
     r"(exceed|longer than|greater than).*context[ _](length|size|window|limit)|maximum context length"
-    r"|context (size|length).*exceeded|prompt is too long|context the overflows",
+    r"|context (size|length).*exceeded|prompt is too long|context the overflows"
+    r"|no user query found in messages",  # The server dropped the task to make the prompt fit.
     re.IGNORECASE | re.DOTALL,
 )
 NO_TOOLS = re.compile(r"does not support tools|--enable-auto-tool-choice|requires --jinja")

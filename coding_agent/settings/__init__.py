@@ -51,6 +51,8 @@ def _project(sources: Sequence[Source], cwd: Path) -> Path:
 def _merge(sources: Sequence[Source]) -> dict[str, Any]:
     """The first source to set a value wins, except that lists and servers add up."""
     fields: dict[str, Any] = {}
+    providers = (source.parse(entry) for source in sources if (entry := source.find("provider")))
+    uses_ollama = next(providers, "ollama") == "ollama"
     for source in sources:
         for entry in source.entries:
             field = KEYS[entry.name].field
@@ -64,7 +66,7 @@ def _merge(sources: Sequence[Source]) -> dict[str, Any]:
                     fields[field] = (*fields.get(field, ()), *folders)
                 case "mcp_servers":
                     fields[field] = source.parse(entry) | fields.get(field, {})
-                case _ if field not in fields:
+                case _ if field not in fields and (uses_ollama or not entry.for_ollama_only):
                     fields[field] = source.parse(entry)
     return fields
 

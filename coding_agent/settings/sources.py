@@ -15,6 +15,7 @@ from coding_agent.settings.keys import KEYS, VARIABLES
 
 LARGEST_FILE = 1_000_000
 _OTHER_SPELLINGS = {"mcpServers": "mcp_servers", "add_dirs": "add_dir"}
+_ADDING_UP = ("allow", "add_dir", "mcp_servers")
 _NOT_IN_FILES = {"project": "Use -C or PROJECT_DIR.", "yes": "Use --yes."}
 
 
@@ -23,6 +24,15 @@ class Entry:
     name: str  # In `KEYS`.
     spelling: str  # As the user wrote it.
     value: object
+
+    @property
+    def for_ollama_only(self) -> bool:
+        """OLLAMA_HOST is often set for good, and must not get another provider's key and prompts."""
+        return self.spelling == "OLLAMA_HOST"
+
+    def overrides(self, other: "Entry") -> bool:
+        rivals = self.name == other.name and self.name not in _ADDING_UP
+        return rivals and (other.for_ollama_only or not self.for_ollama_only)
 
 
 @dataclass(frozen=True)

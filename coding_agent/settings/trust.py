@@ -9,8 +9,6 @@ from coding_agent.settings.keys import KEYS
 from coding_agent.settings.sources import Entry, Source
 from coding_agent.storage.trust import is_trusted, remember_trust
 
-ADDING_UP = ("allow", "add_dir", "mcp_servers")  # No source overrides another's values of these.
-
 
 @dataclass
 class TrustGate:
@@ -58,8 +56,8 @@ def _shown(source: Source) -> dict[str, object]:
 
 
 def _in_effect(source: Source, above: Sequence[Source]) -> list[Entry]:
-    overridden = {entry.name for other in above for entry in other.entries}.difference(ADDING_UP)
-    return [entry for entry in source.entries if _needs_trust(entry) and entry.name not in overridden]
+    higher = [entry for other in above for entry in other.entries]
+    return [entry for entry in source.entries if _needs_trust(entry) and not any(h.overrides(entry) for h in higher)]
 
 
 def _harmless_part(source: Source) -> Source:

@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, aclosing
 from dataclasses import dataclass
 
 from coding_agent.agent.choice import protocol_reason
+from coding_agent.code.lsp.catalog import survey
 from coding_agent.core.errors import AgentError
 from coding_agent.core.messages import Message, ModelInfo, Reply, Request
 from coding_agent.core.ports import Provider
@@ -19,6 +20,7 @@ from coding_agent.providers.ollama.window import SMALLEST_DEFAULT
 from coding_agent.setup.server import find_program, running_server
 from coding_agent.setup.ui import SetupUI
 from coding_agent.workspace.sandbox import Sandbox
+from coding_agent.workspace.tree import ProjectTree
 
 SLOWEST_WRITING = 4  # Tokens a second.
 SMALLER = "Choose a smaller --model or --context, and close other busy programs."
@@ -37,7 +39,7 @@ async def diagnose(settings: Settings, ui: SetupUI) -> list[Finding]:
         findings = [await _server(settings, ui, stack)] if settings.provider == "ollama" else []
         if all(finding.ok for finding in findings):
             findings += await _model(settings)
-    return [*findings, _sandbox(settings), _ripgrep()]
+    return [*findings, _sandbox(settings), _ripgrep(), *await _language_servers(settings)]
 
 
 def _failed(name: str, error: AgentError) -> Finding:
@@ -125,3 +127,14 @@ def _ripgrep() -> Finding:
     if program := shutil.which("rg"):
         return Finding("rg", True, program)
     return Finding("rg", False, "not found, so searching a large project is slower", "Install ripgrep.")
+
+
+async def _language_servers(settings: Settings) -> list[Finding]:
+    """A missing one is no fault, since the syntax tree stands in for it."""
+    files = await ProjectTree(PathPolicy(settings.project)).files()
+    return [
+        Finding(status.language, True, status.command)
+        if status.command
+        else Finding(status.language, True, "no language server", f"For type errors after edits: {status.install_hint}")
+        for status in survey(settings.project, files, settings.trusted)
+    ]

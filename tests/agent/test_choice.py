@@ -3,9 +3,8 @@ import pytest
 from coding_agent.agent.choice import choose_protocol, protocol_reason
 from coding_agent.agent.native import CallsKeepFailing
 from coding_agent.core.history import Task
-from coding_agent.core.messages import ModelInfo
+from coding_agent.core.messages import SMALL_MODEL, ModelInfo
 from coding_agent.core.moves import Ending
-from coding_agent.providers.ollama.window import SMALL_MODEL
 
 
 class Ends:

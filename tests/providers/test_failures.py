@@ -16,6 +16,7 @@ from coding_agent.providers.failures import recoverable
         "prompt is too long: 210000 tokens > 200000 maximum",
         "input length and `max_tokens` exceed context limit: 199000 + 8192 > 200000",
         "Context size has been exceeded",
+        "no user query found in messages",
     ],
 )
 def test_overflow_in_each_wording(text):

@@ -42,6 +42,14 @@ def test_lists_add_up_and_paths_start_from_their_file(tmp_path, config):
     assert settings.add_dirs == (tmp_path / "lib", config.parent / "notes")
 
 
+def test_ollamas_host_is_never_another_providers(tmp_path, monkeypatch):
+    monkeypatch.setenv("OLLAMA_HOST", "lan")
+    assert load_settings({"provider": "anthropic"}, tmp_path).host is None
+    (tmp_path / ".coding-agent.toml").write_text('host = "team:8000"')
+    assert load_settings({}, tmp_path, trust=True).host == "lan"
+    assert load_settings({"provider": "openai"}, tmp_path, ask_trust=lambda _: True).host == "team:8000"
+
+
 def test_booleans_stand_for_on_and_off(tmp_path, config):
     config.write_text('think = false\ncheck = false\nsandbox = true\nembeddings = false\ndiagnostics = "off"')
     settings = load_settings({}, tmp_path)

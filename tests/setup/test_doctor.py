@@ -39,6 +39,13 @@ async def test_a_missing_server_or_model_does_not_hide_the_rest(tmp_path):
     assert found["server"].ok and "ollama pull absent" in found["model"].remedy
 
 
+async def test_a_missing_language_server_gets_a_hint_but_is_no_fault(tmp_path):
+    (tmp_path / "main.go").write_text("package main\n")
+    with ScriptedOllama() as server:
+        found = await findings(server.settings(tmp_path))
+    assert found["go"].ok and "gopls" in found["go"].remedy and "python" not in found
+
+
 async def test_another_provider_is_checked_too(tmp_path):
     with ScriptedOpenAI() as server:
         found = await findings(server.settings(tmp_path))

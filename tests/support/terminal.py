@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from contextlib import suppress
 
 import pexpect
 import pyte
@@ -20,7 +21,7 @@ class Screen(pyte.HistoryScreen):
 class Terminal:
     def __init__(self, project, *flags, environment=None, columns=80, rows=24):
         self.screen = Screen(columns, rows, history=5000)
-        self.raw = b""
+        self.raw, self.text = b"", ""
         self._stream = pyte.ByteStream(self.screen)
         variables = {name: value for name, value in os.environ.items() if name != "NO_COLOR"}
         variables |= {"TERM": "xterm-256color", **(environment or {})}
@@ -41,10 +42,6 @@ class Terminal:
         return [[row[x] for x in range(max(row, default=-1) + 1)] for row in rows]
 
     @property
-    def text(self):
-        return "\n".join("".join(cell.data for cell in row).rstrip() for row in self.rows).rstrip()
-
-    @property
     def idle(self):
         return "Esc stops" not in self.text and " mode · " in self.text.rpartition("\n")[2]
 
@@ -58,7 +55,9 @@ class Terminal:
         """Wait for some text, or for a function to hold."""
         deadline = time.monotonic() + timeout
         while not (wanted() if callable(wanted) else wanted in self.text):
-            assert time.monotonic() < deadline and self._read(), f"waited for {wanted!r} and saw:\n{self.text}"
+            in_vain = time.monotonic() > deadline or self.child.flag_eof
+            assert not in_vain, f"waited for {wanted!r} and saw:\n{self.text}"
+            self._read()
 
     def ask(self, line, answer):
         """Send a line, and wait for its answer and the next prompt."""
@@ -75,17 +74,13 @@ class Terminal:
         self.child.setwinsize(self.screen.lines, columns)
 
     def exit_status(self):
-        self.wait_for(lambda: not self._read())
+        self.wait_for(lambda: self.child.flag_eof)
         self.child.wait()
         return self.child.exitstatus
 
     def _read(self):
-        try:
+        with suppress(pexpect.TIMEOUT, pexpect.EOF):
             data = self.child.read_nonblocking(1 << 16, timeout=0.02)
-        except pexpect.TIMEOUT:
-            return True
-        except pexpect.EOF:
-            return False
-        self.raw += data
-        self._stream.feed(data)
-        return True
+            self.raw += data
+            self._stream.feed(data)
+            self.text = "\n".join("".join(cell.data for cell in row).rstrip() for row in self.rows).rstrip()

@@ -18,6 +18,9 @@ _SYNONYMS = [
         "new_str new_string new_text new new_content replace replacement",
         "query pattern regex search search_term text keyword q",
         "cmd command script shell_command command_line",
+        "start_line line_start from_line first_line start offset",
+        "end_line line_end to_line last_line end",
+        "all replace_all all_occurrences",
         "timeout timeout_seconds",
         "background is_background run_in_background",
     )

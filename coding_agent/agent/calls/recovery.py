@@ -18,7 +18,7 @@ class Slip(Enum):
     """What the user is told that the reply was, and what the model is told."""
 
     BLANK = "empty", "Your reply was empty. Call a tool ({tools}) or give your answer."
-    CUT_OFF = "cut off", "Your reply was cut off, and nothing in it was run. Be shorter; write a long file in parts."
+    CUT_OFF = "cut off", "Your reply was cut off, and nothing ran. Be shorter; extend a long file with str_replace."
     MALFORMED = "unreadable", "Your tool call was unreadable, and not run. Send it again: complete, valid and smaller."
     REHEARSED = "only thinking", "A call in your thinking is not run. Send it as your reply, or give your answer."
 

@@ -19,7 +19,7 @@ class Compaction:
         self._older, self._recent = list(steps[opening + 1 : cut]), list(steps[cut:])
 
     @property
-    def drops_anything(self) -> bool:
+    def _drops_anything(self) -> bool:
         return any(not step.hidden and STATE_KEY not in step.state for step in self._earlier + self._older)
 
     def before_recent(self) -> list[Step]:
@@ -33,7 +33,7 @@ class Compaction:
 
     def digested(self, notes: str = "") -> list[Step]:
         """Without notes from the model, its notes from the last compaction stay."""
-        if not self.drops_anything:
+        if not self._drops_anything:
             return self.before_recent() + self._recent
         return self._digested(self._older, self._task, self._recent, notes)
 

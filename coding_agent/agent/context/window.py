@@ -64,11 +64,12 @@ class ContextWindow:
     def compact(self, protocol: TurnProtocol) -> Moves[None]:
         """Summarise all but the latest task and its last step, however much room is left."""
         compaction = Compaction(self._history.steps, self._budget, recent_tokens=0)
-        if compaction.drops_anything:
+        if self._tokens(protocol, compaction.digested(), ()) < self._tokens(protocol, self._history.steps, ()):
             notes = yield from self._summarise(protocol, compaction)
-            if self._adopt(protocol, compaction.digested(notes), ()):
-                return
-        self._emit(Notice("There is nothing to compact yet."))
+            if not self._adopt(protocol, compaction.digested(notes), ()):
+                self._adopt(protocol, compaction.digested(), ())
+        else:
+            self._emit(Notice("There is nothing to compact yet."))
 
     def usage(self, protocol: TurnProtocol) -> dict[str, int]:
         """The tokens in use, by part."""

@@ -65,8 +65,13 @@ class Project:
                 ]
             elif _looks_like_a_file(word):
                 found = [word] if word in files else [path for path in files if path.endswith(f"/{word}")]
-                named += found[:3] or ([word] if self.paths.resolve(word).is_file() else [])
+                named += found[:3] or ([word] if self._is_ignored_file(word) else [])
         return list(dict.fromkeys(named))
+
+    def _is_ignored_file(self, path: str) -> bool:
+        with suppress(ToolError):
+            return self.paths.readable(path).is_file()
+        return False
 
     async def named_folder(self, text: str) -> str | None:
         files = await self.tree.files()

@@ -1,7 +1,8 @@
 """Putting a model's rewrite in the place of the old lines, with everything that it did not mean to change kept."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import product
 
 from coding_agent.agent.guided.prose import find_prose, indentation
 from coding_agent.agent.guided.source import Source
@@ -10,6 +11,7 @@ from coding_agent.code.outline import Unit
 from coding_agent.workspace.diffs import line_changes
 
 _TRAILING_COMMENT = {True: re.compile(r"\s+#\s[^'\"]*$"), False: re.compile(r"\s+//\s[^'\"`]*$")}
+_LONGEST_WRAP = 12
 _TOKEN = re.compile(r"""\w+|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\S""")
 
 
@@ -35,21 +37,35 @@ def blend(source: Source, unit: Unit, rewrite: Sequence[str]) -> list[str]:
     old_at, new_at = source.code_lines(unit), [index for index, line in enumerate(new) if line.strip()]
     old_keys = [_key(source.lines[number - 1], source) for number in old_at]
     new_keys = [_key(new[index], source) for index in new_at]
-    # Each line of code brings along the comments and blank lines above it.
-    starts = [unit.first, *(number + 1 for number in old_at)]
+    # Each line of code brings along the comments and blank lines above it. A docstring stays with the signature.
+    starts = [unit.first, *(min(_docstring_end(source, number + 1), unit.last + 1) for number in old_at)]
     lines: list[str] = []
-    for tag, i, i_end, j, j_end in line_changes(old_keys, new_keys):
-        if tag == "equal" or _only_rewrapped(old_keys[i:i_end], new_keys[j:j_end]):
+    for same, i, i_end, j, j_end in _pairs(old_keys, new_keys):
+        if same:
             lines += source.lines[starts[i] - 1 : starts[i_end] - 1]
             continue
         written = new[new_at[j] : new_at[j_end - 1] + 1] if j < j_end else []
-        above = range(starts[i], old_at[i] if i < len(old_at) else starts[i])
-        if not (written and i < i_end):  # Only a docstring stays put, between a signature and whatever follows.
-            above = range(starts[i], _docstring_end(source, starts[i]))
-        lines += [source.lines[number - 1] for number in above] + written
-        if i == i_end:
-            starts[i] = above.stop
+        above = source.lines[starts[i] - 1 : old_at[i] - 1] if written and i < i_end else []
+        docstring = source.lines[old_at[i] : starts[i_end] - 1] if i < i_end else []
+        lines += above + written + docstring
     return lines + source.lines[starts[-1] - 1 : unit.last]
+
+
+def _pairs(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[bool, int, int, int, int]]:
+    """Ranges of old and new lines that say the same, and each other old line with what takes its place."""
+    for tag, i, i_end, j, j_end in line_changes(old, new):
+        if tag == "equal":
+            yield True, i, i_end, j, j_end
+            continue
+        while i < i_end or j < j_end:
+            if wrapped := _rewrapped(old[i:i_end], new[j:j_end]):
+                taken, given = wrapped
+            elif i == i_end or (i + 1 == i_end and not old[i].endswith(":")):
+                taken, given = i_end - i, j_end - j
+            else:
+                taken, given = 1, min(1, j_end - j)
+            yield wrapped is not None, i, i + taken, j, j + given
+            i, j = i + taken, j + given
 
 
 def _docstring_end(source: Source, line: int) -> int:
@@ -71,8 +87,11 @@ def _key(line: str, source: Source) -> str:
     return indentation(line) + " ".join(tokens)
 
 
-def _only_rewrapped(old: Sequence[str], new: Sequence[str]) -> bool:
-    def joined(keys: Sequence[str]) -> str:
-        return re.sub(r" ,(?= [)\]}])| ;$", "", " ".join(key.strip() for key in keys))
+def _rewrapped(old: Sequence[str], new: Sequence[str]) -> tuple[int, int] | None:
+    """How many lines at the start of each differ only in where they break."""
 
-    return bool(old and new) and len(old) != len(new) and joined(old) == joined(new)
+    def joined(keys: Sequence[str]) -> str:
+        return re.sub(r" ,(?= [)\]}])| ;$", "", " ".join([*keys[:1], *(key.strip() for key in keys[1:])]))
+
+    sizes = product(range(1, min(len(old), _LONGEST_WRAP) + 1), range(1, min(len(new), _LONGEST_WRAP) + 1))
+    return next(((a, b) for a, b in sizes if a != b and joined(old[:a]) == joined(new[:b])), None)

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Protocol, TypeVar
 
@@ -110,7 +111,7 @@ class Index:
         files, stamps = await asyncio.gather(self._tree.files(), self._keeper.run(updates.restamp, self._root))
         passed = len(files) > MAX_FILES or self._tree.truncated
         if len(files) > MAX_FILES:
-            files = (await asyncio.to_thread(sorted, files, key=roles.importance))[:MAX_FILES]
+            files = await asyncio.to_thread(_most_important, tuple(files), MAX_FILES)
         stale = await self._keeper.run(updates.find_stale, self._root, files, stamps)
         total = len(stale)
         while stale and time.monotonic() < deadline:
@@ -123,7 +124,7 @@ class Index:
             self.notice = _TOO_LARGE.format(MAX_FILES) if passed else ""
 
     async def _embed(self, embedder: Embedder, progress: Progress | None) -> None:
-        await self._keeper.run(vectors.drop_unused)
+        await self._keeper.run(vectors.prepare)
         total = await self._keeper.run(vectors.count_missing, embedder.name)
         done = row = 0
         while batch := await self._keeper.run(vectors.missing, embedder.name, row, _BATCH):
@@ -156,3 +157,8 @@ class Index:
             await self.refresh()
         except AgentError as error:  # Words alone still find code, and the next idle spell tries again.
             logging.getLogger(__name__).info("The index was not refreshed: %s", error)
+
+
+@lru_cache(maxsize=1)
+def _most_important(files: tuple[str, ...], limit: int) -> list[str]:
+    return sorted(files, key=roles.importance)[:limit]

@@ -17,7 +17,6 @@ CREATE TABLE IF NOT EXISTS files (path TEXT PRIMARY KEY, stamp INTEGER) WITHOUT 
 CREATE TABLE IF NOT EXISTS units (id INTEGER PRIMARY KEY, path, name, kind, first, last, signature, short, key);
 CREATE INDEX IF NOT EXISTS units_by_path ON units (path);
 CREATE INDEX IF NOT EXISTS units_by_name ON units (short);
-CREATE INDEX IF NOT EXISTS units_by_key ON units (key);
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (name, place, body, tokenize = 'porter unicode61');
 CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, model TEXT, signs BLOB, levels BLOB);
 PRAGMA user_version = {VERSION};

@@ -42,8 +42,10 @@ def save(store: Store, model: str, passages: Sequence[Passage], vectors: Sequenc
         store.db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?, ?)", rows)
 
 
-def drop_unused(store: Store) -> None:
+def prepare(store: Store) -> None:
+    """Drop the vectors of code that is gone. Keys are random and slow to index, so that waits until now."""
     with store.db:
+        store.db.execute("CREATE INDEX IF NOT EXISTS units_by_key ON units (key)")
         store.db.execute("DELETE FROM vectors WHERE key NOT IN (SELECT key FROM units)")
 
 

@@ -13,6 +13,7 @@ from coding_agent.frontends.terminal.scrollback import Scrollback, literal
 from coding_agent.frontends.terminal.transcript import Transcript
 
 _NO = re.compile(r"no?(?:[\s,:.]+(.*))?", re.IGNORECASE | re.DOTALL)
+_SAYS_NOTHING_NEW = re.compile(r"(`.*` needs approval\.)?")
 
 
 @dataclass
@@ -27,18 +28,13 @@ class TerminalApprover:
 
     async def approve(self, question: Question) -> Approval:
         self._show(question)
-        edits = isinstance(question.action, Edit)
-        always = "all edits" if edits else ", ".join(question.verdict.rules)
-        title = (
-            "Apply this edit?" if edits else "Run it outside the sandbox?" if question.verdict.outside else "Allow it?"
-        )
+        always = "all edits" if _is_ordinary_edit(question) else ", ".join(question.verdict.rules)
         choices = ["y once", *([f"a always ({always})"] if always else []), "n no", "n REASON"]
+        prompt = f"{_title(question)} Type, then Enter:\n{' · '.join(choices)}"
         approval = None
         while approval is None:
-            approval = _understand(
-                await self.questions.ask(f"{title} Type, then Enter:\n{' · '.join(choices)}"), always
-            )
-        if edits and approval.answer == "always":
+            approval = _understand(await self.questions.ask(prompt), always)
+        if _is_ordinary_edit(question) and approval.answer == "always":
             self.allow_edits()
         return approval
 
@@ -56,9 +52,20 @@ class TerminalApprover:
                 self.scrollback.verbatim(literal(json.dumps(arguments, indent=2, ensure_ascii=False)))
             case Read(paths):
                 self.scrollback.say("Read " + ", ".join(map(str, paths)), "bold")
-        if question.verdict.reason and not isinstance(question.action, Edit):
+        if not _is_ordinary_edit(question) and not _SAYS_NOTHING_NEW.fullmatch(question.verdict.reason):
             self.scrollback.say(question.verdict.reason, "yellow")
         self.scrollback.gap()
+
+
+def _is_ordinary_edit(question: Question) -> bool:
+    """One that only the mode holds back. Any other asks in every mode, so "always" could not cover it."""
+    return isinstance(question.action, Edit) and bool(question.verdict.remedy)
+
+
+def _title(question: Question) -> str:
+    if isinstance(question.action, Edit):
+        return "Apply this edit?"
+    return "Run it outside the sandbox?" if question.verdict.outside else "Allow it?"
 
 
 def _understand(answer: str, always: str) -> Approval | None:

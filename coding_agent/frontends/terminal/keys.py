@@ -33,6 +33,7 @@ class Keys:
         keys, drafting, busy = KeyBindings(), has_focus(self.draft), Condition(lambda: self.inbox.busy)
         for enter in ("c-m", "c-j"):
             keys.add(enter, filter=drafting)(self._enter)
+        keys.add("tab", filter=drafting & Condition(self._in_paste))(lambda _: self.draft.insert_text("\t"))
         keys.add("escape", "c-m", filter=drafting)(lambda _: self.draft.insert_text("\n"))
         # Alt and a key arrive as Esc and that key together, so an Esc that came alone need not wait for more.
         keys.add("escape", filter=last_key_read & ~is_searching & (busy | has_completions), eager=True)(self._escape)
@@ -45,10 +46,13 @@ class Keys:
         keys.add("c-z")(lambda event: event.app.suspend_to_background())
         return keys
 
+    def _in_paste(self) -> bool:
+        """No one types this fast: it is a paste whose markers were lost."""
+        return not last_key_read() or time.monotonic() - self._pasted < BURST_SECONDS
+
     def _enter(self, _: KeyPressEvent) -> None:
         draft = self.draft
-        if not last_key_read() or time.monotonic() - self._pasted < BURST_SECONDS:
-            # No one types this fast: it is a paste whose markers were lost.
+        if self._in_paste():
             self._pasted = time.monotonic()
             draft.insert_text("\n")
         elif draft.complete_state and draft.complete_state.current_completion and not draft.text.startswith("/"):

@@ -5,7 +5,7 @@ import re
 from markdown_it import MarkdownIt
 from rich import box
 from rich.syntax import Syntax
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from coding_agent.frontends.terminal.scrollback import Scrollback, hanging
@@ -17,6 +17,7 @@ _FENCE = re.compile(r"\s*(`{3,}|~{3,})\s*([^`\s]*)[^`]*")
 _HEADING = re.compile(r"#{1,6} +(.*)")
 _ITEM = re.compile(r"( {0,16})([-*+>]|\d{1,9}[.)]) +(.*)")
 _TABLE_RULE = re.compile(r"[\s|:-]+")
+_EMPHASES = {"strong": "bold", "em": "italic"}
 LEXED_LINES = 80  # A line is coloured in the light of those before it, up to this many.
 LONGEST_STYLED_LINE = 4000
 
@@ -32,7 +33,7 @@ class MarkdownStream:
     @property
     def unfinished(self) -> str:
         """What has arrived but cannot be printed yet."""
-        return "\n".join([*self._rows, printable(self._line)]).strip("\n")
+        return "\n".join([*self._rows, self._line]).strip("\n")
 
     def feed(self, text: str) -> None:
         *finished, self._line = (self._line + text).split("\n")
@@ -89,7 +90,8 @@ class MarkdownStream:
                 self._scrollback.print(Text(line))
             return
         heads, _, *rows = [re.split(r"(?<!\\)\|", line.strip().strip("|")) for line in lines]
-        table = Table(*(_styled(head.strip()) for head in heads), box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        columns = (Column(_styled(head.strip())) for head in heads)
+        table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         for row in rows:
             table.add_row(*(_styled(cell.strip().replace("\\|", "|")) for cell in row))
         for column in table.columns:
@@ -98,16 +100,22 @@ class MarkdownStream:
 
 
 def _styled(line: str, style: str = "") -> Text:
-    text, styles = Text(style=style), list[str]()
-    for token in _INLINE.parseInline(line)[0].children or []:
+    text, styles = Text(style=style), list[str]()  # A style is empty where its marks stay as written.
+    tokens = _INLINE.parseInline(line)[0].children or []
+    for position, token in enumerate(tokens):
         if token.type == "code_inline":
             text.append(token.content, "cyan")
-        elif token.markup.startswith("_"):  # Far more often __init__ than emphasis.
-            text.append(token.markup, " ".join(styles))
         elif token.nesting > 0:
-            styles.append("bold" if token.tag == "strong" else "italic")
+            meant = _is_emphasis(text.plain[-1:], token.markup, tokens[position + 1].content[:1])
+            styles.append(_EMPHASES[token.tag] if meant else "")
+            text.append("" if meant else token.markup)
         elif token.nesting < 0:
-            styles.pop()
+            text.append("" if styles.pop() else token.markup)
         else:
-            text.append(token.content, " ".join(styles))
+            text.append(token.content, " ".join(styles).strip())
     return text
+
+
+def _is_emphasis(before: str, mark: str, after: str) -> bool:
+    """Not in __init__, 2*3*4 or src/*.py."""
+    return mark[0] == "*" and not re.match(r"[\w/]", before, re.ASCII) and after not in ("/", ".")

@@ -50,17 +50,16 @@ async def converse(settings: Settings, resume: str | None) -> None:
     async with await open_session(settings, [status, transcript, measure], approver, resume) as session:
         transcript.print_last_turn(session.history.steps)
         modes, warm_up = Modes(session.workbench, questions), WarmUp(session, status, scrollback)
-        context = Context(session, scrollback, questions, Turns(session, scrollback), modes, warm_up)
+        context = Context(session, scrollback, transcript, questions, Turns(session, scrollback), modes, warm_up)
         completer = MessageCompleter(COMMANDS, session.workbench.tree)
         draft = Buffer(completer, history=MessageHistory(settings.project), complete_while_typing=True)
         screen = Screen(session, scrollback, transcript, status, questions, Keys(draft, inbox, modes.cycle))
-        await Repl(context, transcript, status, inbox).run(screen.application())
+        await Repl(context, status, inbox).run(screen.application())
 
 
 @dataclass
 class Repl:
     context: Context
-    transcript: Transcript
     status: Status
     inbox: Inbox
 
@@ -84,7 +83,7 @@ class Repl:
         await self.inbox.serve(self._handle)
 
     async def _handle(self, message: str) -> None:
-        self.transcript.print_message(message)
+        self.context.transcript.print_message(message)
         self.status.begin()
         try:
             if message.startswith("!"):
@@ -94,7 +93,6 @@ class Repl:
             else:
                 await self.context.turns.run(message)
         except asyncio.CancelledError:
-            self.context.scrollback.gap()
             self.context.scrollback.say("Interrupted.", "yellow")
             raise
         except Exception as error:

@@ -8,15 +8,17 @@ from prompt_toolkit.application import Application
 from prompt_toolkit.filters import Condition
 from prompt_toolkit.formatted_text import AnyFormattedText
 from prompt_toolkit.layout import BufferControl, ConditionalContainer, FormattedTextControl, HSplit, Layout, Window
+from prompt_toolkit.layout.containers import AnyContainer
 from prompt_toolkit.layout.menus import CompletionsMenu
 from prompt_toolkit.output import ColorDepth
 from prompt_toolkit.styles import Style
 from prompt_toolkit.widgets import SearchToolbar
 from rich.text import Text
 
+from coding_agent.frontends.terminal.frames import terminal_size
 from coding_agent.frontends.terminal.keys import Keys
 from coding_agent.frontends.terminal.questions import Questions
-from coding_agent.frontends.terminal.scrollback import Scrollback, terminal_size
+from coding_agent.frontends.terminal.scrollback import Scrollback
 from coding_agent.frontends.terminal.status import Status
 from coding_agent.frontends.terminal.transcript import Transcript
 from coding_agent.frontends.text import one_line, printable
@@ -64,7 +66,7 @@ class Screen:
         asking, search = Condition(lambda: bool(self.questions.question)), SearchToolbar()
         draft = _input(BufferControl(self.keys.draft, search_buffer_control=search.control, preview_search=True), "> ")
         answer = _input(BufferControl(self.questions.buffer), "? ")
-        rows = [
+        rows: list[AnyContainer] = [
             _rows(self._live_text),
             ConditionalContainer(HSplit([_rows(self._activity), _rows(self._queued), draft]), ~asking),
             ConditionalContainer(HSplit([_rows(self._question), answer]), asking),
@@ -81,7 +83,7 @@ class Screen:
 
     def _live_text(self) -> AnyFormattedText:
         if unfinished := self.transcript.unfinished:
-            return self._wrapped(unfinished[-2000:], LIVE_ROWS)
+            return self._wrapped(unfinished, LIVE_ROWS)
         return [("dim italic", self._wrapped(thought, 2))] if (thought := self.transcript.thought) else ""
 
     def _activity(self) -> AnyFormattedText:

@@ -1,20 +1,16 @@
 """Printing above the prompt. Finished text is written once, and then belongs to the terminal."""
 
-import os
 import sys
 from typing import Any
 
 from prompt_toolkit.application import Application
-from prompt_toolkit.data_structures import Size
-from prompt_toolkit.output.vt100 import Vt100_Output
 from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from coding_agent.frontends.plain import write
+from coding_agent.frontends.terminal.frames import FrameOutput, terminal_size
 from coding_agent.frontends.text import printable
-
-BEGIN_FRAME, END_FRAME = "\x1b[?2026h", "\x1b[?2026l"
 
 
 def literal(text: str, style: str = "") -> Text:
@@ -31,27 +27,6 @@ def hanging(mark: Text, body: RenderableType) -> Table:
     return grid
 
 
-def terminal_size() -> Size:
-    try:
-        columns, rows = os.get_terminal_size(sys.stdout.fileno())
-    except OSError:
-        columns = rows = 0
-    return Size(rows=rows or 24, columns=columns or 80)
-
-
-class FrameOutput(Vt100_Output):
-    """Sends erasing, printing and redrawing as one write, so that nothing flickers."""
-
-    def __init__(self) -> None:
-        # Without cursor reports, the prompt takes only the rows that it needs.
-        super().__init__(sys.stdout, terminal_size, term=os.environ.get("TERM"), enable_cpr=False)
-        self.holding = False
-
-    def flush(self) -> None:
-        if not self.holding:
-            super().flush()
-
-
 class Scrollback:
     def __init__(self) -> None:
         self.output = FrameOutput()
@@ -62,8 +37,8 @@ class Scrollback:
 
     def attach(self, application: Application[Any]) -> None:
         self._application = application
-        application.before_render += self._begin_frame
-        application.after_render += self._end_frame
+        application.before_render += self._print_pending
+        application.after_render += self.output.end_frame
 
     def print(self, renderable: RenderableType) -> None:
         """Wrap at words, to the window's present width."""
@@ -116,15 +91,8 @@ class Scrollback:
         text, self._pending = "".join(self._pending), []
         return text
 
-    def _begin_frame(self, application: Application[Any]) -> None:
+    def _print_pending(self, application: Application[Any]) -> None:
         if self._pending:
-            self.output.holding = True
-            self.output.write_raw(BEGIN_FRAME)
+            self.output.begin_frame()
             application.renderer.erase()
             self.output.write_raw(self._take())
-
-    def _end_frame(self, _: Application[Any]) -> None:
-        if self.output.holding:
-            self.output.holding = False
-            self.output.write_raw(END_FRAME)
-            self.output.flush()

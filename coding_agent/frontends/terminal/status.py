@@ -8,7 +8,7 @@ from prompt_toolkit.utils import get_cwidth
 
 from coding_agent.core import events
 from coding_agent.frontends.record import describe_subject
-from coding_agent.frontends.text import one_line, printable
+from coding_agent.frontends.text import duration, one_line, printable
 from coding_agent.session import Session
 
 _WAITS = {"loading": "loading the model", "reading": "reading the prompt", "thinking": "thinking", "writing": "writing"}
@@ -45,8 +45,7 @@ class Status:
 
     def activity(self, width: int) -> StyleAndTextTuples:
         elapsed = time.monotonic() - self._started
-        minutes, seconds = divmod(int(elapsed), 60)
-        after = f" · {f'{minutes}m ' if minutes else ''}{seconds}s · Esc stops"
+        after = f" · {duration(elapsed)} · Esc stops"
         doing = one_line(printable(self.doing), max(width - len(after) - 3, 10))
         return [("ansicyan", f"{SPINNER[int(elapsed / FRAME_SECONDS) % len(SPINNER)]} {doing}"), ("dim", after)]
 

@@ -1,6 +1,7 @@
 """A turn's events, as lines in the scrollback."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 
 from rich.text import Text
 
@@ -11,11 +12,13 @@ from coding_agent.frontends.record import describe_ending, describe_result, desc
 from coding_agent.frontends.terminal.diffs import print_diff
 from coding_agent.frontends.terminal.markdown import MarkdownStream
 from coding_agent.frontends.terminal.scrollback import Scrollback, hanging, literal
-from coding_agent.frontends.text import count, printable
+from coding_agent.frontends.text import count, duration, one_line, printable
 
 DIFF_LINES = 24
+OUTPUT_LINES = 4
 MESSAGE_LINES = 12
 THOUGHT_SHOWN = 200
+LIVE_CHARACTERS = 2000
 
 
 class Transcript:
@@ -24,10 +27,14 @@ class Transcript:
         self._markdown = MarkdownStream(scrollback)
         self._reply = self._last_reply = self._thought = ""
         self._diff_shown = ""
+        self._started = 0.0
+        self._followed: Callable[[], str] | None = None
 
     @property
     def unfinished(self) -> str:
-        return self._markdown.unfinished
+        """What may still change, and so is not printed yet."""
+        text = self._followed().rstrip() if self._followed else self._markdown.unfinished
+        return printable(text[-LIVE_CHARACTERS:])
 
     @property
     def thought(self) -> str:
@@ -36,6 +43,8 @@ class Transcript:
 
     def __call__(self, event: events.Event) -> None:
         match event:
+            case events.TurnStarted():
+                self._started = time.monotonic()
             case events.TextStreamed(text, thinking=True):
                 self._thought = (self._thought + text)[-THOUGHT_SHOWN:]
             case events.TextStreamed(text):
@@ -52,6 +61,10 @@ class Transcript:
             case events.TurnEnded(report):
                 self._end_turn(report)
         self._scrollback.redraw()
+
+    def follow(self, output: Callable[[], str] | None) -> None:
+        """Keep the end of a running command's output in view."""
+        self._followed = output
 
     def print_message(self, text: str) -> None:
         """What the user sent."""
@@ -94,10 +107,18 @@ class Transcript:
         if outcome := describe_result(result):
             line.append_text(literal(f" · {outcome}", "dim"))
         self._scrollback.print(hanging(Text("✓ ", "green") if went_well else Text("✗ ", "red"), line))
+        if result.ran:
+            self._print_output(result)
         if result.diff and result.diff != self._diff_shown:
             print_diff(self._scrollback, result.diff, DIFF_LINES)
             self._scrollback.gap()
         self._diff_shown = ""
+
+    def _print_output(self, result: ToolResult) -> None:
+        """The end of it, where a command sums up. The line above has given its exit code."""
+        lines = [line for line in result.text.splitlines() if line.strip() and line != f"[{result.summary}]"]
+        for line in lines[-OUTPUT_LINES:]:
+            self._scrollback.print(hanging(Text("  "), literal(one_line(line, 160), "dim")))
 
     def _end_turn(self, report: TurnReport) -> None:
         self._end_reply()
@@ -109,4 +130,5 @@ class Transcript:
         self._scrollback.gap()
         if report.stop_reason != "interrupted" and (ending := describe_ending(report)):  # The REPL says that itself.
             self._scrollback.say(ending, "red" if report.error else "yellow")
-        self._scrollback.print(hanging(Text("─ ", "dim"), literal(" · ".join(describe_work(report)), "dim")))
+        record = " · ".join([*describe_work(report), duration(time.monotonic() - self._started)])
+        self._scrollback.print(hanging(Text("─ ", "dim"), literal(record, "dim")))

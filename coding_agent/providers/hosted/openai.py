@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from urllib.parse import urlsplit
 
 import openai
@@ -55,7 +56,7 @@ class OpenAIProvider(HostedProvider):
         await self._sdk.close()
 
     def encode(self, request: Request) -> Json:
-        fields: Json = {"messages": list(map(_encode_message, request.messages))}
+        fields: Json = {"messages": list(map(_encode_message, _alternating(request.messages)))}
         if self.endpoint.official:
             fields["max_completion_tokens"] = request.max_tokens + THINKING_TOKENS
         else:
@@ -104,6 +105,16 @@ class OpenAIProvider(HostedProvider):
                 case {"default_generation_settings": {"n_ctx": int(window)}}:
                     return window
         return 0
+
+
+def _alternating(messages: tuple[Message, ...]) -> list[Message]:
+    """Mistral's and Gemma's templates refuse two messages in a row from one side."""
+    joined: list[Message] = []
+    for message in messages:
+        if joined and joined[-1].role == message.role != "tool":
+            message = replace(message, content=f"{joined.pop().content}\n\n{message.content}")
+        joined.append(message)
+    return joined
 
 
 def _encode_message(message: Message) -> Json:

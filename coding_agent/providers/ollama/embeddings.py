@@ -1,5 +1,6 @@
 """Embeddings for the index, from a model that is installed already."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -35,7 +36,7 @@ class OllamaEmbedder:
 
 async def find_embedder(settings: Settings) -> OllamaEmbedder | None:
     """The smallest embedding model, unless loading it would push the chat model and its cache out of memory."""
-    if settings.provider != "ollama" or not settings.embeddings:
+    if settings.provider != "ollama" or not settings.embeddings or os.environ.get("OLLAMA_MAX_LOADED_MODELS") == "1":
         return None
     try:
         async with Client(settings.host) as client:

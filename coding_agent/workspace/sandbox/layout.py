@@ -50,7 +50,8 @@ def surroundings(paths: PathPolicy) -> Layout:
     """The part of the layout that needs no look through the project."""
     homes = _homes()
     repository = _enclosing_repository(paths.root, homes)
-    visible = [repository, *_git_folders(repository), *_installations(paths.root), *_in(homes, _TOOLCHAINS.split())]
+    toolchains = [*_installations(paths, homes), *_in(homes, _TOOLCHAINS.split())]
+    visible = [repository, *_git_folders(repository), *toolchains]
     return Layout(
         homes=homes,
         open=_existing(paths.folders),
@@ -125,14 +126,26 @@ def _pointed_at(file: Path) -> Path | None:
     return None
 
 
-def _installations(root: Path) -> list[Path]:
+def _installations(paths: PathPolicy, homes: list[Path]) -> list[Path]:
     """The programs on the PATH and the interpreters of virtual environments, with their libraries."""
     folders = [Path(entry) for entry in os.get_exec_path() if entry.startswith("/")] + [Path(sys.executable).parent]
-    pythons = _existing(real(folder / "python") for folder in (*folders, root / ".venv/bin", root / "venv/bin"))
+    linked = _linked_programs([folder for folder in folders if not paths.contains(folder)], [*homes, Path("/tmp")])
+    folders += [program.parent for program in linked if program.parent.name == "bin"]
+    environments = [paths.root / ".venv/bin", paths.root / "venv/bin"]
+    pythons = _existing(real(folder / "python") for folder in dict.fromkeys([*folders, *environments]))
     # A link in the project may lead anywhere, so it must lead to an interpreter.
     folders += [path.parent for path in pythons if path.parent.name == "bin" and path.name.startswith("py")]
     prefixes = [folder.parent for folder in folders if folder.name == "bin" and folder.parent.name != ".local"]
-    return [*folders, *(prefix / name for prefix in prefixes for name in _INSTALLATION)]
+    return [*folders, *linked, *(prefix / name for prefix in prefixes for name in _INSTALLATION)]
+
+
+def _linked_programs(folders: list[Path], hidden: list[Path]) -> list[Path]:
+    """Programs that were put on the PATH by a link into a hidden folder."""
+    programs: list[Path] = []
+    for folder in set(folders) - {Path(name) for name in ("/bin", "/sbin", "/usr/bin", "/usr/sbin")}:
+        with suppress(OSError), os.scandir(folder) as entries:
+            programs += [real(entry.path) for entry in entries if entry.is_symlink() and entry.is_file()]
+    return sorted(program for program in programs if any(map(program.is_relative_to, hidden)))
 
 
 def _is_private(path: Path) -> bool:

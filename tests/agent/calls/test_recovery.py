@@ -158,6 +158,7 @@ def test_a_name_is_resolved_only_if_it_can_mean_one_tool(given_name, name):
     [
         ("read_file", {"filePath": "a", "startLine": "7"}, {"path": "a", "start_line": 7}),
         ("read_file", {"file": "b", "path": "a", "start_line": None}, {"file": "b", "path": "a"}),
+        ("read_file", {"path": "a", "line_start": 7}, {"path": "a", "start_line": 7}),
         ("read_file", {"arguments": '{"path": "a"}'}, {"path": "a"}),
         ("read_file", {"path": "a", "start_line": "top"}, {"path": "a", "start_line": "top"}),
         ("run_command", {"command": "ls", "background": "False"}, {"cmd": "ls", "background": False}),

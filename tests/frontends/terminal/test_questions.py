@@ -20,6 +20,13 @@ def test_an_edit_can_be_allowed_once_refused_with_a_reason_or_always_allowed(rep
     assert terminal.text.count("+fresh") == 4 and "edit mode" in terminal.text
 
 
+def test_an_edit_that_asks_in_every_mode_says_why_and_offers_no_always(repl):
+    terminal = repl(write(".husky/pre-commit"), flags=["--mode", "edit"])
+    terminal.send("go")
+    terminal.wait_for("y once · n no")
+    assert "git hooks" in terminal.text
+
+
 def test_keys_typed_earlier_never_answer(repl, tmp_path):
     typed = threading.Event()
     terminal = repl(lambda _: typed.wait(10) and write("a"))

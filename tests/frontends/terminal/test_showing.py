@@ -1,4 +1,11 @@
+import os
 import re
+import shutil
+import subprocess
+import sys
+import time
+
+import pytest
 
 from tests.support.ollama import Model, call, fail, hang, say
 
@@ -18,6 +25,38 @@ def test_each_line_is_printed_once_through_resizes(repl):
     assert not re.search(rb"\x1b\[(2J|3J|\?1049h)", terminal.raw)
 
 
+@pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux, a terminal that wraps its rows anew")
+def test_narrowing_tmux_neither_repeats_nor_erases_a_line(server, tmp_path):
+    def tmux(*arguments):
+        command = ["tmux", "-u", "-f", os.devnull, "-S", "socket", *arguments]
+        return subprocess.check_output(command, cwd=tmp_path, env=os.environ | server.environment, text=True)
+
+    def wait_for(wanted):
+        deadline = time.monotonic() + 30
+        while wanted not in (screen := tmux("capture-pane", "-p", "-J", "-S", "-50")):
+            assert time.monotonic() < deadline, screen
+            time.sleep(0.05)
+        return screen
+
+    server.script.append(hang("Finished.\nBegun " + "and so on " * 20 + "until"))
+    tmux("new-session", "-d", "-x", "80", "-y", "40", sys.executable, "-m", "coding_agent")
+    try:
+        wait_for(" mode · ")
+        tmux("send-keys", "go", "Enter")
+        wait_for("until")
+        tmux("resize-window", "-x", "60")
+        screen = wait_for("Begun and so on and so on and so on and so on and so on and\n")
+    finally:
+        tmux("kill-server")
+    assert (screen.count("Finished."), screen.count("Begun")) == (1, 1)
+
+
+def test_the_end_of_a_commands_output_is_shown(repl):
+    terminal = repl(call("run_command", cmd="seq 101 120; exit 3"), flags=["--allow", "seq", "--allow", "exit"])
+    terminal.ask("go", "Done.")
+    assert "exit code 3\n  117\n  118\n  119\n  120\n" in terminal.text and "116" not in terminal.text
+
+
 def test_markup_and_escape_codes_stay_text_everywhere(repl):
     script = [call("read_file", path=TRICKS), call("write_file", path="a", content=TRICKS), say(TRICKS)]
     terminal = repl(*script, fail(TRICKS, 400))
@@ -31,11 +70,13 @@ def test_markup_and_escape_codes_stay_text_everywhere(repl):
 
 def test_markdown_loses_no_word_at_sixty_columns_without_colour(repl):
     answer = "# Plan\n- **Edit** `a.py`, List<T> and __init__.py " + "word " * 12 + "\n\n```py\nx = 1  # *a*\n```\n"
+    answer += "2*3*4 in src/*.py, *.js, lib/*.ts and **/*.md,\n***both*** 很**好**的\n"
     answer += "| name | use |\n|---|---|\n| cart | totals | extra |\nSee [docs](https://example.com)."
     terminal = repl(say(answer, thinking="musing"), columns=60, environment={"NO_COLOR": "1"})
     terminal.ask("go", "No files changed")
     for shown in ("\nPlan\n• Edit a.py, List<T> and __init__.py word", "\n  word", "\nx = 1  # *a*\n", "example.com"):
         assert terminal.text.count(shown) == 1
+    assert "2*3*4 in src/*.py, *.js, lib/*.ts and **/*.md, both 很好的" in " ".join(terminal.text.split())
     assert re.search(r"cart +totals +extra", terminal.text) and "musing" not in terminal.text
     assert re.search(r"\nscripted:30b · ask mode · \d+% of \d+k · [\d.]+ tok/s$", terminal.text)
     assert not re.search(rb"\x1b\[([\d;]*;)?(3[0-8]|4[0-8]|9\d)(;[\d;]*)?m", terminal.raw)

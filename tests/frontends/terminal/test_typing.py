@@ -17,13 +17,13 @@ def test_the_model_warms_up_before_the_first_task_and_ctrl_d_leaves(repl, server
 
 def test_several_lines_are_one_message_however_they_arrive(repl, server):
     terminal = repl()
-    for keys in ("\x1b[200~one\rtwo\rthree\x1b[201~", "one\rtwo\rthree", "one\x1b\rtwo\x1b\rthree"):
+    for keys in ("\x1b[200~one\r\ttwo\rthree\x1b[201~", "one\r\ttwo\rthree", "one\x1b\r\ttwo\x1b\rthree"):
         server.script.append(say("Noted."))
         terminal.press(keys)
         terminal.wait_for(lambda: "three\nscripted" in terminal.text)
         terminal.pause()
         terminal.ask("", "Noted.")
-        assert last_message(server).endswith("one\ntwo\nthree")
+        assert last_message(server).endswith("one\n\ttwo\nthree")
     assert len(server.requests) == 3
 
 
@@ -35,14 +35,15 @@ def test_input_methods_wide_characters_and_broken_bytes_arrive_as_text(repl, ser
 
 
 def test_a_message_typed_during_a_command_waits_and_the_model_gets_the_output(repl, server, tmp_path):
+    (tmp_path / ".env").write_text("SHOP_TOKEN=dummy-5512\n")
     terminal = repl(say("First."))
-    terminal.send("!until [ -e go ]; do sleep 0.02; done; echo released")
-    terminal.wait_for("Esc stops")
+    terminal.send("!cat .env; until [ -e go ]; do sleep 0.02; done; echo released")
+    terminal.wait_for("dummy-5512")
     terminal.send("next task")
     terminal.wait_for("queued: next task")
     (tmp_path / "go").touch()
     terminal.wait_for("First.")
-    assert "0):\nreleased" in last_message(server) and last_message(server).endswith("next task")
+    assert last_message(server).endswith("released\n\nnext task") and "dummy-5512" not in server.sent
 
 
 def test_escape_stops_the_server_and_gives_back_the_queue(repl, server):
@@ -98,8 +99,12 @@ def test_history_outlives_the_run_and_the_editor_writes_a_message(repl, server, 
     terminal = repl(say("Three."), environment={"VISUAL": str(editor)})
     terminal.press(UP)
     terminal.wait_for("> and the cranes")
-    terminal.press(CTRL_C + CTRL_R + "heron" + ENTER)
+    terminal.press(CTRL_C)
+    terminal.wait_for(lambda: "cranes" not in terminal.text)
+    terminal.press(CTRL_R + "heron")
     terminal.wait_for("> count the herons")
+    terminal.press(ENTER)
+    terminal.wait_for(lambda: "I-search" not in terminal.text)
     terminal.press(CTRL_G)
     terminal.wait_for("herons twice")
     terminal.press(SHIFT_TAB)

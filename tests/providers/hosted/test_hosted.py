@@ -93,6 +93,12 @@ async def test_a_level_that_anthropic_lacks_becomes_its_lowest(open_provider):
     assert server.requests[0]["output_config"] == {"effort": "low"}
 
 
+async def test_roles_alternate_for_templates_that_demand_it(open_provider):
+    server = ScriptedOpenAI()
+    await reply_of(await open_provider(server), "Earlier.", Message("user", "Now."))
+    assert server.requests[0]["messages"][1:] == [{"role": "user", "content": "Earlier.\n\nNow."}]
+
+
 async def test_llama_server_tells_its_window_and_size(open_provider):
     model = (await open_provider(ScriptedOpenAI(facts={"owned_by": "llamacpp", "meta": {"n_params": 135}}))).model
     assert (model.window, model.parameters) == (12_288, 135)

@@ -71,6 +71,12 @@ def test_the_default_window_follows_the_model_and_the_memory(billions, hardware,
     assert choose_window(card, None, hardware) == window
 
 
+async def test_no_embedder_where_the_server_holds_one_model_at_a_time(tmp_path, monkeypatch):
+    monkeypatch.setenv("OLLAMA_MAX_LOADED_MODELS", "1")
+    with ScriptedOllama(models=[Model(), EMBEDDER]) as server:
+        assert await find_embedder(server.settings(tmp_path)) is None
+
+
 async def test_embeddings_come_in_order_across_batches(tmp_path):
     with ScriptedOllama(models=[Model(), EMBEDDER]) as server:
         embedder = await find_embedder(server.settings(tmp_path))

@@ -66,10 +66,13 @@ async def test_git_in_a_package_of_a_larger_repository_and_in_a_linked_work_tree
         assert (await shell("git status --short && git log --format=%s")).text == "first\n[exit code 0]"
 
 
-async def test_a_toolchain_in_the_home_folder_runs_and_can_cache(shell, home, monkeypatch):
+@pytest.mark.parametrize("on_path", ["kit/bin", "links"])
+async def test_a_toolchain_in_the_home_folder_runs_and_can_cache(shell, home, monkeypatch, on_path):
     shell.put(home / "kit/lib/words", "from the kit\n")
     shell.put(home / "kit/bin/kit", "#!/bin/sh\nmkdir ~/.cache/kit && cat ~/kit/lib/words\n").chmod(0o755)
-    monkeypatch.setenv("PATH", str(home / "kit/bin"), prepend=":")
+    (home / "links").mkdir()
+    (home / "links/kit").symlink_to(home / "kit/bin/kit")
+    monkeypatch.setenv("PATH", str(home / on_path), prepend=":")
     assert (await shell("kit")).text == "from the kit\n[exit code 0]"
     assert not (home / ".cache/kit").exists()
 

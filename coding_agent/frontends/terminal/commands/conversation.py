@@ -24,10 +24,7 @@ async def clear(context: Context, _: str) -> None:
 
 
 async def compact(context: Context, _: str) -> None:
-    steps = list(context.session.history.steps)
     await context.session.compact()
-    if context.session.history.steps == steps:
-        context.scrollback.say("There is nothing to compact yet.")
 
 
 async def show_context(context: Context, _: str) -> None:

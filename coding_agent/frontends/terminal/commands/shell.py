@@ -1,13 +1,16 @@
 """!command: the user's own command, which needs no approval and gets no sandbox."""
 
+import asyncio
 import os
 
 from coding_agent.core.errors import UsageError
 from coding_agent.frontends.terminal.commands.base import Context
 from coding_agent.frontends.terminal.scrollback import literal
-from coding_agent.workspace.processes import run_process
+from coding_agent.workbench import Workbench
+from coding_agent.workspace.output import shorten
+from coding_agent.workspace.processes import Process
+from coding_agent.workspace.redaction import known_secrets, redact
 
-TIMEOUT_SECONDS = 3600
 SHOWN_BYTES = 100_000
 
 
@@ -17,13 +20,21 @@ async def run_shell_command(context: Context, line: str) -> None:
     if not command:
         raise UsageError("Give a command after the !, as in !git status")
     argv = [os.environ.get("SHELL") or "/bin/sh", "-c", command]
-    finished = await run_process(argv, session.settings.project, dict(os.environ), TIMEOUT_SECONDS, SHOWN_BYTES)
-    output = finished.output.rstrip()
-    ending = "timed out" if finished.exit_code is None else f"exit status {finished.exit_code}"
-    if output:
-        context.scrollback.verbatim(literal(output))
-    context.scrollback.say(f"─ {ending}", "dim")
+    process = await Process.start(argv, session.settings.project, os.environ, SHOWN_BYTES)
+    context.transcript.follow(process.output.text)
+    try:
+        exit_code = await process.wait(None)
+    finally:  # What it printed is shown after an interruption too.
+        await process.stop()
+        context.transcript.follow(None)
+        if output := process.output.text().rstrip():
+            context.scrollback.verbatim(literal(output))
+    context.scrollback.say(f"─ exit status {exit_code}", "dim")
     if not private:
-        budget = session.workbench.budget
-        room = budget.size(budget.result) // 2
-        session.tell(f"The user ran `{command}` ({ending}):\n{'...' if len(output) > room else ''}{output[-room:]}")
+        note = f"The user ran `{command}` (exit status {exit_code}):\n{output}"
+        session.tell(await asyncio.to_thread(_for_the_model, note, session.workbench))
+
+
+def _for_the_model(note: str, workbench: Workbench) -> str:
+    clean = redact(note, known_secrets(workbench.sandbox.secret_files()))
+    return shorten(clean, workbench.budget.size(workbench.budget.result) // 2)
