@@ -13,14 +13,14 @@ from itertools import islice
 from pathlib import Path
 
 from benchmarks.common import compare, print_ratio, run, synthetic_project
+from coding_agent.core.messages import Json
 from tests.support.ollama import Model, ScriptedOllama, call, prompt_tokens, say
 from tests.support.prompts import read_per_new_text
-from tests.support.server import Exchange, Scripted
+from tests.support.server import Exchange
 
 AGENT = (sys.executable, "-m", "coding_agent")
 FILES = 200
 CYCLE = 4  # Steps: search, read, edit, run.
-SILENT = {"stdin": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 PEAK_MEMORY = (
     "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
     "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
@@ -42,7 +42,7 @@ class TimedOllama(ScriptedOllama):
         super().route(exchange)
         self._answered = time.perf_counter()
 
-    def next_reply(self, body: dict) -> Scripted:
+    def next_reply(self, body: Json) -> object:
         if "summarise for yourself" in body["messages"][-1]["content"]:
             self.summaries += 1
             self.requests.append(body)
@@ -58,7 +58,7 @@ def play(root: Path, task: str, script: Iterable[object], protocol: str, window:
     return server
 
 
-def review(root: Path) -> Iterator[Scripted]:
+def review(root: Path) -> Iterator[object]:
     for path in sorted(root.rglob("*.py")):
         name, first_line = str(path.relative_to(root)), path.read_text().partition("\n")[0]
         yield call("search_code", query=first_line.removeprefix("def ").partition("(")[0])
@@ -67,7 +67,7 @@ def review(root: Path) -> Iterator[Scripted]:
         yield call("run_command", cmd=f"wc -l {name}")
 
 
-def rounding(body: dict) -> Scripted:
+def rounding(body: Json) -> object:
     """A guided model that takes the first choice, and rounds the result of the function that it is asked for."""
     if schema := body.get("format"):
         return say(json.dumps({key: field["enum"][0] for key, field in schema["properties"].items()}))
@@ -81,7 +81,7 @@ def start_up(root: Path) -> None:
     with TimedOllama():
         asyncio.run(compare("-p hi against import ollama", lambda: run(root, *ours), lambda: run(root, *baseline)))
         # A child's peak starts at its parent's size, so a small process stands between.
-        peak = subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, *ours], cwd=root, **SILENT)
+        peak = subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, *ours], cwd=root, input=b"")
     print(f"-p hi, peak memory: {int(peak) / (2**20 if sys.platform == 'darwin' else 2**10):.0f} MB")
 
 

@@ -43,7 +43,7 @@ class Tally:
 
 
 def fetch(name: str, cache: Path) -> Path:
-    root = cache / name / PROJECTS[name]["root"]
+    root: Path = cache / name / PROJECTS[name]["root"]
     if not root.exists():
         (cache / name).mkdir(parents=True, exist_ok=True)
         subprocess.run(PROJECTS[name]["fetch"], shell=True, cwd=cache / name, check=True, stdout=subprocess.DEVNULL)

@@ -5,6 +5,7 @@ import asyncio
 import os
 import time
 from dataclasses import replace
+from typing import Literal
 
 from benchmarks.common import print_ratio, synthetic_project
 from coding_agent.app import open_session
@@ -42,7 +43,7 @@ async def first_token(settings: Settings, task: str, warm: bool) -> float:
     return waited
 
 
-async def measure(settings: Settings, task: str, protocols: list[str]) -> None:
+async def measure(settings: Settings, task: str, protocols: list[Literal["native", "guided"]]) -> None:
     for protocol in protocols:
         cold, warm = [await first_token(replace(settings, tool_calls=protocol), task, warm) for warm in (False, True)]
         print_ratio(f"first token, warm against cold, {protocol}", warm, cold)

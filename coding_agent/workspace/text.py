@@ -107,7 +107,8 @@ class TextFile:
         pieces = self._newline.split(old)
         old_lines, old_endings = pieces[::2], pieces[1::2]
         new_lines = with_lf(new).split("\n")
-        lines, endings = [], []
+        lines: list[str] = []
+        endings: list[str] = []
         for tag, i, i_end, j, j_end in line_changes([masked(line) for line in old_lines], new_lines):
             was = old_lines[i:i_end]
             lines += was if tag == "equal" else unmasked(new_lines[j:j_end], was, self._raw)

@@ -34,11 +34,10 @@ CASES = {
         "bill.py": "class Bill:\n    total = 0\nb = Bill()\nprint(b.total)\n",
     },
     "a dataclass's field, with its keyword arguments": {
-        "cart.py": "@dataclass\nclass Cart:\n    OLD: int\ndef f(total):\n"
-        "    return Cart(OLD=total).OLD, g(total=1)\n",
+        "cart.py": "@dataclass\nclass Cart:\n    OLD: int\ndef f(total):\n    return Cart(OLD=total).OLD, g(total=1)\n",
     },
     "an interface's field, with its literals": {
-        "cart.ts": "interface Cart {\n  OLD: number;\n}\nconst total = 1;\nconst c: Cart = { OLD: total };\nf(c.OLD);\n",
+        "cart.ts": "interface Cart {\n  OLD: number;\n}\nconst total = 1;\nlet c: Cart = { OLD: total };\nf(c.OLD);\n",
     },
     "a parameter property": {
         "cart.ts": "class Cart {\n  constructor(private OLD: number) {}\n  f() { return this.OLD; }\n}\n",

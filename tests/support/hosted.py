@@ -1,6 +1,7 @@
 """Scripted servers for the OpenAI and Anthropic APIs. Like the real ones, they refuse a call without its result."""
 
 import json
+from itertools import pairwise
 
 from coding_agent.core.settings import Settings
 from tests.support.server import ScriptedServer, pieces
@@ -101,7 +102,7 @@ class ScriptedAnthropic(ScriptedApi):
         def ids(message, key):
             return [block[key] for block in message["content"] if key in block]
 
-        turns = zip(messages, messages[1:], strict=False)
+        turns = pairwise(messages)
         return all(a["role"] != b["role"] and ids(a, "id") == ids(b, "tool_use_id") for a, b in turns)
 
     def opening(self, reply):

@@ -2,8 +2,7 @@
 
 import json
 from difflib import SequenceMatcher
-from itertools import pairwise
-from os.path import commonprefix
+from itertools import pairwise, takewhile
 
 
 def prompt_lines(body):
@@ -19,7 +18,7 @@ def read_per_new_text(bodies):
     """The text after the prefix shared with the request before, over the text that a diff of the two finds new."""
     read = new = 0
     for earlier, later in pairwise(map(prompt_lines, bodies)):
-        shared = len(commonprefix([earlier, later]))
+        shared = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(earlier, later, strict=False))))
         earlier, later = earlier[shared:], later[shared:]
         kept = SequenceMatcher(None, earlier, later, autojunk=False).get_matching_blocks()
         read += size(later)

@@ -135,9 +135,9 @@ def _failures_to_mend(job: Job) -> Moves[frozenset[str]]:
     if job.item.kind != "bug" and not job.checks.must_pass:
         return frozenset()
     yield from job.check_first()
-    if _is_about_the_check(job) and job.checks.latest and not job.failures and not job.item.notes:
-        if re.search(r"\b(?:tests?|pytest|suite)\b", job.item.text) and len(Query.parse(job.item.text).terms) < 9:
-            raise Settled(Outcome("unchanged", "The tests pass as they are, so I changed nothing."))
+    passes = job.checks.latest is not None and not job.failures
+    if passes and _is_about_the_check(job) and not job.item.notes and wording.says_only_that_tests_fail(job.item.text):
+        raise Settled(Outcome("unchanged", "The tests pass as they are, so I changed nothing."))
     if _is_about_the_check(job) or job.checks.must_pass:
         return job.failures
     terms = set(Query.parse(job.task).terms)

@@ -17,18 +17,18 @@ _SUBJECT = re.compile(
 def check_premises(job: Job) -> Moves[None]:
     text = job.item.text
     path = yield from wait(job.project.missing_path(text))
-    if path and re.search(rf"\b(?:in|from|fix|delete|remove|update)\s+`?{re.escape(path)}", text, re.IGNORECASE):
-        if not (yield from wait(job.project.tree.search(path, literal=True, limit=1))):
-            raise _absent(path, (yield from wait(job.project.tree.files())))
+    assumed = path and re.search(rf"\b(?i:in|from|fix|delete|remove|update)\s+`?{re.escape(path)}", text)
+    if path and assumed and not (yield from wait(job.project.tree.search(path, literal=True, limit=1))):
+        raise _absent(path, (yield from wait(job.project.tree.files())))
     subject = _SUBJECT.search(text) if wording.lead(text) != "add" else None
     if subject and subject.lastindex and not re.match(r"[./]\w", text[subject.end() :]):
         yield from require(job, subject[subject.lastindex].rpartition(".")[2])
 
 
 def require(job: Job, name: str) -> Moves[None]:
-    if not (yield from wait(job.project.tree.search(name, literal=True, limit=1))):
-        if not any(name in path for path in (yield from wait(job.project.tree.files()))):
-            raise _absent(name, [unit.short_name for unit in (yield from wait(job.project.index.search(name, 20)))])
+    hits = yield from wait(job.project.tree.search(name, literal=True, limit=1))
+    if not hits and not any(name in path for path in (yield from wait(job.project.tree.files()))):
+        raise _absent(name, [unit.short_name for unit in (yield from wait(job.project.index.search(name, 20)))])
 
 
 def _absent(name: str, known: list[str]) -> Settled:

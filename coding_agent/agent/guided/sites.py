@@ -78,7 +78,8 @@ async def sites_of(job: Job, term: str, scope: tuple[str, ...], in_code: bool = 
                 code.append(Site(source, hit.line, real))
             elif spans:
                 elsewhere.append(Site(source, hit.line, spans))
-    if wording.is_about_prose(job.item.text) or term in wording.quoted(job.item.text) and f"`{term}`" not in job.task:
+    is_quoted_text = term in wording.quoted(job.item.text) and f"`{term}`" not in job.task
+    if wording.is_about_prose(job.item.text) or is_quoted_text:
         return sorted(code + elsewhere, key=lambda site: (site.source.path, site.line))
     return code or ([] if in_code else elsewhere)
 

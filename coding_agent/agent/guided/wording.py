@@ -2,6 +2,8 @@
 
 import re
 
+from coding_agent.code.index.words import Query
+
 _ADD = "add|create|write|implement|give|introduce|generate|support"
 _REMOVE = "remove|delete|drop|strip|get rid of|take out"
 _FIX = "fix|repair|debug|correct|solve"
@@ -114,6 +116,11 @@ def blames_the_checks(text: str) -> bool:
     return all(re.search(pattern, text, re.IGNORECASE) for pattern in (subject, verdict))
 
 
+def says_only_that_tests_fail(text: str) -> bool:
+    """Whether the task is too short to describe a fault of its own."""
+    return _matches(r"\b(?:tests?|pytest|suite)\b", text) and len(Query.parse(text).terms) < 9
+
+
 def is_conditional(text: str) -> bool:
     """Whether the task allows that nothing may need to change."""
     return _matches(
@@ -153,7 +160,8 @@ def may_want_a_file(text: str) -> bool:
 def wants_the_file(text: str, path: str) -> bool:
     """Whether a file that does not exist is to be made, and is not just mentioned."""
     name = rf"[`'\"]?(?:\./)?{re.escape(path)}"
-    made = rf"\b(?:{_ADD}|make|new|need)\s+(?:(?:me|an?|the|new|\w+ (?:file|module|script)|file|module|script|called|named)\s+)*"
+    filler = r"me|an?|the|new|(?:\w+ )?(?:file|module|script)|called|named"
+    made = rf"\b(?:{_ADD}|make|new|need)\s+(?:(?:{filler})\s+)*"
     home = lead(text) == "add" and re.search(
         rf"\b(?:in|to|as|at|file|module)\s+{name}(?<!\.json)(?<!\.txt)(?<!\.csv)", text
     )

@@ -27,7 +27,7 @@ _WORDS = re.compile(r"[\w'’,.-]+(?: +[\w'’,.-]+)+ ?[?？]?|[^\0-\x7f]{4,}")
 class SearchCode(BaseModel):
     query: str
     path: str | None = None
-    usages: bool | None = Field(None, description="of the symbol in query")
+    usages: bool | None = Field(default=None, description="of the symbol in query")
 
 
 class Searcher:

@@ -46,13 +46,21 @@ async def test_only_the_target_changes_whatever_else_the_model_writes(tmp_path):
 
 async def test_a_dropped_decorator_and_docstring_are_put_back(tmp_path):
     put(tmp_path, {"stock.py": STOCK})
-    await guide(tmp_path, "make Stock.size sum the counts", small_model(code("def size(self):\n    return sum(self.counts.values())")))
+    await guide(
+        tmp_path,
+        "make Stock.size sum the counts",
+        small_model(code("def size(self):\n    return sum(self.counts.values())")),
+    )
     assert (tmp_path / "stock.py").read_text() == STOCK.replace("len(self.counts)", "sum(self.counts.values())")
 
 
 async def test_unsound_tries_never_reach_the_disk(tmp_path):
     put(tmp_path, {"stock.py": STOCK})
-    model = small_model(code("def double(n):\n    return (n"), code("def triple(n):\n    return 1"), code("def double(n):\n    return twice(n)"))
+    model = small_model(
+        code("def double(n):\n    return (n"),
+        code("def triple(n):\n    return 1"),
+        code("def double(n):\n    return twice(n)"),
+    )
     report = await guide(tmp_path, "fix double()", model)
     assert (report.stop_reason, report.files_changed) == ("stuck", ())
     assert "twice" in text_of(model.requests[-1])
@@ -105,7 +113,9 @@ async def test_what_exists_already_or_not_at_all_is_left_alone(tmp_path):
 
 async def test_each_part_of_a_task_is_done(tmp_path):
     put(tmp_path, {"stock.py": STOCK})
-    await guide(tmp_path, "raise the LIMIT to 9 and also fix the double() function", small_model(code("LIMIT = 9"), FIXED))
+    await guide(
+        tmp_path, "raise the LIMIT to 9 and also fix the double() function", small_model(code("LIMIT = 9"), FIXED)
+    )
     assert (tmp_path / "stock.py").read_text() == STOCK.replace("n + 2", "n * 2").replace("= 5", "= 9")
 
 

@@ -52,7 +52,11 @@ async def test_a_definition_is_removed_with_its_comment(tmp_path):
 
 async def test_a_new_file_imports_what_it_uses(tmp_path):
     put(tmp_path, LIBRARY)
-    await guide(tmp_path, "create lib/mean.py with a mean function", small_model(code("def mean(xs):\n    return add_up(xs) / len(xs)")))
+    await guide(
+        tmp_path,
+        "create lib/mean.py with a mean function",
+        small_model(code("def mean(xs):\n    return add_up(xs) / len(xs)")),
+    )
     assert (tmp_path / "lib/mean.py").read_text().startswith("from lib.sums import add_up\n\n\ndef mean")
 
 
