@@ -14,7 +14,7 @@ from coding_agent.agent.loop import Loop
 from coding_agent.agent.report import report_turn
 from coding_agent.core.errors import AgentError, ContextOverflow, ToolError
 from coding_agent.core.events import Listener, Notice, TurnEnded, TurnStarted
-from coding_agent.core.history import Task, TurnReport
+from coding_agent.core.history import Step, Task, TurnReport
 from coding_agent.core.messages import ModelInfo
 from coding_agent.core.moves import Ending, Moves
 from coding_agent.core.ports import Provider, TurnProtocol
@@ -107,8 +107,11 @@ class Session:
         return report
 
     def tell(self, note: str) -> None:
-        """Give the model a note along with the next task."""
+        """Give the model a note along with the next task. The oldest give way, so that the task always has room."""
         self._notes.append(note)
+        budget = self.workbench.budget
+        while self._notes[1:] and budget.tokens("".join(self._notes)) > budget.result:
+            del self._notes[0]
 
     async def attach(self, path: str) -> str:
         """A file's text or a folder's listing, as the model would get it from a tool."""
@@ -141,6 +144,9 @@ class Session:
         self._conversation = self._wire(self.provider.model, self._conversation.log, self.history)
 
     async def close(self) -> None:
+        if self._notes and self.history.steps:  # For whoever resumes the conversation.
+            with suppress(AgentError):
+                self.history.record(Step(prompt="\n\n".join(self._notes)))
         self._conversation.log.close()
         await self.resources.aclose()
 

@@ -8,6 +8,7 @@ from coding_agent.app import open_session
 from coding_agent.core.errors import ContextOverflow, ProviderError
 from coding_agent.core.events import Notice, TurnEnded
 from coding_agent.session import PLAN_MODE, PLAN_MODE_OVER
+from coding_agent.storage.conversations import leave_note
 from tests.support.agent import QUICK, play, scripted_session
 from tests.support.ollama import Model, ScriptedOllama
 from tests.support.provider import ScriptedProvider, calls, says, text_of
@@ -67,8 +68,8 @@ async def test_an_incomplete_index_is_mentioned_once(tmp_path, monkeypatch):
         (tmp_path / f"{name}.py").write_text(f"def {name}(): ...\n")
     events = []
     async with scripted_session(tmp_path, ScriptedProvider(), events) as session:
-        await session.run("Where is the total?")
-        await session.run("Where is the tax?")
+        await session.run("Where is `total` used?")
+        await session.run("Where is `tax` used?")
     assert [event.text for event in events if isinstance(event, Notice)] == [session.workbench.index.notice]
 
 
@@ -124,3 +125,32 @@ async def test_a_conversation_too_long_to_warm_up_is_left_for_the_first_turn(tmp
     async with scripted_session(tmp_path, provider) as session:
         await session.warm_up()
     provider.warm_up.assert_awaited_once()
+
+
+async def test_notes_never_crowd_out_the_task(tmp_path):
+    provider = ScriptedProvider()
+    async with scripted_session(tmp_path, provider) as session:
+        for number in range(20):
+            session.tell(f"note {number}: " + "output " * 400)
+        assert (await session.run("Go.")).stop_reason == "answered"
+    assert "note 19" in text_of(provider.requests[-1])
+
+
+async def test_notes_reach_a_resumed_conversation(tmp_path):
+    provider = ScriptedProvider()
+    async with scripted_session(tmp_path, provider) as session:
+        await session.run("Write.")
+        session.tell("Told in the REPL.")
+    leave_note(tmp_path.resolve(), "Write.", "Told from the shell.")
+    leave_note(tmp_path.resolve(), "Another conversation's task.", "Not for this one.")
+    await play(tmp_path, provider, resume=session.id)
+    sent = text_of(provider.requests[-1])
+    assert "Told in the REPL." in sent and "Told from the shell." in sent and "Not for this one." not in sent
+
+
+async def test_a_file_attached_to_a_refused_message_counts_as_unseen(tmp_path):
+    (tmp_path / "a.txt").write_text("old\n")
+    async with scripted_session(tmp_path, ScriptedProvider(WRITE)) as session:
+        await session.run("word " * 20_000, [await session.attach("a.txt")])
+        await session.run("Write.")
+    assert (tmp_path / "a.txt").read_text() == "old\n"

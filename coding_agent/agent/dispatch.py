@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from coding_agent.core.actions import Action, Edit, Question, Verdict
+from coding_agent.core.actions import Action, Command, Edit, Question, Verdict
 from coding_agent.core.errors import AgentError, ToolError
 from coding_agent.core.events import CallFinished, CallStarted, Listener
 from coding_agent.core.history import ToolResult
@@ -70,7 +70,8 @@ class Dispatcher:
         else:
             action = prepared.action
             edits = action.changes if isinstance(action, Edit) else None
-            async with self.checkpoints.recording(edits) as changed:
+            is_check = isinstance(action, Command) and action.source != "model"
+            async with self.checkpoints.recording(edits, is_check) as changed:
                 outcome = await prepared.run(verdict)
         result = await self._offer(outcome) if isinstance(outcome, Retry) else outcome
         paths = tuple(dict.fromkeys([*map(self.guard.paths.display, changed), *result.changed]))

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from coding_agent.agent.calls.markers import call_opening
 from coding_agent.agent.calls.written import read_calls
+from coding_agent.agent.repetition import Repetition
 from coding_agent.core.errors import ProviderError
 from coding_agent.core.events import Listener, Notice, ReplyFinished, TextStreamed, Waiting
 from coding_agent.core.messages import Message, Reply, Request
@@ -15,14 +16,10 @@ _OPEN, _CLOSE = "<think>", "</think>"
 _LEADING_THOUGHT = re.compile(r"\s*<think>(.*?)(?:</think>[ \t]*\n*|\Z)", re.DOTALL)
 _THOUGHT_OPENED_BY_TEMPLATE = re.compile(r"((?:(?!```|<think>).)*?)\n</think>\n+", re.DOTALL)
 
-_RUNAWAY_CHARACTERS = 1200  # Tables and test data repeat too, but seldom for this long without a difference.
-_RUNAWAY_REPEATS = 6
-_PROBE = 200
-
 
 async def receive(provider: Provider, request: Request, emit: Listener) -> Reply:
     """Stream a reply to the listeners, and return it with its thinking apart from its text."""
-    screen, text, thinking = _Screen(request, emit), _Repetition(), _Repetition()
+    screen, text, thinking = _Screen(request, emit), Repetition(), Repetition()
     async with aclosing(provider.stream(request)) as stream:
         async for item in stream:
             if isinstance(item, Reply):
@@ -37,7 +34,7 @@ async def receive(provider: Provider, request: Request, emit: Listener) -> Reply
                 continue
             emit(item)
             if item == Waiting("reading"):  # After a broken stream, the reply starts again.
-                screen, text, thinking = _Screen(request, emit), _Repetition(), _Repetition()
+                screen, text, thinking = _Screen(request, emit), Repetition(), Repetition()
         else:
             raise ProviderError("The server ended its reply early. Try again.")
     if not request.prefill:
@@ -54,25 +51,6 @@ def _without_inline_thinking(message: Message) -> Message:
     if not found:
         return message
     return replace(message, content=message.content[found.end() :], thinking=message.thinking + found[1].strip())
-
-
-class _Repetition:
-    def __init__(self) -> None:
-        self.text = ""
-        self._checked = 0
-
-    def runs_away(self, chunk: str, request: Request) -> bool:
-        """Add a chunk, and tell whether the text now ends in one passage over and over, and is no copy."""
-        self.text += chunk
-        if len(self.text) < self._checked + _PROBE:
-            return False
-        self._checked = len(self.text)
-        earlier = self.text.rfind(self.text[-_PROBE:], 0, -1)
-        period = len(self.text) - _PROBE - earlier
-        span = max(_RUNAWAY_CHARACTERS, period * _RUNAWAY_REPEATS)
-        ending = self.text[-span:]
-        repeats = earlier >= 0 and len(ending) == span and ending[period:] == ending[:-period]
-        return repeats and not any(ending in shown.content for shown in request.messages if shown.role != "assistant")
 
 
 class _Screen:

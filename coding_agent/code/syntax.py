@@ -40,11 +40,6 @@ class _Error(NamedTuple):
         return f"line {self.line}: {self.message}"
 
 
-def syntax_errors(path: str, text: str) -> list[str]:
-    """Every error found, as "line 3: ...". Unknown languages and very long texts have none."""
-    return [str(error) for error in _errors(path, text)]
-
-
 def new_syntax_errors(path: str, before: str, after: str) -> list[str]:
     """The errors that an edit brought. What did not parse before it may be a dialect that we do not know."""
     errors = _errors(path, after)

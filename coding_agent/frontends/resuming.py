@@ -7,7 +7,7 @@ from pathlib import Path
 from coding_agent.core.errors import UsageError
 from coding_agent.frontends.plain import ask, say
 from coding_agent.frontends.text import count, one_line
-from coding_agent.storage.conversations import Summary, list_conversations
+from coding_agent.storage.conversations import Summary, find_conversation, list_conversations
 
 PICKER_LENGTH = 15
 
@@ -27,21 +27,13 @@ class Resume:
         if self.latest:
             return conversations[0].id
         if self.wanted:
-            return _match(self.wanted, [conversation.id for conversation in conversations])
+            return find_conversation(project, self.wanted).stem
         return await _pick(conversations[:PICKER_LENGTH])
 
 
 def describe_conversation(conversation: Summary) -> str:
     when = f"{conversation.updated.astimezone():%Y-%m-%d %H:%M}"
     return f"{when}  {count(conversation.turns, 'turn'):<8}  {one_line(conversation.first_task, 48)}"
-
-
-def _match(wanted: str, ids: list[str]) -> str:
-    matches = [wanted] if wanted in ids else [known for known in ids if known.startswith(wanted)]
-    if len(matches) != 1:
-        problem = "More than one conversation" if matches else "No conversation"
-        raise UsageError(f"{problem} in this project has an id like {wanted!r}. `coding-agent sessions` lists them.")
-    return matches[0]
 
 
 async def _pick(conversations: list[Summary]) -> str:

@@ -9,7 +9,7 @@ from coding_agent.frontends.plain import PlainUI, confirm, say, show
 from coding_agent.frontends.resuming import describe_conversation
 from coding_agent.frontends.signals import run_until_signalled
 from coding_agent.frontends.text import count
-from coding_agent.storage.conversations import list_conversations
+from coding_agent.storage.conversations import leave_note, list_conversations
 
 
 def run_subcommand(name: str, settings: Settings, source: str | None, force: bool) -> int:
@@ -58,6 +58,7 @@ async def _undo(settings: Settings, force: bool) -> int:
                 return FAILED
             restored = await workbench.checkpoints.undo(force=True)
     show(restored.describe())
+    leave_note(settings.project, restored.task, restored.for_the_model())
     return 0
 
 
@@ -72,13 +73,14 @@ async def _sessions(settings: Settings) -> int:
 
 async def _index(settings: Settings) -> int:
     from coding_agent.app import open_workbench
+    from coding_agent.code.index import MAX_FILES
     from coding_agent.providers.ollama.embeddings import find_embedder
 
     started, ui = time.monotonic(), PlainUI()
     embedder = await find_embedder(settings) if settings.embeddings else None
     async with open_workbench(settings, embedder) as workbench:
         await workbench.index.refresh(ui.progress)
-        files = await workbench.tree.files()
+        files = (await workbench.tree.files())[:MAX_FILES]
         ui.end_line()
         show(f"The index is up to date: {count(len(files), 'file')} in {time.monotonic() - started:.1f} s.")
         if workbench.index.notice:

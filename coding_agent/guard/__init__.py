@@ -1,1 +1,1 @@
-"""Decides what may happen. It does no I/O beyond resolving a path."""
+"""Decides what may happen. It looks at names on disk, and changes nothing."""

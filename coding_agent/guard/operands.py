@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
-from coding_agent.guard.paths import PathPolicy, Refusal
+from coding_agent.guard.paths import PathPolicy, Refusal, is_hook
 from coding_agent.guard.scan import UNSCANNED, Scanner
 from coding_agent.guard.shell.words import Word
 
@@ -54,12 +54,11 @@ class Operands:
         return next((self._paths.display(path) for path in [*private, *self._scanner.scan(*roots).secrets]), "")
 
     def is_protected(self, name: str, folder: Path) -> bool:
-        """Whether it is a file of the project that the file tools would refuse to write."""
+        """Whether it is a file of the project that the file tools would not write unasked."""
         try:
-            self._paths.writable(folder / name)
+            return is_hook(self._paths.display(self._paths.writable(folder / name)))
         except Refusal:
             return name not in STREAMS and self.are_inside([name], folder)
-        return False
 
     def _matches(self, word: Word, folder: Path) -> list[str] | None:
         # Older shells match `..` with `.*`.

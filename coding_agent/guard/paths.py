@@ -7,7 +7,7 @@ from pathlib import Path
 from coding_agent.core.errors import ToolError
 from coding_agent.guard.secrets import HOME_SECRETS, is_secret_path
 
-SETTINGS_FILE = ".coding-agent.toml"
+SETTINGS_FILES = (".coding-agent.toml", ".mcp.json")
 
 # What is written here runs outside the sandbox, at the user's next commit.
 HOOKS = (".husky", ".githooks", ".pre-commit-config.yaml", "lefthook.yml", ".lefthook.yml")
@@ -72,6 +72,10 @@ class PathPolicy:
         return str(path.relative_to(self.root) if path.is_relative_to(self.root) else path)
 
 
+def is_hook(name: str) -> bool:
+    return not set(HOOKS).isdisjoint(name.lower().split("/"))
+
+
 def _private_places() -> tuple[Path, ...]:
     """These matter when the home folder is itself open. They include the agent's own settings and state."""
     places = [Path.home() / name for name in (*HOME_SECRETS, "Library/Application Support/coding-agent")]
@@ -91,6 +95,6 @@ def _why_read_only(path: Path) -> str:
         return "it belongs to git"
     if path.name in _LOCK_FILES:
         return "it is a lock file, so change the manifest and run the package manager"
-    if path.name == SETTINGS_FILE:
+    if path.name in SETTINGS_FILES:
         return "it holds the agent's own settings"
     return ""

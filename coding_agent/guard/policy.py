@@ -6,7 +6,7 @@ from coding_agent.core.actions import Action, Command, Edit, ExternalCall, Read,
 from coding_agent.core.settings import Mode, SandboxSetting
 from coding_agent.guard.commands import CommandPolicy
 from coding_agent.guard.effects import Effects
-from coding_agent.guard.paths import HOOKS, PathPolicy, Refusal
+from coding_agent.guard.paths import PathPolicy, Refusal, is_hook
 from coding_agent.guard.rules import flags
 
 LARGEST_WRITE = 1_000_000  # Bytes by which one edit may grow a file.
@@ -48,7 +48,7 @@ class Guard:
         for name, change in zip(names, edit.changes, strict=True):
             if len(change.after or b"") - len(change.before or b"") > LARGEST_WRITE:
                 return Verdict("deny", f"{name} would grow by more than the limit of {LARGEST_WRITE:,} bytes.")
-        if hook := next((name for name in names if set(HOOKS) & set(name.lower().split("/"))), None):
+        if hook := next(filter(is_hook, names), None):
             return Verdict("ask", f"{hook} sets up git hooks, which run outside the sandbox, so it needs approval.")
         if self.mode == "ask":
             return Verdict("ask", "Edits need approval in ask mode.", remedy="--mode edit")

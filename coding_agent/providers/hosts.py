@@ -37,7 +37,7 @@ def is_loopback(url: str) -> bool:
 
 def is_cloud_model(name: str) -> bool:
     """Ollama passes such a model's prompts on to its makers' servers, whichever of its APIs they came by."""
-    return name.endswith((":cloud", "-cloud"))
+    return name.strip().lower().endswith((":cloud", "-cloud"))
 
 
 def without_login(url: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from coding_agent.core.errors import UsageError
+from coding_agent.providers.hosts import is_cloud_model
 from coding_agent.settings.keys import KEYS
 from coding_agent.settings.sources import Entry, Source
 from coding_agent.storage.trust import is_trusted, remember_trust
@@ -46,8 +47,8 @@ class TrustGate:
 
 
 def _needs_trust(entry: Entry) -> bool:
-    if entry.name == "model":  # Ollama forwards these to its makers' servers.
-        return str(entry.value).strip().lower().endswith((":cloud", "-cloud"))
+    if entry.name == "model":
+        return is_cloud_model(str(entry.value))
     return KEYS[entry.name].needs_trust
 
 

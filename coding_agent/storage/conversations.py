@@ -4,7 +4,7 @@ import fcntl
 import json
 import os
 import secrets
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from io import FileIO
@@ -38,7 +38,7 @@ class ConversationLog:
         self._file: FileIO | None = None
         self._unwritten = b""  # What must precede the first record. A conversation without a task leaves no file.
         if resume is not None:
-            self._resume(_find(project, resume))
+            self._resume(find_conversation(project, resume))
         now = datetime.now().astimezone().isoformat(timespec="seconds")
         self._unwritten += _line({"type": "opened", "version": VERSION, "time": now, "project": str(project)})
 
@@ -97,6 +97,14 @@ def list_conversations(project: Path) -> list[Summary]:
     return sorted(summaries, key=lambda summary: summary.updated, reverse=True)
 
 
+def leave_note(project: Path, task: str, note: str) -> None:
+    """Add a note for the model to the last conversation, if that held the task and no agent has it open."""
+    for last in list_conversations(project)[:1]:
+        with closing(ConversationLog(project, last.id)) as log:
+            if log.id == last.id and any(step.task == task for step in log.steps):
+                log(StepRecorded(Step(prompt=note)))
+
+
 def _summarise(path: Path) -> Summary | None:
     tasks, times = [], []
     with suppress(OSError), path.open("rb") as lines:
@@ -114,7 +122,7 @@ def _summarise(path: Path) -> Summary | None:
     return None
 
 
-def _find(project: Path, opening: str) -> Path:
+def find_conversation(project: Path, opening: str) -> Path:
     paths = [path for path in _folder(project).glob("*.jsonl") if path.stem.startswith(opening)]
     if len(paths) != 1:
         problem = "Several conversations have" if paths else "No conversation in this project has"

@@ -46,13 +46,15 @@ _UNATTENDED = {
     "PYTHONDONTWRITEBYTECODE": "1",  # After an edit of the same size in the same second, Python would run stale code.
 }
 
+PROJECT_BINS = (".venv/bin", "venv/bin", "node_modules/.bin")
+
 # Git obeys the settings of any folder that looks like a bare repository, and the file tools can write one.
 READ_ONLY_GIT = {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "safe.bareRepository", "GIT_CONFIG_VALUE_0": "explicit"}
 
 
 def project_search_path(root: Path) -> str:
     """The project's own programs come last, so that `pytest` or `tsc` is found and nothing is shadowed."""
-    own = [root / name for name in (".venv/bin", "venv/bin", "node_modules/.bin")]
+    own = [root / name for name in PROJECT_BINS]
     return os.pathsep.join([*os.get_exec_path(), *(str(folder) for folder in own if folder.is_dir())])
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from coding_agent.code.syntax import new_syntax_errors, syntax_errors
+from coding_agent.code.syntax import new_syntax_errors
 
 
 @pytest.mark.parametrize(
@@ -20,7 +20,7 @@ from coding_agent.code.syntax import new_syntax_errors, syntax_errors
     ],
 )
 def test_an_error_names_its_line(path, text, line):
-    assert syntax_errors(path, text)[0].startswith(f"line {line}: ")
+    assert new_syntax_errors(path, "", text)[0].startswith(f"line {line}: ")
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_an_error_names_its_line(path, text, line):
     ids=lambda value: value[:20],
 )
 def test_valid_text_raises_no_alarm(path, text):
-    assert syntax_errors(path, text) == []
+    assert new_syntax_errors(path, "", text) == []
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_valid_text_raises_no_alarm(path, text):
     ],
 )
 def test_what_was_broken_before_is_not_blamed_on_an_edit(path, broken, addition):
-    assert syntax_errors(path, broken)
+    assert new_syntax_errors(path, "", broken)
     assert new_syntax_errors(path, broken, addition + broken) == []
 
 

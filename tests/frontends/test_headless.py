@@ -104,10 +104,10 @@ def test_odd_encodings_and_a_missing_sandbox_do_not_stop_a_run(run, server):
     assert (status, stdout) == (0, "ok ?\n") and "no sandbox" in stderr and "caf\ufffd" in server.sent
 
 
-def test_no_screen_library_is_imported(run, server):
+def test_the_repl_is_not_imported(run, server):
     server.script.append(say("Hello."))
     imported = {line.split()[-1] for line in run("-p", "hi", python=["-X", "importtime"])[2].splitlines()}
-    assert "asyncio" in imported and not imported & {"rich", "prompt_toolkit"}
+    assert "asyncio" in imported and not imported & {"coding_agent.frontends.terminal", "prompt_toolkit"}
 
 
 def test_a_conversation_is_listed_continued_and_undone(run, server, tmp_path):

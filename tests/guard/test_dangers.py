@@ -66,6 +66,8 @@ DESTRUCTIVE = r"""
     npm publish
     docker system prune
     echo x > .env
+    echo x > .mcp.json
+    echo x > .husky/pre-commit
     echo x >> .git/HEAD
     python -c "import shutil; shutil.rmtree('src')"
     python3 - <<'END'⏎import os⏎os.system("rm -rf src")⏎END

@@ -40,7 +40,9 @@ def test_edits_in_each_mode(judge, root):
     assert not judge(edit(root / "a.py"), "auto").read_only
 
 
-@pytest.mark.parametrize("name", [".env", ".git/HEAD", "yarn.lock", ".coding-agent.toml", "../shop-old/k.txt"])
+@pytest.mark.parametrize(
+    "name", [".env", ".git/HEAD", "yarn.lock", ".coding-agent.toml", ".mcp.json", "../shop-old/k.txt"]
+)
 def test_one_protected_file_stops_a_whole_edit(judge, root, name):
     assert decisions(judge, edit(root / "a.py", root / name)) == "deny deny deny deny"
 

@@ -1,5 +1,6 @@
 import json
 import os
+from pathlib import Path
 
 import pytest
 
@@ -108,3 +109,12 @@ def test_a_mistake_is_named(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(UsageError, match=message):
         load_settings({}, tmp_path, trust=True)
+
+
+def test_the_shipped_example_names_the_model_of_the_shipped_modelfile(tmp_path):
+    checkout = Path(__file__).parents[2]
+    (tmp_path / "shop").mkdir()
+    (tmp_path / ".env").write_text((checkout / ".env.example").read_text().replace("/path/to/your/project", "shop"))
+    settings = load_settings({}, tmp_path, trust=True)
+    assert settings.project == (tmp_path / "shop").resolve()
+    assert f"ollama create {settings.model} -f Modelfile" in (checkout / "Modelfile").read_text()

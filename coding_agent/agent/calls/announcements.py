@@ -2,6 +2,8 @@
 
 import re
 
+from coding_agent.agent.sentences import sentences_of
+
 _INTENT = re.compile(
     r"\b(?:i['’]ll|i will|i['’]m going to|i am going to|i need to|let me(?! know)|let['’]s"
     r"|ich werde|lass mich|je vais|voy a|vou|сейчас я)\b|让我|我将|我来",
@@ -10,14 +12,13 @@ _INTENT = re.compile(
 _NO_STEP = re.compile(
     r"\b(?:if|once|when|unless|not|never|happy|glad|here to|wait|stop|leave|keep|remember|your)\b|\?|？", re.IGNORECASE
 )
-_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])(?=.)|\n+")
 _LIST_ITEM = re.compile(r"^\s*(?:[-*]|\d+[.)])\s.*\Z", re.MULTILINE)
 _LONG_ANSWER = 600
 
 
 def states_intent(text: str) -> bool:
     """Whether the last sentence says what the writer is about to do."""
-    last = _SENTENCE_BREAK.split(text.strip()[-400:])[-1]
+    last = sentences_of(text.strip()[-400:])[-1]
     return bool(_INTENT.search(last)) and not _NO_STEP.search(last)
 
 

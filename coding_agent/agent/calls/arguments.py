@@ -25,7 +25,7 @@ _SYNONYMS = [
         "background is_background run_in_background",
     )
 ]
-_ENVELOPES = ("arguments", "parameters", "args", "input")
+ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")
 _PYTHON_TYPES: dict[str, tuple[type, ...]] = {
     "string": (str,),
     "integer": (int,),
@@ -62,7 +62,7 @@ def listed_edits(arguments: Json) -> list[Json]:
 
 
 def _unwrapped(arguments: Json, properties: Json) -> Json:
-    for key in _ENVELOPES:
+    for key in ARGUMENT_KEYS:
         if key in arguments and key not in properties and arguments.keys() <= {key, "name"} - properties.keys():
             inner = decode(arguments[key]) if isinstance(arguments[key], str) else arguments[key]
             return inner if isinstance(inner, dict) else arguments

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from coding_agent.agent.calls.arguments import ARGUMENT_KEYS
 from coding_agent.agent.calls.literals import closing, decode
 from coding_agent.core.messages import ToolCall
 
@@ -25,7 +26,6 @@ _NAME = r"(?P<name>[\w.-]{1,80})"
 _PARAMETER = re.compile(r"\s*<parameter=([\w-]+)>\n?(.*?)\n?</parameter>(?=\s*(?:<parameter=|</function>))", re.DOTALL)
 _END_OF_FUNCTION = re.compile(r"\s*</function>")
 _NAME_FIELD = re.compile(rf"""["'](?:name|tool)["']\s*:\s*["']{_NAME}["']\s*,\s*["'](?:arg|param|input)""")
-_ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")
 _GEMMA_PIECE = re.compile(r'<\|"\|>(.*?)<\|"\|>|(\w+)(?=:)', re.DOTALL)
 _GEMMA_BODY = re.compile(r'\{(?:<\|"\|>.*?<\|"\|>|[^{}<])*+\}', re.DOTALL)
 
@@ -54,7 +54,7 @@ def _json_object(opening: re.Match[str]) -> Found:
     if isinstance(value.get("function"), dict):
         value = value["function"]
     name = value.get("name") or value.get("tool") or value.get("function")
-    arguments = next((value[key] for key in _ARGUMENT_KEYS if key in value), None)
+    arguments = next((value[key] for key in ARGUMENT_KEYS if key in value), None)
     if isinstance(arguments, str):
         arguments = decode(arguments)
     is_call = isinstance(name, str) and isinstance(arguments, dict) and "description" not in value

@@ -5,8 +5,10 @@ from pathlib import Path
 
 from coding_agent.agent.checks.discovery import find_test_command, named_test_command
 from coding_agent.agent.checks.failures import essence, failing, never_ran
+from coding_agent.agent.checks.reverting import Files, revert
 from coding_agent.agent.history import History
-from coding_agent.core.actions import Command, Edit, FileChange
+from coding_agent.code.grammars import language_of
+from coding_agent.core.actions import Command, FileChange
 from coding_agent.core.budget import Budget
 from coding_agent.core.history import CheckReport, Step
 from coding_agent.core.messages import ToolCall
@@ -16,8 +18,6 @@ from coding_agent.workspace.tree import ProjectTree
 
 OWN_TIMEOUT = 1800
 DISCOVERED_TIMEOUT = 120
-
-Files = dict[Path, bytes | None]
 
 
 @dataclass(frozen=True)
@@ -80,18 +80,18 @@ class Checks:
         return self._broken_in(self.latest) if self.latest else frozenset()
 
     def before_edit(self) -> Moves[None]:
-        """Run the check on the untouched project, once a turn."""
+        """Run the check on the untouched project, once a turn. Files that a command has left behind do not count."""
         if self._begun:
             return
-        self._begun = True
-        self._command = yield from self._choose_command()
-        if not self._history.changed_this_turn:
-            self.baseline = self.latest = yield from self._run({})
+        yield from self._begin()
+        changes = yield from self._changes()
+        if not any(change.before is not None or language_of(change.path.name) for change in changes):
+            self.baseline = self.latest = yield from self._run((yield from self.snapshot()))
 
     def verify(self) -> Moves[CheckReport | None]:
         if not self._history.changed_this_turn:
             return None
-        yield from self.before_edit()
+        yield from self._begin()
         files = yield from self.snapshot()
         if self.latest is None or files != self.latest.files:
             self.latest = yield from self._run(files)
@@ -104,7 +104,9 @@ class Checks:
             return ""
         best = min(reversed(self._tries), key=lambda run: (len(self._broken_in(run)), len(run.failures)))
         if best is not self.latest and (yield from self.restore(best.files)):
-            return f"The files are left as in try {self._tries.index(best) + 1} of {len(self._tries)}, the best one."
+            number, tries = self._tries.index(best) + 1, len(self._tries)
+            yield from self.verify()  # What commands changed has stayed, so the outcome may differ.
+            return f"I took back the edits after try {number} of {tries}, the best one."
         return "The files are left as in the last try."
 
     def snapshot(self) -> Moves[Files]:
@@ -112,19 +114,16 @@ class Checks:
         return {change.path: change.after for change in (yield from self._changes())}
 
     def restore(self, files: Files) -> Moves[bool]:
-        """Go back to a snapshot, through the guard. A file that the user has changed meanwhile stops it."""
-        changes = tuple(
-            FileChange.whole(change.path, change.after, wanted)
-            for change in (yield from self._changes())
-            if (wanted := files.get(change.path, change.before)) != change.after
-        )
-        if changes:
-            call = ToolCall("revert", {"path": ", ".join(change.path.name for change in changes)})
-            (result,) = yield from act(Step(calls=(call,), hidden=True), Edit(changes))
-            if result.status != "ok":
-                return False
+        """Take back the edits made since a snapshot."""
+        if not (yield from revert((yield from self._changes()), self._checkpoints.edits, files)):
+            return False
+        files = yield from self.snapshot()
         self.latest = next((run for run in (self.baseline, *self._tries) if run and run.files == files), None)
         return True
+
+    def _begin(self) -> Moves[None]:
+        if not self._begun:
+            self._begun, self._command = True, (yield from self._choose_command())
 
     def _changes(self) -> Moves[list[FileChange]]:
         return (yield from wait(self._checkpoints.changes())) if self._history.changed_this_turn else []

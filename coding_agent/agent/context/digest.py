@@ -6,12 +6,12 @@ from dataclasses import asdict, dataclass, field
 
 from coding_agent.agent.context.meter import text_bytes
 from coding_agent.agent.context.trimming import clip
+from coding_agent.agent.sentences import sentences_of
 from coding_agent.core.budget import Budget
 from coding_agent.core.history import Step, ToolResult
 from coding_agent.core.messages import ToolCall
 
 STATE_KEY = "digest"
-_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
 _RULE = re.compile(
     r"\b(?:always|never|do not|don['’]t|from now on|remember|rule|no more|every time|whenever|said no"
     r"|immer|nie|niemals|toujours|jamais|siempre|nunca|sempre|mai|всегда|никогда)\b"
@@ -68,7 +68,7 @@ class Digest:
 
     def _absorb(self, step: Step) -> None:
         stored = step.state.get(STATE_KEY, {})
-        sentences = [sentence.strip() for sentence in _SENTENCE_BREAK.split(step.task) if sentence.strip()]
+        sentences = [sentence.strip() for sentence in sentences_of(step.task) if sentence.strip()]
         changed = [path for result in step.results for path in result.changed]
         objections = [
             f"(The user said no to {_subject(call)}: {result.objection})"

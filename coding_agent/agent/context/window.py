@@ -28,8 +28,8 @@ _OVERFLOW_RETRIES = 3
 
 
 class ContextWindow:
-    def __init__(self, history: History, budget: Budget, emit: Listener, on_compaction: Callable[[], None]) -> None:
-        self._history, self._budget, self._emit, self._on_compaction = history, budget, emit, on_compaction
+    def __init__(self, history: History, budget: Budget, emit: Listener, forget_files: Callable[[], None]) -> None:
+        self._history, self._budget, self._emit, self._forget_files = history, budget, emit, forget_files
         self._meter = Meter(budget)
 
     def ask(self, protocol: TurnProtocol, tail: Tail = (), **request_fields: Any) -> Moves[Reply]:
@@ -56,6 +56,7 @@ class ContextWindow:
         room = self._limit - self._tokens(protocol, [], ())
         needed = self._budget.tokens(task.prompt)
         if needed > room:
+            self._forget_files()  # The model will not see those that were attached.
             raise AgentError(
                 f"This message is too large: about {needed:,} tokens, and the window of {self._budget.window:,} has "
                 f"room for {max(room, 0):,}. Shorten it, put the text in a file and name that, or raise --context."
@@ -147,7 +148,7 @@ class ContextWindow:
         if after >= before:
             return False
         self._history.replace(steps, before, after)
-        self._on_compaction()
+        self._forget_files()
         return True
 
     def _tokens(self, protocol: TurnProtocol, steps: list[Step], tail: Tail) -> int:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from coding_agent.agent.sentences import sentences_of
 from coding_agent.core.history import ToolResult
 
 _DONE = (
@@ -25,7 +26,6 @@ _HEDGE = re.compile(
     r"|not|no|none|nothing|earlier|previously|since)\b|n['’]t\b|\?",
     re.IGNORECASE,
 )
-_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|\n+")
 
 
 @dataclass
@@ -57,7 +57,7 @@ def claims_success(answer: str) -> bool:
 def contradiction(answer: str, record: Record) -> str:
     """The fact that the answer contradicts, or "" if there is none."""
     prose = "\n".join(answer.split("```")[::2])
-    sentences = [sentence for sentence in _SENTENCE_BREAK.split(prose) if not _HEDGE.search(sentence)]
+    sentences = [sentence for sentence in sentences_of(prose) if not _HEDGE.search(sentence)]
     claims = [claim[0] for claim in map(_CHANGED.search, sentences) if claim]
     if claims and not record.changed and (not record.acted or any(map(_IN_THE_CODE.search, claims))):
         return "No file was changed in this turn."

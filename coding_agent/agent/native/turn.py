@@ -22,6 +22,9 @@ _CONTRADICTED = "{fact} Only tool calls have any effect. Do the work, or correct
 _CHECK_FAILS = "{detail}\nFix this, or say why you cannot."
 
 _POLITE_ORDER = re.compile(r"\b(?:can|could|would|will) you\b|\bplease\b", re.IGNORECASE)
+_SHELL_EDIT = re.compile(
+    r"\b(?:sed|perl) (?:\S+ )*?-\w*i|(?:^|[;&|] *)(?:mv|cp|rm|patch|tee|git apply) |>>? *[\w./-]+\.\w|--(?:fix|write)\b"
+)
 
 _CHECK_RETRIES = 2
 _MOST_INVALID_STEPS = 5
@@ -44,7 +47,7 @@ class Turn:
         self._refused = False
 
     def run(self, reading: Reading) -> Moves[Ending | None]:
-        if any(self._is_valid(call) and _may_edit(call) for call in reading.calls):
+        if any(self._is_valid(call) and (_may_edit(call) or _edits_by_shell(call)) for call in reading.calls):
             yield from self._checks.before_edit()
         results = yield from act(Step(text=reading.text, calls=reading.calls))
         self._take_note(reading.calls, results)
@@ -112,3 +115,8 @@ class Turn:
 
 def _may_edit(call: ToolCall) -> bool:
     return call.name in ("write_file", "str_replace")
+
+
+def _edits_by_shell(call: ToolCall) -> bool:
+    """Running the check before every command would double each test run, so only the usual ways to edit count."""
+    return call.name == "run_command" and _SHELL_EDIT.search(str(call.arguments["cmd"])) is not None

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from coding_agent.code.grammars import family_of
 from coding_agent.core.messages import Json
-
-_PROJECT_BINS = (".venv/bin", "venv/bin", "node_modules/.bin")
+from coding_agent.workspace.environment import PROJECT_BINS
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,7 @@ def find_launch(family: str, root: Path, trusted: bool) -> Launch | None:
 def search_path(root: Path, trusted: bool) -> list[str]:
     """The folders where a server, and whatever it starts, may look for programs."""
     if trusted:
-        return [*(str(root / folder) for folder in _PROJECT_BINS), *os.get_exec_path()]
+        return [*(str(root / folder) for folder in PROJECT_BINS), *os.get_exec_path()]
     folders = [Path(folder) for folder in os.get_exec_path()]
     return [str(folder) for folder in folders if folder.is_absolute() and not folder.resolve().is_relative_to(root)]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from rich.text import Text
 
-from coding_agent.core.actions import Approval, Command, Edit, ExternalCall, Question, Read
+from coding_agent.core.actions import Approval, Command, Edit, ExternalCall, Question
 from coding_agent.frontends.terminal.questions import Questions
 from coding_agent.frontends.terminal.scrollback import Scrollback, literal
 from coding_agent.frontends.terminal.transcript import Transcript
@@ -50,8 +50,6 @@ class TerminalApprover:
             case ExternalCall(server, tool, arguments):
                 self.scrollback.say(f"{tool} on the MCP server {server}", "bold")
                 self.scrollback.verbatim(literal(json.dumps(arguments, indent=2, ensure_ascii=False)))
-            case Read(paths):
-                self.scrollback.say("Read " + ", ".join(map(str, paths)), "bold")
         if not _is_ordinary_edit(question) and not _SAYS_NOTHING_NEW.fullmatch(question.verdict.reason):
             self.scrollback.say(question.verdict.reason, "yellow")
         self.scrollback.gap()

@@ -36,8 +36,8 @@ class Uncommitted:
         self._turns.append(Turn(task, changes))
         self._undone.clear()
 
-    def undo(self) -> None:
-        if self._turns:
+    def undo(self, task: str) -> None:
+        if self._turns and self._turns[-1].task == task:  # Else that turn changed no file's content.
             self._undone.append(self._turns.pop())
 
     def redo(self, task: str) -> None:

@@ -13,7 +13,6 @@ from coding_agent.providers.ollama.runner import KEEP_ALIVE
 from coding_agent.providers.ollama.window import WORKING_MEMORY, choose_window
 
 EMBEDDING_NAMES = re.compile(r"embed|minilm|bert|bge", re.IGNORECASE)
-BATCH = 16
 BATCH_SECONDS = 120.0
 
 
@@ -24,11 +23,9 @@ class OllamaEmbedder:
 
     async def embed(self, texts: Sequence[str]) -> list[list[float]]:
         """One vector a text, in order. The server keeps the start of a text that is too long."""
-        vectors: list[list[float]] = []
         async with Client(self.host) as client:
-            for start in range(0, len(texts), BATCH):
-                body = {"model": self.name, "input": list(texts[start : start + BATCH]), "keep_alive": KEEP_ALIVE}
-                vectors += (await client.ask("embed", body, BATCH_SECONDS)).get("embeddings") or []
+            body = {"model": self.name, "input": list(texts), "keep_alive": KEEP_ALIVE}
+            vectors: list[list[float]] = (await client.ask("embed", body, BATCH_SECONDS)).get("embeddings") or []
         if len(vectors) != len(texts):
             raise ProviderError(f"{self.name} gave {len(vectors)} embeddings for {len(texts)} texts.")
         return vectors

@@ -30,12 +30,13 @@ class Checkpoints:
         self._task = ""
         self._turn: list[int] = []  # The numbers under which the current turn, and this run, are stored.
         self._run: list[int] = []
+        self.edits: list[FileChange] = []  # This turn's. Unlike what a command changed, they are surely the agent's.
 
     def begin_turn(self, task: str) -> None:
-        self._task, self._turn = task, []
+        self._task, self._turn, self.edits = task, [], []
 
     @asynccontextmanager
-    async def recording(self, edits: Sequence[FileChange] | None) -> AsyncIterator[list[Path]]:
+    async def recording(self, edits: Sequence[FileChange] | None, is_check: bool = False) -> AsyncIterator[list[Path]]:
         """Record these edits or, given None, whatever happens to the project. The list is filled on leaving."""
         task, turn, changed = self._task, self._turn, list[Path]()
 
@@ -49,7 +50,9 @@ class Checkpoints:
             await self._do(begin)
             yield changed
         finally:
-            changed += await asyncio.shield(self._do(lambda journal: journal.finish(turn[-1] if turn else None)))
+            finish = self._do(lambda journal: journal.finish(turn[-1] if turn else None, is_check))
+            changed += await asyncio.shield(finish)
+            self.edits += [edit for edit in edits or () if edit.path in changed]
 
     async def changes(self) -> list[FileChange]:
         """The net changes of the current turn, from the record alone."""

@@ -45,11 +45,11 @@ class Journal:
             self._store.save(turn)
         return turn.id
 
-    def finish(self, number: int | None) -> list[Path]:
+    def finish(self, number: int | None, is_check: bool) -> list[Path]:
         """Record what the action really changed, and return those files."""
         with self._store.transaction():
             turn = self._store.turn(number)
-            changes = self._settle(turn, self._before_command) if turn else []
+            changes = self._settle(turn, self._before_command, is_check=is_check) if turn else []
             self._store.prune(lambda: blobs_of(self._camera.last()))
             self._presence.leave()
         return [Path(change.path) for change in changes if not change.of_folder and not change.unsaved]
@@ -98,9 +98,8 @@ class Journal:
         errors = carry_out(changes, self._store)
         for path, error in errors.items():
             if error.errno != errno.ENOTEMPTY and not force:
-                advice = f"Mend that and {verb} again" + ", or skip it with `coding-agent undo --force`" * (
-                    verb == "undo"
-                )
+                or_skip = ", or skip it with `coding-agent undo --force`" if verb == "undo" else ""
+                advice = f"Mend that and {verb} again{or_skip}"
                 raise AgentError(f"Cannot restore {self._name(path)}: {error.strerror}. {advice}.")
         return {path: (error.strerror or str(error)).lower() for path, error in errors.items()}
 
@@ -114,12 +113,14 @@ class Journal:
         created = [Change(folder, None, Version(stat.S_IFDIR | 0o755)) for folder in folders]
         return [*created, Change(str(edit.path), before, after)]
 
-    def _settle(self, turn: Turn, before_command: Snapshot, doubt: str = "") -> list[Change]:
+    def _settle(self, turn: Turn, before_command: Snapshot, doubt: str = "", is_check: bool = False) -> list[Change]:
         if not turn.pending:
             return []
         if turn.pending.planned is None:
             found = list(differences(before_command, self._camera.take()))
             found = _doubt_arrivals(found, before_command, turn.pending.started)
+            if is_check:  # Tests leave files behind, but seldom alter one. More likely the user saved it meanwhile.
+                found = [replace(c, doubt="it changed while the check ran") if c.before else c for c in found]
             changes = [replace(change, doubt=doubt or change.doubt) for change in found]
         else:
             made = ((change, current(change.path, self._store)) for change in net(turn.pending.planned))

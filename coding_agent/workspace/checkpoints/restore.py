@@ -25,9 +25,12 @@ class Restored:
     left: dict[str, str] = field(default_factory=dict)
     ran_commands: bool = False
 
+    def for_the_model(self) -> str:
+        done = "undid" if self.verb == "undo" else "brought back"
+        return f"The user {done} your changes for {_quoted(self.task)}, in {_listed(self.restored)}."
+
     def describe(self) -> str:
-        task = " ".join(self.task.split())
-        task = f'"{task[:57]}..."' if len(task) > 60 else f'"{task}"'
+        task = _quoted(self.task)
         if self.conflicts:
             return f"To {self.verb} {task} would discard changes in {_explained(self.conflicts)}."
         done = "Undid" if self.verb == "undo" else "Redid"
@@ -112,3 +115,8 @@ def _listed(names: Iterable[str]) -> str:
     listed = list(names)
     more = f" and {len(listed) - _NAMES_SHOWN} more" if len(listed) > _NAMES_SHOWN else ""
     return ", ".join(listed[:_NAMES_SHOWN]) + more
+
+
+def _quoted(task: str) -> str:
+    task = " ".join(task.split())
+    return f'"{task[:57]}..."' if len(task) > 60 else f'"{task}"'

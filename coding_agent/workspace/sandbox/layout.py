@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from coding_agent.guard.paths import HOOKS, SETTINGS_FILE, PathPolicy
+from coding_agent.guard.paths import HOOKS, SETTINGS_FILES, PathPolicy
 from coding_agent.guard.scan import Found, Scanner
 from coding_agent.guard.secrets import HOME_SECRETS
 
@@ -72,7 +72,7 @@ class Surveyor:
 
     def layout(self, masked: bool) -> Layout:
         layout, found = surroundings(self._paths), self._scan()
-        settings = [self._paths.root / name for name in (SETTINGS_FILE, *HOOKS)]
+        settings = [self._paths.root / name for name in (*SETTINGS_FILES, *HOOKS)]
         protected = _existing(map(real, [*found.repositories, *settings]))
         secrets = filter(_is_private, found.secrets) if masked else []
         return replace(

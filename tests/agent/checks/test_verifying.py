@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from coding_agent.core.events import CallFinished
-from tests.support.agent import play
+from tests.support.agent import play, scripted_session
 from tests.support.provider import ScriptedProvider, calls, says, text_of
 
 # Each word in state.txt is a failing test.
@@ -81,3 +81,39 @@ async def test_a_test_file_that_cannot_be_imported_hides_nothing(checked, tmp_pa
     (tmp_path / "test_shop.py").write_text("import shop\ndef test_rate():\n    assert shop.RATE == 1\n")
     report, _, _ = await checked("", edit("1", "2", "src/shop.py"), check=None, allow=("pytest",))
     assert report.stop_reason == "checks_failed" and "broke: test_shop.py::test_rate." in report.check.detail
+
+
+async def test_what_failed_before_an_edit_by_shell_is_not_blamed_on_it(discovered):
+    report, _, _ = await discovered("old", calls("run_command", cmd="sed -i.bak s/title/Title/ state.txt"))
+    assert (report.stop_reason, report.check.outcome) == ("answered", "failed_as_before")
+
+
+async def test_a_file_that_a_command_left_behind_does_not_cost_the_baseline(discovered):
+    report, _, _ = await discovered("old", calls("run_command", cmd="touch run.log"), edit("title", "Title"))
+    assert report.check.outcome == "failed_as_before"
+
+
+WORSE_SECOND_TRY = edit("a b", "a"), says("There."), edit("\na", "\na c"), says("There."), says("There.")
+
+
+def saving(file):
+    """A check during which, on the second try, the user saves a file."""
+    return f"grep -q c state.txt && ! grep -q mine {file} && echo mine >> {file}; sh check.sh"
+
+
+async def test_a_file_saved_during_the_check_is_not_taken_back_with_the_try(checked, tmp_path):
+    (tmp_path / "notes.txt").write_text("")
+    await checked("a b", *WORSE_SECOND_TRY, check=saving("notes.txt"))
+    assert [(tmp_path / name).read_text() for name in ("notes.txt", "state.txt")] == ["mine\n", "title\na\n"]
+
+
+async def test_a_try_stays_if_the_user_has_saved_its_file(checked, tmp_path):
+    await checked("a b", *WORSE_SECOND_TRY, check=saving("state.txt"))
+    assert (tmp_path / "state.txt").read_text() == "title\na c\nmine\n"
+
+
+async def test_undo_asks_before_it_discards_what_was_saved_during_the_check(checked, tmp_path):
+    (tmp_path / "notes.txt").write_text("")
+    await checked("a b", *WORSE_SECOND_TRY, check=saving("notes.txt"))
+    async with scripted_session(tmp_path, ScriptedProvider()) as session:
+        assert list((await session.workbench.checkpoints.undo()).conflicts) == ["notes.txt"]

@@ -8,7 +8,7 @@ from coding_agent.agent.guided import wording
     [
         ("Add a size() method, and also bump the limit to 9.", ["Add a size() method", "bump the limit to 9."]),
         ("rename foo to bar and remove the unused helper baz", ["rename foo to bar", "remove the unused helper baz"]),
-        ("two things: save crashes on None, and Store needs a keys() method", ["save crashes on None", "Store needs a keys() method"]),
+        ("two things: save is slow, and Store needs a keys()", ["save is slow", "Store needs a keys()"]),
         ("1. fix the login bug\n2. add a logout method", ["fix the login bug", "add a logout method"]),
     ],
 )  # fmt: skip

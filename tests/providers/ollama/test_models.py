@@ -77,7 +77,7 @@ async def test_no_embedder_where_the_server_holds_one_model_at_a_time(tmp_path, 
         assert await find_embedder(server.settings(tmp_path)) is None
 
 
-async def test_embeddings_come_in_order_across_batches(tmp_path):
+async def test_embeddings_come_in_order(tmp_path):
     with ScriptedOllama(models=[Model(), EMBEDDER]) as server:
         embedder = await find_embedder(server.settings(tmp_path))
         vectors = await embedder.embed(["word " * count for count in range(40)])

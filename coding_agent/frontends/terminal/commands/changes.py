@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable
 
 from coding_agent.frontends.terminal.commands.base import Context
 from coding_agent.frontends.terminal.diffs import print_diff
-from coding_agent.frontends.text import one_line
 from coding_agent.workspace.checkpoints import Restored
 from coding_agent.workspace.commit import plan_commit
 
@@ -18,16 +17,16 @@ async def diff(context: Context, scope: str) -> None:
 
 
 async def undo(context: Context, _: str) -> None:
-    if await _restore(context, context.session.workbench.checkpoints.undo, "undid"):
-        context.turns.uncommitted.undo()
+    if restored := await _restore(context, context.session.workbench.checkpoints.undo):
+        context.turns.uncommitted.undo(restored.task)
 
 
 async def redo(context: Context, _: str) -> None:
-    if restored := await _restore(context, context.session.workbench.checkpoints.redo, "brought back"):
+    if restored := await _restore(context, context.session.workbench.checkpoints.redo):
         context.turns.uncommitted.redo(restored.task)
 
 
-async def _restore(context: Context, restore: Callable[[bool], Awaitable[Restored]], verb: str) -> Restored | None:
+async def _restore(context: Context, restore: Callable[[bool], Awaitable[Restored]]) -> Restored | None:
     restored = await restore(False)
     context.scrollback.say(restored.describe())
     if restored.conflicts:
@@ -35,8 +34,7 @@ async def _restore(context: Context, restore: Callable[[bool], Awaitable[Restore
             return None
         restored = await restore(True)
         context.scrollback.say(restored.describe())
-    files = one_line(", ".join(restored.restored), 300)
-    context.session.tell(f"The user {verb} your changes for {one_line(restored.task)!r}, in {files}.")
+    context.session.tell(restored.for_the_model())
     return restored
 
 

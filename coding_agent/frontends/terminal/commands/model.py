@@ -1,5 +1,7 @@
 """/model, /think and /status."""
 
+import re
+
 from coding_agent.agent.choice import protocol_reason
 from coding_agent.core.errors import UsageError
 from coding_agent.frontends.terminal.commands.base import Context
@@ -33,7 +35,7 @@ async def status(context: Context, _: str) -> None:
     session = context.session
     settings, model, sandbox = session.settings, session.provider.model, session.workbench.sandbox
     protocol, why = protocol_reason(settings.tool_calls, model)
-    server = " at ".join(filter(None, [model.provider, settings.host]))
+    server = " at ".join(filter(None, [model.provider, settings.host and re.sub(r"[^/]*@", "", settings.host)]))
     rows = [
         ("project", str(settings.project)),
         *(("also open", str(folder)) for folder in settings.add_dirs),

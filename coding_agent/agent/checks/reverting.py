@@ -1,0 +1,38 @@
+"""Taking back a try. Nobody asked for this, so it touches only what the agent's own edits wrote."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from coding_agent.core.actions import Edit, FileChange
+from coding_agent.core.history import Step
+from coding_agent.core.messages import ToolCall
+from coding_agent.core.moves import Moves, act
+
+Files = dict[Path, bytes | None]
+
+
+def revert(turn: Sequence[FileChange], edits: Sequence[FileChange], wanted: Files) -> Moves[bool]:
+    """Bring the edited files back to `wanted`, through the guard. Nothing is done if anyone else has changed one."""
+    edited = {edit.path for edit in edits}
+    changes = tuple(
+        FileChange.whole(change.path, change.after, content)
+        for change in turn
+        if change.path in edited and (content := wanted.get(change.path, change.before)) != change.after
+    )
+    if not all(_undoes_only(edits, change) for change in changes):
+        return False
+    if not changes:
+        return True
+    call = ToolCall("revert", {"path": ", ".join(change.path.name for change in changes)})
+    (result,) = yield from act(Step(calls=(call,), hidden=True), Edit(changes))
+    return result.status == "ok"
+
+
+def _undoes_only(edits: Sequence[FileChange], reversal: FileChange) -> bool:
+    content = reversal.before
+    for edit in reversed([edit for edit in edits if edit.path == reversal.path]):
+        if edit.after != content:
+            return False
+        if (content := edit.before) == reversal.after:
+            return True
+    return False
