@@ -22,6 +22,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--agent", choices=("guided", "native", "aider"), default="guided", help="default: guided")
     add("--command", help="how to start the agent; default: coding-agent, or aider")
     add("--config", action="append", default=[], metavar="KEY=VALUE", help="a key of config.toml; repeatable")
+    add("--indexed", action="store_true", help="index and embed each project before its clock starts")
     add("--seconds", type=float, default=180, help="the time for a task, follow-ups included; default: 180")
     add("--results", type=Path, metavar="FILE", help="append to this JSONL file, and skip the tasks that it holds")
     add("--keep", type=Path, metavar="DIR", help="save each task's diff, output and conversation")
@@ -47,11 +48,12 @@ def make_agent(options: argparse.Namespace) -> Agent:
     command = [str(Path(found).absolute()), *arguments]
     if options.agent == "aider":
         return Aider(command, options.model)
-    return CodingAgent(command, options.model, options.agent, dict(pair.split("=", 1) for pair in options.config))
+    config = dict(pair.split("=", 1) for pair in options.config)
+    return CodingAgent(command, options.model, options.agent, config, options.indexed)
 
 
 def measure(tasks: list[Task], options: argparse.Namespace) -> None:
-    name = " ".join([options.agent, options.model, *sorted(options.config)])
+    name = " ".join([options.agent, options.model, *sorted(options.config), *["indexed"] * options.indexed])
     runner = Runner(name, make_agent(options), options.model, options.seconds, options.keep)
     earlier = load_results(options.results) if options.results else []
     results = {result.task: result for result in earlier if result.run == name}

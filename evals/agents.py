@@ -10,6 +10,7 @@ from evals.catalog import EvalError, Task
 from evals.scratch import Finished, Scratch
 
 WINDOW = 8192
+INDEX_SECONDS = 1800
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,9 @@ class Turn:
 
 
 class Agent(Protocol):
+    def prepare(self, scratch: Scratch) -> None:
+        """What is done before the clock starts."""
+
     def ask(self, task: Task, turn: int, scratch: Scratch, seconds: float) -> Turn: ...
 
 
@@ -31,10 +35,15 @@ class CodingAgent:
     model: str
     protocol: str
     config: dict[str, str]
+    indexed: bool = False
 
-    def ask(self, task: Task, turn: int, scratch: Scratch, seconds: float) -> Turn:
+    def prepare(self, scratch: Scratch) -> None:
         settings = "".join(f"{key} = {_toml(value)}\n" for key, value in self.config.items())
         _write(scratch.home / ".config/coding-agent/config.toml", settings)
+        if self.indexed and (indexing := scratch.run([*self.command, "index"], INDEX_SECONDS)).exit_code != 0:
+            raise EvalError(f"The project could not be indexed: {indexing.stderr}")
+
+    def ask(self, task: Task, turn: int, scratch: Scratch, seconds: float) -> Turn:
         argv = [*self.command, "-p", task.prompts[turn], "--model", self.model, "--tool-calls", self.protocol]
         argv += ["--mode", "auto", "--context", str(WINDOW), "--output", "json", *(["--continue"] if turn else [])]
         process = scratch.run(argv, seconds)
@@ -55,13 +64,16 @@ class Aider:
     command: list[str]
     model: str
 
-    def ask(self, task: Task, turn: int, scratch: Scratch, seconds: float) -> Turn:
+    def prepare(self, scratch: Scratch) -> None:
         model, home = f"ollama_chat/{self.model}", scratch.home
         # Without these, aider sizes the window by each request, and looks the model up online.
         settings = [{"name": model, "extra_params": {"num_ctx": WINDOW}}]
         metadata = {model: {"max_input_tokens": WINDOW, "litellm_provider": "ollama_chat", "mode": "chat"}}
         _write(home / ".aider.model.settings.yml", json.dumps(settings))
         _write(home / ".aider.model.metadata.json", json.dumps(metadata))
+
+    def ask(self, task: Task, turn: int, scratch: Scratch, seconds: float) -> Turn:
+        model, home = f"ollama_chat/{self.model}", scratch.home
         replies, events = _write(home / f"replies-{turn}.log", ""), _write(home / f"events-{turn}.jsonl", "")
 
         argv = [*self.command, "--model", model, "--message", task.prompts[turn], "--yes-always"]

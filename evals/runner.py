@@ -26,6 +26,7 @@ class Runner:
 
     def attempt(self, task: Task) -> Result:
         with scratch_for(task) as scratch:
+            self.agent.prepare(scratch)
             before = scratch.snapshot()
             self._wait_for_model("")
             started = time.monotonic()

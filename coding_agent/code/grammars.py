@@ -90,3 +90,9 @@ def _grammar(language: str) -> Language:
     if language in ("typescript", "tsx"):
         return Language(getattr(importlib.import_module("tree_sitter_typescript"), f"language_{language}")())
     return Language(importlib.import_module(f"tree_sitter_{language}").language())
+
+
+def is_prose(node: Node) -> bool:
+    """Whether a node is a comment or a docstring."""
+    is_string = node.type == "expression_statement" and [child.type for child in node.children] == ["string"]
+    return node.type.endswith("comment") or (is_string and text_of(node).lstrip("rRu")[:3] in ('"""', "'''"))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
-from coding_agent.code.grammars import ancestors, descendants, field_text, parse, text_of
+from coding_agent.code.grammars import ancestors, descendants, field_text, is_prose, parse, text_of
 from coding_agent.code.lsp.positions import Spot
 from coding_agent.code.outline import Unit, outline
 from coding_agent.workspace.text import TextFile
@@ -76,6 +76,17 @@ class Source:
     @cached_property
     def units(self) -> list[Unit]:
         return outline(self.path, self.file.text)
+
+    def in_prose(self, name: str) -> list[Mention]:
+        """Where comments and docstrings have the name."""
+        tree, found = parse(self.path, self.file.text), []
+        for node in filter(is_prose, descendants(tree.root_node)) if tree else ():
+            first, column = node.start_point.row + 1, node.start_point.column
+            for number, text in enumerate(text_of(node).split("\n"), first):
+                start = len(self.file.lines[number - 1].encode()[:column].decode()) if number == first else 0
+                matches = re.finditer(rf"(?<![\w$]){re.escape(name)}(?![\w$])", text)
+                found += [Mention(Spot(self.file.path, number, start + match.start()), "plain") for match in matches]
+        return found
 
     def around(self, mention: Mention) -> list[Unit]:
         """The units that hold a mention, the innermost last."""

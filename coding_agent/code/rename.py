@@ -2,6 +2,7 @@
 
 import asyncio
 import keyword
+import re
 from dataclasses import replace
 
 from coding_agent.code.grammars import family_of
@@ -20,7 +21,7 @@ from coding_agent.workspace.tree import ProjectTree
 async def rename_symbol(
     tree: ProjectTree, paths: PathPolicy, servers: LanguageServers, old: str, new: str, at: Unit | None
 ) -> Edit:
-    """Rename what `at` defines, or the variable or field `old` that it holds. Strings and comments are left.
+    """Rename what `at` defines, or the variable or field `old` that it holds. Strings are left.
 
     Without `at`, the name must have one definition, or none: then every identifier that is spelled so is renamed.
     """
@@ -35,6 +36,8 @@ async def rename_symbol(
         _check_free(at, old, new, sources)
         mentions = await _mentions(servers, at, old, new, sources)
     await asyncio.to_thread(_check_not_hidden, mentions, new, sources)
+    if _is_only_this(old, mentions, sources):
+        mentions = [*mentions, *(mention for source in sources for mention in source.in_prose(old))]
     changes = [change for source in sources if (change := _change(source, mentions, old, new))]
     if not changes:
         raise ToolError(f"No code uses the name {old}.")
@@ -101,6 +104,13 @@ def _check_not_hidden(mentions: list[Mention], new: str, sources: list[Source]) 
             for other in Source.read(source.path, source.file, new).mentions:
                 if other.role == "local" and source.around(other)[-1:] in scopes:
                     raise ToolError(f"{source.path}:{other.spot.line} has a {new} already. Choose another name.")
+
+
+def _is_only_this(name: str, renamed: list[Mention], sources: list[Source]) -> bool:
+    """Whether a comment that has the name must mean what is renamed: it is no plain word, and nothing else has it."""
+    spots = {mention.spot for mention in renamed}
+    is_compound = re.search(r"[^\W_]_[^\W_]|[a-z][A-Z]", name) is not None
+    return is_compound and bool(spots) and all(m.spot in spots for source in sources for m in source.mentions)
 
 
 def _change(source: Source, mentions: list[Mention], old: str, new: str) -> FileChange | None:

@@ -2,6 +2,7 @@
 
 import json
 
+from coding_agent.agent.guided.picking import IN_A_SENTENCE
 from tests.support.agent import play
 from tests.support.provider import ScriptedProvider, says
 
@@ -10,6 +11,10 @@ def small_model(*texts, **picks):
     texts = list(texts)
 
     def reply(request):
+        if request.messages[-1].content.endswith(IN_A_SENTENCE):
+            return says(f"It is `{picks.get('unit', '')}`.")
+        if request.prefill.endswith(" must"):
+            return says(picks.get("aim", " work"))
         if request.format is None:
             return says(texts.pop(0) if len(texts) > 1 else texts[0])
         chosen = {}

@@ -35,6 +35,12 @@ def never_ran(output: str, succeeded: bool) -> bool:
     return bool(missing) and failing(output) == {UNNAMED}
 
 
+def complaint(output: str, size: int) -> str:
+    """What went wrong in the first failure. pytest's report also quotes the whole test, which is left out."""
+    marked = re.search(r"^>.*\n(?:.*\n){0,3}?(?:E .*\n?)+", output, re.MULTILINE)
+    return essence(marked[0] if marked else output, size)
+
+
 def essence(output: str, size: int) -> str:
     """The first failures without progress marks, passes or the runner's own frames, in about `size` characters."""
     kept = "\n".join(line[:200].rstrip() for line in output.splitlines() if line.strip() and not _NOISE.match(line))

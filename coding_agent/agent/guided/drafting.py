@@ -16,6 +16,8 @@ from coding_agent.core.moves import Moves, wait
 
 LONGEST_REWRITE = 450  # Tokens. Copying more takes a small model over a minute, and it starts to drop lines.
 _ROOM_TO_GROW = 250
+_LONGEST_AIM = 60
+_ABOUT_A_SIGNATURE = re.compile(r"\b(?:param|arg|option|flag|default|type|signature|async|accept|take)", re.IGNORECASE)
 _PLAIN_FUNCTIONS = re.compile(r"\b(?:property|getter|static|classmethod|async|an? (?:\S+ )?(?:class|interface|type))\b")
 
 
@@ -26,6 +28,16 @@ class Drafter:
     task: str
     hint: str = ""  # What was wrong with the last try.
     temperature: float = 0.0
+
+    def showing(self, unit: Unit) -> "Drafter":
+        shown = self.scene.shows(unit)
+        return self if shown else replace(self, scene=self.scene.with_code(self.job.source(unit.path), unit))
+
+    def with_aim(self, name: str) -> Moves["Drafter"]:
+        """Have the model say what the code must do. It then writes towards that, and copies a fault back less often."""
+        question = self._question(f"In one sentence, what must `{name}` do?")
+        aim = yield from self.job.model.complete(question, f"`{name}` must", _LONGEST_AIM)
+        return replace(self, task=f"{self.task}\n{aim}".rstrip())
 
     def rewrite(self, target: Unit) -> Moves[Draft]:
         source = self.job.source(target.path)
@@ -46,14 +58,13 @@ class Drafter:
         """For a long unit, and for a model that copies the fault back."""
         source = self.job.source(target.path)
         numbers = [number for number in source.code_lines(target) if re.search(r"\w", source.lines[number - 1])]
-        if self.job.item.kind == "bug" and target.kind in ("function", "method"):
+        if target.kind in ("function", "method") and not _ABOUT_A_SIGNATURE.search(self.job.task):
             numbers = [number for number in numbers if number > source.name_line(target)] or numbers
         lines = {source.lines[number - 1].strip()[:120]: number for number in reversed(numbers)}
         if not lines:
             raise Misfit("There is no code to change there.")
-        scene = self.scene if self.scene.shows(target) else self.scene.with_code(source, target)
         asked = "has the bug" if self.job.item.kind == "bug" else "must change"
-        drafter = replace(self, scene=scene)
+        drafter = self.showing(target)
         question = drafter._question(f"Which line of `{target.short_name}` {asked}?")
         line = yield from self.job.model.choose(question, "line", list(reversed(lines)), self.temperature)
         passage = source.passage_at(lines[line])
@@ -79,6 +90,8 @@ class Drafter:
             ([], reply.split("\n")) if split_imports(code.split("\n"))[0] else split_imports(reply.split("\n"))
         )
         lines = _without_context(lines, code, [source.lines[number - 1] for number in above], following)
+        if len(lines) == 1 and code.endswith("{") and lines[0].count("{") < code.count("{"):
+            lines = [f"{lines[0].rstrip('; ')} {{"]  # It was closed as if it stood alone.
         return blend(source, passage, lines), imports
 
     def add(self, source: Source, owner: Unit | None, name: str) -> Moves[Draft]:
@@ -110,7 +123,7 @@ class Drafter:
         return name if name.isidentifier() else ""
 
     def _question(self, order: str) -> str:
-        return self.scene.ask("\n".join(filter(None, [f"Task: {self.task}", order, self.hint])))
+        return self.scene.ask("\n".join(filter(None, [f"{self.job.label}: {self.task}", order, self.hint])))
 
     def _form(self, source: Source, code: str, opening: str, stop: tuple[str, ...]) -> Form:
         return Form(source.language, self.job.budget.tokens(code) + _ROOM_TO_GROW, opening, stop, source.fence)

@@ -49,6 +49,14 @@ class Job:
         return f"{self.recent.text}\nThen: {self.item.text}" if self.follows_up else self.item.text
 
     @property
+    def label(self) -> str:
+        return "Bug report" if self.item.kind == "bug" else "Task"
+
+    @property
+    def is_about_the_check(self) -> bool:
+        return self.item.kind == "bug" and wording.blames_the_checks(self.item.text)
+
+    @property
     def failures(self) -> frozenset[str]:
         """What the check failed on when it last ran."""
         return self.checks.latest.failures if self.checks.latest else frozenset()

@@ -1,26 +1,28 @@
-"""Bringing the code to the model, and having it pick one target."""
+"""Bringing the code to the model."""
 
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from coding_agent.agent.checks.failures import essence
+from coding_agent.agent.checks.failures import complaint
+from coding_agent.agent.guided import wording
 from coding_agent.agent.guided.job import Job
 from coding_agent.agent.guided.project import is_own_code
 from coding_agent.agent.guided.scenes import Scene, excerpts, whole_files
 from coding_agent.agent.guided.suspects import callees, failing_test, suspects
 from coding_agent.code.outline import Unit
 from coding_agent.core.errors import ToolError
-from coding_agent.core.moves import Moves
 
 _SEARCHED = 12
 _FAILURE_SIZE = 500
-_TEST_LINES = 14
+_TEST_LINES = 10
 
 
 async def rank(job: Job, failure: str = "") -> list[Unit]:
     """The units that the item may be about, the likeliest first."""
     project, text = job.project, job.task
+    if new_name := wording.new_name(job.item.text):  # Whatever has that name already is not where it is wanted.
+        text = re.sub(rf"\b{new_name}\b(?:\(.*?\))?", "", text)
     files = await project.named_files(text)
     named = await project.named_units(text)
     searched = await project.index.search(text, _SEARCHED * (5 if files or named else 1))
@@ -56,7 +58,7 @@ async def set_scene(job: Job, ranked: Sequence[Unit], failure: str = "") -> Scen
         source = job.source(test.unit.path)
         first = max(source.name_line(test.unit), test.line - _TEST_LINES)
         scene = scene.with_text(f"The failing test:\n{source.fenced(source.view(source.window(first, test.line)))}")
-    return scene.with_text(f"Its output:\n{essence(failure, _FAILURE_SIZE)}")
+    return scene.with_text(f"Its output:\n{complaint(failure, _FAILURE_SIZE)}")
 
 
 def recent_units(job: Job) -> list[Unit]:
@@ -66,19 +68,3 @@ def recent_units(job: Job) -> list[Unit]:
             source = job.source(path)
             found += [unit] if (unit := source.named(name)) else source.units[:3]
     return found
-
-
-def pick(job: Job, scene: Scene, options: Sequence[Unit], question: str, other: str = "") -> Moves[Unit | None]:
-    """The unit that the model names, or None for `other`."""
-    labels = {_label(unit, options): unit for unit in reversed(options)}
-    choices = [*reversed(labels), *filter(None, [other])]
-    listed = f"{question} One of: {', '.join(choices)}" if len(choices) <= 8 else question
-    return labels.get((yield from job.model.choose(scene.ask(f"Task: {job.task}\n{listed}"), "name", choices)))
-
-
-def _label(unit: Unit, among: Sequence[Unit]) -> str:
-    if unit.kind == "window":
-        return f"{unit.path}: {unit.signature[:40]}"
-    if sum(other.short_name == unit.short_name for other in among) == 1:
-        return unit.short_name
-    return unit.name if sum(other.name == unit.name for other in among) == 1 else f"{unit.name} in {unit.path}"

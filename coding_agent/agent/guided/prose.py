@@ -4,7 +4,7 @@ import inspect
 import re
 from dataclasses import dataclass, field
 
-from coding_agent.code.grammars import descendants, line_range, parse, text_of
+from coding_agent.code.grammars import descendants, is_prose, line_range, parse, text_of
 
 _SUMMARY_LENGTH = 240
 
@@ -18,13 +18,12 @@ class Prose:
 def find_prose(path: str, text: str) -> Prose:
     tree, lines, prose = parse(path, text), text.split("\n"), Prose()
     for node in descendants(tree.root_node) if tree else ():
-        is_docstring = node.type == "expression_statement" and text_of(node).lstrip("rRu").startswith(('"""', "'''"))
-        if not is_docstring and not node.type.endswith("comment"):
+        if not is_prose(node):
             continue
         first, last = line_range(node)
         if "\n".join(lines[first - 1 : last]).strip() == text_of(node).strip():
             prose.lines.update(range(first, last + 1))
-            if is_docstring:
+            if not node.type.endswith("comment"):
                 prose.summaries[first] = f'{indentation(lines[first - 1])}"""{_summary(text_of(node))}"""'
     return prose
 

@@ -7,7 +7,8 @@ from coding_agent.agent.guided.editing import edit
 from coding_agent.agent.guided.errands import run_errand
 from coding_agent.agent.guided.items import Outcome
 from coding_agent.agent.guided.job import Job
-from coding_agent.agent.guided.locating import pick, rank, recent_units, set_scene
+from coding_agent.agent.guided.locating import rank, recent_units, set_scene
+from coding_agent.agent.guided.picking import pick
 from coding_agent.agent.guided.premises import require
 from coding_agent.agent.guided.project import is_own_code
 from coding_agent.agent.guided.scenes import Scene

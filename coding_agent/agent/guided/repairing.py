@@ -13,6 +13,7 @@ from coding_agent.code.outline import Unit
 from coding_agent.core.moves import Moves, wait
 
 _ROUNDS = 3
+_TRIES_AT_ONE = 2
 _COMPILER_ERROR = re.compile(r"^\S+?[(:]\d+[,:\d)]*:? (?:- )?error\b.*|^\S+\.go:\d+:\d+: .*", re.MULTILINE)
 _SERVER_PROBLEM = re.compile(r"^\S+:\d+: .*", re.MULTILINE)
 _MISSING_MEMBER = re.compile(r"'(\w+)' does not exist (?:on|in) type '(\w+)'(?!\. Did you mean)")
@@ -22,9 +23,12 @@ def repair(job: Job, failed_before: frozenset[str], review: str) -> Moves[str]:
     """Verify the edit whose result is `review`, mend what can be, and say what else that changed."""
     mended: list[str] = []
     yield from job.checks.verify()
+    problems: list[str] = []
     for attempt in range(_ROUNDS):
-        if not (problem := _first_problem(job, failed_before, review)):
+        problem = _first_problem(job, failed_before, review)
+        if not problem or problems.count(problem) == _TRIES_AT_ONE:
             break
+        problems.append(problem)
         target, task = yield from wait(_what_to_do(job, problem))
         if target is None:
             break
@@ -55,14 +59,12 @@ async def _what_to_do(job: Job, problem: str) -> tuple[Unit | None, str]:
     if missing := _MISSING_MEMBER.search(problem):
         types = [unit for unit in await job.project.index.named(missing[2]) if is_own_code(unit.path)]
         if len(types) == 1 and not job.source(types[0].path).methods(types[0]):
-            return types[
-                0
-            ], f"Add the optional property `{missing[1]}?` to {missing[2]}, for this line:\n{_line(job, problem)}"
+            wanted = f"Add the optional property `{missing[1]}?` to {missing[2]}"
+            return types[0], f"{wanted}, for this line:\n{_line(job, problem)}"
     places = [frame.unit for frame in frames(job.project, problem) if is_own_code(frame.unit.path)]
     message = re.sub(r"^\S+ (?:- )?(?:error \w*:? ?)?", "", problem)
-    return next(
-        iter(places), None
-    ), f"{job.task}\nThat is done, but `{_line(job, problem)}` now has an error: {message}"
+    task = f"{job.task}\nThat is done, but `{_line(job, problem)}` now has an error: {message}"
+    return next(iter(places), None), task
 
 
 def _line(job: Job, problem: str) -> str:

@@ -1,5 +1,6 @@
 """What a traceback or a failing test points at."""
 
+import builtins
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from coding_agent.core.errors import ToolError
 
 _FRAME = re.compile(r"""([\w./@-]+\.[a-z]{1,4})(?:", line |:|\()(\d+)""")
 _CALL = re.compile(r"(?<!def )(?<!function )\b([A-Za-z_]\w*)\s*\(|\.(\w+)\b")
+_BUILT_IN = {name for holder in (builtins, str, list, dict, set) for name in dir(holder)} | {"push", "has", "length"}
 _MOST_FRAMES = 30
 _MOST_NAMES = 16
 _TOO_COMMON = 3  # A name with more definitions than this says little about which one ran.
@@ -40,9 +42,18 @@ async def callees(project: Project, unit: Unit, until: int | None = None) -> lis
     found = []
     for name in list(names)[:_MOST_NAMES]:
         units = [other for other in await project.index.named(name) if is_own_code(other.path) and other != unit]
+        if name in _BUILT_IN:  # Most likely the language's own, unless the caller shows otherwise.
+            units = [other for other in units if _is_surely_used(other, unit, code)]
         near = [other for other in units if other.path == unit.path] or units
         found += [other for other in near if other.kind in ("function", "method")] if len(near) <= _TOO_COMMON else []
     return found
+
+
+def _is_surely_used(callee: Unit, caller: Unit, code: str) -> bool:
+    owner = callee.name.rpartition(".")[0]
+    if not owner:
+        return callee.path == caller.path
+    return owner in code or re.search(rf"\b(?:self|this)\.{callee.short_name}\b", code) is not None
 
 
 async def suspects(project: Project, output: str) -> list[Unit]:

@@ -7,12 +7,15 @@ from dataclasses import dataclass
 from coding_agent.agent.guided import wording
 from coding_agent.agent.guided.drafting import LONGEST_REWRITE
 from coding_agent.agent.guided.job import Job
-from coding_agent.agent.guided.locating import pick, recent_units
+from coding_agent.agent.guided.locating import recent_units
+from coding_agent.agent.guided.picking import by_likelihood, pick
 from coding_agent.agent.guided.scenes import Scene
 from coding_agent.code.grammars import language_of
 from coding_agent.code.outline import Unit
 from coding_agent.core.moves import Moves, wait
 
+_WHERE_IS_THE_BUG = "Which function has the bug?"
+_WHAT_MUST_CHANGE = "Which function or constant must be edited to do the task?"
 _NEW_STATE = re.compile(r"\b(?:field|attribute|parameter|argument|option|flag|default)s?\b")
 
 
@@ -25,24 +28,26 @@ class Addition:
 Target = Unit | Addition
 
 
-def choose_target(job: Job, scene: Scene, ranked: Sequence[Unit], tried: Sequence[Target] = ()) -> Moves[Target | None]:
+def choose_targets(job: Job, scene: Scene, ranked: Sequence[Unit]) -> Moves[list[Target]]:
+    """Where the edit may go, the likeliest first."""
     if job.item.kind == "change" and (yield from wait(_wants_a_definition(job))):
-        return (yield from _place_for_definition(job, scene, ranked))
-    options = [unit for unit in (yield from wait(_options(job, scene, ranked))) if unit not in tried]
+        place = yield from _place_for_definition(job, scene, ranked)
+        return [place] if place else []
+    options = yield from wait(_options(job, scene, ranked))
     if not options:
-        return None
-    question = "Where is the bug?" if job.item.kind == "bug" else "Which one must change?"
-    target = yield from pick(job, scene, options, question)
-    if target is None or not (methods := job.source(target.path).methods(target)):
-        return target
-    fits = job.budget.tokens(job.source(target.path).view(target)) <= LONGEST_REWRITE
-    if fits and _NEW_STATE.search(job.task):
-        return target
-    if wording.lead(job.item.text) == "add" and not _NEW_STATE.search(job.task) and not _about_methods(job):
-        return Addition(target.path, target)
-    source = job.source(target.path)
-    head = [source.head(target)] if len(source.code_lines(source.head(target))) > 1 else []
-    return (yield from pick(job, scene, [*methods, *head], question))
+        return []
+    question = _WHERE_IS_THE_BUG if job.item.kind == "bug" else _WHAT_MUST_CHANGE
+    first, *others = yield from by_likelihood(job, scene, options, question)
+    source, lead = job.source(first.path), wording.lead(job.item.text)
+    others = [unit for unit in others if not job.source(unit.path).methods(unit)]
+    fits = job.budget.tokens(source.view(first)) <= LONGEST_REWRITE
+    if not source.methods(first) or (fits and _NEW_STATE.search(job.task)):
+        return [first, *others]
+    if lead == "add" and not _NEW_STATE.search(job.task) and not _about_methods(job):
+        return [Addition(first.path, first)]
+    head = [source.head(first)] if len(source.code_lines(source.head(first))) > 1 else []
+    question = f"Which method of {first.short_name} must be edited to do the task?"
+    return [*(yield from by_likelihood(job, scene, [*source.methods(first), *head], question))]
 
 
 async def _options(job: Job, scene: Scene, ranked: Sequence[Unit]) -> list[Unit]:
@@ -82,9 +87,11 @@ def _place_for_definition(job: Job, scene: Scene, ranked: Sequence[Unit]) -> Mov
     if wants_method or (named_classes and not files and not re.search(r"\b(?:function|tests?)\b", job.item.text)):
         owners = [unit if unit.kind == "class" else job.source(unit.path).owner(unit) for unit in units[:8]]
         classes = named_classes or [_with_methods(job, owner) for owner in owners if owner]
-        if classes := list(dict.fromkeys(classes)):
+        name = wording.new_name(job.item.text)
+        lacking = [unit for unit in classes if not job.source(unit.path).named(f"{unit.name}.{name}")]
+        if classes := list(dict.fromkeys(lacking or classes)):
             owner = yield from pick(job, scene, classes, "Which class gets the new method?")
-            return Addition(owner.path, owner) if owner else None
+            return Addition(owner.path, owner)
     paths = files or list(dict.fromkeys(unit.path for unit in units if language_of(unit.path)))[:5]
     if not paths:
         return None

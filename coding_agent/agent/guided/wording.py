@@ -151,6 +151,17 @@ def wants_an_overview(text: str) -> bool:
     )
 
 
+def new_name(text: str) -> str:
+    """The name that the task gives to a new function, or ""."""
+    said = re.findall(r"\b(?:called|named) `?(\w+)", text) or re.findall(r"(?<![\w.])(\w+)\(", text)
+    return said[0] if said and names_a_definition(text) else ""
+
+
+def reports_a_fault(text: str) -> bool:
+    contrast = r"\b(?:returns|gives|prints|shows|emits|says|I get)\b.*\b(?:instead of|should|expected|but)\b"
+    return _matches(rf"\b(?:fix|bug|crashes|wrong|broken|bogus|incorrect\w*)\b|{contrast}", text)
+
+
 def may_want_a_file(text: str) -> bool:
     return _matches(
         r"\b(?:an?|new|some)\s+(?:\S+\s+){0,2}(?:file|module|script|program|page|readme)\b|\btests for\b", text

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from coding_agent.core.actions import Approval
 from tests.support.agent import scripted_session
+from tests.support.approver import ScriptedApprover
 from tests.support.guided import code, guide, put, small_model
 from tests.support.provider import text_of
 
@@ -74,7 +75,7 @@ async def test_a_fault_that_is_copied_back_is_narrowed_to_its_line(tmp_path):
 
 async def test_the_check_chooses_among_tries_and_the_wrong_one_is_taken_back(tmp_path):
     put(tmp_path, {"stock.py": STOCK})
-    model = small_model(code("def half(n):\n    return n // 2"), FIXED, name=["half", "double"])
+    model = small_model(code("def half(n):\n    return n // 2"), FIXED, unit="half` or `double")
     report = await guide(tmp_path, "the tests fail, fix them", model, check=CHECK)
     assert (tmp_path / "stock.py").read_text() == STOCK.replace("n + 2", "n * 2")
     assert report.check.outcome == "passed"
@@ -82,7 +83,7 @@ async def test_the_check_chooses_among_tries_and_the_wrong_one_is_taken_back(tmp
 
 async def test_when_no_fix_works_nothing_is_left_and_the_answer_says_so(tmp_path):
     put(tmp_path, {"stock.py": STOCK})
-    model = small_model(code("def double(n):\n    return n + 3"), name="double")
+    model = small_model(code("def double(n):\n    return n + 3"), unit="double")
     report = await guide(tmp_path, "the tests fail, fix them", model, check=CHECK)
     assert (tmp_path / "stock.py").read_text() == STOCK
     assert report.stop_reason == "checks_failed" and "took them back" in report.answer
@@ -135,15 +136,10 @@ async def test_plan_mode_describes_the_change(tmp_path):
 
 
 async def test_a_refusal_with_a_reason_is_tried_again_with_it(tmp_path):
-    class Picky:
-        answers = iter([Approval("no", "use a shift"), Approval("once")])
-
-        async def approve(self, question):
-            return next(self.answers)
-
+    picky = ScriptedApprover(Approval("no", "use a shift"), "once")
     put(tmp_path, {"stock.py": STOCK})
     model = small_model(FIXED, code("def double(n):\n    return n << 1"))
-    async with scripted_session(tmp_path, model, approver=Picky(), mode="ask", tool_calls="guided") as session:
+    async with scripted_session(tmp_path, model, approver=picky, mode="ask", tool_calls="guided") as session:
         await session.run("fix double()")
     assert "use a shift" in text_of(model.requests[-1]) and "n << 1" in (tmp_path / "stock.py").read_text()
 

@@ -85,3 +85,19 @@ async def test_small_talk_reads_no_code(tmp_path):
     model = small_model("Hello.", kind="chat")
     assert (await guide(tmp_path, "hi", model)).answer == "Hello."
     assert "add_up" not in text_of(model.requests[-1])
+
+
+async def test_a_rewritten_signature_still_opens_its_body(tmp_path):
+    put(tmp_path, {"a.ts": "function f(x: any): number {\n  return x;\n}\n"})
+    await guide(tmp_path, "fix all any types", small_model(code("function f(x: number): number;"), search="any"))
+    assert (tmp_path / "a.ts").read_text() == "function f(x: number): number {\n  return x;\n}\n"
+
+
+async def test_comments_follow_a_rename_unless_something_else_has_the_name(tmp_path):
+    text = 'def add_up():\n    """é add_up() sums.\n\n    See add_up."""\n    return "add_up"  # é add_up, add_upper\n'
+    renamed = 'def total():\n    """é total() sums.\n\n    See total."""\n    return "add_up"  # é total, add_upper\n'
+    put(tmp_path, {"a/sums.py": text, "b/sums.py": f"{text}def f(add_up): ...\n"})
+    for project in "ab":
+        await guide(tmp_path / project, "rename add_up to total", small_model())
+    assert (tmp_path / "a/sums.py").read_text() == renamed
+    assert (tmp_path / "b/sums.py").read_text().count("total") == 1
