@@ -16,7 +16,8 @@ def small_model(*texts, **picks):
         if request.prefill.endswith(" must"):
             return says(picks.get("aim", " work"))
         if request.format is None:
-            return says(texts.pop(0) if len(texts) > 1 else texts[0])
+            text = texts.pop(0) if len(texts) > 1 else texts[0]
+            return says(text(request) if callable(text) else text)
         chosen = {}
         for key, field in request.format["properties"].items():
             options, wanted = field.get("enum"), picks.get(key)

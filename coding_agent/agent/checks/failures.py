@@ -37,8 +37,8 @@ def never_ran(output: str, succeeded: bool) -> bool:
 
 def complaint(output: str, size: int) -> str:
     """What went wrong in the first failure. pytest's report also quotes the whole test, which is left out."""
-    marked = re.search(r"^>.*\n(?:.*\n){0,3}?(?:E .*\n?)+", output, re.MULTILINE)
-    return essence(marked[0] if marked else output, size)
+    marked = re.search(r"^(?:(?:>|    ).*\n(?:.*\^\n)?)?(?:E .*\n?){1,8}", output, re.MULTILINE)
+    return essence(re.sub(r" at 0x[0-9a-f]+", "", marked[0]) if marked else output, size)
 
 
 def essence(output: str, size: int) -> str:

@@ -1,4 +1,4 @@
-"""Three ways to get an edit out of a small model: rewrite a unit, rewrite one statement, or add a definition."""
+"""The ways to get an edit out of a small model: rewrite a unit, its end or one statement, or add a definition."""
 
 import re
 from dataclasses import dataclass, replace
@@ -8,7 +8,8 @@ from coding_agent.agent.guided.imports import split_imports, with_imports
 from coding_agent.agent.guided.job import Job
 from coding_agent.agent.guided.merge import Written, extended, rewritten, spliced
 from coding_agent.agent.guided.model import Form, Misfit
-from coding_agent.agent.guided.scenes import Scene
+from coding_agent.agent.guided.openings import closed, new_function, opening_of, reminder, stops_after
+from coding_agent.agent.guided.scenes import Scene, constants_in
 from coding_agent.agent.guided.source import Source
 from coding_agent.agent.guided.splice import blend
 from coding_agent.code.outline import Unit
@@ -49,8 +50,26 @@ class Drafter:
         shown = "" if self.scene.shows(target) else f"\n{source.fenced(code)}"
         order = "Fix the bug in" if self.job.item.kind == "bug" else "Change"
         question = self._question(f"{order} `{target.short_name}`.{shown}\nReply with its new code only.")
-        form = self._form(source, code, _opening(source, target, self.job.item.kind == "bug"), _after(source, target))
+        is_bug = self.job.item.kind == "bug"
+        form = self._form(source, code, opening_of(source, target, is_bug), stops_after(source, target))
+        if self.task == self.job.task and source.folded:
+            form = replace(form, above=reminder(source, target, self.task))
+        return (yield from self._replace(target, (yield from self.job.model.write(question, form, self.temperature))))
+
+    def rewrite_blind(self, target: Unit, line: int) -> Moves[Draft]:
+        """A function from this line on, written without sight of the old lines, so that no fault can be copied."""
+        source = self.job.source(target.path)
+        code, start = source.view(target), source.view(source.window(target.first, line - 1))
+        _, stop, closer = new_function(source, source.owner(target), target.short_name)
+        form = self._form(source, code, f"{start}\n", (*stop, "\n\n\n", "\n#"))
+        form = replace(form, above="".join(f"{source.view(unit)}\n" for unit in constants_in(source, code)))
+        blind = replace(self, scene=Scene(self.scene.evidence), hint="")
+        question = blind._question(f"Write `{target.short_name}` without this bug.")
         reply = yield from self.job.model.write(question, form, self.temperature)
+        return (yield from self._replace(target, closed(reply, closer)))
+
+    def _replace(self, target: Unit, reply: str) -> Moves[Draft]:
+        source = self.job.source(target.path)
         written = Written.read(source, source.owner(target), reply)
         return (yield from self._finish(source, target, rewritten(source, target, written), written.imports))
 
@@ -97,15 +116,13 @@ class Drafter:
     def add(self, source: Source, owner: Unit | None, name: str) -> Moves[Draft]:
         """With a name, the model writes that function alone. Without, it may alter the class's other members too."""
         where = f"class {owner.short_name}" if owner else source.path
-        opening, stop, closer = _new_function(source, owner, name) if name else ("", (), "")
+        opening, stop, closer = new_function(source, owner, name) if name else ("", (), "")
         what = "the new method" if owner else "the new code"
         also = ", and any member that must change with it" if owner and not name else " only"
         question = self._question(f"Write {what} for {where}. Reply with {what}{also}.")
         form = Form(source.language, LONGEST_REWRITE + _ROOM_TO_GROW, opening, stop, source.fence)
         reply = yield from self.job.model.write(question, form, self.temperature)
-        if closer and closer not in reply.split("\n") and reply.count("{") > reply.count("}"):
-            reply += f"\n{closer}"
-        written = Written.read(source, owner, reply)
+        written = Written.read(source, owner, closed(reply, closer))
         lines, added = extended(source, owner, written, self.task, alters=not name)
         lines = yield from wait(with_imports(self.job.project, source, lines, written.imports))
         return Draft(source, lines, added).checked()
@@ -131,38 +148,6 @@ class Drafter:
     def _finish(self, source: Source, target: Unit, lines: list[str], imports: list[str]) -> Moves[Draft]:
         lines = yield from wait(with_imports(self.job.project, source, lines, imports))
         return Draft(source, lines, target.name).checked()
-
-
-def _opening(source: Source, unit: Unit, keeps_signature: bool) -> str:
-    """The unit's first characters. Given these, a model cannot write another one instead."""
-    number = source.name_line(unit)
-    line = source.lines[number - 1]
-    if keeps_signature and unit.kind in ("function", "method") and line.endswith((":", "{")):
-        return f"{line}\n"
-    name = re.search(rf"(?<![\w$]){re.escape(unit.short_name)}(?![\w$])", line)
-    return line[: name.end()] if name else ""
-
-
-def _after(source: Source, unit: Unit) -> tuple[str, ...]:
-    """Where a model that goes on copying the file is stopped."""
-    following = next((other for other in source.units if other.first > unit.last), None)
-    start = source.lines[following.first - 1].partition("(")[0] if following else ""
-    return (f"\n{start}",) if len(start.strip()) > 3 and f"\n{start}" not in source.view(unit) else ()
-
-
-def _new_function(source: Source, owner: Unit | None, name: str) -> tuple[str, tuple[str, ...], str]:
-    """How a new function opens, what ends it, and the closing line that the stop then swallows."""
-    siblings = source.methods(owner) if owner else []
-    indent = source.indent(siblings[-1]) if siblings else "    " * bool(owner)
-    if source.is_python:
-        return f"{indent}def {name}", (f"\n{indent}def ", f"\n{indent}@", "\nclass "), ""
-    if source.language.endswith(("script", "tsx")):
-        keyword = "" if owner else "export function " if re.search(r"^export ", source.file.text, re.M) else "function "
-    elif source.language == "rust":
-        keyword = "pub fn "
-    else:
-        return "", (), ""  # Its return type or receiver comes first.
-    return f"{indent}{keyword}{name}", (f"\n{indent}}}\n",), f"{indent}}}"
 
 
 def _without_context(lines: list[str], code: str, above: list[str], below: list[str]) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from coding_agent.agent.checks.failures import complaint
 from coding_agent.agent.guided import wording
@@ -42,7 +43,7 @@ async def rank(job: Job, failure: str = "") -> list[Unit]:
     if job.item.kind != "question" and not files:
         wants_tests = not failure and re.search(r"\btests?\b", text) and job.item.kind != "bug"
         ranked = [unit for unit in ranked if is_own_code(unit.path) or wants_tests] or ([] if failure else ranked)
-    return list(dict.fromkeys(ranked))
+    return [unit for unit in dict.fromkeys(ranked) if unit.name != "__all__" or unit.name in text]
 
 
 async def set_scene(job: Job, ranked: Sequence[Unit], failure: str = "") -> Scene:
@@ -54,11 +55,12 @@ async def set_scene(job: Job, ranked: Sequence[Unit], failure: str = "") -> Scen
         scene = excerpts(job, ranked, job.budget.retrieved)
     if not failure:
         return scene
+    evidence = f"Its output:\n{complaint(failure, _FAILURE_SIZE)}"
     if test := failing_test(job.project, failure):
         source = job.source(test.unit.path)
         first = max(source.name_line(test.unit), test.line - _TEST_LINES)
-        scene = scene.with_text(f"The failing test:\n{source.fenced(source.view(source.window(first, test.line)))}")
-    return scene.with_text(f"Its output:\n{complaint(failure, _FAILURE_SIZE)}")
+        evidence = f"The failing test:\n{source.fenced(source.view(source.window(first, test.line)))}\n\n{evidence}"
+    return replace(scene.with_text(evidence), evidence=evidence)
 
 
 def recent_units(job: Job) -> list[Unit]:

@@ -18,6 +18,7 @@ class Form:
     opening: str = ""  # Its first characters, which the model then need not choose.
     stop: tuple[str, ...] = ()
     fence: str = "```"
+    above: str = ""  # Lines that the model takes for its own, and that are no part of the result.
 
 
 class Misfit(Exception):
@@ -63,7 +64,7 @@ class Model:
     def write(self, question: str, form: Form, temperature: float = 0.0) -> Moves[str]:
         reply = yield from self._ask(
             question,
-            prefill=f"{form.fence}{form.language}\n{form.opening}",
+            prefill=f"{form.fence}{form.language}\n{form.above}{form.opening}",
             stop=(f"\n{form.fence}", *form.stop),
             max_tokens=form.max_tokens,
             temperature=temperature,

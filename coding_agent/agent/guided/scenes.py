@@ -8,7 +8,7 @@ from coding_agent.agent.guided.job import Job
 from coding_agent.agent.guided.source import Source
 from coding_agent.code.outline import Unit
 
-_MOST_UNITS = 6
+_MOST_UNITS = 5
 _MOST_SIGNATURES = 12
 
 
@@ -17,6 +17,7 @@ class Scene:
     text: str = ""
     shown: tuple[Unit, ...] = ()  # In full.
     listed: tuple[Unit, ...] = ()  # In full, or by their signatures.
+    evidence: str = ""  # The part of the text that tells of a failing test.
 
     def shows(self, unit: Unit) -> bool:
         return any(o.path == unit.path and o.first <= unit.first and unit.last <= o.last for o in self.shown)
@@ -29,7 +30,7 @@ class Scene:
 
     def with_code(self, source: Source, unit: Unit) -> "Scene":
         text = self.ask(f"{source.path}\n{source.fenced(source.view(unit))}")
-        return Scene(text, (*self.shown, unit), self.listed)
+        return replace(self, text=text, shown=(*self.shown, unit))
 
 
 def whole_files(job: Job, paths: Sequence[str]) -> Scene:
@@ -54,7 +55,7 @@ def excerpts(job: Job, ranked: Sequence[Unit], tokens: int) -> Scene:
             code, in_full = f"{source.indent(unit)}{unit.signature} ...", False
         tokens -= job.budget.tokens(code)
         places = parts.setdefault(unit.path, {})
-        places |= {other.first: source.view(other) for other in _constants(source, code) if other != unit}
+        places |= {other.first: source.view(other) for other in constants_in(source, code) if other != unit}
         if owner := source.owner(unit):
             places.setdefault(owner.first, source.lines[source.name_line(owner) - 1])
         places[unit.first] = code
@@ -78,7 +79,7 @@ def class_outline(source: Source, unit: Unit) -> str:
     return "\n".join([*lines, *([] if source.is_python else ["}"])])
 
 
-def _constants(source: Source, code: str) -> list[Unit]:
+def constants_in(source: Source, code: str) -> list[Unit]:
     words = set(re.findall(r"\w+", code))
     named = [unit for unit in source.units if unit.kind == "constant" and unit.name in words]
     return [unit for unit in named if unit.last - unit.first < 8][:3]

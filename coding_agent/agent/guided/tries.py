@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from coding_agent.agent.checks.failures import complaint
 from coding_agent.agent.guided.drafting import Drafter
@@ -10,23 +10,28 @@ from coding_agent.agent.guided.drafts import Draft, Unchanged
 from coding_agent.agent.guided.items import Outcome
 from coding_agent.agent.guided.job import Job, Settled
 from coding_agent.agent.guided.model import Misfit
+from coding_agent.agent.guided.openings import body_statements
 from coding_agent.agent.guided.repairing import repair
 from coding_agent.agent.guided.scenes import Scene, excerpts
 from coding_agent.agent.guided.targets import Addition, Target
 from coding_agent.code.outline import Unit
 from coding_agent.core.moves import Moves
 
+# "ending" and "body" are written blind: a function's last statement, and all of it.
+Way = Literal["whole", "line", "ending", "body"]
+
 
 class Try(NamedTuple):
-    target: int  # Its rank.
-    narrow: bool = False  # Whether to rewrite one line of it.
+    rank: int  # Of the target.
+    way: Way = "whole"
     temperature: float = 0.0
 
 
-_LAST_TRIES = [Try(0, temperature=0.8), Try(0, narrow=True, temperature=0.9)]
-_UNJUDGED = [Try(0), Try(0, narrow=True, temperature=0.3), *_LAST_TRIES]
 # Only a failing test can tell a right target from a wrong one, so without one the first pick stands.
-_JUDGED = [Try(0), Try(1), Try(2), Try(0, True, 0.3), Try(3), Try(1, True, 0.5), *_LAST_TRIES]
+_UNJUDGED = [Try(0), Try(0, "line", 0.3), Try(0, "whole", 0.8), Try(0, "line", 0.9)]
+# Blind tries come last: they put the scene out of the server's cache.
+_JUDGED = [Try(0), Try(1), Try(0, "line", 0.3), Try(2), Try(0, "whole", 0.8)]
+_JUDGED += [Try(rank, "ending") for rank in range(5)] + [Try(rank, "body") for rank in range(3)]
 
 
 @dataclass
@@ -41,19 +46,18 @@ class Tries:
     name: str | None = None  # Of the function to add.
 
     def run(self) -> Moves[Outcome]:
-        for number, narrow, temperature in _JUDGED if self.goal else _UNJUDGED:
-            if number < len(self.targets) and (outcome := (yield from self._once(number, narrow, temperature))):
+        for rank, way, temperature in _JUDGED if self.goal and isinstance(self.targets[0], Unit) else _UNJUDGED:
+            if rank < len(self.targets) and (outcome := (yield from self._once(self.targets[rank], way, temperature))):
                 return outcome
         return (yield from self._give_up())
 
-    def _once(self, number: int, narrow: bool, temperature: float) -> Moves[Outcome | None]:
-        target = self.targets[number]
+    def _once(self, target: Target, way: Way, temperature: float) -> Moves[Outcome | None]:
         drafter = Drafter(self.job, self.scene, self.job.task, self.hints.setdefault(target, ""), temperature)
         try:
             if isinstance(target, Unit):
-                draft = yield from self._rewrite(drafter, target, narrow)
+                draft = yield from self._rewrite(drafter, target, way)
             else:
-                draft = yield from self._add(drafter, target, narrow)
+                draft = yield from self._add(drafter, target, alone=way == "whole")
         except Misfit as misfit:
             self.hints[target] = "" if isinstance(misfit, Unchanged) else str(misfit)
             return None
@@ -62,14 +66,19 @@ class Tries:
         self.seen.append(draft.text)
         return (yield from self._judge(target, draft))
 
-    def _rewrite(self, drafter: Drafter, target: Unit, narrow: bool) -> Moves[Draft]:
-        if narrow and not drafter.hint and target.first < target.last:
+    def _rewrite(self, drafter: Drafter, target: Unit, way: Way) -> Moves[Draft]:
+        if way in ("ending", "body"):
+            starts = body_statements(self.job.source(target.path), target)
+            if not starts or (way == "body" and len(starts) == 1):
+                raise Unchanged
+            return (yield from drafter.rewrite_blind(target, starts[-1 if way == "ending" else 0]))
+        if way == "line" and not drafter.hint and target.first < target.last:
             return (yield from drafter.rewrite_line(target))
         if self.job.item.kind == "bug" and target.kind in ("function", "method") and not drafter.hint:
             drafter = yield from drafter.showing(target).with_aim(target.short_name)
         return (yield from drafter.rewrite(target))
 
-    def _add(self, drafter: Drafter, target: Addition, narrow: bool) -> Moves[Draft]:
+    def _add(self, drafter: Drafter, target: Addition, alone: bool) -> Moves[Draft]:
         source = self.job.source(target.path)
         if target.owner and target.owner not in self.scene.listed:
             drafter = replace(drafter, scene=excerpts(self.job, [target.owner], self.job.budget.retrieved))
@@ -80,7 +89,7 @@ class Tries:
                 self.name = ""
         if self.name and self.name not in self.job.task:  # A task that leaves the name open says little else.
             drafter = yield from drafter.with_aim(self.name)
-        return (yield from drafter.add(source, target.owner, "" if narrow else self.name))
+        return (yield from drafter.add(source, target.owner, self.name if alone else ""))
 
     def _stop_if_named(self, existing: Unit) -> None:
         if existing.short_name in re.findall(r"\w+", self.job.task):
@@ -93,9 +102,12 @@ class Tries:
         before, start = job.failures, (yield from job.checks.snapshot())
         result = yield from job.apply([draft.change], _describe(draft, "add", "change"))
         yield from job.checks.verify()
-        repaired = "" if self.goal and job.failures == before else (yield from repair(job, before, result.text))
+        # A fix needs no new names or types, so a new error means that the model mangled the code as it copied it.
+        mangled = job.item.kind == "bug" and not self.goal and "New problems:" in result.text
+        in_vain = bool(self.goal) and job.failures == before
+        repaired = "" if mangled or in_vain else (yield from repair(job, before, result.text))
         broke = job.failures - before
-        if not broke and (not self.goal or self.goal - job.failures):
+        if not broke and not mangled and (not self.goal or self.goal - job.failures):
             done = _done(draft)
             return Outcome("done", f"{done.text} {repaired}".rstrip(), done.places)
         # A requested change may rightly outdate a test. A fix that breaks one, or mends none, is no fix.
@@ -111,7 +123,7 @@ class Tries:
         if self.fallback:
             yield from self.job.apply([self.fallback.change], _describe(self.fallback, "add", "change"))
             done = _done(self.fallback)
-            return replace(done, text=f"{done.text} None of my tries satisfied the check, and I left the first.")
+            return replace(done, text=f"{done.text} None of my tries was free of errors, and I left the first.")
         places = ", ".join(t.path if isinstance(t, Addition) else f"{t.name} in {t.path}" for t in self.hints)
         why = "None of my tries satisfied the check, so I took them back" if self.seen else "I found no change to make"
         return Outcome("failed", f"{why}. I looked at {places}.")

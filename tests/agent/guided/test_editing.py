@@ -174,3 +174,21 @@ def test_every_byte_outside_the_edit_stays(bom, endings, odd, last_newline):
         put(Path(folder), {"a.js": content})
         asyncio.run(guide(Path(folder), "fix double()", small_model(code("function double(n) {\n  return n * 2;\n}"))))
         assert Path(folder, "a.js").read_bytes() == content.replace(b"+", b"*")
+
+
+async def test_a_fault_that_every_rewrite_copies_is_hidden_from_the_model(tmp_path):
+    def parrot(request):
+        return "    return n + 2" if "n + 2" in text_of(request) + request.prefill else "    return n * 2"
+
+    put(tmp_path, {"stock.py": "def double(n):\n    return n + 2\n"})
+    report = await guide(tmp_path, "the tests fail, fix them", small_model(parrot), check=CHECK)
+    assert (tmp_path / "stock.py").read_text() == "def double(n):\n    return n * 2\n"
+    assert report.check.outcome == "passed"
+
+
+async def test_the_reminder_of_the_task_stays_out_of_the_file(tmp_path):
+    put(tmp_path, {"stock.py": STOCK})
+    model = small_model("(n):\n    return n // 2")
+    await guide(tmp_path, "make half() round down", model)
+    assert "# make half() round down\ndef half" in model.requests[-1].prefill
+    assert (tmp_path / "stock.py").read_text() == STOCK.replace("n / 2", "n // 2")

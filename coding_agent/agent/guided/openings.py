@@ -1,0 +1,67 @@
+"""How a reply with code starts, and where it is stopped."""
+
+import re
+
+from coding_agent.agent.guided.prose import indentation
+from coding_agent.agent.guided.source import Source
+from coding_agent.code.grammars import language_of
+from coding_agent.code.outline import Unit
+
+_LONGEST_REMINDER = 200
+_MOST_BLIND_LINES = 15
+
+
+def opening_of(source: Source, unit: Unit, keeps_signature: bool) -> str:
+    """The unit's first characters. Given these, a model cannot write another one instead."""
+    number = source.name_line(unit)
+    line = source.lines[number - 1]
+    if keeps_signature and unit.kind in ("function", "method") and line.endswith((":", "{")):
+        return f"{line}\n"
+    name = re.search(rf"(?<![\w$]){re.escape(unit.short_name)}(?![\w$])", line)
+    return line[: name.end()] if name else ""
+
+
+def stops_after(source: Source, unit: Unit) -> tuple[str, ...]:
+    """Where a model that goes on copying the file is stopped."""
+    following = next((other for other in source.units if other.first > unit.last), None)
+    start = source.lines[following.first - 1].partition("(")[0] if following else ""
+    return (f"\n{start}",) if len(start.strip()) > 3 and f"\n{start}" not in source.view(unit) else ()
+
+
+def new_function(source: Source, owner: Unit | None, name: str) -> tuple[str, tuple[str, ...], str]:
+    """How a new function opens, what ends it, and the closing line that the stop then swallows."""
+    siblings = source.methods(owner) if owner else []
+    indent = source.indent(siblings[-1]) if siblings else "    " * bool(owner)
+    if source.is_python:
+        return f"{indent}def {name}", (f"\n{indent}def ", f"\n{indent}@", "\nclass "), ""
+    if source.language.endswith(("script", "tsx")):
+        keyword = "" if owner else "export function " if re.search(r"^export ", source.file.text, re.M) else "function "
+    elif source.language == "rust":
+        keyword = "pub fn "
+    else:
+        return "", (), ""  # Its return type or receiver comes first.
+    return f"{indent}{keyword}{name}", (f"\n{indent}}}\n",), f"{indent}}}"
+
+
+def closed(reply: str, closer: str) -> str:
+    """The reply with the closing line that its stop swallowed."""
+    is_open = closer and closer not in reply.split("\n") and reply.count("{") > reply.count("}")
+    return f"{reply}\n{closer}" if is_open else reply
+
+
+def reminder(source: Source, unit: Unit, task: str) -> str:
+    """The task as a comment above the unit. A small model heeds what it has just written more than what it read."""
+    if language_of(source.path) is None or len(task) > _LONGEST_REMINDER or "\n" in task:
+        return ""
+    return f"{source.indent(unit)}{'#' if source.is_python else '//'} {task}\n"
+
+
+def body_statements(source: Source, unit: Unit) -> list[int]:
+    """The lines on which a function's own statements start, if it is short enough to be written afresh."""
+    top = source.name_line(unit)
+    body = [number for number in source.code_lines(unit) if number > top]
+    is_plain = unit.kind in ("function", "method") and source.lines[top - 1].endswith((":", "{"))
+    if not is_plain or not 0 < len(body) <= _MOST_BLIND_LINES:
+        return []
+    start = re.compile(rf"{indentation(source.lines[body[0] - 1])}(?!else|elif|except|finally)\w")
+    return [number for number in body if start.match(source.lines[number - 1])]
