@@ -35,6 +35,14 @@ def never_ran(output: str, succeeded: bool) -> bool:
     return bool(missing) and failing(output) == {UNNAMED}
 
 
+def report_on(output: str, names: frozenset[str]) -> str:
+    """A run's output without pytest's reports on other failures than these."""
+    start, *reports = re.split(r"^(?=_{3,} .* _{3,}$|=+ short test summary)", output, flags=re.MULTILINE)
+    tests = {name.rpartition("::")[2] for name in names}
+    meant = [report for report in reports if tests & set(re.split(r"[ .]", report.partition("\n")[0]))]
+    return "".join([start, *meant]) if meant else output
+
+
 def complaint(output: str, size: int) -> str:
     """What went wrong in the first failure. pytest's report also quotes the whole test, which is left out."""
     marked = re.search(r"^(?:(?:>|    ).*\n(?:.*\^\n)?)?(?:E .*\n?){1,8}", output, re.MULTILINE)

@@ -9,6 +9,7 @@ from coding_agent.agent.guided.job import Job
 from coding_agent.agent.guided.merge import Written, extended, rewritten, spliced
 from coding_agent.agent.guided.model import Form, Misfit
 from coding_agent.agent.guided.openings import closed, new_function, opening_of, reminder, stops_after
+from coding_agent.agent.guided.prose import indentation
 from coding_agent.agent.guided.scenes import Scene, constants_in
 from coding_agent.agent.guided.source import Source
 from coding_agent.agent.guided.splice import blend
@@ -52,8 +53,8 @@ class Drafter:
         question = self._question(f"{order} `{target.short_name}`.{shown}\nReply with its new code only.")
         is_bug = self.job.item.kind == "bug"
         form = self._form(source, code, opening_of(source, target, is_bug), stops_after(source, target))
-        if self.task == self.job.task and source.folded:
-            form = replace(form, above=reminder(source, target, self.task))
+        if source.folded and not is_bug and self.task == self.job.task:
+            form = replace(form, above=reminder(source, source.indent(target), self.task))
         return (yield from self._replace(target, (yield from self.job.model.write(question, form, self.temperature))))
 
     def rewrite_blind(self, target: Unit, line: int) -> Moves[Draft]:
@@ -120,7 +121,8 @@ class Drafter:
         what = "the new method" if owner else "the new code"
         also = ", and any member that must change with it" if owner and not name else " only"
         question = self._question(f"Write {what} for {where}. Reply with {what}{also}.")
-        form = Form(source.language, LONGEST_REWRITE + _ROOM_TO_GROW, opening, stop, source.fence)
+        above = reminder(source, indentation(opening), self.task) if opening else ""
+        form = Form(source.language, LONGEST_REWRITE + _ROOM_TO_GROW, opening, stop, source.fence, above)
         reply = yield from self.job.model.write(question, form, self.temperature)
         written = Written.read(source, owner, closed(reply, closer))
         lines, added = extended(source, owner, written, self.task, alters=not name)

@@ -1,5 +1,6 @@
 """A fix or a change in one place: find it, and try until a draft stands."""
 
+from coding_agent.agent.checks.failures import report_on
 from coding_agent.agent.guided import wording
 from coding_agent.agent.guided.items import Outcome
 from coding_agent.agent.guided.job import Job, Settled
@@ -26,7 +27,7 @@ def edit(job: Job) -> Moves[Outcome]:
 
 def _edit_one_place(job: Job) -> Moves[Outcome]:
     goal = yield from _failures_to_mend(job)
-    failure = job.checks.latest.output if goal and job.checks.latest else ""
+    failure = report_on(job.checks.latest.output, goal) if goal and job.checks.latest else ""
     ranked = yield from wait(rank(job, failure))
     scene = yield from wait(set_scene(job, ranked, failure))
     if wording.is_conditional(job.item.text) and not failure:
@@ -34,7 +35,7 @@ def _edit_one_place(job: Job) -> Moves[Outcome]:
     targets = yield from choose_targets(job, scene, ranked)
     if not targets:
         return Outcome("failed", "I could not find the code that this is about. Name a file or a function.")
-    return (yield from Tries(job, scene, targets, goal).run())
+    return (yield from Tries(job, scene, targets, goal).run(sure=targets[:1] == ranked[:1]))
 
 
 def _failures_to_mend(job: Job) -> Moves[frozenset[str]]:

@@ -17,6 +17,7 @@ from coding_agent.core.errors import ToolError
 _SEARCHED = 12
 _FAILURE_SIZE = 500
 _TEST_LINES = 10
+_TELLING_NAME = 8
 
 
 async def rank(job: Job, failure: str = "") -> list[Unit]:
@@ -27,6 +28,8 @@ async def rank(job: Job, failure: str = "") -> list[Unit]:
     files = await project.named_files(text)
     named = await project.named_units(text)
     searched = await project.index.search(text, _SEARCHED * (5 if files or named else 1))
+    if job.item.kind == "bug" and not named:
+        named = [unit for unit in searched[:2] if _is_named_in_passing(unit, text)][:1]
     inside = [unit for unit in searched if any(owner.contains(unit) for owner in named)]
     ranked = [*(recent_units(job) if job.follows_up else []), *await suspects(project, failure or job.item.notes)]
     ranked += sorted([*named, *inside], key=lambda unit: searched.index(unit) if unit in searched else len(searched))
@@ -46,11 +49,18 @@ async def rank(job: Job, failure: str = "") -> list[Unit]:
     return [unit for unit in dict.fromkeys(ranked) if unit.name != "__all__" or unit.name in text]
 
 
+def _is_named_in_passing(unit: Unit, text: str) -> bool:
+    """Whether a function's name, which is one long word, stands in the text like any other word."""
+    is_telling = unit.kind == "function" and len(unit.name) >= _TELLING_NAME and is_own_code(unit.path)
+    return is_telling and unit.name in re.findall(r"\w+", text)
+
+
 async def set_scene(job: Job, ranked: Sequence[Unit], failure: str = "") -> Scene:
     """A small project goes in whole. Of a large one, the best units do."""
     whole = await job.project.whole(job.budget.size(job.budget.retrieved * 3 // 2))
     if whole and all(unit.path in whole for unit in ranked[:1]):
-        scene = whole_files(job, whole)
+        best = [unit.path for unit in ranked[:1]]  # It goes last, where a small model looks first.
+        scene = whole_files(job, sorted(whole, key=lambda path: path in best))
     else:
         scene = excerpts(job, ranked, job.budget.retrieved)
     if not failure:

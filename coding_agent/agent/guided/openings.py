@@ -49,11 +49,11 @@ def closed(reply: str, closer: str) -> str:
     return f"{reply}\n{closer}" if is_open else reply
 
 
-def reminder(source: Source, unit: Unit, task: str) -> str:
-    """The task as a comment above the unit. A small model heeds what it has just written more than what it read."""
+def reminder(source: Source, indent: str, task: str) -> str:
+    """The task as a comment above the code. A small model heeds what it has just written more than what it read."""
     if language_of(source.path) is None or len(task) > _LONGEST_REMINDER or "\n" in task:
         return ""
-    return f"{source.indent(unit)}{'#' if source.is_python else '//'} {task}\n"
+    return f"{indent}{'#' if source.is_python else '//'} {task}\n"
 
 
 def body_statements(source: Source, unit: Unit) -> list[int]:

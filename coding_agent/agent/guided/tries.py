@@ -27,7 +27,7 @@ class Try(NamedTuple):
     temperature: float = 0.0
 
 
-# Only a failing test can tell a right target from a wrong one, so without one the first pick stands.
+_MOST_SEARCHED = 4
 _UNJUDGED = [Try(0), Try(0, "line", 0.3), Try(0, "whole", 0.8), Try(0, "line", 0.9)]
 # Blind tries come last: they put the scene out of the server's cache.
 _JUDGED = [Try(0), Try(1), Try(0, "line", 0.3), Try(2), Try(0, "whole", 0.8)]
@@ -45,11 +45,23 @@ class Tries:
     fallback: Draft | None = None  # The try to leave if none is better.
     name: str | None = None  # Of the function to add.
 
-    def run(self) -> Moves[Outcome]:
-        for rank, way, temperature in _JUDGED if self.goal and isinstance(self.targets[0], Unit) else _UNJUDGED:
+    def run(self, sure: bool) -> Moves[Outcome]:
+        """`sure` says that the search and the model agree on the first target."""
+        for rank, way, temperature in self._plan(sure):
             if rank < len(self.targets) and (outcome := (yield from self._once(self.targets[rank], way, temperature))):
                 return outcome
         return (yield from self._give_up())
+
+    def _plan(self, sure: bool) -> list[Try]:
+        if not isinstance(self.targets[0], Unit):
+            return _UNJUDGED
+        if self.goal:
+            return _JUDGED
+        if sure or self.job.item.kind != "bug":
+            return _UNJUDGED
+        # A sound function comes back as it was, so rewriting the short ones is a cheap search for the faulty one.
+        short = [rank for rank, target in enumerate(self.targets) if rank and _is_short(target)]
+        return [Try(0), *map(Try, short[:_MOST_SEARCHED]), Try(0, "line", 0.3)]
 
     def _once(self, target: Target, way: Way, temperature: float) -> Moves[Outcome | None]:
         drafter = Drafter(self.job, self.scene, self.job.task, self.hints.setdefault(target, ""), temperature)
@@ -87,8 +99,6 @@ class Tries:
             if existing := source.named(f"{target.owner.name}.{self.name}" if target.owner else self.name):
                 self._stop_if_named(existing)
                 self.name = ""
-        if self.name and self.name not in self.job.task:  # A task that leaves the name open says little else.
-            drafter = yield from drafter.with_aim(self.name)
         return (yield from drafter.add(source, target.owner, self.name if alone else ""))
 
     def _stop_if_named(self, existing: Unit) -> None:
@@ -127,6 +137,10 @@ class Tries:
         places = ", ".join(t.path if isinstance(t, Addition) else f"{t.name} in {t.path}" for t in self.hints)
         why = "None of my tries satisfied the check, so I took them back" if self.seen else "I found no change to make"
         return Outcome("failed", f"{why}. I looked at {places}.")
+
+
+def _is_short(target: Target) -> bool:
+    return isinstance(target, Unit) and target.kind in ("function", "method") and target.last - target.first < 12
 
 
 def _describe(draft: Draft, add: str, change: str) -> str:

@@ -107,7 +107,14 @@ def test_what_is_only_shown_is_an_answer(text):
     assert interpret(says(text), TOOLS) == Reading(text)
 
 
-@pytest.mark.parametrize("text", [f"Un appel:\n{TOUCH}", f"<tool_call>{TOUCH}</tool_call>\nThat is how."])
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Un appel:\n{TOUCH}",
+        f"<tool_call>{TOUCH}</tool_call>\nThat is how.",
+        f"We need to call the `run_command` tool. Here it is:\n```json\n{TOUCH}\n```\nThis makes the file.",
+    ],
+)
 def test_a_change_beside_prose_is_doubted(text):
     assert interpret(says(text), TOOLS) == Reading(text, doubtful=True)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from coding_agent.agent.checks.failures import UNNAMED, essence, failing, never_ran
+from coding_agent.agent.checks.failures import UNNAMED, complaint, essence, failing, never_ran, report_on
 
 
 @pytest.mark.parametrize(
@@ -38,3 +38,15 @@ def test_a_missing_runner_is_told_from_a_verdict(output, succeeded, expected):
 def test_the_essence_is_the_first_failure_in_whole_lines():
     output = "..F.   [100%]\n=== FAILURES ===\ntest_a.py:3: in test_sum\nE   assert 1 == 2\n" + "more of it\n" * 50
     assert essence(output, 50) == "test_a.py:3: in test_sum\nE   assert 1 == 2"
+
+
+def test_the_complaint_is_about_the_failure_that_is_meant():
+    output = (
+        "FF\n=== FAILURES ===\n____ test_old ____\nt.py:2: in test_old\n    assert old()\nE   assert False\n"
+        "____ TestCart.test_sum[a] ____\nt.py:5: in test_sum\n    assert add(x) == 2\nE   <Cart at 0x7f3a> is 1\n"
+        "=== short test summary info ===\nFAILED t.py::test_old\nFAILED t.py::TestCart::test_sum[a]\n"
+    )
+    meant = report_on(output, frozenset(["t.py::TestCart::test_sum[a]"]))
+    assert "test_old" not in meant
+    assert complaint(meant, 500) == "    assert add(x) == 2\nE   <Cart> is 1"
+    assert report_on("not ok 1 - sums", frozenset(["sums"])) == "not ok 1 - sums"

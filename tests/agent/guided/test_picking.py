@@ -50,3 +50,12 @@ async def test_a_new_method_goes_to_a_class_that_lacks_it(tmp_path):
         tmp_path, "I need a clear() method on the queue", small_model(code("def clear(self):\n    self.jobs = []"))
     )
     assert "def clear" in (tmp_path / "jobs.py").read_text() and (tmp_path / "cache.py").read_text() == cache
+
+
+async def test_a_guess_that_comes_back_unchanged_leads_on_to_the_next_function(tmp_path):
+    def mends_only_total(request):
+        return "        return 1" if "def total" in request.prefill else "        return n"
+
+    put(tmp_path, {"till.py": CODE})
+    await guide(tmp_path, "the sum is wrong", small_model(mends_only_total, unit="add"))
+    assert (tmp_path / "till.py").read_text() == CODE.replace("return 0", "return 1")
