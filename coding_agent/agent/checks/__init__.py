@@ -1,6 +1,7 @@
 """Verifying a turn's edits, and telling what they broke from what was failing already."""
 
-from dataclasses import dataclass, field
+import time
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from coding_agent.agent.checks.discovery import find_test_command, named_test_command
@@ -18,6 +19,7 @@ from coding_agent.workspace.tree import ProjectTree
 
 OWN_TIMEOUT = 1800
 DISCOVERED_TIMEOUT = 120
+_LEAST_PATIENCE = 15
 
 
 @dataclass(frozen=True)
@@ -143,7 +145,12 @@ class Checks:
         if command is None or self._obstacle:
             return None
         call = ToolCall("run_command", {"cmd": command.text})
+        started = time.monotonic()
         (result,) = yield from act(Step(calls=(call,), hidden=True), command)
+        if command.source == "discovered" and self.latest is None and result.ran:
+            # An edit that makes the tests hang must not cost the whole timeout at each try.
+            patience = _LEAST_PATIENCE + 5 * round(time.monotonic() - started)
+            self._command = replace(command, timeout=min(patience, DISCOVERED_TIMEOUT))
         if result.ran is None:
             self._obstacle = result.summary or result.text
         elif command.source == "discovered" and never_ran(result.text, result.ran.exit_code == 0):

@@ -1,4 +1,4 @@
-"""The ways to get an edit out of a small model: rewrite a unit, its end or one statement, or add a definition."""
+"""The ways to get an edit out of a small model: rewrite a unit or one statement, or add a definition."""
 
 import re
 from dataclasses import dataclass, replace
@@ -10,7 +10,7 @@ from coding_agent.agent.guided.merge import Written, extended, rewritten, splice
 from coding_agent.agent.guided.model import Form, Misfit
 from coding_agent.agent.guided.openings import closed, new_function, opening_of, reminder, stops_after
 from coding_agent.agent.guided.prose import indentation
-from coding_agent.agent.guided.scenes import Scene, constants_in
+from coding_agent.agent.guided.scenes import Scene
 from coding_agent.agent.guided.source import Source
 from coding_agent.agent.guided.splice import blend
 from coding_agent.code.outline import Unit
@@ -18,7 +18,6 @@ from coding_agent.core.moves import Moves, wait
 
 LONGEST_REWRITE = 450  # Tokens. Copying more takes a small model over a minute, and it starts to drop lines.
 _ROOM_TO_GROW = 250
-_LONGEST_AIM = 60
 _ABOUT_A_SIGNATURE = re.compile(r"\b(?:param|arg|option|flag|default|type|signature|async|accept|take)", re.IGNORECASE)
 _PLAIN_FUNCTIONS = re.compile(r"\b(?:property|getter|static|classmethod|async|an? (?:\S+ )?(?:class|interface|type))\b")
 
@@ -30,16 +29,6 @@ class Drafter:
     task: str
     hint: str = ""  # What was wrong with the last try.
     temperature: float = 0.0
-
-    def showing(self, unit: Unit) -> "Drafter":
-        shown = self.scene.shows(unit)
-        return self if shown else replace(self, scene=self.scene.with_code(self.job.source(unit.path), unit))
-
-    def with_aim(self, name: str) -> Moves["Drafter"]:
-        """Have the model say what the code must do. It then writes towards that, and copies a fault back less often."""
-        question = self._question(f"In one sentence, what must `{name}` do?")
-        aim = yield from self.job.model.complete(question, f"`{name}` must", _LONGEST_AIM)
-        return replace(self, task=f"{self.task}\n{aim}".rstrip())
 
     def rewrite(self, target: Unit) -> Moves[Draft]:
         source = self.job.source(target.path)
@@ -55,21 +44,10 @@ class Drafter:
         form = self._form(source, code, opening_of(source, target, is_bug), stops_after(source, target))
         if source.folded and not is_bug and self.task == self.job.task:
             form = replace(form, above=reminder(source, source.indent(target), self.task))
-        return (yield from self._replace(target, (yield from self.job.model.write(question, form, self.temperature))))
-
-    def rewrite_blind(self, target: Unit, line: int) -> Moves[Draft]:
-        """A function from this line on, written without sight of the old lines, so that no fault can be copied."""
-        source = self.job.source(target.path)
-        code, start = source.view(target), source.view(source.window(target.first, line - 1))
-        _, stop, closer = new_function(source, source.owner(target), target.short_name)
-        form = self._form(source, code, f"{start}\n", (*stop, "\n\n\n", "\n#"))
-        form = replace(form, above="".join(f"{source.view(unit)}\n" for unit in constants_in(source, code)))
-        blind = replace(self, scene=Scene(self.scene.evidence), hint="")
-        question = blind._question(f"Write `{target.short_name}` without this bug.")
         reply = yield from self.job.model.write(question, form, self.temperature)
-        return (yield from self._replace(target, closed(reply, closer)))
+        return (yield from self.in_place_of(target, reply))
 
-    def _replace(self, target: Unit, reply: str) -> Moves[Draft]:
+    def in_place_of(self, target: Unit, reply: str) -> Moves[Draft]:
         source = self.job.source(target.path)
         written = Written.read(source, source.owner(target), reply)
         return (yield from self._finish(source, target, rewritten(source, target, written), written.imports))
@@ -84,7 +62,7 @@ class Drafter:
         if not lines:
             raise Misfit("There is no code to change there.")
         asked = "has the bug" if self.job.item.kind == "bug" else "must change"
-        drafter = self.showing(target)
+        drafter = self if self.scene.shows(target) else replace(self, scene=self.scene.with_code(source, target))
         question = drafter._question(f"Which line of `{target.short_name}` {asked}?")
         line = yield from self.job.model.choose(question, "line", list(reversed(lines)), self.temperature)
         passage = source.passage_at(lines[line])

@@ -28,25 +28,31 @@ async def rank(job: Job, failure: str = "") -> list[Unit]:
     files = await project.named_files(text)
     named = await project.named_units(text)
     searched = await project.index.search(text, _SEARCHED * (5 if files or named else 1))
-    if job.item.kind == "bug" and not named:
-        named = [unit for unit in searched[:2] if _is_named_in_passing(unit, text)][:1]
+    if job.item.kind == "bug":
+        named = _without_props(named) or [unit for unit in searched[:2] if _is_named_in_passing(unit, text)][:1]
     inside = [unit for unit in searched if any(owner.contains(unit) for owner in named)]
     ranked = [*(recent_units(job) if job.follows_up else []), *await suspects(project, failure or job.item.notes)]
     ranked += sorted([*named, *inside], key=lambda unit: searched.index(unit) if unit in searched else len(searched))
     if job.item.kind == "bug" and named:
         ranked += [unit for unit in await callees(project, named[0]) if unit.path == named[0].path]
-    if failure and (test := failing_test(project, failure)):
+    if failure and not named and (test := failing_test(project, failure)):
         searched = await project.index.search(project.source(test.unit.path).view(test.unit), _SEARCHED)
     if files := [path for path in files if is_own_code(path) or not (failure or job.item.kind == "bug")]:
         ranked = [unit for unit in [*ranked, *searched] if unit.path in files] + [
             unit for path in files for unit in job.source(path).units
         ]
-    elif failure or not any(unit.kind != "constant" or len(named) == 1 for unit in named):
+    elif (failure and not named) or not any(unit.kind != "constant" or len(named) == 1 for unit in named):
         ranked += searched
     if job.item.kind != "question" and not files:
         wants_tests = not failure and re.search(r"\btests?\b", text) and job.item.kind != "bug"
         ranked = [unit for unit in ranked if is_own_code(unit.path) or wants_tests] or ([] if failure else ranked)
     return [unit for unit in dict.fromkeys(ranked) if unit.name != "__all__" or unit.name in text]
+
+
+def _without_props(named: list[Unit]) -> list[Unit]:
+    """Beside a telling name, the likes of `map` and `of` only set up the report's example."""
+    is_telling = any(len(unit.short_name) >= _TELLING_NAME and unit.kind != "class" for unit in named)
+    return [unit for unit in named if not (is_telling and unit.kind == "function" and len(unit.name) <= 4)]
 
 
 def _is_named_in_passing(unit: Unit, text: str) -> bool:

@@ -55,12 +55,6 @@ class Model:
         reply = yield from self._ask(question, max_tokens=max_tokens, temperature=temperature, shown=shown)
         return reply.message.content.strip()
 
-    def complete(self, question: str, opening: str, max_tokens: int) -> Moves[str]:
-        """One sentence that starts with these words, or "" if it runs on."""
-        reply = yield from self._ask(question, prefill=opening, stop=("\n", ". "), max_tokens=max_tokens, temperature=0)
-        rest = reply.message.content.strip().removeprefix(opening).strip().partition("\n")[0].rstrip(".")
-        return f"{opening} {rest}." if rest and not reply.cut_off else ""
-
     def write(self, question: str, form: Form, temperature: float = 0.0) -> Moves[str]:
         reply = yield from self._ask(
             question,

@@ -2,13 +2,11 @@
 
 import re
 
-from coding_agent.agent.guided.prose import indentation
 from coding_agent.agent.guided.source import Source
 from coding_agent.code.grammars import language_of
 from coding_agent.code.outline import Unit
 
 _LONGEST_REMINDER = 200
-_MOST_BLIND_LINES = 15
 
 
 def opening_of(source: Source, unit: Unit, keeps_signature: bool) -> str:
@@ -54,14 +52,3 @@ def reminder(source: Source, indent: str, task: str) -> str:
     if language_of(source.path) is None or len(task) > _LONGEST_REMINDER or "\n" in task:
         return ""
     return f"{indent}{'#' if source.is_python else '//'} {task}\n"
-
-
-def body_statements(source: Source, unit: Unit) -> list[int]:
-    """The lines on which a function's own statements start, if it is short enough to be written afresh."""
-    top = source.name_line(unit)
-    body = [number for number in source.code_lines(unit) if number > top]
-    is_plain = unit.kind in ("function", "method") and source.lines[top - 1].endswith((":", "{"))
-    if not is_plain or not 0 < len(body) <= _MOST_BLIND_LINES:
-        return []
-    start = re.compile(rf"{indentation(source.lines[body[0] - 1])}(?!else|elif|except|finally)\w")
-    return [number for number in body if start.match(source.lines[number - 1])]

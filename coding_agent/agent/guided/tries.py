@@ -5,33 +5,28 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from coding_agent.agent.checks.failures import complaint
+from coding_agent.agent.guided.blind import guess_body, guess_line, guessable_lines
 from coding_agent.agent.guided.drafting import Drafter
 from coding_agent.agent.guided.drafts import Draft, Unchanged
 from coding_agent.agent.guided.items import Outcome
 from coding_agent.agent.guided.job import Job, Settled
 from coding_agent.agent.guided.model import Misfit
-from coding_agent.agent.guided.openings import body_statements
 from coding_agent.agent.guided.repairing import repair
 from coding_agent.agent.guided.scenes import Scene, excerpts
 from coding_agent.agent.guided.targets import Addition, Target
 from coding_agent.code.outline import Unit
 from coding_agent.core.moves import Moves
 
-# "ending" and "body" are written blind: a function's last statement, and all of it.
-Way = Literal["whole", "line", "ending", "body"]
+_MOST_SEARCHED = 5
+_SHORT = 15  # Lines.
+_MOST_APPLIED = 10  # Each is a run of the check, and in ask mode a question.
 
 
 class Try(NamedTuple):
-    rank: int  # Of the target.
-    way: Way = "whole"
+    target: Target
+    way: Literal["whole", "line", "blind line", "blind body"] = "whole"
     temperature: float = 0.0
-
-
-_MOST_SEARCHED = 4
-_UNJUDGED = [Try(0), Try(0, "line", 0.3), Try(0, "whole", 0.8), Try(0, "line", 0.9)]
-# Blind tries come last: they put the scene out of the server's cache.
-_JUDGED = [Try(0), Try(1), Try(0, "line", 0.3), Try(2), Try(0, "whole", 0.8)]
-_JUDGED += [Try(rank, "ending") for rank in range(5)] + [Try(rank, "body") for rank in range(3)]
+    line: int = 0
 
 
 @dataclass
@@ -47,48 +42,44 @@ class Tries:
 
     def run(self, sure: bool) -> Moves[Outcome]:
         """`sure` says that the search and the model agree on the first target."""
-        for rank, way, temperature in self._plan(sure):
-            if rank < len(self.targets) and (outcome := (yield from self._once(self.targets[rank], way, temperature))):
+        for attempt in self._plan(sure):
+            if len(self.seen) < _MOST_APPLIED and (outcome := (yield from self._once(attempt))):
                 return outcome
         return (yield from self._give_up())
 
     def _plan(self, sure: bool) -> list[Try]:
-        if not isinstance(self.targets[0], Unit):
-            return _UNJUDGED
-        if self.goal:
-            return _JUDGED
-        if sure or self.job.item.kind != "bug":
-            return _UNJUDGED
+        first = self.targets[0]
+        if not isinstance(first, Unit) or self.job.item.kind != "bug" or (sure and not self.goal):
+            return [Try(first), Try(first, "line", 0.3), Try(first, "whole", 0.8), Try(first, "line", 0.9)]
         # A sound function comes back as it was, so rewriting the short ones is a cheap search for the faulty one.
-        short = [rank for rank, target in enumerate(self.targets) if rank and _is_short(target)]
-        return [Try(0), *map(Try, short[:_MOST_SEARCHED]), Try(0, "line", 0.3)]
+        units = [unit for unit in self.targets[:_MOST_SEARCHED] if isinstance(unit, Unit)]
+        short = [unit for unit in units if unit.kind != "constant" and len(self._code_of(unit)) <= _SHORT]
+        if not self.goal:
+            return [*map(Try, dict.fromkeys([first, *short])), Try(first, "line", 0.3)]
+        # Blind tries put the scene out of the server's cache, so they are not mixed with the others.
+        lines = [(unit, line) for unit in units for line in guessable_lines(self.job.source(unit.path), unit)]
+        blind = [Try(unit, "blind line", line=line) for unit, line in lines]
+        blind += [Try(unit, "blind body") for unit in short[:2] if unit.kind in ("function", "method")]
+        return [*map(Try, short[:3]), *blind, *(Try(unit, "whole", 0.5) for unit in units[:2]), Try(first, "line", 0.3)]
 
-    def _once(self, target: Target, way: Way, temperature: float) -> Moves[Outcome | None]:
-        drafter = Drafter(self.job, self.scene, self.job.task, self.hints.setdefault(target, ""), temperature)
+    def _code_of(self, unit: Unit) -> list[int]:
+        return self.job.source(unit.path).code_lines(unit)
+
+    def _once(self, attempt: Try) -> Moves[Outcome | None]:
+        target = attempt.target
+        drafter = Drafter(self.job, self.scene, self.job.task, self.hints.setdefault(target, ""), attempt.temperature)
         try:
             if isinstance(target, Unit):
-                draft = yield from self._rewrite(drafter, target, way)
+                draft = yield from _rewrite(drafter, target, attempt)
             else:
-                draft = yield from self._add(drafter, target, alone=way == "whole")
+                draft = yield from self._add(drafter, target, alone=attempt.way == "whole")
         except Misfit as misfit:
-            self.hints[target] = "" if isinstance(misfit, Unchanged) else str(misfit)
+            self.hints[target] = "" if isinstance(misfit, Unchanged) or "blind" in attempt.way else str(misfit)
             return None
         if draft.text in self.seen:
             return None
         self.seen.append(draft.text)
         return (yield from self._judge(target, draft))
-
-    def _rewrite(self, drafter: Drafter, target: Unit, way: Way) -> Moves[Draft]:
-        if way in ("ending", "body"):
-            starts = body_statements(self.job.source(target.path), target)
-            if not starts or (way == "body" and len(starts) == 1):
-                raise Unchanged
-            return (yield from drafter.rewrite_blind(target, starts[-1 if way == "ending" else 0]))
-        if way == "line" and not drafter.hint and target.first < target.last:
-            return (yield from drafter.rewrite_line(target))
-        if self.job.item.kind == "bug" and target.kind in ("function", "method") and not drafter.hint:
-            drafter = yield from drafter.showing(target).with_aim(target.short_name)
-        return (yield from drafter.rewrite(target))
 
     def _add(self, drafter: Drafter, target: Addition, alone: bool) -> Moves[Draft]:
         source = self.job.source(target.path)
@@ -139,8 +130,13 @@ class Tries:
         return Outcome("failed", f"{why}. I looked at {places}.")
 
 
-def _is_short(target: Target) -> bool:
-    return isinstance(target, Unit) and target.kind in ("function", "method") and target.last - target.first < 12
+def _rewrite(drafter: Drafter, target: Unit, attempt: Try) -> Moves[Draft]:
+    if attempt.way == "blind line":
+        return guess_line(drafter, target, attempt.line)
+    if attempt.way == "blind body":
+        return guess_body(drafter, target)
+    by_line = attempt.way == "line" and not drafter.hint and target.first < target.last
+    return drafter.rewrite_line(target) if by_line else drafter.rewrite(target)
 
 
 def _describe(draft: Draft, add: str, change: str) -> str:

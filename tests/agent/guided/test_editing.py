@@ -178,7 +178,7 @@ def test_every_byte_outside_the_edit_stays(bom, endings, odd, last_newline):
 
 async def test_a_fault_that_every_rewrite_copies_is_hidden_from_the_model(tmp_path):
     def parrot(request):
-        return "    return n + 2" if "n + 2" in text_of(request) + request.prefill else "    return n * 2"
+        return "    return n + 2" if "n + 2" in text_of(request) + request.prefill else " n * 2"
 
     put(tmp_path, {"stock.py": "def double(n):\n    return n + 2\n"})
     report = await guide(tmp_path, "the tests fail, fix them", small_model(parrot), check=CHECK)

@@ -3,7 +3,6 @@ import pytest
 from coding_agent.agent.guided.picking import named_in
 from coding_agent.code.outline import outline
 from tests.support.guided import code, guide, put, small_model
-from tests.support.provider import text_of
 
 CODE = (
     "RATES = {}\n\n\nclass Till:\n    def add(self, n):\n        return n\n\n    def total(self):\n        return 0\n"
@@ -25,12 +24,11 @@ def test_a_sentence_is_read_for_the_units_that_it_names(sentence, names):
     assert [unit.name for unit in named_in(sentence, outline("till.py", CODE))] == names
 
 
-async def test_the_unit_that_the_model_names_is_edited_towards_its_stated_aim(tmp_path):
+async def test_the_unit_that_the_model_names_is_edited(tmp_path):
     put(tmp_path, {"till.py": CODE})
-    model = small_model(code("def total(self):\n    return 1"), unit="total", aim=" return one")
+    model = small_model(code("def total(self):\n    return 1"), unit="total")
     await guide(tmp_path, "the till shows 0 instead of 1", model)
     assert (tmp_path / "till.py").read_text() == CODE.replace("return 0", "return 1")
-    assert "`total` must return one." in text_of(model.requests[-1])
     assert not any(request.format for request in model.requests)
 
 
