@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from coding_agent.agent.checks.discovery import find_test_command, named_test_command
-from coding_agent.agent.checks.failures import essence, failing, never_ran
+from coding_agent.agent.checks.failures import essence, failing, never_ran, ran_tests
 from coding_agent.agent.checks.reverting import Files, revert
 from coding_agent.agent.history import History
 from coding_agent.code.grammars import language_of
@@ -147,7 +147,7 @@ class Checks:
         call = ToolCall("run_command", {"cmd": command.text})
         started = time.monotonic()
         (result,) = yield from act(Step(calls=(call,), hidden=True), command)
-        if command.source == "discovered" and self.latest is None and result.ran:
+        if command.source == "discovered" and self.latest is None and result.ran and ran_tests(result.text):
             # An edit that makes the tests hang must not cost the whole timeout at each try.
             patience = _LEAST_PATIENCE + 5 * round(time.monotonic() - started)
             self._command = replace(command, timeout=min(patience, DISCOVERED_TIMEOUT))

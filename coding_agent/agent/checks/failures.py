@@ -35,6 +35,11 @@ def never_ran(output: str, succeeded: bool) -> bool:
     return bool(missing) and failing(output) == {UNNAMED}
 
 
+def ran_tests(output: str) -> bool:
+    """Whether some tests passed. A run that stops at an import says nothing of how long the tests take."""
+    return re.search(r"\b[1-9]\d* passed\b|^[#ℹ] pass [1-9]", output, re.MULTILINE) is not None
+
+
 def report_on(output: str, names: frozenset[str]) -> str:
     """A run's output without pytest's reports on other failures than these."""
     start, *reports = re.split(r"^(?=_{3,} .* _{3,}$|=+ short test summary)", output, flags=re.MULTILINE)

@@ -117,3 +117,13 @@ async def test_undo_asks_before_it_discards_what_was_saved_during_the_check(chec
     await checked("a b", *WORSE_SECOND_TRY, check=saving("notes.txt"))
     async with scripted_session(tmp_path, ScriptedProvider()) as session:
         assert list((await session.workbench.checkpoints.undo()).conflicts) == ["notes.txt"]
+
+
+async def test_an_edit_that_makes_quick_tests_hang_is_not_waited_for(tmp_path, monkeypatch):
+    monkeypatch.setattr("coding_agent.agent.checks.find_test_command", lambda *_: "sh check.sh")
+    monkeypatch.setattr("coding_agent.agent.checks._LEAST_PATIENCE", 1)
+    monkeypatch.setattr("coding_agent.agent.native.turn._CHECK_RETRIES", 0)
+    (tmp_path / "check.sh").write_text("sleep $(cat state.txt); echo 1 passed")
+    (tmp_path / "state.txt").write_text("0\n")
+    report = await play(tmp_path, ScriptedProvider(edit("0", "60"), says("Done.")), allow=("sh check.sh",))
+    assert report.stop_reason == "checks_failed" and report.commands[-1].exit_code is None
