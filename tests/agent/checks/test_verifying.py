@@ -125,5 +125,5 @@ async def test_an_edit_that_makes_quick_tests_hang_is_not_waited_for(tmp_path, m
     monkeypatch.setattr("coding_agent.agent.native.turn._CHECK_RETRIES", 0)
     (tmp_path / "check.sh").write_text("sleep $(cat state.txt); echo 1 passed")
     (tmp_path / "state.txt").write_text("0\n")
-    report = await play(tmp_path, ScriptedProvider(edit("0", "60"), says("Done.")), allow=("sh check.sh",))
+    report = await play(tmp_path, ScriptedProvider(edit("0", "60"), says("Done.")), check=None, allow=("sh check.sh",))
     assert report.stop_reason == "checks_failed" and report.commands[-1].exit_code is None
