@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -79,7 +80,8 @@ def test_a_failure_before_the_turn_is_json_too(run, flags, expected):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_stops_the_server_and_still_reports(launch, server, number):
     server.script += [WRITE, hang()]
-    process = launch("--mode", "edit", "--output", "json", "--no-stdin", "-p", "go")
+    heed = partial(signal.signal, number, signal.SIG_DFL)  # Under nohup, the agent would rightly ignore it.
+    process = launch("--mode", "edit", "--output", "json", "--no-stdin", "-p", "go", preexec_fn=heed)
     assert server.hanging.wait(30)
     process.send_signal(number)
     report = json.loads(process.communicate(timeout=30)[0])
