@@ -40,6 +40,8 @@ def plan(task: Task, recent: Recent, model: Model, project: Project) -> Moves[li
 
 def _possible_kinds(text: str, recent: Recent, project: Project) -> Moves[list[Kind]]:
     """Offer only what the words leave open, the likeliest and safest first."""
+    if wording.only_acknowledges(text):
+        return ["chat"]
     lead = wording.lead(text)
     if lead == "ask" and not wording.orders_an_edit(text):
         return ["question", "run"] if wording.is_about_the_machine(text) else ["question"]

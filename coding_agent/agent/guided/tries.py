@@ -72,7 +72,7 @@ class Tries:
             if isinstance(target, Unit):
                 draft = yield from _rewrite(drafter, target, attempt)
             else:
-                draft = yield from self._add(drafter, target, alone=attempt.way == "whole")
+                draft = yield from self._add(drafter, target, alone=attempt.way == "whole" or bool(drafter.hint))
         except Misfit as misfit:
             self.hints[target] = "" if isinstance(misfit, Unchanged) or "blind" in attempt.way else str(misfit)
             return None

@@ -157,6 +157,11 @@ def new_name(text: str) -> str:
     return said[0] if said and names_a_definition(text) else ""
 
 
+def only_acknowledges(text: str) -> bool:
+    """Such as a key that was meant for an approval. It must not be taken for an order to edit something."""
+    return re.fullmatch(r"\s*(?:[a-z]|no|ok(?:ay)?|thanks|thank you|good|great|nice)[\s.!]*", text, re.I) is not None
+
+
 def reports_a_fault(text: str) -> bool:
     contrast = r"\b(?:returns|gives|prints|shows|emits|says|I get)\b.*\b(?:instead of|should|expected|but)\b"
     return _matches(rf"\b(?:fix|bug|crashes|wrong|broken|bogus|incorrect\w*)\b|{contrast}", text)

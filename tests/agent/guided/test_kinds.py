@@ -101,3 +101,11 @@ async def test_comments_follow_a_rename_unless_something_else_has_the_name(tmp_p
         await guide(tmp_path / project, "rename add_up to total", small_model())
     assert (tmp_path / "a/sums.py").read_text() == renamed
     assert (tmp_path / "b/sums.py").read_text().count("total") == 1
+
+
+async def test_a_stray_key_after_an_edit_is_no_order(tmp_path):
+    put(tmp_path, LIBRARY)
+    first = await guide(tmp_path, "rename add_up to total", small_model())
+    model = small_model(code("def total(xs):\n    return 0"), kind="change")
+    assert not (await guide(tmp_path, "y", model, resume=first.session)).files_changed
+    assert len(model.requests) == 1
