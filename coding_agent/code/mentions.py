@@ -56,7 +56,7 @@ class Mention:
 
 @dataclass(frozen=True)
 class Source:
-    """A file, and what it says of one name. Strings and comments say nothing."""
+    """A file, and what its code says of one name."""
 
     path: str
     file: TextFile

@@ -38,9 +38,9 @@ class Drafter:
         if target.kind == "window":
             return (yield from self._finish(source, target, *(yield from self.passage(source, target))))
         shown = "" if self.scene.shows(target) else f"\n{source.fenced(code)}"
-        order = "Fix the bug in" if self.job.item.kind == "bug" else "Change"
-        question = self._question(f"{order} `{target.short_name}`.{shown}\nReply with its new code only.")
         is_bug = self.job.item.kind == "bug"
+        order = "Fix the bug in" if is_bug else "Change"
+        question = self._question(f"{order} `{target.short_name}`.{shown}\nReply with its new code only.")
         form = self._form(source, code, opening_of(source, target, is_bug), stops_after(source, target))
         if source.folded and not is_bug and self.task == self.job.task:
             form = replace(form, above=reminder(source, source.indent(target), self.task))
