@@ -10,7 +10,7 @@ from coding_agent.core.actions import Verdict
 from coding_agent.core.settings import Settings
 from coding_agent.tools.files.finder import Finder
 from coding_agent.tools.files.searching import SearchCode, Searcher
-from coding_agent.tools.insight import CodeInsight
+from coding_agent.tools.symbols import Symbols
 
 FILES = 20_000
 QUERIES = {"a rare word": "_12345", "a regex": r"def \w+_order_77\d\b", "a common word": "price"}
@@ -19,8 +19,8 @@ QUERIES = {"a rare word": "_12345", "a regex": r"def \w+_order_77\d\b", "a commo
 async def measure(root: Path) -> None:
     async with open_workbench(Settings(root, sandbox="off")) as bench:
         paths, tree, budget = bench.paths, bench.tree, bench.budget
-        insight = CodeInsight(paths, tree, bench.index, bench.language_servers, budget, diagnostics=False)
-        searcher = Searcher(paths, Finder(paths, tree), tree, budget, insight)
+        symbols = Symbols(paths, tree, bench.index, bench.language_servers, budget)
+        searcher = Searcher(paths, Finder(paths, tree), tree, budget, symbols)
 
         async def search(query: str) -> None:
             prepared = await searcher.plan(SearchCode(query=query))

@@ -28,12 +28,14 @@ from coding_agent.providers.ollama.embeddings import find_embedder
 from coding_agent.session import Conversation, Session
 from coding_agent.storage.approvals import Approvals
 from coding_agent.storage.conversations import ConversationLog
+from coding_agent.tools.attachment import Attacher
 from coding_agent.tools.commands import CommandRunner
 from coding_agent.tools.editor import Editor
 from coding_agent.tools.files import file_tools
-from coding_agent.tools.insight import CodeInsight
 from coding_agent.tools.mcp import McpServers
+from coding_agent.tools.review import review
 from coding_agent.tools.seen import SeenFiles
+from coding_agent.tools.symbols import Symbols
 from coding_agent.workbench import Workbench
 from coding_agent.workspace.checkpoints import Checkpoints
 from coding_agent.workspace.jobs import Jobs
@@ -106,8 +108,8 @@ def _wire_conversation(
         tell_front_end(event)
 
     paths, budget, seen = bench.paths, bench.budget, SeenFiles()
-    insight = CodeInsight(paths, bench.tree, bench.index, bench.language_servers, budget, settings.diagnostics)
-    editor = Editor(paths, seen, [insight.review])
+    symbols = Symbols(paths, bench.tree, bench.index, bench.language_servers, budget)
+    editor = Editor(paths, seen, partial(review, paths, bench.language_servers if settings.diagnostics else None))
     commands = CommandRunner(paths, bench.sandbox, bench.jobs, budget)
 
     def prepare(action: Action) -> Prepared:
@@ -115,13 +117,14 @@ def _wire_conversation(
         return editor.prepare(action) if isinstance(action, Edit) else commands.prepare(action)
 
     mcp_tools = bench.mcp.choose_tools(tell_front_end)
-    tools = [*file_tools(paths, bench.tree, seen, editor, budget, insight), commands.tool, *mcp_tools]
+    tools = [*file_tools(paths, bench.tree, seen, editor, budget, symbols), commands.tool, *mcp_tools]
     dispatcher = Dispatcher(tools, prepare, bench.guard, bench.approvals.remember, bench.checkpoints, approver, emit)
     history = History(emit, earlier.steps if earlier else log.steps)
     window = ContextWindow(history, budget, emit, seen.forget_all)
     checks = Checks(settings.check, paths.root, bench.tree, bench.checkpoints, history, budget)
     instructions = project_instructions(paths, budget)
-    native = NativeProtocol(model, history, window, budget, dispatcher.schemas, checks, insight, instructions, emit)
+    attach = Attacher(paths, bench.index, budget).attachment
+    native = NativeProtocol(model, history, window, budget, dispatcher.schemas, checks, attach, instructions, emit)
     project = Project(paths, bench.tree, bench.index, bench.language_servers)
     guided = GuidedProtocol(model, history, window, budget, bench.guard, project, checks, instructions, mcp_tools)
     protocol = choose_protocol(settings.tool_calls, model, native, guided, emit)

@@ -81,9 +81,9 @@ class Source:
         """Where comments and docstrings have the name."""
         tree, found = parse(self.path, self.file.text), []
         for node in filter(is_prose, descendants(tree.root_node)) if tree else ():
-            first, column = node.start_point.row + 1, node.start_point.column
-            for number, text in enumerate(text_of(node).split("\n"), first):
-                start = len(self.file.lines[number - 1].encode()[:column].decode()) if number == first else 0
+            opening = _spot(node, self.file)
+            for number, text in enumerate(text_of(node).split("\n"), opening.line):
+                start = opening.column if number == opening.line else 0
                 matches = re.finditer(rf"(?<![\w$]){re.escape(name)}(?![\w$])", text)
                 found += [Mention(Spot(self.file.path, number, start + match.start()), "plain") for match in matches]
         return found
@@ -133,10 +133,13 @@ def _scope_bound_in(node: Node) -> Node | None:
     return None if declared_global else scope
 
 
-def _mention(node: Node, file: TextFile, shadowed: set[int]) -> Mention:
+def _spot(node: Node, file: TextFile) -> Spot:
     row, byte = node.start_point
-    spot = Spot(file.path, row + 1, len(file.lines[row].encode()[:byte].decode()))
-    parents = list(ancestors(node))
+    return Spot(file.path, row + 1, len(file.lines[row].encode()[:byte].decode()))
+
+
+def _mention(node: Node, file: TextFile, shadowed: set[int]) -> Mention:
+    spot, parents = _spot(node, file), list(ancestors(node))
     if _fills(node, _MEMBER_FIELDS) and parents[0].named_children[0] != node:
         return Mention(spot, "member", text_of(parents[0].named_children[0]))
     role: Role = "plain"

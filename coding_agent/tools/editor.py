@@ -24,8 +24,8 @@ log = logging.getLogger(__name__)
 
 
 class Editor:
-    def __init__(self, paths: PathPolicy, seen: SeenFiles, reviewers: Sequence[Reviewer] = ()) -> None:
-        self._paths, self._seen, self._reviewers = paths, seen, reviewers
+    def __init__(self, paths: PathPolicy, seen: SeenFiles, reviewer: Reviewer) -> None:
+        self._paths, self._seen, self._reviewer = paths, seen, reviewer
 
     def prepare(self, edit: Edit, written_out: bool = False) -> Prepared:
         """`written_out` says that the model gave the whole new content, and so knows it."""
@@ -67,11 +67,10 @@ class Editor:
     async def _review(self, changes: Sequence[FileChange]) -> list[str]:
         remarks = []
         for change in [change for change in changes if not change.deletes][:_FILES_NAMED]:
-            for reviewer in self._reviewers:
-                try:
-                    remarks.append(await reviewer(change))
-                except Exception:  # The edit is made, and its result must say so.
-                    log.exception("Reviewing %s failed", change.path)
+            try:
+                remarks.append(await self._reviewer(change))
+            except Exception:  # The edit is made, and its result must say so.
+                log.exception("Reviewing %s failed", change.path)
         return [remark for remark in remarks if remark]
 
 

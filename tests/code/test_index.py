@@ -155,12 +155,12 @@ async def test_past_the_limit_source_is_kept_and_the_limit_is_named(project, mon
     monkeypatch.setattr(index, "MAX_FILES", 2)
     shop = project(SHOP)
     assert await shop.found("rocket purge") == ["purge"]
-    assert "2 files" in await shop.insight.answer("rocket")
+    assert "2 files" in await shop.symbols.answer("rocket")
 
 
 async def test_a_search_that_cannot_wait_says_what_is_unread(project, monkeypatch):
     monkeypatch.setattr(index, "BUILD_WAIT", 0)
-    assert "yet to read 4 files" in await project(SHOP).insight.answer("purge")
+    assert "yet to read 4 files" in await project(SHOP).symbols.answer("purge")
 
 
 async def test_meaning_finds_what_words_cannot(project):

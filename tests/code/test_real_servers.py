@@ -34,7 +34,7 @@ async def test_python(project):
         "cart.py": cart.replace("total", "amount", 1),
         "main.py": main.replace("a.total", "a.amount"),
     }
-    assert (await shop.insight.usages("Cart.total")).endswith(f"Used:\nmain.py:4: {main.splitlines()[3]}")
+    assert (await shop.symbols.usages("Cart.total")).endswith(f"Used:\nmain.py:4: {main.splitlines()[3]}")
 
     shop.write({"cart.py": cart + "RATE = 1\n", "tax.py": "class Tax:\n    def levy(self): ...\n"})
     later = main + "from cart import RATE\nfrom tax import Tax\ndef untyped(x): x.levy()\n"
@@ -59,7 +59,7 @@ async def test_typescript(project):
         "cart.ts": cart.replace("total", "amount", 1),
         "main.ts": main.replace("a.total", "a.amount"),
     }
-    assert "cart.ts:5" not in await shop.insight.usages("Cart.total")
+    assert "cart.ts:5" not in await shop.symbols.usages("Cart.total")
 
     shop.write({"cart.ts": cart + "export const RATE = 1;\n", "tax.ts": "export const TAX = 1;\n"})
     later = main + 'import { RATE } from "./cart";\nimport { TAX } from "./tax";\nconsole.log({ TAX });\n'

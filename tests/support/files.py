@@ -3,6 +3,7 @@
 import asyncio
 import stat
 from contextlib import asynccontextmanager
+from functools import partial
 
 from coding_agent.code.index import Index
 from coding_agent.code.lsp import LanguageServers
@@ -11,8 +12,9 @@ from coding_agent.core.budget import Budget
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.tools.editor import Editor
 from coding_agent.tools.files import file_tools
-from coding_agent.tools.insight import CodeInsight
+from coding_agent.tools.review import review
 from coding_agent.tools.seen import SeenFiles
+from coding_agent.tools.symbols import Symbols
 from coding_agent.workspace.checkpoints import Checkpoints
 from coding_agent.workspace.sandbox import Sandbox
 from coding_agent.workspace.tree import ProjectTree
@@ -26,9 +28,9 @@ class Desk:
         self.checkpoints = Checkpoints(self.paths)
         tree, self.sandbox = ProjectTree(self.paths), Sandbox(self.paths, "off")
         self.index, self.servers = Index(tree, self.paths, None), LanguageServers(self.paths, self.sandbox, False)
-        insight = CodeInsight(self.paths, tree, self.index, self.servers, self.budget, False)
-        self.editor = Editor(self.paths, self.seen, [insight.review])
-        tools = file_tools(self.paths, tree, self.seen, self.editor, self.budget, insight)
+        symbols = Symbols(self.paths, tree, self.index, self.servers, self.budget)
+        self.editor = Editor(self.paths, self.seen, partial(review, self.paths, None))
+        tools = file_tools(self.paths, tree, self.seen, self.editor, self.budget, symbols)
         self.tools = {tool.schema.name: tool for tool in tools}
 
     def __truediv__(self, name):

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from coding_agent.agent.calls.announcements import states_intent
+from coding_agent.agent.calls.announcements import announces_a_call
 from coding_agent.agent.calls.shapes import Found, find_calls
 
 _TAGS = (
@@ -15,7 +15,6 @@ _WRAPPING_AHEAD = re.compile(rf"{_WRAPPING}*+")
 _WRAPPING_BEHIND = re.compile(rf"(?:{_TAGS}|```\w*|[\s\[])*+\Z")
 _ECHOED_SCHEMAS = re.compile(r'<tools>(?:(?!</tools>).)*?"description".*?</tools>', re.DOTALL)
 _INVENTED_RESULT = re.compile(r"<tool_(?:response|result)>|\[TOOL_RESULTS\]|Result of \w+:")
-_NEEDS_A_CALL = re.compile(r"\b(?:we|I) (?:need to|will|must) (?:call|use) the `\w+`", re.IGNORECASE)
 _ONLY_SHOWING = re.compile(
     r"\b(?:for example|an example|example(?: call)?:|e\.g\.|for instance|would (?:look|be|call|use|send)|looks? like"
     r"|(?:not|n't|never|without)(?: \w+){0,2} (?:run|execut|call)\w* (?:it|this|that)|you (?:can|could|would))"
@@ -48,7 +47,7 @@ def read_calls(text: str) -> Written:
     opening = wrapping[0] if wrapping else ""
     quoted = "```" in opening or prose.endswith("`") or prose.count("```") % 2 == 1
     tagged = not quoted and (text[found[0].start] != "{" or bool(re.search(_TAGS, opening)))
-    announced = states_intent(prose) or bool(_NEEDS_A_CALL.search(prose[-300:]))
+    announced = announces_a_call(prose)
     surrounded = bool(prose and after) and not announced and not tagged
     meant = not surrounded and not _ONLY_SHOWING.search(f"{prose[-160:]} {after[:160]}")
     certain = not after and (tagged or announced or not (prose or between))

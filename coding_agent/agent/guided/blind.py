@@ -26,7 +26,7 @@ _LEAST_LIKENESS = 0.5  # A guess that is less like the old line is another step,
 
 def guessable_lines(source: Source, unit: Unit) -> list[int]:
     """The lines of a function that compute something. From the last up, each prompt is in the server's cache."""
-    lines = {number: source.lines[number - 1] for number in source.code_lines(unit) if number > source.name_line(unit)}
+    lines = {number: source.lines[number - 1] for number in source.body_lines(unit)}
     whole = [number for number, line in lines.items() if line.count("(") == line.count(")") and _STEM.match(line)]
     return whole[::-1][:_MOST_LINES] if unit.kind in ("function", "method") else []
 
@@ -45,12 +45,11 @@ def guess_line(drafter: Drafter, target: Unit, number: int) -> Moves[Draft]:
 
 def guess_body(drafter: Drafter, target: Unit) -> Moves[Draft]:
     source = drafter.job.source(target.path)
-    top = source.name_line(target)
-    first = next((number for number in source.code_lines(target) if number > top), None)
-    if first is None or not source.lines[top - 1].endswith((":", "{")):
+    body = source.body_lines(target)
+    if not body or not source.lines[source.name_line(target) - 1].endswith((":", "{")):
         raise Unchanged
     _, stop, closer = new_function(source, source.owner(target), target.short_name)
-    start = source.view(source.window(target.first, first - 1))
+    start = source.view(source.window(target.first, body[0] - 1))
     written = yield from _continue(drafter, target, f"{start}\n", (*stop, "\n\n\n", "\n#"), _LONGEST_BODY)
     return (yield from drafter.in_place_of(target, closed(written, closer)))
 
@@ -58,5 +57,5 @@ def guess_body(drafter: Drafter, target: Unit) -> Moves[Draft]:
 def _continue(drafter: Drafter, target: Unit, opening: str, stop: tuple[str, ...], tokens: int) -> Moves[str]:
     job, source = drafter.job, drafter.job.source(target.path)
     constants = "".join(f"{source.view(unit)}\n" for unit in constants_in(source, source.view(target)))
-    question = Scene(drafter.scene.evidence).ask(f"{job.label}: {job.task}\nWrite the code without this bug.")
+    question = Scene(drafter.scene.evidence).ask(f"{job.statement}\nWrite the code without this bug.")
     return (yield from job.model.write(question, Form(source.language, tokens, opening, stop, source.fence, constants)))

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
+from coding_agent.agent.guided import wording
 from coding_agent.agent.guided.drafts import Draft
 from coding_agent.agent.guided.imports import split_imports, with_imports
 from coding_agent.agent.guided.job import Job
@@ -57,7 +58,7 @@ class Drafter:
         source = self.job.source(target.path)
         numbers = [number for number in source.code_lines(target) if re.search(r"\w", source.lines[number - 1])]
         if target.kind in ("function", "method") and not _ABOUT_A_SIGNATURE.search(self.job.task):
-            numbers = [number for number in numbers if number > source.name_line(target)] or numbers
+            numbers = sorted(set(numbers).intersection(source.body_lines(target))) or numbers
         lines = {source.lines[number - 1].strip()[:120]: number for number in reversed(numbers)}
         if not lines:
             raise Misfit("There is no code to change there.")
@@ -109,12 +110,10 @@ class Drafter:
 
     def new_name(self, owner: Unit | None) -> Moves[str]:
         """The new function's name, or "" where the task wants something else, or several."""
-        calls = re.findall(r"(?<![\w.])(\w+)\(", self.task)
-        named = re.findall(r"\b(?:called|named) `?(\w+)", self.task)
         if _PLAIN_FUNCTIONS.search(self.task) or re.search(r"\b(?:methods|functions|tests)\b", self.task):
             return ""
-        if named or calls:
-            return str((named or calls)[0])
+        if said := wording.function_name(self.task):
+            return said
         question = self._question(f"What is the name of the new {'method' if owner else 'function'}?")
         name = (yield from self.job.model.name(question, "name")).partition("(")[0].rpartition(".")[2]
         return name if name.isidentifier() else ""

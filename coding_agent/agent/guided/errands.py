@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from coding_agent.agent.checks.discovery import find_test_command
+from coding_agent.agent.context import trimming
 from coding_agent.agent.guided import wording
 from coding_agent.agent.guided.items import Outcome
 from coding_agent.agent.guided.job import Job, Objection
@@ -82,9 +83,7 @@ class _Errand:
         return result
 
     def clip(self, result: ToolResult) -> str:
-        size = self.job.budget.size(self.job.budget.retrieved)
-        text = result.text.strip()
-        return text if len(text) <= size else f"{text[: size // 3]}\n[...]\n{text[-size * 2 // 3 :]}"
+        return trimming.clip(result.text.strip(), self.job.budget.size(self.job.budget.retrieved))
 
     def _next_tool(self, failed: str) -> Moves[ToolSchema | None]:
         tools = {tool.name: tool for tool in (*_TOOLS, *self.job.extra_tools) if tool.name != failed}

@@ -53,6 +53,10 @@ class Job:
         return "Bug report" if self.item.kind == "bug" else "Task"
 
     @property
+    def statement(self) -> str:
+        return f"{self.label}: {self.task}"
+
+    @property
     def is_about_the_check(self) -> bool:
         return self.item.kind == "bug" and wording.blames_the_checks(self.item.text)
 

@@ -23,7 +23,7 @@ def by_likelihood(job: Job, scene: Scene, options: Sequence[Unit], question: str
     """The options, with those that the model names put first."""
     named: list[Unit] = []
     if len(options) > 1 and any(unit.kind != "window" and unit in scene.listed for unit in options):
-        asked = scene.ask(f"{job.label}: {job.task}\n{question} {IN_A_SENTENCE}")
+        asked = scene.ask(f"{job.statement}\n{question} {IN_A_SENTENCE}")
         named = named_in((yield from job.model.say(asked, _LONGEST_SENTENCE)), options)
     alike = [unit for unit in named if unit.short_name == named[0].short_name] or options
     chosen = yield from _choose(job, scene, alike, question)
@@ -43,7 +43,7 @@ def _choose(job: Job, scene: Scene, options: Sequence[Unit], question: str) -> M
     labels = {_label(unit, options): unit for unit in reversed(options)}
     choices = list(reversed(labels))
     listed = f"{question} One of: {', '.join(choices)}" if len(choices) <= 8 else question
-    return labels[(yield from job.model.choose(scene.ask(f"{job.label}: {job.task}\n{listed}"), "name", choices))]
+    return labels[(yield from job.model.choose(scene.ask(f"{job.statement}\n{listed}"), "name", choices))]
 
 
 def _label(unit: Unit, among: Sequence[Unit]) -> str:

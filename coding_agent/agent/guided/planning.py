@@ -1,6 +1,5 @@
 """From a task to a work list."""
 
-import re
 from typing import cast
 
 from coding_agent.agent.guided import wording
@@ -56,14 +55,10 @@ def _possible_kinds(text: str, recent: Recent, project: Project) -> Moves[list[K
         return ["create", "change"]
     if lead in _BY_LEAD:
         return _BY_LEAD[lead]
-    if wording.reports_a_fault(text) and not wording.names_a_definition(text) and _is_no_question(text):
+    if wording.reports_a_fault(text) and not wording.names_a_definition(text) and not wording.may_be_a_question(text):
         return ["bug"]
     if wording.orders_an_edit(text) or wording.names_a_definition(text):
         return ["change", "bug", "remove"] if "?" in text or wording.orders_an_edit(text) else ["change"]
     kinds: list[Kind] = ["question", "bug", "change", "remove", "rename", "create", "run"]
     about_code = (recent.places and wording.refers_back(text)) or (yield from wait(project.index.suggest(text, 1)))
     return kinds if about_code else [*kinds, "chat"]
-
-
-def _is_no_question(text: str) -> bool:
-    return wording.orders_an_edit(text) or not re.search(r"\?|^\s*(?:is|are|does|do|any|thanks?)\b", text, re.I)

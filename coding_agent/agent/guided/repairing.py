@@ -11,6 +11,7 @@ from coding_agent.agent.guided.scenes import excerpts
 from coding_agent.agent.guided.suspects import frames
 from coding_agent.code.outline import Unit
 from coding_agent.core.moves import Moves, wait
+from coding_agent.tools.review import NEW_PROBLEMS
 
 _ROUNDS = 3
 _TRIES_AT_ONE = 2
@@ -20,9 +21,8 @@ _MISSING_MEMBER = re.compile(r"'(\w+)' does not exist (?:on|in) type '(\w+)'(?!\
 
 
 def repair(job: Job, failed_before: frozenset[str], review: str) -> Moves[str]:
-    """Verify the edit whose result is `review`, mend what can be, and say what else that changed."""
+    """Mend what can be after a verified edit whose result is `review`, and say what else that changed."""
     mended: list[str] = []
-    yield from job.checks.verify()
     problems: list[str] = []
     for attempt in range(_ROUNDS):
         problem = _first_problem(job, failed_before, review)
@@ -44,7 +44,7 @@ def repair(job: Job, failed_before: frozenset[str], review: str) -> Moves[str]:
         mended.append(f"`{target.name}` in {target.path}")
         yield from job.checks.verify()
     note = f"To mend an error that this brought, I changed {', '.join(dict.fromkeys(mended))}." if mended else ""
-    left = _SERVER_PROBLEM.search(review.partition("New problems:")[2])
+    left = _SERVER_PROBLEM.search(review.partition(NEW_PROBLEMS)[2])
     return f"{note} The language server still reports: {left[0]}".strip() if left else note
 
 
@@ -52,7 +52,7 @@ def _first_problem(job: Job, failed_before: frozenset[str], review: str) -> str:
     broke = job.failures - failed_before
     errors = _COMPILER_ERROR.findall(job.checks.latest.output) if broke and job.checks.latest else []
     new = [error for error in errors if any(name in error for name in broke)] or errors
-    return str(next(iter([*new, *_SERVER_PROBLEM.findall(review.partition("New problems:")[2])]), ""))
+    return str(next(iter([*new, *_SERVER_PROBLEM.findall(review.partition(NEW_PROBLEMS)[2])]), ""))
 
 
 async def _what_to_do(job: Job, problem: str) -> tuple[Unit | None, str]:

@@ -76,6 +76,10 @@ class Source:
         name = re.compile(rf"^(?!\s*[@#]).*(?<![\w$]){re.escape(unit.short_name)}(?![\w$])")
         return next((number for number in self.code_lines(unit) if name.match(self.lines[number - 1])), unit.first)
 
+    def body_lines(self, unit: Unit) -> list[int]:
+        """The lines of code below the unit's name."""
+        return self.code_lines(self.window(self.name_line(unit) + 1, unit.last))
+
     def named(self, name: str) -> Unit | None:
         return next((unit for unit in self.units if unit.name == name), None)
 

@@ -47,6 +47,7 @@ def sweep(job: Job) -> Moves[Outcome]:
     before, files = job.failures, ", ".join(draft.source.path for draft in drafts)
     count = f"{len(sites) - len(sweeper.left)} of the {len(sites)} lines with `{term}`, in {files}"
     result = yield from job.apply([draft.change for draft in drafts], f"change {count}")
+    yield from job.checks.verify()
     repaired = yield from repair(job, before, result.text)
     places = tuple((draft.source.path, draft.name) for draft in drafts)
     return Outcome("done", f"Changed {count}.{left} {repaired}".rstrip(), places)

@@ -16,6 +16,7 @@ from coding_agent.agent.guided.scenes import Scene, excerpts
 from coding_agent.agent.guided.targets import Addition, Target
 from coding_agent.code.outline import Unit
 from coding_agent.core.moves import Moves
+from coding_agent.tools.review import NEW_PROBLEMS
 
 _MOST_SEARCHED = 5
 _SHORT = 15  # Lines.
@@ -27,6 +28,10 @@ class Try(NamedTuple):
     way: Literal["whole", "line", "blind line", "blind body"] = "whole"
     temperature: float = 0.0
     line: int = 0
+
+    @property
+    def is_blind(self) -> bool:
+        return self.way in ("blind line", "blind body")
 
 
 @dataclass
@@ -74,7 +79,7 @@ class Tries:
             else:
                 draft = yield from self._add(drafter, target, alone=attempt.way == "whole" or bool(drafter.hint))
         except Misfit as misfit:
-            self.hints[target] = "" if isinstance(misfit, Unchanged) or "blind" in attempt.way else str(misfit)
+            self.hints[target] = "" if isinstance(misfit, Unchanged) or attempt.is_blind else str(misfit)
             return None
         if draft.text in self.seen:
             return None
@@ -104,7 +109,7 @@ class Tries:
         result = yield from job.apply([draft.change], _describe(draft, "add", "change"))
         yield from job.checks.verify()
         # A fix needs no new names or types, so a new error means that the model mangled the code as it copied it.
-        mangled = job.item.kind == "bug" and not self.goal and "New problems:" in result.text
+        mangled = job.item.kind == "bug" and not self.goal and NEW_PROBLEMS in result.text
         in_vain = bool(self.goal) and job.failures == before
         repaired = "" if mangled or in_vain else (yield from repair(job, before, result.text))
         broke = job.failures - before

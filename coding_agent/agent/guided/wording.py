@@ -151,10 +151,19 @@ def wants_an_overview(text: str) -> bool:
     )
 
 
+def function_name(text: str) -> str:
+    """The first name that the text gives, or writes as a call, or ""."""
+    said = re.findall(r"\b(?:called|named) `?(\w+)", text) or re.findall(r"(?<![\w.])(\w+)\(", text)
+    return said[0] if said else ""
+
+
 def new_name(text: str) -> str:
     """The name that the task gives to a new function, or ""."""
-    said = re.findall(r"\b(?:called|named) `?(\w+)", text) or re.findall(r"(?<![\w.])(\w+)\(", text)
-    return said[0] if said and names_a_definition(text) else ""
+    return function_name(text) if names_a_definition(text) else ""
+
+
+def may_be_a_question(text: str) -> bool:
+    return not orders_an_edit(text) and bool(re.search(r"\?|^\s*(?:is|are|does|do|any|thanks?)\b", text, re.I))
 
 
 def only_acknowledges(text: str) -> bool:

@@ -1,7 +1,6 @@
 """The native protocol: the model chooses its own tools."""
 
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Awaitable, Callable, Sequence
 
 from coding_agent.agent.calls.recovery import Reading, Slip, interpret
 from coding_agent.agent.checks import Checks
@@ -24,10 +23,6 @@ _SLIPS_BEFORE_TEXT = 3
 _MOST_SLIPS = 4
 
 
-class Attacher(Protocol):
-    async def attachment(self, task: str) -> str: ...
-
-
 class NativeProtocol:
     name = "native"
 
@@ -39,12 +34,12 @@ class NativeProtocol:
         budget: Budget,
         schemas: Sequence[ToolSchema],
         checks: Checks,
-        insight: Attacher,
+        attach: Callable[[str], Awaitable[str]],
         instructions: str,
         emit: Listener,
     ) -> None:
         self._model, self._history, self._window, self._budget = model, history, window, budget
-        self._schemas, self._checks, self._insight = tuple(schemas), checks, insight
+        self._schemas, self._checks, self._attach = tuple(schemas), checks, attach
         self._instructions, self._emit = instructions, emit
         self._transcript = self._new_transcript(calls_as_text=not model.native_tools)
 
@@ -56,7 +51,7 @@ class NativeProtocol:
         )
 
     def play(self, task: Task) -> Moves[Ending]:
-        code = yield from wait(self._insight.attachment(task.text))
+        code = yield from wait(self._attach(task.text))
         yield from act(Step(task=task.text, prompt=f"{code}\n\n{task.prompt}" if code else task.prompt))
         turn = Turn(task.text, self._history, self._checks, self._schemas)
         while True:

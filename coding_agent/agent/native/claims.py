@@ -17,6 +17,7 @@ _CHANGED = re.compile(
     rf"|^(?:Successfully {_DONE}|{_DONE}(?: it| the\b| `|[.!]?$| \S+\.\w))",
     re.IGNORECASE,
 )
+_SOUNDS_DONE = re.compile(rf"\b(?:was|were|is|are){_ADVERBS} (?:{_DONE}|done|completed?)\b|^done\b", re.IGNORECASE)
 _IN_THE_CODE = re.compile(r"\b(?:fixed|edited|modified|implemented|refactored|corrected)\b", re.IGNORECASE)
 _PASSED = re.compile(
     r"\btests?(?: (?:now|all|are|still))* pass(?:es|ed|ing)?\b(?! (?:a|an|the|in|it)\b)", re.IGNORECASE
@@ -34,11 +35,13 @@ class Record:
 
     changed: bool = False
     acted: bool = False  # A command or an outside tool can do things that no file shows, such as making a branch.
+    edit_failed: bool = False  # Then "the port was changed" is a claim, and no account of the code.
     tested: bool | None = None  # None while nothing has run since the last change.
 
     def add(self, result: ToolResult, edits: bool) -> None:
         if result.changed:
             self.changed, self.tested = True, None
+        self.edit_failed = self.edit_failed or (edits and result.status == "failed")
         if edits or result.read_only:
             return
         succeeded = result.ran.exit_code == 0 if result.ran else result.status == "ok"
@@ -59,6 +62,8 @@ def contradiction(answer: str, record: Record) -> str:
     prose = "\n".join(answer.split("```")[::2])
     sentences = [sentence for sentence in sentences_of(prose) if not _HEDGE.search(sentence)]
     claims = [claim[0] for claim in map(_CHANGED.search, sentences) if claim]
+    if record.edit_failed:
+        claims += [claim[0] for claim in map(_SOUNDS_DONE.search, sentences) if claim]
     if claims and not record.changed and (not record.acted or any(map(_IN_THE_CODE.search, claims))):
         return "No file was changed in this turn."
     if not record.tested and any(map(_PASSED.search, sentences)):

@@ -10,17 +10,17 @@ from coding_agent.tools.files.listing import ListDir, Lister
 from coding_agent.tools.files.reading import Reader, ReadFile
 from coding_agent.tools.files.searching import SearchCode, Searcher
 from coding_agent.tools.files.writing import StrReplace, WriteFile, Writer
-from coding_agent.tools.insight import CodeInsight
 from coding_agent.tools.seen import SeenFiles
+from coding_agent.tools.symbols import Symbols
 from coding_agent.workspace.tree import ProjectTree
 
 
 def file_tools(
-    paths: PathPolicy, tree: ProjectTree, seen: SeenFiles, editor: Editor, budget: Budget, insight: CodeInsight
+    paths: PathPolicy, tree: ProjectTree, seen: SeenFiles, editor: Editor, budget: Budget, symbols: Symbols
 ) -> list[Tool]:
     finder = Finder(paths, tree)
-    reader, writer = Reader(finder, seen, budget, insight), Writer(paths, finder, seen, editor, insight)
-    lister, searcher = Lister(paths, finder, budget), Searcher(paths, finder, tree, budget, insight)
+    reader, writer = Reader(paths, finder, seen, budget), Writer(paths, finder, seen, editor, symbols)
+    lister, searcher = Lister(paths, finder, budget), Searcher(paths, finder, tree, budget, symbols)
     return [
         TypedTool("read_file", "Read a file.", ReadFile, reader.plan),
         TypedTool("write_file", "Write a whole file.", WriteFile, writer.plan_write),

@@ -17,7 +17,7 @@ from coding_agent.core.history import ToolResult
 from coding_agent.core.ports import Prepared
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.tools.files.finder import Finder
-from coding_agent.tools.files.pages import fitting, page_bytes, printable
+from coding_agent.tools.pages import fitting, page_bytes, printable
 from coding_agent.workspace.ignores import Rules, entries
 
 _DEEP_UP_TO = 60  # Entries.

@@ -5,14 +5,16 @@ from pathlib import Path
 
 from pydantic import AliasChoices, BaseModel, Field
 
+from coding_agent.code.outline import outline
 from coding_agent.core.actions import Read, Verdict
 from coding_agent.core.budget import Budget
 from coding_agent.core.errors import ToolError
 from coding_agent.core.history import ToolResult
 from coding_agent.core.ports import Prepared
+from coding_agent.guard.paths import PathPolicy
 from coding_agent.tools.files.finder import Finder
-from coding_agent.tools.files.pages import fitting, page_bytes
-from coding_agent.tools.insight import CodeInsight
+from coding_agent.tools.files.outlines import listed, symbol_lines
+from coding_agent.tools.pages import fitting, page_bytes
 from coding_agent.tools.seen import SeenFiles
 from coding_agent.workspace.text import TextFile
 
@@ -27,8 +29,8 @@ class ReadFile(BaseModel):
 
 
 class Reader:
-    def __init__(self, finder: Finder, seen: SeenFiles, budget: Budget, insight: CodeInsight) -> None:
-        self._finder, self._seen, self._budget, self._insight = finder, seen, budget, insight
+    def __init__(self, paths: PathPolicy, finder: Finder, seen: SeenFiles, budget: Budget) -> None:
+        self._paths, self._finder, self._seen, self._budget = paths, finder, seen, budget
 
     async def plan(self, arguments: ReadFile) -> Prepared:
         path = await self._finder.existing(arguments.path)
@@ -39,16 +41,21 @@ class Reader:
         if not file.lines:
             self._seen.note(path, file.content)
             return ToolResult("[The file is empty.]", summary="empty")
-        if arguments.symbol == "*":
-            return ToolResult(self._insight.outline(file) or "[No outline. Read it by lines.]", summary="outline")
         if arguments.symbol:
-            return self._page(file, *self._insight.symbol_lines(file, arguments.symbol))
+            return self._by_symbol(file, arguments.symbol)
         total, first, last = len(file.lines), max(arguments.start_line or 1, 1), arguments.end_line or 0
         if first > total:
             raise ToolError(f"{path.name} has only {total} lines.")
         if 0 < last < first:
             raise ToolError("end_line comes before start_line.")
         return self._page(file, first, min(last, total) if last > 0 else total)
+
+    def _by_symbol(self, file: TextFile, symbol: str) -> ToolResult:
+        name = self._paths.display(file.path)
+        units = outline(name, file.text)
+        if symbol == "*":
+            return ToolResult(listed(units, self._budget) or "[No outline. Read it by lines.]", summary="outline")
+        return self._page(file, *symbol_lines(name, units, symbol))
 
     def _page(self, file: TextFile, first: int, last: int) -> ToolResult:
         room, total, wanted = page_bytes(self._budget), len(file.lines), file.lines[first - 1 : last]

@@ -15,8 +15,8 @@ from coding_agent.core.history import ToolResult
 from coding_agent.core.ports import Prepared
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.tools.files.finder import Finder
-from coding_agent.tools.files.pages import fitting, page_bytes, printable
-from coding_agent.tools.insight import CodeInsight
+from coding_agent.tools.pages import fitting, page_bytes, printable
+from coding_agent.tools.symbols import Symbols
 from coding_agent.workspace.tree import Hit, ProjectTree
 
 _HITS = 100
@@ -31,10 +31,8 @@ class SearchCode(BaseModel):
 
 
 class Searcher:
-    def __init__(
-        self, paths: PathPolicy, finder: Finder, tree: ProjectTree, budget: Budget, insight: CodeInsight
-    ) -> None:
-        self._paths, self._finder, self._tree, self._budget, self._insight = paths, finder, tree, budget, insight
+    def __init__(self, paths: PathPolicy, finder: Finder, tree: ProjectTree, budget: Budget, symbols: Symbols) -> None:
+        self._paths, self._finder, self._tree, self._budget, self._symbols = paths, finder, tree, budget, symbols
 
     async def plan(self, arguments: SearchCode) -> Prepared:
         query = arguments.query.strip("\r\n")
@@ -45,7 +43,7 @@ class Searcher:
         return Prepared(Read((scope,)), search)
 
     async def _usages(self, symbol: str, _: Verdict) -> ToolResult:
-        return ToolResult(await self._insight.usages(symbol), summary="usages")
+        return ToolResult(await self._symbols.usages(symbol), summary="usages")
 
     async def _search(self, query: str, scope: Path, _: Verdict) -> ToolResult:
         if "\n" in query:
@@ -56,7 +54,7 @@ class Searcher:
         )
         if not hits and scope == self._paths.root and _WORDS.fullmatch(query.strip()):
             return ToolResult(
-                f"No line has this text. By meaning:\n{await self._insight.answer(query)}", summary="by meaning"
+                f"No line has this text. By meaning:\n{await self._symbols.answer(query)}", summary="by meaning"
             )
         if not hits:
             return ToolResult("No matches.", summary="no matches")

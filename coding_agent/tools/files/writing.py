@@ -15,8 +15,8 @@ from coding_agent.core.ports import Prepared
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.tools.editor import Editor
 from coding_agent.tools.files.finder import Finder
-from coding_agent.tools.insight import CodeInsight
 from coding_agent.tools.seen import SeenFiles
+from coding_agent.tools.symbols import Symbols
 from coding_agent.workspace.encoding import require_text
 from coding_agent.workspace.matching import locate
 from coding_agent.workspace.omissions import omission_comment
@@ -43,10 +43,8 @@ class StrReplace(BaseModel):
 
 
 class Writer:
-    def __init__(
-        self, paths: PathPolicy, finder: Finder, seen: SeenFiles, editor: Editor, insight: CodeInsight
-    ) -> None:
-        self._paths, self._finder, self._seen, self._editor, self._insight = paths, finder, seen, editor, insight
+    def __init__(self, paths: PathPolicy, finder: Finder, seen: SeenFiles, editor: Editor, symbols: Symbols) -> None:
+        self._paths, self._finder, self._seen, self._editor, self._symbols = paths, finder, seen, editor, symbols
 
     async def plan_write(self, arguments: WriteFile) -> Prepared:
         path = self._paths.writable(arguments.path)
@@ -75,7 +73,7 @@ class Writer:
         file, old = TextFile.load(await self._finder.existing(arguments.path)), arguments.old_str
         if arguments.rename:
             return self._editor.prepare(
-                await self._insight.rename(arguments.path, old.strip(), arguments.new_str.strip())
+                await self._symbols.rename(arguments.path, old.strip(), arguments.new_str.strip())
             )
         _refuse_omission(old, arguments.new_str)
 

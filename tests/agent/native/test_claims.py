@@ -5,6 +5,7 @@ from coding_agent.core.history import CommandRun, ToolResult
 
 NOTHING = Record()
 EDIT = ToolResult("", changed=("a.py",))
+FAILED_EDIT = ToolResult("", status="failed")
 
 
 def ran(command, exit_code=0, **fields):
@@ -17,6 +18,10 @@ def ran(command, exit_code=0, **fields):
         ([ran("ls", read_only=True)], "I've created todo.md.", False),
         ([ran("git branch next")], "I've created the branch.", True),
         ([ran("git branch next", 1)], "I've created the branch.", False),
+        ([FAILED_EDIT], "The port was changed to 9000.", False),
+        ([FAILED_EDIT], "The task is complete.", False),
+        ([FAILED_EDIT], "The port was not changed: the file is missing.", True),
+        ([FAILED_EDIT, EDIT], "The port was changed to 9000.", True),
         ([ran("pytest")], "I fixed the bug.", False),
         ([EDIT, ran("pytest"), ran("ruff check", 1)], "Fixed. The tests pass.", True),
         ([EDIT, ran("./verify")], "The tests pass.", True),
@@ -28,7 +33,7 @@ def ran(command, exit_code=0, **fields):
 def test_what_a_claim_can_rest_on(results, answer, stands):
     record = Record()
     for result in results:
-        record.add(result, edits=result is EDIT)
+        record.add(result, edits=result in (EDIT, FAILED_EDIT))
     assert (not contradiction(answer, record)) == stands
 
 

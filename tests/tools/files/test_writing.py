@@ -169,10 +169,10 @@ async def test_a_failing_reviewer_does_not_hide_that_the_edit_was_made(desk):
         raise RuntimeError
 
     edit = Edit((FileChange.whole(desk.put("a.txt", "x"), b"x", None),))
-    result = await Editor(desk.paths, desk.seen, [broken]).prepare(edit).run(ALLOWED)
+    result = await Editor(desk.paths, desk.seen, broken).prepare(edit).run(ALLOWED)
     assert (result.text, result.changed, desk.state()) == ("Deleted a.txt.", ("a.txt",), {})
     edit = Edit((FileChange.whole(desk / "a.txt", None, b"x"),))
-    assert (await Editor(desk.paths, desk.seen, [broken]).prepare(edit).run(ALLOWED)).text == "Created a.txt."
+    assert (await Editor(desk.paths, desk.seen, broken).prepare(edit).run(ALLOWED)).text == "Created a.txt."
 
 
 async def test_an_edit_that_changes_nothing_is_no_success(desk):

@@ -1,0 +1,37 @@
+"""What an edit broke in its file, in few words, for a model."""
+
+import asyncio
+
+from coding_agent.code.lsp import LanguageServers
+from coding_agent.code.lsp.server import Problem
+from coding_agent.code.syntax import new_syntax_errors
+from coding_agent.core.actions import FileChange
+from coding_agent.guard.paths import PathPolicy
+
+NEW_PROBLEMS = "New problems:"
+_PROBLEMS = 4
+_LINE_LENGTH = 160
+
+
+async def review(paths: PathPolicy, servers: LanguageServers | None, change: FileChange) -> str:
+    """A new syntax error, else what a language server newly finds, else nothing."""
+    name, before, after = paths.display(change.path), _shown(change.before), _shown(change.after)
+    if errors := await asyncio.to_thread(new_syntax_errors, name, before, after):
+        return f"Syntax error in {name}, {'; '.join(errors[:2])}"
+    problems = await servers.new_problems(change.path, before, after) if servers and after else None
+    if not problems:
+        return ""
+    lines = [_remark(name, problem, after) for problem in problems]
+    more = [f"and {len(lines) - _PROBLEMS} more"] if len(lines) > _PROBLEMS else []
+    return "\n".join([NEW_PROBLEMS, *lines[:_PROBLEMS], *more])
+
+
+def _shown(content: bytes | None) -> str:
+    return (content or b"").decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+
+
+def _remark(path: str, problem: Problem, text: str) -> str:
+    """With the line itself, since a model cannot count its way there."""
+    message = problem.message.partition("\n")[0][: 2 * _LINE_LENGTH]
+    code = "".join(text.split("\n")[problem.line - 1 : problem.line]).strip()[:_LINE_LENGTH]
+    return f"{path}:{problem.line}: {message}\n  {code}".rstrip()

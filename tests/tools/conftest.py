@@ -1,0 +1,3 @@
+from tests.support.project import project
+
+__all__ = ["project"]

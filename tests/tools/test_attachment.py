@@ -1,0 +1,22 @@
+import pytest
+
+from coding_agent.storage.places import project_dir
+from tests.support.project import CART, LARGE
+
+
+async def test_an_attachment_keeps_to_its_share(project):
+    shop = project({"cart.py": LARGE})
+    attachment = await shop.attacher.attachment("shipping_cost_7 is wrong")
+    assert "cart.py:148-168\ndef shipping_cost_7(weight):\n    weight += 1" in attachment
+    assert shop.budget.tokens(attachment) <= shop.budget.retrieved
+
+
+@pytest.mark.parametrize("task", ["hi", "Thanks, that was great!", "hola", ""])
+async def test_small_talk_does_not_touch_the_index(project, task):
+    shop = project({"cart.py": CART})
+    assert await shop.attacher.attachment(task) == ""
+    assert not list(project_dir(shop.root).glob("index*"))
+
+
+async def test_one_word_in_common_attaches_nothing(project):
+    assert await project({"cart.py": CART}).attacher.attachment("write a poem about the weight of clouds") == ""
