@@ -2,6 +2,7 @@
 
 import re
 
+CUT = "[output cut here; narrow it with grep, head or tail]"
 _ESCAPES = re.compile(
     r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)|[()][0-B])?|[\x00-\x08\x0b\x0c\x0e-\x1f]"
 )
@@ -44,7 +45,7 @@ def _joined(head: bytes, tail: bytes) -> bytes:
         head = head[:end]
     if 0 <= (start := tail.find(b"\n")) < len(tail) // 2:
         tail = tail[start + 1 :]
-    return b"%s\n[output cut here; narrow it with grep, head or tail]\n%s" % (head, tail)
+    return b"\n".join([head, CUT.encode(), tail])
 
 
 def _plain(data: bytes) -> str:

@@ -65,6 +65,13 @@ async def test_runaway_repetition_is_cut(passage, thinking):
     assert len(shown + thought) < 3500
 
 
+@pytest.mark.parametrize(("different", "cut"), [(9, True), (60, False)])
+async def test_a_numbered_list_is_cut_when_its_items_come_round_again(different, cut):
+    text = "".join(f"{n + 1}. Changed the function called step_{n % different} in a.py.\n" for n in range(60))
+    reply, shown, _ = await received(ScriptedProvider(says(text)))
+    assert (reply.cut_off, len(shown) < len(text) / 2) == (cut, cut)
+
+
 async def test_a_long_table_is_no_runaway():
     table = "".join(f"assert price(cart, {row}) == 0\n" for row in range(400)) + "-" * 300
     reply, shown, _ = await received(ScriptedProvider(says(table)))

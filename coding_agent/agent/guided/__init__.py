@@ -7,8 +7,9 @@ from functools import partial
 from coding_agent.agent.checks import Checks
 from coding_agent.agent.context.window import ContextWindow
 from coding_agent.agent.guided.answering import answer, chat
+from coding_agent.agent.guided.committing import commit
 from coding_agent.agent.guided.creating import create
-from coding_agent.agent.guided.editing import edit
+from coding_agent.agent.guided.editing import add_test, edit
 from coding_agent.agent.guided.errands import run_errand
 from coding_agent.agent.guided.items import Item, Outcome, Recent
 from coding_agent.agent.guided.job import Job, Objection, Settled
@@ -39,6 +40,8 @@ _HANDLERS = {
     "rename": rename,
     "everywhere": sweep,
     "create": create,
+    "test": add_test,
+    "commit": commit,
     "run": run_errand,
 }
 

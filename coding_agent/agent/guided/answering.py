@@ -17,6 +17,7 @@ from coding_agent.core.moves import Moves, act, wait
 
 _LONGEST_ANSWER = 500
 _LISTED = 40
+_ABOUT_THE_PAST = re.compile(r"\b(?:did|done|changed|so far|summar\w+)\b", re.IGNORECASE)
 _ABOUT_USES = re.compile(r"\b(?:used|uses|usages?|calls|called|callers?|references?|defined|imports?)\b")
 
 
@@ -37,9 +38,9 @@ def answer(job: Job) -> Moves[Outcome]:
         (uses,) = yield from act(Step(calls=(call,)))
         scene = scene.with_text(uses.text[: job.budget.size(job.budget.retrieved)])
     asked = "my question, in its language" if job.item.translated else f'"{job.task}"'
-    outcome = yield from _reply(
-        job, scene.ask(f"From this code, answer {asked}. Be brief and exact, and write no code.")
-    )
+    where = " Name the file and the function." if re.search(r"\bwhere\b", job.item.text, re.IGNORECASE) else ""
+    order = f"From this code, answer {asked}.{where} Be brief and exact, and write no code."
+    outcome = yield from _reply(job, scene.ask(order))
     return Outcome(outcome.status, outcome.text, tuple((unit.path, unit.name) for unit in (named or ranked)[:1]))
 
 
@@ -47,7 +48,8 @@ def _reply(job: Job, question: str) -> Moves[Outcome]:
     text = yield from job.model.say(question, _LONGEST_ANSWER, shown=job.alone)
     if not text:
         return Outcome("failed", "The model gave no answer. Try other words.")
-    fact = contradiction(text, Record(changed=False, tested=True)) if job.alone else ""
+    may_look_back = bool(job.recent.text) and job.item.kind == "question" and _ABOUT_THE_PAST.search(job.item.text)
+    fact = contradiction(text, Record(changed=False, tested=True)) if job.alone and not may_look_back else ""
     return Outcome("unchanged", f"{text}\n\n{fact}".rstrip())
 
 

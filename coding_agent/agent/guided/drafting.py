@@ -41,7 +41,7 @@ class Drafter:
         shown = "" if self.scene.shows(target) else f"\n{source.fenced(code)}"
         is_bug = self.job.item.kind == "bug"
         order = "Fix the bug in" if is_bug else "Change"
-        question = self._question(f"{order} `{target.short_name}`.{shown}\nReply with its new code only.")
+        question = self.question(f"{order} `{target.short_name}`.{shown}\nReply with its new code only.")
         form = self._form(source, code, opening_of(source, target, is_bug), stops_after(source, target))
         if source.folded and not is_bug and self.task == self.job.task:
             form = replace(form, above=reminder(source, source.indent(target), self.task))
@@ -64,10 +64,13 @@ class Drafter:
             raise Misfit("There is no code to change there.")
         asked = "has the bug" if self.job.item.kind == "bug" else "must change"
         drafter = self if self.scene.shows(target) else replace(self, scene=self.scene.with_code(source, target))
-        question = drafter._question(f"Which line of `{target.short_name}` {asked}?")
+        question = drafter.question(f"Which line of `{target.short_name}` {asked}?")
         line = yield from self.job.model.choose(question, "line", list(reversed(lines)), self.temperature)
-        passage = source.passage_at(lines[line])
-        return (yield from self._finish(source, target, *(yield from drafter.passage(source, passage))))
+        return (yield from drafter.rewrite_statement(target, lines[line]))
+
+    def rewrite_statement(self, target: Unit, line: int) -> Moves[Draft]:
+        source = self.job.source(target.path)
+        return (yield from self._finish(source, target, *(yield from self.passage(source, source.passage_at(line)))))
 
     def passage(self, source: Source, passage: Unit) -> Moves[tuple[list[str], list[str]]]:
         """The file's lines with a few of them rewritten, and the imports that came with those."""
@@ -83,7 +86,7 @@ class Drafter:
         following = [source.lines[number - 1] for number in below if source.lines[number - 1] not in code.split("\n")]
         stop = tuple(f"\n{line}\n" for line in following if re.search(r"\w", line))
         reply = yield from self.job.model.write(
-            self._question(order), self._form(source, code, "", stop), self.temperature
+            self.question(order), self._form(source, code, "", stop), self.temperature
         )
         imports, lines = (
             ([], reply.split("\n")) if split_imports(code.split("\n"))[0] else split_imports(reply.split("\n"))
@@ -99,7 +102,7 @@ class Drafter:
         opening, stop, closer = new_function(source, owner, name) if name else ("", (), "")
         what = "the new method" if owner else "the new code"
         also = ", and any member that must change with it" if owner and not name else " only"
-        question = self._question(f"Write {what} for {where}. Reply with {what}{also}.")
+        question = self.question(f"Write {what} for {where}. Reply with {what}{also}.")
         above = reminder(source, indentation(opening), self.task) if opening else ""
         form = Form(source.language, LONGEST_REWRITE + _ROOM_TO_GROW, opening, stop, source.fence, above)
         reply = yield from self.job.model.write(question, form, self.temperature)
@@ -114,11 +117,11 @@ class Drafter:
             return ""
         if said := wording.function_name(self.task):
             return said
-        question = self._question(f"What is the name of the new {'method' if owner else 'function'}?")
+        question = self.question(f"What is the name of the new {'method' if owner else 'function'}?")
         name = (yield from self.job.model.name(question, "name")).partition("(")[0].rpartition(".")[2]
         return name if name.isidentifier() else ""
 
-    def _question(self, order: str) -> str:
+    def question(self, order: str) -> str:
         return self.scene.ask("\n".join(filter(None, [f"{self.job.label}: {self.task}", order, self.hint])))
 
     def _form(self, source: Source, code: str, opening: str, stop: tuple[str, ...]) -> Form:

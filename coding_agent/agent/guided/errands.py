@@ -12,6 +12,7 @@ from coding_agent.core.history import Step, ToolResult
 from coding_agent.core.messages import ToolCall, ToolSchema
 from coding_agent.core.moves import Moves, act, wait
 
+STATUS = "git status --short --untracked-files=all ."
 _MOST_STEPS = 5
 _ANSWER = "answer"
 _OWN_CODE = "the project's code"
@@ -33,10 +34,9 @@ _TOOLS = (
 
 
 def run_errand(job: Job) -> Moves[Outcome]:
-    errand = _Errand(job)
+    errand = Errand(job)
     if command := (yield from wait(_given_command(job))):
-        result = yield from errand.run(ToolCall("run_command", {"cmd": command}))
-        return Outcome("unchanged" if result.ran else "refused", f"`{command}`:\n\n````\n{errand.clip(result)}\n````")
+        return (yield from errand.run_given(command))
     first = None if job.extra_tools else _TOOLS[0]
     return (yield from errand.play(first))
 
@@ -47,11 +47,11 @@ def consult_tools(job: Job) -> Moves[Outcome | None]:
     question = f"Task: {job.task}\nWhere is the answer?\n- {_OWN_CODE}\n{menu}"
     choice = yield from job.model.choose(question, "source", [_OWN_CODE, *(tool.name for tool in job.extra_tools)])
     tool = next((tool for tool in job.extra_tools if tool.name == choice), None)
-    return (yield from _Errand(job).play(tool)) if tool else None
+    return (yield from Errand(job).play(tool)) if tool else None
 
 
 @dataclass
-class _Errand:
+class Errand:
     job: Job
     log: list[str] = field(default_factory=list)
     made: list[tuple[str, object]] = field(default_factory=list)
@@ -69,10 +69,15 @@ class _Errand:
             if result.status in ("refused", "blocked"):
                 return Outcome("refused", f"I wanted to use {_shown(call)}. {result.text}")
             failed = tool.name if result.status != "ok" and result.ran is None else ""
-        question = self._ask("Tell me the outcome briefly. Say only what the results show.")
+        question = self.ask("Tell me the outcome briefly. Say only what the results show.")
         return Outcome(
             "unchanged", (yield from self.job.model.say(question, 300, shown=self.job.alone)) or "\n".join(self.log)
         )
+
+    def run_given(self, command: str) -> Moves[Outcome]:
+        """The output is the answer, so the model need not read it."""
+        result = yield from self.run(ToolCall("run_command", {"cmd": command}))
+        return Outcome("unchanged" if result.ran else "refused", f"`{command}`:\n\n````\n{self.clip(result)}\n````")
 
     def run(self, call: ToolCall) -> Moves[ToolResult]:
         (result,) = yield from act(Step(calls=(call,)))
@@ -90,15 +95,15 @@ class _Errand:
         steps = {_ANSWER: "the task is done, or cannot be"} if self.log else {}
         steps |= {name: tool.description[:120] for name, tool in tools.items()}
         menu = "\n".join(f"- {name}: {description}" for name, description in steps.items())
-        return tools.get((yield from self.job.model.choose(self._ask(f"What next?\n{menu}"), "step", list(steps))))
+        return tools.get((yield from self.job.model.choose(self.ask(f"What next?\n{menu}"), "step", list(steps))))
 
     def _fill(self, tool: ToolSchema) -> Moves[ToolCall]:
         properties = tool.parameters.get("properties", {})
         fields = {name: properties[name] for name in tool.parameters.get("required", ()) if name in properties}
-        question = self._ask(f"Give the {', '.join(fields)} to {tool.description[:200]}.")
+        question = self.ask(f"Give the {', '.join(fields)} to {tool.description[:200]}.")
         return ToolCall(tool.name, (yield from self.job.model.fill(question, fields)) if fields else {})
 
-    def _ask(self, question: str) -> str:
+    def ask(self, question: str) -> str:
         return "\n\n".join([*self.log, f"Task: {self.job.task}\n{question}"])
 
 
@@ -106,6 +111,8 @@ async def _given_command(job: Job) -> str | None:
     text = job.item.text
     if _JUST_THE_TESTS.fullmatch(text):
         return find_test_command(job.project.paths.root, await job.project.tree.files(), text)
+    if wording.asks_what_changed(text):
+        return STATUS
     said = re.fullmatch(r"[^`]*\b(?:run|execute) `([^`]+)`\W*", text, re.IGNORECASE)
     return said[1] if said and wording.lead(text) == "run" else None
 

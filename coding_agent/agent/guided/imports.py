@@ -17,6 +17,8 @@ from coding_agent.code.outline import Unit
 
 _IMPORT = re.compile(r"import\s.*[^({,]$|from\s+\S+\s+import\s.*[^(,]$|use\s.*;$|#include\s")
 _NAME = re.compile(r"(?<![\w$.'\"])[A-Za-z_$][\w$]*")
+_NAMED_IMPORT = re.compile(r"(from [\w.]+ import |import \{ )(\w+(?:, \w+)*)(| \} from \S+)")
+_LONGEST_LINE = 88
 _MOST_LOOKUPS = 12
 _WELL_KNOWN = {
     **dict.fromkeys(("defaultdict", "Counter", "OrderedDict", "deque", "namedtuple"), "collections"),
@@ -51,11 +53,28 @@ async def with_imports(project: Project, source: Source, lines: list[str], offer
         own = _import_of(project, homes[0], source) if len(homes) == 1 and homes[0].path != source.path else None
         given = next((line for line in offered if name in _NAME.findall(line.rpartition("import")[2] or line)), None)
         statements.append(own or given or _standard_import(name, text, source))
-    if not (statements := list(dict.fromkeys(filter(None, statements)))):
-        return lines
-    after = _last_import(source.path, text)
+    return _imported(source, lines, list(dict.fromkeys(filter(None, statements)))) if any(statements) else lines
+
+
+def _imported(source: Source, lines: list[str], statements: list[str]) -> list[str]:
+    after = _last_import(source.path, "\n".join(lines))
+    head = lines[:after]
+    for statement in statements:
+        joined = {number: line for number, old in enumerate(head) if (line := _joined(old, statement))}
+        if joined:
+            head[min(joined)] = joined[min(joined)]
+        else:
+            head += [""] * (bool(head) and head[-1].endswith(('"""', "'''"))) + [statement]
     gap = [] if after or not lines[0].strip() else [""] * (1 + source.is_python)
-    return [*lines[:after], *filter(None, statements), *gap, *lines[after:]]
+    return [*head, *gap, *lines[after:]]
+
+
+def _joined(line: str, statement: str) -> str | None:
+    """An import's line with the names of another from the same module, if they fit."""
+    old, new = _NAMED_IMPORT.fullmatch(line), _NAMED_IMPORT.fullmatch(statement)
+    if not old or not new or (old[1], old[3]) != (new[1], new[3]) or len(line) + len(new[2]) + 2 > _LONGEST_LINE:
+        return None
+    return f"{old[1]}{old[2]}, {new[2]}{old[3]}"
 
 
 def undefined_names(python: str) -> set[str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from coding_agent.agent.guided import wording
 from coding_agent.agent.guided.imports import split_imports
 from coding_agent.agent.guided.model import Misfit
 from coding_agent.agent.guided.prose import indentation
@@ -65,7 +66,7 @@ def rewritten(source: Source, target: Unit, written: Written) -> list[str]:
 
 
 def extended(source: Source, owner: Unit | None, written: Written, task: str, alters: bool) -> tuple[list[str], str]:
-    """The file with new definitions at the end of a class or of the file, and the first one's name."""
+    """The file with new definitions where the task says, else at the end, and the first one's name."""
     mine = {name: lines for name, lines in written.definitions.items() if _scope(name) == (owner.name if owner else "")}
     new = [name for name in mine if not source.named(name)]
     if not new:
@@ -75,7 +76,8 @@ def extended(source: Source, owner: Unit | None, written: Written, task: str, al
     siblings = source.methods(owner) if owner else []
     indent = source.indent(siblings[-1]) if siblings else (source.indent(owner) + "    " if owner else "")
     added = [line for name in wanted for line in (*_gap(source, owner), *reindented(mine[name], indent, source))]
-    end = _end(source, owner)
+    beside = source.named(f"{owner.name}.{wording.neighbour(task)}" if owner else wording.neighbour(task))
+    end = beside.last if beside else _end(source, owner)
     splices = [(end + 1, end, added if end else added[len(_gap(source, owner)) :])]
     if owner and alters:
         known = {re.sub(r"\s", "", line) for line in source.lines}

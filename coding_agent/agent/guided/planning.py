@@ -39,8 +39,8 @@ def plan(task: Task, recent: Recent, model: Model, project: Project) -> Moves[li
 
 def _possible_kinds(text: str, recent: Recent, project: Project) -> Moves[list[Kind]]:
     """Offer only what the words leave open, the likeliest and safest first."""
-    if wording.only_acknowledges(text):
-        return ["chat"]
+    if certain := _certain_kind(text, project):
+        return [certain]
     lead = wording.lead(text)
     if lead == "ask" and not wording.orders_an_edit(text):
         return ["question", "run"] if wording.is_about_the_machine(text) else ["question"]
@@ -49,8 +49,26 @@ def _possible_kinds(text: str, recent: Recent, project: Project) -> Moves[list[K
     path = yield from wait(project.missing_path(text))
     if path and wording.wants_the_file(text, path):
         return ["create"]
+    if wording.wants_a_test(text):
+        return ["test"]
     if wording.blames_the_checks(text) and lead not in ("add", "remove") and wording.orders_an_edit(text):
         return ["bug"]
+    return (yield from _kinds_of_a_vague_task(text, recent, project))
+
+
+def _certain_kind(text: str, project: Project) -> Kind | None:
+    if wording.only_acknowledges(text):
+        return "chat"
+    if wording.wants_all_committed(text):
+        return "commit"
+    if wording.asks_what_changed(text):  # Without git, the conversation has to tell.
+        root = project.paths.root
+        return "run" if any((folder / ".git").exists() for folder in (root, *root.parents)) else "question"
+    return None
+
+
+def _kinds_of_a_vague_task(text: str, recent: Recent, project: Project) -> Moves[list[Kind]]:
+    lead = wording.lead(text)
     if lead == "add" and wording.may_want_a_file(text):
         return ["create", "change"]
     if lead in _BY_LEAD:

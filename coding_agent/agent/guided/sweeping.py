@@ -16,7 +16,7 @@ from coding_agent.agent.guided.job import Job
 from coding_agent.agent.guided.merge import Splice, spliced
 from coding_agent.agent.guided.model import Misfit
 from coding_agent.agent.guided.project import is_own_code
-from coding_agent.agent.guided.repairing import repair
+from coding_agent.agent.guided.repairing import Repair
 from coding_agent.agent.guided.scenes import Scene, excerpts, whole_files
 from coding_agent.agent.guided.sites import FILLER, Site, find_sites
 from coding_agent.agent.guided.source import Source
@@ -25,11 +25,10 @@ from coding_agent.core.moves import Moves, wait
 
 _MOST_REWRITES = 40
 _TEMPERATURES = (0.0, 0.7)
-_EVERY_FUNCTION = re.compile(r"\b(?:all|every|each)\s+(?:the\s+)?(?:public\s+)?(?:function|method)s?\b", re.IGNORECASE)
 
 
 def sweep(job: Job) -> Moves[Outcome]:
-    if _EVERY_FUNCTION.search(job.item.text):
+    if wording.means_every_function(job.item.text):
         return (yield from _every_function(job))
     term, sites = yield from find_sites(job)
     if not sites and term and term in job.item.text:
@@ -46,9 +45,10 @@ def sweep(job: Job) -> Moves[Outcome]:
     yield from job.check_first()
     before, files = job.failures, ", ".join(draft.source.path for draft in drafts)
     count = f"{len(sites) - len(sweeper.left)} of the {len(sites)} lines with `{term}`, in {files}"
-    result = yield from job.apply([draft.change for draft in drafts], f"change {count}")
+    changes = [draft.change for draft in drafts]
+    result = yield from job.apply(changes, f"change {count}")
     yield from job.checks.verify()
-    repaired = yield from repair(job, before, result.text)
+    repaired = yield from Repair(job, changes, result.text, before).run()
     places = tuple((draft.source.path, draft.name) for draft in drafts)
     return Outcome("done", f"Changed {count}.{left} {repaired}".rstrip(), places)
 

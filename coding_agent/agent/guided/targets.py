@@ -10,6 +10,7 @@ from coding_agent.agent.guided.job import Job
 from coding_agent.agent.guided.locating import recent_units
 from coding_agent.agent.guided.picking import by_likelihood, pick
 from coding_agent.agent.guided.scenes import Scene
+from coding_agent.agent.guided.testing import NewTest
 from coding_agent.code.grammars import language_of
 from coding_agent.code.outline import Unit
 from coding_agent.core.moves import Moves, wait
@@ -25,7 +26,7 @@ class Addition:
     owner: Unit | None = None  # The class that gets a method.
 
 
-Target = Unit | Addition
+Target = Unit | Addition | NewTest
 
 
 def choose_targets(job: Job, scene: Scene, ranked: Sequence[Unit]) -> Moves[list[Target]]:

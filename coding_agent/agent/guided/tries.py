@@ -11,9 +11,10 @@ from coding_agent.agent.guided.drafts import Draft, Unchanged
 from coding_agent.agent.guided.items import Outcome
 from coding_agent.agent.guided.job import Job, Settled
 from coding_agent.agent.guided.model import Misfit
-from coding_agent.agent.guided.repairing import repair
+from coding_agent.agent.guided.repairing import Repair
 from coding_agent.agent.guided.scenes import Scene, excerpts
 from coding_agent.agent.guided.targets import Addition, Target
+from coding_agent.agent.guided.testing import NewTest, write_test
 from coding_agent.code.outline import Unit
 from coding_agent.core.moves import Moves
 from coding_agent.tools.review import NEW_PROBLEMS
@@ -76,6 +77,8 @@ class Tries:
         try:
             if isinstance(target, Unit):
                 draft = yield from _rewrite(drafter, target, attempt)
+            elif isinstance(target, NewTest):
+                draft = yield from write_test(drafter, target)
             else:
                 draft = yield from self._add(drafter, target, alone=attempt.way == "whole" or bool(drafter.hint))
         except Misfit as misfit:
@@ -111,7 +114,7 @@ class Tries:
         # A fix needs no new names or types, so a new error means that the model mangled the code as it copied it.
         mangled = job.item.kind == "bug" and not self.goal and NEW_PROBLEMS in result.text
         in_vain = bool(self.goal) and job.failures == before
-        repaired = "" if mangled or in_vain else (yield from repair(job, before, result.text))
+        repaired = "" if mangled or in_vain else (yield from Repair(job, [draft.change], result.text, before).run())
         broke = job.failures - before
         if not broke and not mangled and (not self.goal or self.goal - job.failures):
             done = _done(draft)
@@ -130,7 +133,7 @@ class Tries:
             yield from self.job.apply([self.fallback.change], _describe(self.fallback, "add", "change"))
             done = _done(self.fallback)
             return replace(done, text=f"{done.text} None of my tries was free of errors, and I left the first.")
-        places = ", ".join(t.path if isinstance(t, Addition) else f"{t.name} in {t.path}" for t in self.hints)
+        places = ", ".join(f"{t.name} in {t.path}" if isinstance(t, Unit) else t.path for t in self.hints)
         why = "None of my tries satisfied the check, so I took them back" if self.seen else "I found no change to make"
         return Outcome("failed", f"{why}. I looked at {places}.")
 

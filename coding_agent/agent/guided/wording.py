@@ -102,7 +102,8 @@ def _is_request(text: str) -> bool:
 def says_everywhere(text: str) -> bool:
     every = rf"\b(?:{_EDIT}|find|to|from|in)\s+(?:all|every|each)\b(?! (?:\w+ )?(?:tests|cases)\b)"
     anywhere = r"\b(?:everywhere|throughout|wherever|across the|(?:whole|entire) (?:project|code ?base|repo))\b"
-    return _matches(anywhere, text) or (bool(lead(text)) and _matches(every, text) and not names_a_definition(text))
+    many = _matches(every, text) or means_every_function(text)
+    return _matches(anywhere, text) or (bool(lead(text)) and many and not names_a_definition(text))
 
 
 def says_rename(text: str) -> bool:
@@ -137,6 +138,24 @@ def names_a_definition(text: str) -> bool:
     filler = r"(?:(?!(?:to|in|into|for|of|on|from|the|parameter|argument|option|check)\b)\S+\s+){0,4}"
     wanted = r"(?:methods?|functions?|class|helper|property|getter|endpoint|tests?)\b"
     return _matches(rf"\b(?:an?|new|another|add|two|three)\s+{filler}{wanted}", text)
+
+
+def wants_a_test(text: str) -> bool:
+    filler = r"(?:(?:me|an?|some|one|two|three|few|more|another|new|unit|regression|quick|simple|pytest|jest) )*"
+    return _matches(rf"^\s*{_POLITE}(?:add|write|create|generate) {filler}tests?\b(?! (?:mode|flag|script|comm))", text)
+
+
+def means_every_function(text: str) -> bool:
+    every = r"\b(?:all|every|each) (?:the )?(?:public )?(?:function|method)s?\b"
+    those_of = r"\bthe (?:public )?(?:functions|methods) (?:in|of)\b"
+    for_a_file = r"\b(?:type hints|type annotations|docstrings) (?:to|in|for) [\w/]+\.(?:py|[jt]sx?)\W*$"
+    return _matches(every, text) or (lead(text) in ("add", "change") and _matches(f"{those_of}|{for_a_file}", text))
+
+
+def neighbour(text: str) -> str:
+    """The name of what new code is to follow, or ""."""
+    said = re.search(r"\b(?:next to|beside|after|below) (?:the )?`?(?:\w+\.)?(\w+)", text)
+    return said[1] if said else ""
 
 
 def refers_back(text: str) -> bool:
@@ -191,6 +210,16 @@ def wants_the_file(text: str, path: str) -> bool:
         rf"\b(?:in|to|as|at|file|module)\s+{name}(?<!\.json)(?<!\.txt)(?<!\.csv)", text
     )
     return bool(home or re.search(made + name, text, re.IGNORECASE))
+
+
+def asks_what_changed(text: str) -> bool:
+    asking = r"(?:what|which files)(?:'s| has| have| did)?(?: you| we| i)? changed?"
+    return _matches(rf"^\s*{_POLITE}{asking}(?: so far| until now)?\W*$", text)
+
+
+def wants_all_committed(text: str) -> bool:
+    what = r"(?: (?:this|that|it|everything|all|(?:all )?(?:the|my|these|your) (?:changes|work)))?"
+    return _matches(rf"^\s*{_POLITE}commit{what}(?:,? (?:as|with (?:the )?message):? _+)?(?: please)?\W*$", text)
 
 
 def is_about_the_machine(text: str) -> bool:

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from coding_agent.code.grammars import language_of
 
 _SIDE_WEIGHT = 0.35
+_TEST = re.compile(
+    r"(^|/)(tests?|specs?|__tests__|testdata|fixtures|e2e)/|(^|/)(test_|conftest)|[._](test|spec)s?\."
+    r"|(^|/)tests\.(py|rs)$|Tests?\.java$"
+)
 # Each kind of file that is not the project's own source, and the words that ask for it.
 _SIDE_FILES = {
-    re.compile(
-        r"(^|/)(tests?|specs?|__tests__|testdata|fixtures|e2e)/|(^|/)(test_|conftest)|[._](test|spec)s?\."
-        r"|(^|/)tests\.(py|rs)$|Tests?\.java$"
-    ): {"test", "tests", "spec"},
+    _TEST: {"test", "tests", "spec"},
     re.compile(r"(^|/)docs?/|\.(md|mdx|rst|txt|adoc)$|(^|/)(LICENSE|CHANGE|METADATA|PKG-INFO)"): {
         *("doc", "docs", "documentation", "readme", "changelog")
     },
@@ -33,6 +34,10 @@ def weight(path: str, terms: Sequence[str] = ()) -> float:
         if pattern.search(path):
             return _SIDE_WEIGHT if asking.isdisjoint(terms) or not _FAILING.isdisjoint(terms) else 1.0
     return 1.0
+
+
+def is_test(path: str) -> bool:
+    return _TEST.search(path) is not None
 
 
 def importance(path: str) -> tuple[float, bool]:

@@ -109,7 +109,7 @@ class Transcript:
         self._scrollback.print(hanging(Text("✓ ", "green") if went_well else Text("✗ ", "red"), line))
         if result.ran:
             self._print_output(result)
-        if result.diff and result.diff != self._diff_shown:
+        if result.diff and result.diff != self._diff_shown and call.name != "revert":  # That diff stands just above.
             print_diff(self._scrollback, result.diff, DIFF_LINES)
             self._scrollback.gap()
         self._diff_shown = ""

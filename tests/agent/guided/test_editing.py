@@ -3,6 +3,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -103,6 +104,28 @@ async def test_a_typescript_method_goes_inside_the_braces_with_its_type_imported
     await guide(tmp_path, "add a put(item) method to Bag", small_model("(item: Item) {\n    this.items.push(item);"))
     method = "  }\n\n  put(item: Item) {\n    this.items.push(item);\n  }\n}"
     assert (tmp_path / "src/bag.ts").read_text() == 'import { Item } from "./item";\n\n' + bag.replace("  }\n}", method)
+
+
+async def test_a_new_function_goes_where_the_task_says(tmp_path):
+    put(tmp_path, {"stock.py": STOCK})
+    await guide(tmp_path, "add a triple(n) function next to double", small_model("(n):\n    return n * 3"))
+    added = "def triple(n):\n    return n * 3\n\n\ndef half"
+    assert (tmp_path / "stock.py").read_text() == STOCK.replace("def half", added)
+
+
+@pytest.mark.parametrize(
+    ("head", "new_head"),
+    [
+        ("from typing import Any\n", "from typing import Any, List, Optional\n"),
+        ('"""Sums."""\n', '"""Sums."""\n\nfrom typing import List, Optional\n'),
+        ("from typing import Any  # Why.\n", "from typing import Any  # Why.\nfrom typing import List, Optional\n"),
+    ],
+)
+async def test_new_imports_from_one_module_share_a_line(tmp_path, head, new_head):
+    typed = "def total(xs: Optional[List[int]]):\n    return 0\n"
+    put(tmp_path, {"sums.py": f"{head}\n\ndef total(xs):\n    return 0\n"})
+    await guide(tmp_path, "change total() to have a typed parameter", small_model(code(typed)))
+    assert (tmp_path / "sums.py").read_text() == f"{new_head}\n\n{typed}"
 
 
 async def test_what_exists_already_or_not_at_all_is_left_alone(tmp_path):

@@ -1,0 +1,37 @@
+import sys
+
+import pytest
+
+from coding_agent.code.lsp import LanguageServers
+from coding_agent.code.lsp.server import Problem
+from tests.support.guided import code, guide, put, small_model
+
+FIRST = "def first(xs):\n    return xs[:]\n"
+SLIP = "def first(xs, limit: int = None):\n    return xs[:limit]\n"
+MENDED = SLIP.replace("int", "int | None")
+TASK = "add a limit parameter to first()"
+CHECK = f"{sys.executable} -B -c 'from lists import *; assert first([1]) == [1]'"
+
+
+@pytest.fixture(autouse=True)
+def server(monkeypatch):
+    async def new_problems(self, path, before, after):
+        return [Problem(1, "None is no int")] * (after.count("int = None") - before.count("int = None"))
+
+    monkeypatch.setattr(LanguageServers, "new_problems", new_problems)
+
+
+async def test_what_a_server_reports_is_mended(tmp_path):
+    put(tmp_path, {"lists.py": FIRST})
+    report = await guide(tmp_path, TASK, small_model(code(SLIP), code(MENDED)), diagnostics=True)
+    assert (tmp_path / "lists.py").read_text() == MENDED
+    assert report.answer.endswith("To mend an error that this brought, I changed `first` in lists.py.")
+
+
+@pytest.mark.parametrize("repair", [SLIP.replace("[:limit]", "[0:limit]"), MENDED.replace("xs[:limit]", "[]")])
+async def test_a_repair_in_vain_or_against_the_check_is_taken_back(tmp_path, repair):
+    put(tmp_path, {"lists.py": FIRST})
+    report = await guide(tmp_path, TASK, small_model(code(SLIP), code(repair)), diagnostics=True, check=CHECK)
+    assert (tmp_path / "lists.py").read_text() == SLIP
+    assert report.answer == "Changed `first` in lists.py. The language server still reports: lists.py:1: None is no int"
+    assert report.check.outcome == "passed"
