@@ -9,7 +9,7 @@ from coding_agent.agent.guided.imports import split_imports, with_imports
 from coding_agent.agent.guided.job import Job
 from coding_agent.agent.guided.merge import Written, extended, rewritten, spliced
 from coding_agent.agent.guided.model import Form, Misfit
-from coding_agent.agent.guided.openings import closed, new_function, opening_of, reminder, stops_after
+from coding_agent.agent.guided.openings import closed, comment, new_function, opening_of, reminder, stops_after
 from coding_agent.agent.guided.prose import indentation
 from coding_agent.agent.guided.scenes import Scene
 from coding_agent.agent.guided.source import Source
@@ -19,6 +19,7 @@ from coding_agent.core.moves import Moves, wait
 
 LONGEST_REWRITE = 450  # Tokens. Copying more takes a small model over a minute, and it starts to drop lines.
 _ROOM_TO_GROW = 250
+_LONGEST_COMMENT = 60
 _ABOUT_A_SIGNATURE = re.compile(r"\b(?:param|arg|option|flag|default|type|signature|async|accept|take)", re.IGNORECASE)
 _PLAIN_FUNCTIONS = re.compile(r"\b(?:property|getter|static|classmethod|async|an? (?:\S+ )?(?:class|interface|type))\b")
 
@@ -31,7 +32,8 @@ class Drafter:
     hint: str = ""  # What was wrong with the last try.
     temperature: float = 0.0
 
-    def rewrite(self, target: Unit) -> Moves[Draft]:
+    def rewrite(self, target: Unit, explained: bool = False) -> Moves[Draft]:
+        """If `explained`, the model first writes its fix as a comment, and is then less apt to copy the fault."""
         source = self.job.source(target.path)
         code = source.view(target)
         if self.job.budget.tokens(code) > LONGEST_REWRITE:
@@ -43,7 +45,9 @@ class Drafter:
         order = "Fix the bug in" if is_bug else "Change"
         question = self.question(f"{order} `{target.short_name}`.{shown}\nReply with its new code only.")
         form = self._form(source, code, opening_of(source, target, is_bug), stops_after(source, target))
-        if source.folded and not is_bug and self.task == self.job.task:
+        if explained:
+            form = replace(form, above=(yield from self._fix_in_words(source, target, question)))
+        elif source.folded and not is_bug and self.task == self.job.task:
             form = replace(form, above=reminder(source, source.indent(target), self.task))
         reply = yield from self.job.model.write(question, form, self.temperature)
         return (yield from self.in_place_of(target, reply))
@@ -123,6 +127,14 @@ class Drafter:
 
     def question(self, order: str) -> str:
         return self.scene.ask("\n".join(filter(None, [f"{self.job.label}: {self.task}", order, self.hint])))
+
+    def _fix_in_words(self, source: Source, target: Unit, question: str) -> Moves[str]:
+        opening = comment(source, source.indent(target), "Fixed:")
+        try:
+            form = Form(source.language, _LONGEST_COMMENT, opening, ("\n",), source.fence)
+            return (yield from self.job.model.write(question, form, self.temperature)).partition("\n")[0] + "\n"
+        except Misfit:
+            return ""
 
     def _form(self, source: Source, code: str, opening: str, stop: tuple[str, ...]) -> Form:
         return Form(source.language, self.job.budget.tokens(code) + _ROOM_TO_GROW, opening, stop, source.fence)

@@ -88,7 +88,7 @@ class Errand:
         return result
 
     def clip(self, result: ToolResult) -> str:
-        return trimming.clip(result.text.strip(), self.job.budget.size(self.job.budget.retrieved))
+        return trimming.clip(result.text.strip("\n"), self.job.budget.size(self.job.budget.retrieved))
 
     def _next_tool(self, failed: str) -> Moves[ToolSchema | None]:
         tools = {tool.name: tool for tool in (*_TOOLS, *self.job.extra_tools) if tool.name != failed}

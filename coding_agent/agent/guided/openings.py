@@ -51,4 +51,8 @@ def reminder(source: Source, indent: str, task: str) -> str:
     """The task as a comment above the code. A small model heeds what it has just written more than what it read."""
     if language_of(source.path) is None or len(task) > _LONGEST_REMINDER or "\n" in task:
         return ""
-    return f"{indent}{'#' if source.is_python else '//'} {task}\n"
+    return f"{comment(source, indent, task)}\n"
+
+
+def comment(source: Source, indent: str, text: str) -> str:
+    return f"{indent}{'#' if source.is_python else '//'} {text}"

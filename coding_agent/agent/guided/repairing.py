@@ -36,7 +36,8 @@ class Repair:
         tried: list[str] = []
         problems = _problems_in(self.result)
         for _ in range(_ROUNDS):
-            errors = [*self._compiler_errors(), *problems]
+            # Mending a type does not mend a failing test, and such a try is about to be taken back.
+            errors = self._compiler_errors() or ([] if self.job.failures - self.failed_before else problems)
             if not errors or tried.count(errors[0]) == _TRIES_AT_ONE:
                 break
             draft = yield from self._draft(errors[0], whole=errors[0] in tried)
@@ -80,12 +81,14 @@ class Repair:
         message = re.sub(r"^\S+ (?:- )?(?:error \w*:? ?)?", "", error)
         target, task = frame.unit, f"`{line}` has an error: {message}\nCorrect it."
         if lacking := (yield from wait(_type_that_lacks_a_member(job, error))):
-            target, whole = lacking[0], True
+            target = lacking[0]
             task = f"Add the optional property `{lacking[1]}?` to {target.name}, for this line:\n{line}"
         related = (yield from wait(job.project.named_units(error)))[:2]
         drafter = Drafter(job, excerpts(job, [target, *related], job.budget.retrieved), task)
         try:
-            return (yield from drafter.rewrite(target) if whole else drafter.rewrite_statement(target, frame.line))
+            if lacking or whole:
+                return (yield from drafter.rewrite(target, explained=not lacking))
+            return (yield from drafter.rewrite_statement(target, frame.line))
         except Misfit:
             return None
 

@@ -51,7 +51,10 @@ def write_test(drafter: Drafter, place: NewTest) -> Moves[Draft]:
     job, example = drafter.job, place.example
     source = job.source(example.path)
     indent, (opening, stop) = source.indent(example), _form_of(source, place)
-    drafter = replace(drafter, scene=drafter.scene.with_code(source, example))
+    scene = drafter.scene
+    for unit in [*(yield from wait(_fixtures(job, example))), example]:
+        scene = scene.with_code(job.source(unit.path), unit)
+    drafter = replace(drafter, scene=scene)
     question = drafter.question(f"Write one short new test of `{place.subject.short_name}`, like the one above.")
     form = Form(source.language, LONGEST_REWRITE, opening, stop, source.fence, reminder(source, indent, job.item.text))
     lines = _first_block((yield from job.model.write(question, form, drafter.temperature)), indent)
@@ -76,6 +79,14 @@ async def files_that_test(job: Job, subject: Unit) -> list[str]:
     hits = await job.project.tree.search(subject.name.partition(".")[0], literal=True, word=True, limit=200)
     found = [*(path for path in files if _module(path) == module), *(hit.path for hit in hits if is_test(hit.path))]
     return named or [path for path in dict.fromkeys(found) if family_of(path) == family_of(subject.path)]
+
+
+async def _fixtures(job: Job, test: Unit) -> list[Unit]:
+    """What sets up a test's data. Without it, a model makes the expected values up."""
+    names = [*re.findall(r"[(,] ?(\w+)", test.signature), "setUp"]
+    found = [unit for name in names for unit in await job.project.index.named(name)]
+    near = [unit for unit in found if unit.path == test.path or unit.path.endswith("conftest.py")]
+    return [unit for unit in near if unit.last - unit.first < _LONGEST_EXAMPLE][:2]
 
 
 def _module(path: str) -> str:

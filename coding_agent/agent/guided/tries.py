@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
-from coding_agent.agent.checks.failures import complaint
+from coding_agent.agent.checks.failures import complaint, report_on
 from coding_agent.agent.guided.blind import guess_body, guess_line, guessable_lines
 from coding_agent.agent.guided.drafting import Drafter
 from coding_agent.agent.guided.drafts import Draft, Unchanged
@@ -123,7 +123,8 @@ class Tries:
         worth_keeping = job.item.kind != "bug" or not (broke or job.is_about_the_check)
         self.fallback = self.fallback or (draft if worth_keeping else None)
         if broke and job.checks.latest:
-            self.hints[target] = f"Your last try made the tests fail:\n{complaint(job.checks.latest.output, 300)}"
+            report = report_on(job.checks.latest.output, broke)
+            self.hints[target] = f"Your last try made the tests fail:\n{complaint(report, 300)}"
         if not (yield from job.checks.restore(start)):
             raise Settled(Outcome("failed", f"{_done(draft).text} That did not help, and it was not taken back."))
         return None

@@ -2,6 +2,7 @@ import asyncio
 import sys
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
@@ -80,6 +81,15 @@ async def test_the_check_chooses_among_tries_and_the_wrong_one_is_taken_back(tmp
     report = await guide(tmp_path, "the tests fail, fix them", model, check=CHECK)
     assert (tmp_path / "stock.py").read_text() == STOCK.replace("n + 2", "n * 2")
     assert report.check.outcome == "passed"
+
+
+async def test_a_retry_is_told_of_the_test_that_it_broke_and_not_of_an_older_failure(tmp_path):
+    tests = "from stock import *\ndef test_old():\n    assert 111 == 0\ndef test_half():\n    assert half(444) == 222\n"
+    put(tmp_path, {"stock.py": STOCK, "test_stock.py": tests})
+    model = small_model("(n):\n    return n // 3", "(n):\n    return n // 2")
+    with patch("coding_agent.agent.checks.find_test_command", return_value=f"{sys.executable} -B -m pytest -q"):
+        await guide(tmp_path, "make half() round down", model, check=None, allow=(sys.executable,))
+    assert "222" in text_of(model.requests[-1]) and "111" not in text_of(model.requests[-1])
 
 
 async def test_when_no_fix_works_nothing_is_left_and_the_answer_says_so(tmp_path):

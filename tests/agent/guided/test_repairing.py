@@ -28,6 +28,14 @@ async def test_what_a_server_reports_is_mended(tmp_path):
     assert report.answer.endswith("To mend an error that this brought, I changed `first` in lists.py.")
 
 
+async def test_a_line_that_comes_back_unchanged_is_explained_first(tmp_path):
+    put(tmp_path, {"lists.py": FIRST})
+    model = small_model(code(SLIP), code(SLIP), " limit may be None", code(MENDED))
+    await guide(tmp_path, TASK, model, diagnostics=True)
+    assert "# Fixed: limit may be None\ndef first" in model.requests[-1].prefill
+    assert (tmp_path / "lists.py").read_text() == MENDED
+
+
 @pytest.mark.parametrize("repair", [SLIP.replace("[:limit]", "[0:limit]"), MENDED.replace("xs[:limit]", "[]")])
 async def test_a_repair_in_vain_or_against_the_check_is_taken_back(tmp_path, repair):
     put(tmp_path, {"lists.py": FIRST})

@@ -60,6 +60,14 @@ async def test_a_typescript_test_stays_in_its_group(tmp_path, reply):
     assert (tmp_path / "sums.test.ts").read_text() == tests.replace("  });\n", added).replace("e }", "e, half }")
 
 
+async def test_the_examples_fixture_is_shown(tmp_path):
+    fixture = "@pytest.fixture\ndef number():\n    return 8431\n"
+    put(tmp_path, {"sums.py": SUMS, "test_sums.py": TESTS.replace("()", "(number)"), "conftest.py": fixture})
+    model = small_model("(number):\n    assert half(number)")
+    await guide(tmp_path, "write a test for half", model)
+    assert "8431" in text_of(model.requests[-1])
+
+
 async def test_the_first_test_gets_a_file(tmp_path):
     put(tmp_path, {"sums.py": SUMS})
     model = small_model(code("def test_double():\n    assert double(2) == 4"), path="test_sums.py")
