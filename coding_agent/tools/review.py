@@ -15,7 +15,7 @@ _LINE_LENGTH = 160
 
 async def review(paths: PathPolicy, servers: LanguageServers | None, change: FileChange) -> str:
     """A new syntax error, else what a language server newly finds, else nothing."""
-    name, before, after = paths.display(change.path), _shown(change.before), _shown(change.after)
+    name, before, after = paths.display(change.path), as_text(change.before), as_text(change.after)
     if errors := await asyncio.to_thread(new_syntax_errors, name, before, after):
         return f"Syntax error in {name}, {'; '.join(errors[:2])}"
     problems = await servers.new_problems(change.path, before, after) if servers and after else None
@@ -26,12 +26,11 @@ async def review(paths: PathPolicy, servers: LanguageServers | None, change: Fil
     return "\n".join([NEW_PROBLEMS, *lines[:_PROBLEMS], *more])
 
 
-def _shown(content: bytes | None) -> str:
+def as_text(content: bytes | None) -> str:
     return (content or b"").decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
 
 
 def _remark(path: str, problem: Problem, text: str) -> str:
     """With the line itself, since a model cannot count its way there."""
-    message = problem.message.partition("\n")[0][: 2 * _LINE_LENGTH]
     code = "".join(text.split("\n")[problem.line - 1 : problem.line]).strip()[:_LINE_LENGTH]
-    return f"{path}:{problem.line}: {message}\n  {code}".rstrip()
+    return f"{path}:{problem.line}: {problem.summary}\n  {code}".rstrip()

@@ -13,6 +13,8 @@ def small_model(*texts, **picks):
     def reply(request):
         if request.messages[-1].content.endswith(IN_A_SENTENCE):
             return says(f"It is `{picks.get('unit', '')}`.")
+        if request.prefill.endswith("Fixed:"):
+            return says(" in words")
         if request.format is None:
             text = texts.pop(0) if len(texts) > 1 else texts[0]
             return says(text(request) if callable(text) else text)

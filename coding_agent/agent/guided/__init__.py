@@ -9,7 +9,7 @@ from coding_agent.agent.context.window import ContextWindow
 from coding_agent.agent.guided.answering import answer, chat
 from coding_agent.agent.guided.committing import commit
 from coding_agent.agent.guided.creating import create
-from coding_agent.agent.guided.editing import add_test, edit
+from coding_agent.agent.guided.editing import add_test, edit, fix_types
 from coding_agent.agent.guided.errands import run_errand
 from coding_agent.agent.guided.items import Item, Outcome, Recent
 from coding_agent.agent.guided.job import Job, Objection, Settled
@@ -41,6 +41,7 @@ _HANDLERS = {
     "everywhere": sweep,
     "create": create,
     "test": add_test,
+    "types": fix_types,
     "commit": commit,
     "run": run_errand,
 }

@@ -11,6 +11,7 @@ from coding_agent.agent.guided.job import Job, Settled
 from coding_agent.agent.guided.locating import rank, recent_units, set_scene
 from coding_agent.agent.guided.premises import check_premises
 from coding_agent.agent.guided.project import is_own_code
+from coding_agent.agent.guided.repairing import mend_type_errors
 from coding_agent.agent.guided.scenes import Scene, excerpts
 from coding_agent.agent.guided.targets import choose_targets
 from coding_agent.agent.guided.testing import files_that_test, place_test
@@ -21,6 +22,7 @@ from coding_agent.core.moves import Moves, wait
 
 _MOST_FAULTS = 3
 _SEARCHED = 20
+_MOST_CHECKED = 40
 
 
 def edit(job: Job) -> Moves[Outcome]:
@@ -41,6 +43,22 @@ def add_test(job: Job) -> Moves[Outcome]:
     if place := place_test(job, subject, files):
         return (yield from Tries(job, excerpts(job, [subject], job.budget.retrieved), [place], frozenset()).run(True))
     return (yield from (edit if files else create)(replace(job, item=replace(job.item, kind="change"))))
+
+
+def fix_types(job: Job) -> Moves[Outcome]:
+    yield from check_premises(job)
+    project, text = job.project, job.item.text
+    folder = (yield from wait(project.named_folder(text))) or ""
+    own = [path for path in (yield from wait(project.tree.files())) if is_own_code(path) and path.startswith(folder)]
+    files = (yield from wait(project.named_files(text))) or own
+    if len(files) > _MOST_CHECKED:
+        return Outcome("failed", f"That is {len(files)} files. Name a file, or a folder of at most {_MOST_CHECKED}.")
+    if outcome := (yield from mend_type_errors(job, files)):
+        return outcome
+    yield from job.check_first()
+    if job.failures or job.item.notes:
+        return (yield from edit(replace(job, item=replace(job.item, kind="bug", text=f"The build fails. {text}"))))
+    return Outcome("failed", "No language server answered. Paste the error, or see `coding-agent doctor`.")
 
 
 async def _subject_of_a_test(job: Job) -> Unit | None:

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["question", "bug", "change", "remove", "rename", "everywhere", "create", "test", "commit", "run", "chat"]
+Kind = Literal[
+    "question", "bug", "change", "remove", "rename", "everywhere", "create", "test", "types", "commit", "run", "chat"
+]
 Place = tuple[str, str]  # A path, and the name of a unit in it.
 
 

@@ -13,7 +13,8 @@ def opening_of(source: Source, unit: Unit, keeps_signature: bool) -> str:
     """The unit's first characters. Given these, a model cannot write another one instead."""
     number = source.name_line(unit)
     line = source.lines[number - 1]
-    if keeps_signature and unit.kind in ("function", "method") and line.endswith((":", "{")):
+    has_defaults = "=" in line.partition("(")[2].replace("=>", "")  # The fault may be one of them.
+    if keeps_signature and not has_defaults and unit.kind in ("function", "method") and line.endswith((":", "{")):
         return f"{line}\n"
     name = re.search(rf"(?<![\w$]){re.escape(unit.short_name)}(?![\w$])", line)
     return line[: name.end()] if name else ""

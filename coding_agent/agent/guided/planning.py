@@ -59,6 +59,8 @@ def _possible_kinds(text: str, recent: Recent, project: Project) -> Moves[list[K
 def _certain_kind(text: str, project: Project) -> Kind | None:
     if wording.only_acknowledges(text):
         return "chat"
+    if wording.blames_the_types(text):
+        return "types"
     if wording.wants_all_committed(text):
         return "commit"
     if wording.asks_what_changed(text):  # Without git, the conversation has to tell.

@@ -1,11 +1,13 @@
-"""Mending what a compiler or a language server says that an edit broke. Each complaint names its place."""
+"""Mending what a compiler or a language server complains of. Each complaint names its place."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from coding_agent.agent.guided.drafting import Drafter
 from coding_agent.agent.guided.drafts import Draft
+from coding_agent.agent.guided.items import Outcome, Place
 from coding_agent.agent.guided.job import Job
 from coding_agent.agent.guided.model import Misfit
 from coding_agent.agent.guided.project import is_own_code
@@ -14,63 +16,94 @@ from coding_agent.agent.guided.suspects import frames
 from coding_agent.code.outline import Unit
 from coding_agent.core.actions import FileChange
 from coding_agent.core.moves import Moves, wait
-from coding_agent.tools.review import NEW_PROBLEMS, review
+from coding_agent.tools.review import NEW_PROBLEMS, as_text
 
-_ROUNDS = 4
+_ROUNDS = 6
 _TRIES_AT_ONE = 2
 _COMPILER_ERROR = re.compile(r"^\S+?[(:]\d+[,:\d)]*:? (?:- )?error\b.*|^\S+\.go:\d+:\d+: .*", re.MULTILINE)
-_SERVER_PROBLEM = re.compile(r"^\S+:\d+: .*", re.MULTILINE)
 _MISSING_MEMBER = re.compile(r"'(\w+)' does not exist (?:on|in) type '(\w+)'(?!\. Did you mean)")
 
 
-@dataclass(frozen=True)
-class Repair:
-    job: Job
-    edit: Sequence[FileChange]  # It is applied, and the check has run.
-    result: str
-    failed_before: frozenset[str]
+def repair(job: Job, edit: Sequence[FileChange], result: str, failed_before: frozenset[str]) -> Moves[str]:
+    """After an edit and its check, mend what can be. Say what else that changed, and what is left."""
+    suspect = edit if NEW_PROBLEMS in result else ()
+    mender = _Mender(job, {job.project.paths.display(c.path): as_text(c.before) for c in suspect}, failed_before)
+    yield from mender.run()
+    note = f"To mend an error that this brought, I changed {mender.account}." if mender.mended else ""
+    return f"{note} {mender.remainder}".strip()
 
-    def run(self) -> Moves[str]:
-        """Mend what can be. Say what else that changed, and what is left."""
-        mended: list[str] = []
-        tried: list[str] = []
-        problems = _problems_in(self.result)
+
+def mend_type_errors(job: Job, paths: Sequence[str]) -> Moves[Outcome | None]:
+    """None if there is no language server to ask."""
+    mender = _Mender(job, dict.fromkeys(paths, ""), frozenset())
+    if not (problems := (yield from wait(mender.server_problems()))):
+        return None if problems is None else Outcome("unchanged", "The language server reports no errors there.")
+    yield from job.check_first()
+    mender.failed_before = job.failures
+    yield from mender.run()
+    done = f"Changed {mender.account}." if mender.mended else "None of my tries mended an error."
+    left = mender.remainder or "The language server reports no more errors there."
+    return Outcome("done" if mender.mended else "failed", f"{done} {left}", tuple(mender.mended))
+
+
+@dataclass
+class _Mender:
+    job: Job
+    originals: dict[str, str]  # By path. To a repair, an error that it leaves is an old one, so these are compared.
+    failed_before: frozenset[str]
+    problems: list[str] = field(default_factory=list)
+    mended: list[Place] = field(default_factory=list)
+
+    @property
+    def account(self) -> str:
+        return ", ".join(f"`{name}` in {path}" for path, name in dict.fromkeys(self.mended))
+
+    @property
+    def remainder(self) -> str:
+        more = f" (and {len(self.problems) - 1} more)" if len(self.problems) > 1 else ""
+        return f"The language server still reports: {self.problems[0]}{more}" if self.problems else ""
+
+    def run(self) -> Moves[None]:
+        self.problems = (yield from wait(self.server_problems())) or []
+        tried: Counter[str] = Counter()
         for _ in range(_ROUNDS):
             # Mending a type does not mend a failing test, and such a try is about to be taken back.
-            errors = self._compiler_errors() or ([] if self.job.failures - self.failed_before else problems)
-            if not errors or tried.count(errors[0]) == _TRIES_AT_ONE:
-                break
-            draft = yield from self._draft(errors[0], whole=errors[0] in tried)
-            tried.append(errors[0])
-            if draft and (left := (yield from self._apply(draft, problems))) is not None:
-                mended.append(f"`{draft.name}` in {draft.source.path}")
-                problems = left
-        note = f"To mend an error that this brought, I changed {', '.join(dict.fromkeys(mended))}." if mended else ""
-        return f"{note} The language server still reports: {problems[0]}".strip() if problems else note
+            errors = self._compiler_errors() or ([] if self.job.failures - self.failed_before else self.problems)
+            error = next((error for error in errors if tried[_message(error)] < _TRIES_AT_ONE), None)
+            if error is None:
+                return
+            draft = yield from self._draft(error, whole=tried[_message(error)] > 0)
+            tried[_message(error)] += 1
+            if draft and (yield from self._stands(draft)):
+                self.mended.append((draft.source.path, draft.name))
 
-    def _apply(self, draft: Draft, problems: list[str]) -> Moves[list[str] | None]:
-        """The problems that are left, or None if the draft was taken back."""
+    async def server_problems(self) -> list[str] | None:
+        """None if a server gave no answer."""
+        found = []
+        for path, original in self.originals.items():
+            file = self.job.source(path).file
+            if (problems := await self.job.project.servers.new_problems(file.path, original, file.text)) is None:
+                return None
+            found += [f"{path}:{problem.line}: {problem.summary}" for problem in problems]
+        return found
+
+    def _stands(self, draft: Draft) -> Moves[bool]:
         job = self.job
         compiles, failures, start = not self._compiler_errors(), job.failures, (yield from job.checks.snapshot())
         yield from job.apply([draft.change], f"change `{draft.name}` in {draft.source.path}")
         yield from job.checks.verify()
-        left = yield from wait(self._server_problems())
+        left = yield from wait(self.server_problems())
         # A compiler's error may hide the next one. A server's is not worth a failing test, nor a change in vain.
-        harmful = compiles and (len(left) >= len(problems) or job.failures - failures)
-        return None if harmful and (yield from job.checks.restore(start)) else left
+        harmful = compiles and (left is None or len(left) >= len(self.problems) or job.failures - failures)
+        if harmful and (yield from job.checks.restore(start)):
+            return False
+        self.problems = self.problems if left is None else left
+        return True
 
     def _compiler_errors(self) -> list[str]:
         broke, latest = self.job.failures - self.failed_before, self.job.checks.latest
         errors = _COMPILER_ERROR.findall(latest.output) if broke and latest else []
         return [error for error in errors if any(name in error for name in broke)] or errors
-
-    async def _server_problems(self) -> list[str]:
-        """Against the files as they were before the edit: to a repair, the error that it leaves is an old one."""
-        project, found = self.job.project, []
-        for change in self.edit if NEW_PROBLEMS in self.result else ():
-            now = FileChange.whole(change.path, change.before, project.source(str(change.path)).file.content)
-            found += _problems_in(await review(project.paths, project.servers, now))
-        return found
 
     def _draft(self, error: str, whole: bool) -> Moves[Draft | None]:
         job = replace(self.job, item=replace(self.job.item, kind="change"))
@@ -78,8 +111,7 @@ class Repair:
         if frame is None:
             return None
         line = job.source(frame.unit.path).lines[frame.line - 1].strip()
-        message = re.sub(r"^\S+ (?:- )?(?:error \w*:? ?)?", "", error)
-        target, task = frame.unit, f"`{line}` has an error: {message}\nCorrect it."
+        target, task = frame.unit, f"`{line}` has an error: {_message(error)}\nCorrect it."
         if lacking := (yield from wait(_type_that_lacks_a_member(job, error))):
             target = lacking[0]
             task = f"Add the optional property `{lacking[1]}?` to {target.name}, for this line:\n{line}"
@@ -93,8 +125,8 @@ class Repair:
             return None
 
 
-def _problems_in(result: str) -> list[str]:
-    return _SERVER_PROBLEM.findall(result.partition(NEW_PROBLEMS)[2])
+def _message(error: str) -> str:
+    return re.sub(r"^\S+ (?:- )?(?:error \w*:? ?)?", "", error)
 
 
 async def _type_that_lacks_a_member(job: Job, error: str) -> tuple[Unit, str] | None:

@@ -16,7 +16,7 @@ from coding_agent.agent.guided.job import Job
 from coding_agent.agent.guided.merge import Splice, spliced
 from coding_agent.agent.guided.model import Misfit
 from coding_agent.agent.guided.project import is_own_code
-from coding_agent.agent.guided.repairing import Repair
+from coding_agent.agent.guided.repairing import repair
 from coding_agent.agent.guided.scenes import Scene, excerpts, whole_files
 from coding_agent.agent.guided.sites import FILLER, Site, find_sites
 from coding_agent.agent.guided.source import Source
@@ -48,7 +48,7 @@ def sweep(job: Job) -> Moves[Outcome]:
     changes = [draft.change for draft in drafts]
     result = yield from job.apply(changes, f"change {count}")
     yield from job.checks.verify()
-    repaired = yield from Repair(job, changes, result.text, before).run()
+    repaired = yield from repair(job, changes, result.text, before)
     places = tuple((draft.source.path, draft.name) for draft in drafts)
     return Outcome("done", f"Changed {count}.{left} {repaired}".rstrip(), places)
 

@@ -11,7 +11,7 @@ from coding_agent.agent.guided.drafts import Draft, Unchanged
 from coding_agent.agent.guided.items import Outcome
 from coding_agent.agent.guided.job import Job, Settled
 from coding_agent.agent.guided.model import Misfit
-from coding_agent.agent.guided.repairing import Repair
+from coding_agent.agent.guided.repairing import repair
 from coding_agent.agent.guided.scenes import Scene, excerpts
 from coding_agent.agent.guided.targets import Addition, Target
 from coding_agent.agent.guided.testing import NewTest, write_test
@@ -26,7 +26,7 @@ _MOST_APPLIED = 10  # Each is a run of the check, and in ask mode a question.
 
 class Try(NamedTuple):
     target: Target
-    way: Literal["whole", "line", "blind line", "blind body"] = "whole"
+    way: Literal["whole", "explained", "line", "blind line", "blind body"] = "whole"
     temperature: float = 0.0
     line: int = 0
 
@@ -55,18 +55,23 @@ class Tries:
 
     def _plan(self, sure: bool) -> list[Try]:
         first = self.targets[0]
-        if not isinstance(first, Unit) or self.job.item.kind != "bug" or (sure and not self.goal):
-            return [Try(first), Try(first, "line", 0.3), Try(first, "whole", 0.8), Try(first, "line", 0.9)]
+        usual = [Try(first), Try(first, "line", 0.3), Try(first, "whole", 0.8), Try(first, "line", 0.9)]
+        if not isinstance(first, Unit) or self.job.item.kind != "bug":
+            return usual
+        # A model that explains finds a fault in sound code too, so that comes first only where the place is sure.
+        explained = Try(first, "explained")
+        if sure and not self.goal:
+            return [explained, *usual[:3]]
         # A sound function comes back as it was, so rewriting the short ones is a cheap search for the faulty one.
         units = [unit for unit in self.targets[:_MOST_SEARCHED] if isinstance(unit, Unit)]
         short = [unit for unit in units if unit.kind != "constant" and len(self._code_of(unit)) <= _SHORT]
         if not self.goal:
-            return [*map(Try, dict.fromkeys([first, *short])), Try(first, "line", 0.3)]
+            return [*map(Try, dict.fromkeys([first, *short])), explained, Try(first, "line", 0.3)]
         # Blind tries put the scene out of the server's cache, so they are not mixed with the others.
         lines = [(unit, line) for unit in units for line in guessable_lines(self.job.source(unit.path), unit)]
         blind = [Try(unit, "blind line", line=line) for unit, line in lines]
         blind += [Try(unit, "blind body") for unit in short[:2] if unit.kind in ("function", "method")]
-        return [*map(Try, short[:3]), *blind, *(Try(unit, "whole", 0.5) for unit in units[:2]), Try(first, "line", 0.3)]
+        return [*map(Try, short[:3]), *blind, *(Try(unit, "explained") for unit in units[:2]), Try(first, "line", 0.3)]
 
     def _code_of(self, unit: Unit) -> list[int]:
         return self.job.source(unit.path).code_lines(unit)
@@ -114,7 +119,7 @@ class Tries:
         # A fix needs no new names or types, so a new error means that the model mangled the code as it copied it.
         mangled = job.item.kind == "bug" and not self.goal and NEW_PROBLEMS in result.text
         in_vain = bool(self.goal) and job.failures == before
-        repaired = "" if mangled or in_vain else (yield from Repair(job, [draft.change], result.text, before).run())
+        repaired = "" if mangled or in_vain else (yield from repair(job, [draft.change], result.text, before))
         broke = job.failures - before
         if not broke and not mangled and (not self.goal or self.goal - job.failures):
             done = _done(draft)
@@ -145,7 +150,7 @@ def _rewrite(drafter: Drafter, target: Unit, attempt: Try) -> Moves[Draft]:
     if attempt.way == "blind body":
         return guess_body(drafter, target)
     by_line = attempt.way == "line" and not drafter.hint and target.first < target.last
-    return drafter.rewrite_line(target) if by_line else drafter.rewrite(target)
+    return drafter.rewrite_line(target) if by_line else drafter.rewrite(target, explained=attempt.way == "explained")
 
 
 def _describe(draft: Draft, add: str, change: str) -> str:

@@ -145,6 +145,12 @@ def wants_a_test(text: str) -> bool:
     return _matches(rf"^\s*{_POLITE}(?:add|write|create|generate) {filler}tests?\b(?! (?:mode|flag|script|comm))", text)
 
 
+def blames_the_types(text: str) -> bool:
+    """Whether all that the task says is that a type checker complains."""
+    checker = r"(?:type|typing|pyright|mypy|typescript)"
+    return _matches(rf"^\s*{_POLITE}(?:{_FIX}) (?:all )?(?:the )?{checker} errors?(?: in \S+)?\W*$", text)
+
+
 def means_every_function(text: str) -> bool:
     every = r"\b(?:all|every|each) (?:the )?(?:public )?(?:function|method)s?\b"
     those_of = r"\bthe (?:public )?(?:functions|methods) (?:in|of)\b"

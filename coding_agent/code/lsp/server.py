@@ -43,6 +43,10 @@ class Problem(NamedTuple):
     line: int
     message: str
 
+    @property
+    def summary(self) -> str:
+        return self.message.partition("\n")[0][:320]
+
 
 class Server:
     _connection: Connection

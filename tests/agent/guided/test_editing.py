@@ -47,6 +47,14 @@ async def test_only_the_target_changes_whatever_else_the_model_writes(tmp_path):
     assert (report.stop_reason, report.answer) == ("answered", "Changed `double` in stock.py.")
 
 
+async def test_a_fix_is_said_first_and_may_change_a_default(tmp_path):
+    put(tmp_path, {"tags.py": "def tag(name, tags=[]):\n    return tags\n"})
+    model = small_model("(name, tags=()):\n    return tags")
+    await guide(tmp_path, "fix tag(), old tags come back", model)
+    assert model.requests[-1].prefill.endswith("# Fixed: in words\ndef tag")
+    assert (tmp_path / "tags.py").read_text() == "def tag(name, tags=()):\n    return tags\n"
+
+
 async def test_a_dropped_decorator_and_docstring_are_put_back(tmp_path):
     put(tmp_path, {"stock.py": STOCK})
     await guide(
@@ -71,7 +79,8 @@ async def test_unsound_tries_never_reach_the_disk(tmp_path):
 
 async def test_a_fault_that_is_copied_back_is_narrowed_to_its_line(tmp_path):
     put(tmp_path, {"stock.py": STOCK})
-    await guide(tmp_path, "fix double()", small_model(code("def double(n):\n    return n + 2"), code("return n * 2")))
+    copy = code("def double(n):\n    return n + 2")
+    await guide(tmp_path, "fix double()", small_model(copy, copy, code("return n * 2")))
     assert (tmp_path / "stock.py").read_text() == STOCK.replace("n + 2", "n * 2")
 
 

@@ -1,4 +1,5 @@
 import sys
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -30,10 +31,24 @@ async def test_what_a_server_reports_is_mended(tmp_path):
 
 async def test_a_line_that_comes_back_unchanged_is_explained_first(tmp_path):
     put(tmp_path, {"lists.py": FIRST})
-    model = small_model(code(SLIP), code(SLIP), " limit may be None", code(MENDED))
+    model = small_model(code(SLIP), code(SLIP), code(MENDED))
     await guide(tmp_path, TASK, model, diagnostics=True)
-    assert "# Fixed: limit may be None\ndef first" in model.requests[-1].prefill
+    assert "# Fixed: in words\ndef first" in model.requests[-1].prefill
     assert (tmp_path / "lists.py").read_text() == MENDED
+
+
+async def test_asked_to_fix_type_errors_it_asks_the_server(tmp_path):
+    put(tmp_path, {"lists.py": SLIP})
+    for answer in ("Changed `first` in lists.py.", "The language server reports no"):
+        report = await guide(tmp_path, "fix the type errors in lists.py", small_model(code(MENDED)))
+        assert report.answer.startswith(answer) and (tmp_path / "lists.py").read_text() == MENDED
+
+
+async def test_with_no_error_to_go_by_nothing_is_guessed(tmp_path, monkeypatch):
+    monkeypatch.setattr(LanguageServers, "new_problems", AsyncMock(return_value=None))
+    put(tmp_path, {"lists.py": SLIP})
+    report = await guide(tmp_path, "fix all type errors", small_model(code(MENDED)))
+    assert "doctor" in report.answer and not report.files_changed
 
 
 @pytest.mark.parametrize("repair", [SLIP.replace("[:limit]", "[0:limit]"), MENDED.replace("xs[:limit]", "[]")])
