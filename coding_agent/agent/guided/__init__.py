@@ -6,7 +6,7 @@ from functools import partial
 
 from coding_agent.agent.checks import Checks
 from coding_agent.agent.context.window import ContextWindow
-from coding_agent.agent.guided.answering import answer, chat
+from coding_agent.agent.guided.answering import answer, chat, point_to_undo
 from coding_agent.agent.guided.committing import commit
 from coding_agent.agent.guided.creating import create
 from coding_agent.agent.guided.editing import add_test, edit, fix_types
@@ -42,6 +42,7 @@ _HANDLERS = {
     "create": create,
     "test": add_test,
     "types": fix_types,
+    "undo": point_to_undo,
     "commit": commit,
     "run": run_errand,
 }

@@ -25,6 +25,12 @@ def chat(job: Job) -> Moves[Outcome]:
     return (yield from _reply(job, "Reply to that in a sentence or two."))
 
 
+def point_to_undo(job: Job) -> Moves[Outcome]:
+    """A model would rewrite the code from memory."""
+    yield from ()
+    return Outcome("unchanged", "To take back the last turn, type `/undo`, or run `coding-agent undo`.")
+
+
 def answer(job: Job) -> Moves[Outcome]:
     if job.extra_tools and (outcome := (yield from consult_tools(job))):
         return outcome

@@ -4,7 +4,19 @@ from dataclasses import dataclass
 from typing import Literal
 
 Kind = Literal[
-    "question", "bug", "change", "remove", "rename", "everywhere", "create", "test", "types", "commit", "run", "chat"
+    "question",
+    "bug",
+    "change",
+    "remove",
+    "rename",
+    "everywhere",
+    "create",
+    "test",
+    "types",
+    "commit",
+    "undo",
+    "run",
+    "chat",
 ]
 Place = tuple[str, str]  # A path, and the name of a unit in it.
 

@@ -59,6 +59,8 @@ def _possible_kinds(text: str, recent: Recent, project: Project) -> Moves[list[K
 def _certain_kind(text: str, project: Project) -> Kind | None:
     if wording.only_acknowledges(text):
         return "chat"
+    if wording.wants_an_undo(text):
+        return "undo"
     if wording.blames_the_types(text):
         return "types"
     if wording.wants_all_committed(text):
@@ -79,6 +81,8 @@ def _kinds_of_a_vague_task(text: str, recent: Recent, project: Project) -> Moves
         return ["bug"]
     if wording.orders_an_edit(text) or wording.names_a_definition(text):
         return ["change", "bug", "remove"] if "?" in text or wording.orders_an_edit(text) else ["change"]
+    if wording.states_a_wish(text):
+        return ["change", "bug", "create", "remove"]
     kinds: list[Kind] = ["question", "bug", "change", "remove", "rename", "create", "run"]
     about_code = (recent.places and wording.refers_back(text)) or (yield from wait(project.index.suggest(text, 1)))
     return kinds if about_code else [*kinds, "chat"]

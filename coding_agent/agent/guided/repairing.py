@@ -7,12 +7,14 @@ from dataclasses import dataclass, field, replace
 
 from coding_agent.agent.guided.drafting import Drafter
 from coding_agent.agent.guided.drafts import Draft
+from coding_agent.agent.guided.imports import with_imports
 from coding_agent.agent.guided.items import Outcome, Place
 from coding_agent.agent.guided.job import Job
+from coding_agent.agent.guided.merge import spliced
 from coding_agent.agent.guided.model import Misfit
 from coding_agent.agent.guided.project import is_own_code
 from coding_agent.agent.guided.scenes import excerpts
-from coding_agent.agent.guided.suspects import frames
+from coding_agent.agent.guided.suspects import Frame, frames
 from coding_agent.code.outline import Unit
 from coding_agent.core.actions import FileChange
 from coding_agent.core.moves import Moves, wait
@@ -21,6 +23,7 @@ from coding_agent.tools.review import NEW_PROBLEMS, as_text
 _ROUNDS = 6
 _TRIES_AT_ONE = 2
 _COMPILER_ERROR = re.compile(r"^\S+?[(:]\d+[,:\d)]*:? (?:- )?error\b.*|^\S+\.go:\d+:\d+: .*", re.MULTILINE)
+_NONE_AS_DEFAULT = re.compile(r"(?<=\w: )(?!Optional|Union|Any\b)([\w.]+(?:\[[^=:]*\])?)(?= = None\b)")
 _MISSING_MEMBER = re.compile(r"'(\w+)' does not exist (?:on|in) type '(\w+)'(?!\. Did you mean)")
 
 
@@ -111,6 +114,8 @@ class _Mender:
         if frame is None:
             return None
         line = job.source(frame.unit.path).lines[frame.line - 1].strip()
+        if not whole and (draft := (yield from wait(_made_optional(job, frame)))):
+            return draft
         target, task = frame.unit, f"`{line}` has an error: {_message(error)}\nCorrect it."
         if lacking := (yield from wait(_type_that_lacks_a_member(job, error))):
             target = lacking[0]
@@ -127,6 +132,17 @@ class _Mender:
 
 def _message(error: str) -> str:
     return re.sub(r"^\S+ (?:- )?(?:error \w*:? ?)?", "", error)
+
+
+async def _made_optional(job: Job, frame: Frame) -> Draft | None:
+    """The commonest slip in Python, which a small model copies however it is asked."""
+    source = job.source(frame.unit.path)
+    optional = r"\1 | None" if "| None" in source.file.text else r"Optional[\1]"
+    line, count = _NONE_AS_DEFAULT.subn(optional, source.lines[frame.line - 1])
+    if not (count and source.is_python):
+        return None
+    lines = await with_imports(job.project, source, spliced(source, [(frame.line, frame.line, [line])]), ())
+    return Draft(source, lines, frame.unit.name)
 
 
 async def _type_that_lacks_a_member(job: Job, error: str) -> tuple[Unit, str] | None:

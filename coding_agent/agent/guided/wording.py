@@ -191,6 +191,19 @@ def may_be_a_question(text: str) -> bool:
     return not orders_an_edit(text) and bool(re.search(r"\?|^\s*(?:is|are|does|do|any|thanks?)\b", text, re.I))
 
 
+def states_a_wish(text: str) -> bool:
+    """Whether the text says how the code should be, and asks for no explanation."""
+    wish = r"\b(?:I|we)(?: want| need|'d like| would like) (?!to |you ).* to |\bshould\b"
+    return _matches(wish, text) and not _matches(rf"\?|\b(?:{_ASK}|I should|should I|help|explanation)\b", text)
+
+
+def wants_an_undo(text: str) -> bool:
+    what = r"(?: (?:that|this|it|(?:the|your|that) (?:last )?(?:changes?|edits?|turn)))?"
+    return _matches(
+        rf"^\s*{_POLITE}(?:(?:undo|revert|roll back){what}|(?:take|put|roll){what} back)[ ,]*(?:please)?\W*$", text
+    )
+
+
 def only_acknowledges(text: str) -> bool:
     """Such as a key that was meant for an approval. It must not be taken for an order to edit something."""
     return re.fullmatch(r"\s*(?:[a-z]|no|ok(?:ay)?|thanks|thank you|good|great|nice)[\s.!]*", text, re.I) is not None

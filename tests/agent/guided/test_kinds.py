@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.guided import code, guide, put, small_model
 from tests.support.provider import text_of
 
@@ -101,6 +103,28 @@ async def test_comments_follow_a_rename_unless_something_else_has_the_name(tmp_p
         await guide(tmp_path / project, "rename add_up to total", small_model())
     assert (tmp_path / "a/sums.py").read_text() == renamed
     assert (tmp_path / "b/sums.py").read_text().count("total") == 1
+
+
+@pytest.mark.parametrize("task", ["undo that", "No, revert the last change please.", "put it back"])
+async def test_a_wish_to_undo_is_no_edit(tmp_path, task):
+    put(tmp_path, LIBRARY)
+    report = await guide(tmp_path, task, small_model(code("def add_up(xs):\n    return 0"), kind="change"))
+    assert "/undo" in report.answer and not report.files_changed
+
+
+@pytest.mark.parametrize(
+    ("task", "edits"),
+    [
+        ("when the list is empty I want add_up() to return None", True),
+        ("add_up should skip strings", True),
+        ("I need to know what add_up should return", False),
+        ("should add_up skip strings?", False),
+    ],
+)
+async def test_a_wish_is_no_question(tmp_path, task, edits):
+    put(tmp_path, LIBRARY)
+    report = await guide(tmp_path, task, small_model(code("def add_up(xs):\n    return 0"), kind="question"))
+    assert bool(report.files_changed) == edits
 
 
 async def test_a_stray_key_after_an_edit_is_no_order(tmp_path):

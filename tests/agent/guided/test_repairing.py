@@ -1,3 +1,4 @@
+import re
 import sys
 from unittest.mock import AsyncMock
 
@@ -8,16 +9,18 @@ from coding_agent.code.lsp.server import Problem
 from tests.support.guided import code, guide, put, small_model
 
 FIRST = "def first(xs):\n    return xs[:]\n"
-SLIP = "def first(xs, limit: int = None):\n    return xs[:limit]\n"
-MENDED = SLIP.replace("int", "int | None")
+SLIP = "def first(xs, limit: int = 0.5):\n    return xs[:limit]\n"
+MENDED = SLIP.replace("0.5", "5")
+NO_INT = re.compile(r"int = (0.5|None)")
 TASK = "add a limit parameter to first()"
-CHECK = f"{sys.executable} -B -c 'from lists import *; assert first([1]) == [1]'"
+CHECK = f"{sys.executable} -B -c 'from lists import *; assert first([1], 1) == [1]'"
 
 
 @pytest.fixture(autouse=True)
 def server(monkeypatch):
     async def new_problems(self, path, before, after):
-        return [Problem(1, "None is no int")] * (after.count("int = None") - before.count("int = None"))
+        slips = [(number, found) for number, line in enumerate(after.split("\n"), 1) for found in NO_INT.findall(line)]
+        return [Problem(number, f"{value} is no int") for number, value in slips if value not in before]
 
     monkeypatch.setattr(LanguageServers, "new_problems", new_problems)
 
@@ -27,6 +30,13 @@ async def test_what_a_server_reports_is_mended(tmp_path):
     report = await guide(tmp_path, TASK, small_model(code(SLIP), code(MENDED)), diagnostics=True)
     assert (tmp_path / "lists.py").read_text() == MENDED
     assert report.answer.endswith("To mend an error that this brought, I changed `first` in lists.py.")
+
+
+async def test_a_default_of_none_is_mended_without_the_model(tmp_path):
+    put(tmp_path, {"lists.py": FIRST})
+    await guide(tmp_path, TASK, small_model(code(SLIP.replace("0.5", "None"))), diagnostics=True)
+    mended = SLIP.replace("int = 0.5", "Optional[int] = None")
+    assert (tmp_path / "lists.py").read_text() == f"from typing import Optional\n\n\n{mended}"
 
 
 async def test_a_line_that_comes_back_unchanged_is_explained_first(tmp_path):
@@ -56,5 +66,5 @@ async def test_a_repair_in_vain_or_against_the_check_is_taken_back(tmp_path, rep
     put(tmp_path, {"lists.py": FIRST})
     report = await guide(tmp_path, TASK, small_model(code(SLIP), code(repair)), diagnostics=True, check=CHECK)
     assert (tmp_path / "lists.py").read_text() == SLIP
-    assert report.answer == "Changed `first` in lists.py. The language server still reports: lists.py:1: None is no int"
+    assert report.answer == "Changed `first` in lists.py. The language server still reports: lists.py:1: 0.5 is no int"
     assert report.check.outcome == "passed"
