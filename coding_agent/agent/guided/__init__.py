@@ -14,6 +14,7 @@ from coding_agent.agent.guided.errands import run_errand
 from coding_agent.agent.guided.items import Item, Outcome, Recent
 from coding_agent.agent.guided.job import Job, Objection, Settled
 from coding_agent.agent.guided.model import Model
+from coding_agent.agent.guided.moving import move
 from coding_agent.agent.guided.planning import plan
 from coding_agent.agent.guided.project import Project
 from coding_agent.agent.guided.prompt import system_prompt, transcript
@@ -38,6 +39,7 @@ _HANDLERS = {
     "change": edit,
     "remove": remove,
     "rename": rename,
+    "move": move,
     "everywhere": sweep,
     "create": create,
     "test": add_test,

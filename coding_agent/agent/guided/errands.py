@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from coding_agent.agent.checks.discovery import find_test_command
 from coding_agent.agent.context import trimming
-from coding_agent.agent.guided import wording
+from coding_agent.agent.guided import phrases, wording
 from coding_agent.agent.guided.items import Outcome
 from coding_agent.agent.guided.job import Job, Objection
 from coding_agent.core.history import Step, ToolResult
@@ -111,7 +111,7 @@ async def _given_command(job: Job) -> str | None:
     text = job.item.text
     if _JUST_THE_TESTS.fullmatch(text):
         return find_test_command(job.project.paths.root, await job.project.tree.files(), text)
-    if wording.asks_what_changed(text):
+    if phrases.asks_what_changed(text):
         return STATUS
     said = re.fullmatch(r"[^`]*\b(?:run|execute) `([^`]+)`\W*", text, re.IGNORECASE)
     return said[1] if said and wording.lead(text) == "run" else None

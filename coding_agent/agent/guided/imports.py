@@ -53,10 +53,11 @@ async def with_imports(project: Project, source: Source, lines: list[str], offer
         own = _import_of(project, homes[0], source) if len(homes) == 1 and homes[0].path != source.path else None
         given = next((line for line in offered if name in _NAME.findall(line.rpartition("import")[2] or line)), None)
         statements.append(own or given or _standard_import(name, text, source))
-    return _imported(source, lines, list(dict.fromkeys(filter(None, statements)))) if any(statements) else lines
+    return imported(source, lines, list(dict.fromkeys(filter(None, statements)))) if any(statements) else lines
 
 
-def _imported(source: Source, lines: list[str], statements: list[str]) -> list[str]:
+def imported(source: Source, lines: list[str], statements: list[str]) -> list[str]:
+    """The lines with these imports among the others."""
     after = _last_import(source.path, "\n".join(lines))
     head = lines[:after]
     for statement in statements:
@@ -65,8 +66,20 @@ def _imported(source: Source, lines: list[str], statements: list[str]) -> list[s
             head[min(joined)] = joined[min(joined)]
         else:
             head += [""] * (bool(head) and head[-1].endswith(('"""', "'''"))) + [statement]
-    gap = [] if after or not lines[0].strip() else [""] * (1 + source.is_python)
+    gap = [] if after or not "".join(lines[:1]).strip() else [""] * (1 + source.is_python)
     return [*head, *gap, *lines[after:]]
+
+
+def unimported(lines: list[str], name: str) -> list[str]:
+    """The lines with a name taken out of each one-line import."""
+    kept = []
+    for line in lines:
+        match = _NAMED_IMPORT.fullmatch(line)
+        if not match or name not in match[2].split(", "):
+            kept.append(line)
+        elif others := [other for other in match[2].split(", ") if other != name]:
+            kept.append(f"{match[1]}{', '.join(others)}{match[3]}")
+    return kept
 
 
 def _joined(line: str, statement: str) -> str | None:
@@ -111,19 +124,24 @@ def _standard_import(name: str, text: str, source: Source) -> str | None:
 
 
 def _import_of(project: Project, unit: Unit, source: Source) -> str | None:
-    home, family = PurePosixPath(unit.path), family_of(source.path)
-    if family != family_of(unit.path):
+    is_exported = source.is_python or re.match(r"export (?!default)", project.source(unit.path).lines[unit.first - 1])
+    return import_statement(unit.path, unit.name, source) if is_exported else None
+
+
+def import_statement(path: str, name: str, source: Source) -> str | None:
+    """How a Python or ES module imports a name from a file."""
+    home, family = PurePosixPath(path), family_of(source.path)
+    if family != family_of(path):
         return None
     if source.is_python:
         parts = [part for part in home.with_suffix("").parts if part != "__init__"]
-        return f"from {'.'.join(parts[parts[0] == 'src' :])} import {unit.name}"
-    exported = re.match(r"export (?!default)", project.source(unit.path).lines[unit.first - 1])
-    if not exported or family != family_of("any.ts") or "require(" in source.file.text:
+        return f"from {'.'.join(parts[parts[0] == 'src' :])} import {name}"
+    if family != family_of("any.ts") or re.search(r"require\(|module\.exports", source.file.text):
         return None
     quote = "'" if " from '" in source.file.text else '"'
     ending = ".js" if re.search(r"\.js['\"]", source.file.text) else home.suffix if "js" in home.suffix else ""
     relative = os.path.relpath(home.with_suffix(""), PurePosixPath(source.path).parent)
-    return f"import {{ {unit.name} }} from {quote}{'' if relative.startswith('.') else './'}{relative}{ending}{quote};"
+    return f"import {{ {name} }} from {quote}{'' if relative.startswith('.') else './'}{relative}{ending}{quote};"
 
 
 def _last_import(path: str, text: str) -> int:

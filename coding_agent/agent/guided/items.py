@@ -9,6 +9,7 @@ Kind = Literal[
     "change",
     "remove",
     "rename",
+    "move",
     "everywhere",
     "create",
     "test",

@@ -12,6 +12,8 @@ from coding_agent.agent.guided.source import Source
 from coding_agent.agent.guided.splice import blend, reindented
 from coding_agent.code.outline import Unit, outline
 
+_EXPORTS = "module.exports = {"
+
 Splice = tuple[int, int, list[str]]  # The first and last line to replace, and what with.
 
 
@@ -84,7 +86,14 @@ def extended(source: Source, owner: Unit | None, written: Written, task: str, al
         fields = [indent + line.strip() for line in written.fields if re.sub(r"\s", "", line) not in known]
         splices.append((source.head(owner).last + 1, source.head(owner).last, fields))
         splices += [(m.first, m.last, _replacement(source, m, mine[m.name])) for m in siblings if m.name in mine]
+    if not owner:
+        splices += _exports(source, wanted[0])
     return spliced(source, splices), wanted[0]
+
+
+def appended(source: Source, definition: list[str]) -> list[str]:
+    end = _end(source, None)
+    return spliced(source, [(end + 1, end, [*(_gap(source, None) if end else []), *definition])])
 
 
 def spliced(source: Source, splices: Sequence[Splice]) -> list[str]:
@@ -106,6 +115,18 @@ def _end(source: Source, owner: Unit | None) -> int:
         return owner.last if source.is_python else owner.last - 1
     definitions = [unit.last for unit in source.units if unit.kind in ("function", "class", "method")]
     return max(definitions or source.code_lines(source.whole), default=len(source.lines))
+
+
+def _exports(source: Source, name: str) -> list[Splice]:
+    """A new name's entry in `module.exports = {...}`. It goes first, where it needs no comma on another line."""
+    for number, line in enumerate(source.lines, 1):
+        if line == _EXPORTS and number < len(source.lines):
+            following = source.lines[number]
+            entry = f"{name}: {name}" if ": " in following else name
+            return [(number + 1, number, [f"{indentation(following)}{entry},"])]
+        if line.startswith(f"{_EXPORTS} "):
+            return [(number, number, [line.replace("{ ", f"{{ {name}, ", 1)])]
+    return []
 
 
 def _gap(source: Source, owner: Unit | None) -> list[str]:

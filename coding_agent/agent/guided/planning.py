@@ -1,10 +1,12 @@
 """From a task to a work list."""
 
+from collections.abc import Callable
 from typing import cast
 
-from coding_agent.agent.guided import wording
+from coding_agent.agent.guided import phrases, wording
 from coding_agent.agent.guided.items import Item, Kind, Recent
 from coding_agent.agent.guided.model import Model
+from coding_agent.agent.guided.parts import parts
 from coding_agent.agent.guided.project import Project
 from coding_agent.core.history import Task
 from coding_agent.core.moves import Moves, wait
@@ -18,6 +20,13 @@ _BY_LEAD: dict[str, list[Kind]] = {
     "change": ["change", "bug", "rename"],
     "run": ["run"],
 }
+_CERTAIN: dict[Kind, Callable[[str], bool]] = {
+    "chat": phrases.only_acknowledges,
+    "commit": phrases.wants_all_committed,
+    "undo": phrases.wants_an_undo,
+    "types": phrases.blames_the_types,
+    "move": lambda text: all(phrases.what_to_move(text)),
+}
 
 
 def plan(task: Task, recent: Recent, model: Model, project: Project) -> Moves[list[Item]]:
@@ -25,9 +34,9 @@ def plan(task: Task, recent: Recent, model: Model, project: Project) -> Moves[li
     if not wording.is_english(text) and len(text) <= _LONGEST_TRANSLATED:
         question = "Translate my last message into English. Keep names from the code as they are."
         text = (yield from model.name(question, "english")) or text
-    parts = wording.parts(text)
+    requests = parts(text)
     items = []
-    for part in parts if len(parts) <= _MOST_PARTS else [text]:
+    for part in requests if len(requests) <= _MOST_PARTS else [text]:
         kinds = yield from _possible_kinds(part, recent, project)
         question = "What kind of request is that?" if part == task.text else f'What kind of request is "{part}"?'
         kind = cast(Kind, (yield from model.choose(question, "kind", kinds)))
@@ -49,7 +58,7 @@ def _possible_kinds(text: str, recent: Recent, project: Project) -> Moves[list[K
     path = yield from wait(project.missing_path(text))
     if path and wording.wants_the_file(text, path):
         return ["create"]
-    if wording.wants_a_test(text):
+    if phrases.wants_a_test(text):
         return ["test"]
     if wording.blames_the_checks(text) and lead not in ("add", "remove") and wording.orders_an_edit(text):
         return ["bug"]
@@ -57,15 +66,9 @@ def _possible_kinds(text: str, recent: Recent, project: Project) -> Moves[list[K
 
 
 def _certain_kind(text: str, project: Project) -> Kind | None:
-    if wording.only_acknowledges(text):
-        return "chat"
-    if wording.wants_an_undo(text):
-        return "undo"
-    if wording.blames_the_types(text):
-        return "types"
-    if wording.wants_all_committed(text):
-        return "commit"
-    if wording.asks_what_changed(text):  # Without git, the conversation has to tell.
+    if kind := next((kind for kind, is_meant in _CERTAIN.items() if is_meant(text)), None):
+        return kind
+    if phrases.asks_what_changed(text):  # Without git, the conversation has to tell.
         root = project.paths.root
         return "run" if any((folder / ".git").exists() for folder in (root, *root.parents)) else "question"
     return None

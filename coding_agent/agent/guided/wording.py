@@ -6,32 +6,26 @@ from coding_agent.code.index.words import Query
 
 _ADD = "add|create|write|implement|give|introduce|generate|support"
 _REMOVE = "remove|delete|drop|strip|get rid of|take out"
-_FIX = "fix|repair|debug|correct|solve"
+FIX = "fix|repair|debug|correct|solve"
 _CHANGE = (
     "change|make|set|update|replace|convert|switch|raise|lower|increase|decrease|reduce|bump|extend|allow|let|turn"
     "|refactor|simplify|rewrite|move|extract|swap|wrap|handle|validate|reject|enable|disable|limit|export|document"
 )
-_EDIT = f"{_ADD}|{_REMOVE}|{_FIX}|{_CHANGE}|rename"
+EDIT = f"{_ADD}|{_REMOVE}|{FIX}|{_CHANGE}|rename"
 _RUN = "run|execute|install|commit|start|build|launch|git"
 _ASK = "what|what's|which|where|where's|why|how|who|explain|describe|summari[sz]e|tell me|walk me"
-_POLITE = (
+POLITE = (
     r"(?:(?:please|pls|sorry|oops|actually|no|ok|okay|now|also|then|and|just|hey|wait|(?:can|could|would|will) you"
     r"|let's|i(?: want| need|'d like| would like) you to|we (?:need|have) to|go)\b[\s,:!]*)*"
 )
-_LEADS = {"add": _ADD, "remove": _REMOVE, "fix": _FIX, "change": _CHANGE, "rename": "rename", "run": _RUN, "ask": _ASK}
-_PRONOUN = r"(?:it|them|that|this|those|these|sure|the (?:bug|problem|issue|error|cause)s?)\b"
+_LEADS = {"add": _ADD, "remove": _REMOVE, "fix": FIX, "change": _CHANGE, "rename": "rename", "run": _RUN, "ask": _ASK}
 _QUOTED = re.compile(r"```.*?```|`[^`\n]+`|\"[^\"\n]+\"|(?<!\w)'[^'\n]+'(?!\w)", re.DOTALL)
-_JOINT = re.compile(
-    r"(?:[,;.]\s+(?:and\s+)?|\s+and\s+|\n+)(?:(also|then|plus|secondly|finally|separately)\b,?\s*)?", re.I
-)
-_BULLET = re.compile(r"(?:^|(?<=\s))(?:\(?\d[.)])\s+|^[-*]\s+", re.MULTILINE)
-_SEVERAL = re.compile(r"\s*(?:two|three|four|[2-4]|a few|a couple of) (?:\w+ )?\w+s\s*[:.,-]\s*", re.I)
 _ENGLISH = re.compile(
-    rf"\b(?:{_EDIT}|{_RUN}|{_ASK}|the|is|are|and|it|that|this|with|when|should|from|does|not|you|of|to|thanks)\b", re.I
+    rf"\b(?:{EDIT}|{_RUN}|{_ASK}|the|is|are|and|it|that|this|with|when|should|from|does|not|you|of|to|thanks)\b", re.I
 )
 
 
-def _matches(pattern: str, text: str) -> bool:
+def matches(pattern: str, text: str) -> bool:
     return re.search(pattern, unquoted(text), re.IGNORECASE) is not None
 
 
@@ -55,59 +49,23 @@ def is_english(text: str) -> bool:
 
 def lead(text: str) -> str:
     """The sort of verb that a request opens with, or "". In "find X and remove it", the second one counts."""
-    opening = rf"^\s*{_POLITE}(?:(?:find|search for|look for|go through)\b.*?\band )?"
-    return next((sort for sort, verbs in _LEADS.items() if _matches(rf"{opening}(?:{verbs})\b(?!\()", text)), "")
+    opening = rf"^\s*{POLITE}(?:(?:find|search for|look for|go through)\b.*?\band )?"
+    return next((sort for sort, verbs in _LEADS.items() if matches(rf"{opening}(?:{verbs})\b(?!\()", text)), "")
 
 
 def orders_an_edit(text: str) -> bool:
-    return _matches(rf"(?:^|[,;.?!:]\s+|\band\s+|\n){_POLITE}(?:{_EDIT}|stop|prevent)\b(?!\()", text)
-
-
-def parts(text: str) -> list[str]:
-    """The separate requests in a task."""
-    plain = unquoted(text)
-    bullets = list(_BULLET.finditer(plain))
-    if len(bullets) > 1 and not lead(text[: bullets[0].start()]):
-        ends = [bullet.start() for bullet in bullets[1:]] + [len(text)]
-        listed = [text[bullet.end() : end].strip(" ,;\n") for bullet, end in zip(bullets, ends, strict=True)]
-        if _SEVERAL.match(plain) or all(map(_is_request, listed)):
-            return listed
-    announced = _SEVERAL.match(plain)
-    found: list[str] = []
-    start = announced.end() if announced else 0
-    for joint in _JOINT.finditer(plain, start):
-        left, right = text[start : joint.start()], text[joint.end() :]
-        nested = plain.count("(", 0, joint.start()) > plain.count(")", 0, joint.start())
-        if not nested and _are_separate(left, joint, right, bool(announced) and not found):
-            found.append(left)
-            start = joint.end()
-    return [*found, text[start:]]
-
-
-def _are_separate(left: str, joint: re.Match[str], right: str, announced: bool) -> bool:
-    if min(len(left.split()), len(right.split())) < 3 or _matches(rf"^{_POLITE}(?:(?:{_EDIT}) )?{_PRONOUN}", right):
-        return False
-    if announced and re.match(r", and|[;.\n]", joint[0]):
-        return True
-    if joint[1]:
-        return joint[1].lower() != "then" or (_is_request(left) and _is_request(right))
-    clause = re.split(r"[,;]|\.\s", right)[0]
-    return _is_request(left) and _is_request(clause) and not _matches(r"^(?:raise \w+Error|which|so|if|when)\b", right)
-
-
-def _is_request(text: str) -> bool:
-    return lead(text) not in ("", "ask") or _matches(r"\bneeds? an?\b", text)
+    return matches(rf"(?:^|[,;.?!:]\s+|\band\s+|\n){POLITE}(?:{EDIT}|stop|prevent)\b(?!\()", text)
 
 
 def says_everywhere(text: str) -> bool:
-    every = rf"\b(?:{_EDIT}|find|to|from|in)\s+(?:all|every|each)\b(?! (?:\w+ )?(?:tests|cases)\b)"
+    every = rf"\b(?:{EDIT}|find|to|from|in)\s+(?:all|every|each)\b(?! (?:\w+ )?(?:tests|cases)\b)"
     anywhere = r"\b(?:everywhere|throughout|wherever|across the|(?:whole|entire) (?:project|code ?base|repo))\b"
-    many = _matches(every, text) or means_every_function(text)
-    return _matches(anywhere, text) or (bool(lead(text)) and many and not names_a_definition(text))
+    many = matches(every, text) or means_every_function(text)
+    return matches(anywhere, text) or (bool(lead(text)) and many and not names_a_definition(text))
 
 
 def says_rename(text: str) -> bool:
-    return _matches(r"\brenamed?\b|\b(?:call|name) it\b|\bbe (?:called|named)\b|\bchange the name\b", text)
+    return matches(r"\brenamed?\b|\b(?:call|name) it\b|\bbe (?:called|named)\b|\bchange the name\b", text)
 
 
 def blames_the_checks(text: str) -> bool:
@@ -119,43 +77,32 @@ def blames_the_checks(text: str) -> bool:
 
 def says_only_that_tests_fail(text: str) -> bool:
     """Whether the task is too short to describe a fault of its own."""
-    return _matches(r"\b(?:tests?|pytest|suite)\b", text) and len(Query.parse(text).terms) < 9
+    return matches(r"\b(?:tests?|pytest|suite)\b", text) and len(Query.parse(text).terms) < 9
 
 
 def is_conditional(text: str) -> bool:
     """Whether the task allows that nothing may need to change."""
-    return _matches(
+    return matches(
         r"\b(?:if (?:so|not|needed|necessary|it (?:does|is)(?:n't| not))|make sure|ensure|unless it)\b", text
     )
 
 
 def is_about_prose(text: str) -> bool:
-    return _matches(r"\b(?:comments?|doc ?strings?|jsdoc|document\w*|typos?|spelling|todos?)\b", text)
+    return matches(r"\b(?:comments?|doc ?strings?|jsdoc|document\w*|typos?|spelling|todos?)\b", text)
 
 
 def names_a_definition(text: str) -> bool:
     """Whether the task asks for a function, method or class that is not there yet."""
     filler = r"(?:(?!(?:to|in|into|for|of|on|from|the|parameter|argument|option|check)\b)\S+\s+){0,4}"
     wanted = r"(?:methods?|functions?|class|helper|property|getter|endpoint|tests?)\b"
-    return _matches(rf"\b(?:an?|new|another|add|two|three)\s+{filler}{wanted}", text)
-
-
-def wants_a_test(text: str) -> bool:
-    filler = r"(?:(?:me|an?|some|one|two|three|few|more|another|new|unit|regression|quick|simple|pytest|jest) )*"
-    return _matches(rf"^\s*{_POLITE}(?:add|write|create|generate) {filler}tests?\b(?! (?:mode|flag|script|comm))", text)
-
-
-def blames_the_types(text: str) -> bool:
-    """Whether all that the task says is that a type checker complains."""
-    checker = r"(?:type|typing|pyright|mypy|typescript)"
-    return _matches(rf"^\s*{_POLITE}(?:{_FIX}) (?:all )?(?:the )?{checker} errors?(?: in \S+)?\W*$", text)
+    return matches(rf"\b(?:an?|new|another|add|two|three)\s+{filler}{wanted}", text)
 
 
 def means_every_function(text: str) -> bool:
     every = r"\b(?:all|every|each) (?:the )?(?:public )?(?:function|method)s?\b"
     those_of = r"\bthe (?:public )?(?:functions|methods) (?:in|of)\b"
     for_a_file = r"\b(?:type hints|type annotations|docstrings) (?:to|in|for) [\w/]+\.(?:py|[jt]sx?)\W*$"
-    return _matches(every, text) or (lead(text) in ("add", "change") and _matches(f"{those_of}|{for_a_file}", text))
+    return matches(every, text) or (lead(text) in ("add", "change") and matches(f"{those_of}|{for_a_file}", text))
 
 
 def neighbour(text: str) -> str:
@@ -167,11 +114,11 @@ def neighbour(text: str) -> str:
 def refers_back(text: str) -> bool:
     """Whether the request corrects or extends the one before."""
     opening = r"^\s*(?:sorry|oops|actually|no|wait|hmm)\b"
-    return _matches(rf"{opening}|^\s*{_POLITE}\w+ (?:it|that|them)\b|\b(?:to|in|from|for) (?:it|that)\W*$", text)
+    return matches(rf"{opening}|^\s*{POLITE}\w+ (?:it|that|them)\b|\b(?:to|in|from|for) (?:it|that)\W*$", text)
 
 
 def wants_an_overview(text: str) -> bool:
-    return _matches(
+    return matches(
         r"\b(?:files|folders|structure|layout|overview|architecture|this (?:project|repo\w*|code ?base))\b", text
     )
 
@@ -194,28 +141,16 @@ def may_be_a_question(text: str) -> bool:
 def states_a_wish(text: str) -> bool:
     """Whether the text says how the code should be, and asks for no explanation."""
     wish = r"\b(?:I|we)(?: want| need|'d like| would like) (?!to |you ).* to |\bshould\b"
-    return _matches(wish, text) and not _matches(rf"\?|\b(?:{_ASK}|I should|should I|help|explanation)\b", text)
-
-
-def wants_an_undo(text: str) -> bool:
-    what = r"(?: (?:that|this|it|(?:the|your|that) (?:last )?(?:changes?|edits?|turn)))?"
-    return _matches(
-        rf"^\s*{_POLITE}(?:(?:undo|revert|roll back){what}|(?:take|put|roll){what} back)[ ,]*(?:please)?\W*$", text
-    )
-
-
-def only_acknowledges(text: str) -> bool:
-    """Such as a key that was meant for an approval. It must not be taken for an order to edit something."""
-    return re.fullmatch(r"\s*(?:[a-z]|no|ok(?:ay)?|thanks|thank you|good|great|nice)[\s.!]*", text, re.I) is not None
+    return matches(wish, text) and not matches(rf"\?|\b(?:{_ASK}|I should|should I|help|explanation)\b", text)
 
 
 def reports_a_fault(text: str) -> bool:
     contrast = r"\b(?:returns|gives|prints|shows|emits|says|I get)\b.*\b(?:instead of|should|expected|but)\b"
-    return _matches(rf"\b(?:fix|bug|crashes|wrong|broken|bogus|incorrect\w*)\b|{contrast}", text)
+    return matches(rf"\b(?:fix|bug|crashes|wrong|broken|bogus|incorrect\w*)\b|{contrast}", text)
 
 
 def may_want_a_file(text: str) -> bool:
-    return _matches(
+    return matches(
         r"\b(?:an?|new|some)\s+(?:\S+\s+){0,2}(?:file|module|script|program|page|readme)\b|\btests for\b", text
     )
 
@@ -231,15 +166,5 @@ def wants_the_file(text: str, path: str) -> bool:
     return bool(home or re.search(made + name, text, re.IGNORECASE))
 
 
-def asks_what_changed(text: str) -> bool:
-    asking = r"(?:what|which files)(?:'s| has| have| did)?(?: you| we| i)? changed?"
-    return _matches(rf"^\s*{_POLITE}{asking}(?: so far| until now)?\W*$", text)
-
-
-def wants_all_committed(text: str) -> bool:
-    what = r"(?: (?:this|that|it|everything|all|(?:all )?(?:the|my|these|your) (?:changes|work)))?"
-    return _matches(rf"^\s*{_POLITE}commit{what}(?:,? (?:as|with (?:the )?message):? _+)?(?: please)?\W*$", text)
-
-
 def is_about_the_machine(text: str) -> bool:
-    return _matches(r"\b(?:git|commits?|branch|uncommitted|installed|running|disk|how many lines)\b", text)
+    return matches(r"\b(?:git|commits?|branch|uncommitted|installed|running|disk|how many lines)\b", text)

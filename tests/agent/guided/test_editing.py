@@ -147,6 +147,16 @@ async def test_new_imports_from_one_module_share_a_line(tmp_path, head, new_head
     assert (tmp_path / "sums.py").read_text() == f"{new_head}\n\n{typed}"
 
 
+@pytest.mark.parametrize(
+    ("exports", "now"), [("{ one }", "{ two, one }"), ("{\n  one: one\n}", "{\n  two: two,\n  one: one\n}")]
+)
+async def test_a_new_commonjs_function_is_exported(tmp_path, exports, now):
+    one = "function one() {\n  return 1;\n}\n\n"
+    put(tmp_path, {"a.js": f"{one}module.exports = {exports};\n"})
+    await guide(tmp_path, "add a two() function to a.js", small_model("() {\n  return 2;"))
+    assert (tmp_path / "a.js").read_text() == f"{one}function two() {{\n  return 2;\n}}\n\nmodule.exports = {now};\n"
+
+
 async def test_what_exists_already_or_not_at_all_is_left_alone(tmp_path):
     put(tmp_path, {"stock.py": STOCK})
     for task, said in [("add a function half(n)", "already exists"), ("fix the bug in parse_row", "no `parse_row`")]:

@@ -52,6 +52,13 @@ async def test_a_definition_is_removed_with_its_comment(tmp_path):
     assert (tmp_path / "lib/sums.py").read_text() == "def add_up(xs):\n    print(xs)\n    return sum(xs)\n"
 
 
+@pytest.mark.parametrize(("task", "gone"), [("delete the spare sum", True), ("remove the spare check", False)])
+async def test_a_definition_may_be_called_after_its_module(tmp_path, task, gone):
+    put(tmp_path, {"sums.py": "def spare():\n    return 1\n"})
+    await guide(tmp_path, task, small_model(code("def spare():\n    return 2")))
+    assert ("spare" not in (tmp_path / "sums.py").read_text()) == gone
+
+
 async def test_a_new_file_imports_what_it_uses(tmp_path):
     put(tmp_path, LIBRARY)
     await guide(
