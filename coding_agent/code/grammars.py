@@ -96,3 +96,8 @@ def is_prose(node: Node) -> bool:
     """Whether a node is a comment or a docstring."""
     is_string = node.type == "expression_statement" and [child.type for child in node.children] == ["string"]
     return node.type.endswith("comment") or (is_string and text_of(node).lstrip("rRu")[:3] in ('"""', "'''"))
+
+
+def whole_name(name: str) -> str:
+    """A pattern for a name that is no part of a longer one."""
+    return rf"(?<![\w$]){re.escape(name)}(?![\w$])"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
-from coding_agent.code.grammars import ancestors, descendants, field_text, is_prose, parse, text_of
+from coding_agent.code.grammars import ancestors, descendants, field_text, is_prose, parse, text_of, whole_name
 from coding_agent.code.lsp.positions import Spot
 from coding_agent.code.outline import Unit, outline
 from coding_agent.workspace.text import TextFile
@@ -84,7 +84,7 @@ class Source:
             opening = _spot(node, self.file)
             for number, text in enumerate(text_of(node).split("\n"), opening.line):
                 start = opening.column if number == opening.line else 0
-                matches = re.finditer(rf"(?<![\w$]){re.escape(name)}(?![\w$])", text)
+                matches = re.finditer(whole_name(name), text)
                 found += [Mention(Spot(self.file.path, number, start + match.start()), "plain") for match in matches]
         return found
 

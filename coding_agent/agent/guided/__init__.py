@@ -9,7 +9,7 @@ from coding_agent.agent.context.window import ContextWindow
 from coding_agent.agent.guided.answering import answer, chat, point_to_undo
 from coding_agent.agent.guided.committing import commit
 from coding_agent.agent.guided.creating import create
-from coding_agent.agent.guided.editing import add_test, edit, fix_types
+from coding_agent.agent.guided.editing import edit
 from coding_agent.agent.guided.errands import run_errand
 from coding_agent.agent.guided.items import Item, Outcome, Recent
 from coding_agent.agent.guided.job import Job, Objection, Settled
@@ -21,6 +21,8 @@ from coding_agent.agent.guided.prompt import system_prompt, transcript
 from coding_agent.agent.guided.removing import remove
 from coding_agent.agent.guided.renaming import rename
 from coding_agent.agent.guided.sweeping import sweep
+from coding_agent.agent.guided.testing import add_test
+from coding_agent.agent.guided.typechecking import fix_types
 from coding_agent.agent.history import History
 from coding_agent.core.budget import Budget
 from coding_agent.core.errors import ToolError

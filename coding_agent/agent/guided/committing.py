@@ -22,9 +22,15 @@ def commit(job: Job) -> Moves[Outcome]:
         return Outcome("unchanged", "There is nothing to commit.")
     if CUT in status.text:
         return Outcome("failed", "I made no commit: there are too many changed files to look through.")
-    new = [line[3:].strip('"') for line in lines if line.startswith("??")]
+    if conflict := next((line[3:] for line in lines if "U" in line[:2] or line[:2] in ("AA", "DD")), None):
+        return Outcome("failed", f"I made no commit: {conflict} has a merge conflict.")
+    new = [line[3:].rpartition(" -> ")[2].strip('"') for line in lines if set(line[:2]) & set("?ARC")]
     if secret := next(filter(is_secret_path, new), None):
-        return Outcome("failed", f"I made no commit: it would hold {secret}. Add that to .gitignore first.")
+        return Outcome("failed", f"I made no commit: it would hold {secret}. Unstage it, and add it to .gitignore.")
     question = errand.ask("Write a commit message of one short line, for all the changes.")
     message = "".join(wording.quoted(job.item.text)[:1]) or (yield from job.model.name(question, "message"))
-    return (yield from errand.run_given(f"git add -A . && git commit -m {shlex.quote(message)}"))
+    command = f"git add -A . && git commit -m {shlex.quote(message)}"
+    result = yield from errand.run(ToolCall("run_command", {"cmd": command}))
+    if result.status == "ok":
+        return Outcome("unchanged", f"Committed: {message}")
+    return Outcome("failed" if result.ran else "refused", f"I made no commit.\n\n````\n{errand.clip(result)}\n````")

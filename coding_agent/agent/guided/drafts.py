@@ -42,16 +42,21 @@ class Draft:
         source, old = self.source, self.source.file.text
         if self.lines == source.lines:
             raise Unchanged
-        if errors := new_syntax_errors(source.path, old, self.text):
-            raise Misfit(f"Your last reply had a syntax error ({errors[0].partition(': ')[2]}).")
+        self.sound()
         is_stub = source.folded and len(_STUB.findall(self.text)) > len(_STUB.findall(old))
         if is_stub or omission_comment(old, self.text):
             raise Misfit("Write all of the code, with no placeholder.")
-        if source.is_python and (names := undefined_names(self.text) - undefined_names(old)):
-            raise Misfit(f"Do not use {min(names)}: it is not defined.")
         if members := self._invented_members():
             raise Misfit(f"Do not use {min(members)}: the class has no such member.")
         return self
+
+    def sound(self) -> None:
+        """The part of `checked` that holds for code that no model wrote."""
+        source, old = self.source, self.source.file.text
+        if errors := new_syntax_errors(source.path, old, self.text):
+            raise Misfit(f"Your last reply had a syntax error ({errors[0].partition(': ')[2]}).")
+        if source.is_python and (names := undefined_names(self.text) - undefined_names(old)):
+            raise Misfit(f"Do not use {min(names)}: it is not defined.")
 
     def _invented_members(self) -> set[str]:
         """Members that are read but appear nowhere else. A base class in another file may have any."""

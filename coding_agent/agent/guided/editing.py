@@ -1,28 +1,18 @@
 """A fix or a change in one place: find it, and try until a draft stands."""
 
-import re
-from dataclasses import replace
-
 from coding_agent.agent.checks.failures import report_on
 from coding_agent.agent.guided import wording
-from coding_agent.agent.guided.creating import create
 from coding_agent.agent.guided.items import Outcome
 from coding_agent.agent.guided.job import Job, Settled
-from coding_agent.agent.guided.locating import rank, recent_units, set_scene
+from coding_agent.agent.guided.locating import rank, set_scene
 from coding_agent.agent.guided.premises import check_premises
-from coding_agent.agent.guided.project import is_own_code
-from coding_agent.agent.guided.repairing import mend_type_errors
-from coding_agent.agent.guided.scenes import Scene, excerpts
+from coding_agent.agent.guided.scenes import Scene
 from coding_agent.agent.guided.targets import choose_targets
-from coding_agent.agent.guided.testing import files_that_test, place_test
 from coding_agent.agent.guided.tries import Tries
 from coding_agent.code.index.words import Query
-from coding_agent.code.outline import Unit
 from coding_agent.core.moves import Moves, wait
 
 _MOST_FAULTS = 3
-_SEARCHED = 20
-_MOST_CHECKED = 40
 
 
 def edit(job: Job) -> Moves[Outcome]:
@@ -33,42 +23,6 @@ def edit(job: Job) -> Moves[Outcome]:
         outcomes.append((yield from _edit_one_place(job)))
     places = tuple(place for outcome in outcomes for place in outcome.places)
     return Outcome(outcomes[-1].status, " ".join(outcome.text for outcome in outcomes), places)
-
-
-def add_test(job: Job) -> Moves[Outcome]:
-    subject = yield from wait(_subject_of_a_test(job))
-    if subject is None:
-        return Outcome("failed", "I could not find the code to test. Name a function or a class.")
-    files = yield from wait(files_that_test(job, subject))
-    if place := place_test(job, subject, files):
-        return (yield from Tries(job, excerpts(job, [subject], job.budget.retrieved), [place], frozenset()).run(True))
-    return (yield from (edit if files else create)(replace(job, item=replace(job.item, kind="change"))))
-
-
-def fix_types(job: Job) -> Moves[Outcome]:
-    yield from check_premises(job)
-    project, text = job.project, job.item.text
-    folder = (yield from wait(project.named_folder(text))) or ""
-    own = [path for path in (yield from wait(project.tree.files())) if is_own_code(path) and path.startswith(folder)]
-    files = (yield from wait(project.named_files(text))) or own
-    if len(files) > _MOST_CHECKED:
-        return Outcome("failed", f"That is {len(files)} files. Name a file, or a folder of at most {_MOST_CHECKED}.")
-    if outcome := (yield from mend_type_errors(job, files)):
-        return outcome
-    yield from job.check_first()
-    if job.failures or job.item.notes:
-        return (yield from edit(replace(job, item=replace(job.item, kind="bug", text=f"The build fails. {text}"))))
-    return Outcome("failed", "No language server answered. Paste the error, or see `coding-agent doctor`.")
-
-
-async def _subject_of_a_test(job: Job) -> Unit | None:
-    project, text = job.project, job.item.text
-    files = [path for path in await project.named_files(text) if is_own_code(path)]
-    found = await project.index.search(re.sub(r"\b(?:add|write|tests?)\b", "", text), _SEARCHED)
-    units = [*await project.named_units(text), *(recent_units(job) if job.follows_up else []), *found]
-    units += [unit for path in files for unit in job.source(path).units]
-    meant = (unit for unit in units if unit.path in files or (not files and is_own_code(unit.path)))
-    return next((unit for unit in meant if unit.kind in ("function", "method", "class")), None)
 
 
 def _edit_one_place(job: Job) -> Moves[Outcome]:

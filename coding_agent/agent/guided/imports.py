@@ -1,24 +1,21 @@
 """Imports: a model that writes one function forgets them, or puts them in the middle of the file."""
 
 import builtins
-import os
 import re
 import symtable
 import sys
 import typing
 import warnings
 from collections.abc import Iterator, Sequence
-from pathlib import PurePosixPath
 
+from coding_agent.agent.guided.modules import import_statement, joined
 from coding_agent.agent.guided.project import Project, is_own_code
 from coding_agent.agent.guided.source import Source
-from coding_agent.code.grammars import family_of, line_range, parse
+from coding_agent.code.grammars import line_range, parse
 from coding_agent.code.outline import Unit
 
 _IMPORT = re.compile(r"import\s.*[^({,]$|from\s+\S+\s+import\s.*[^(,]$|use\s.*;$|#include\s")
 _NAME = re.compile(r"(?<![\w$.'\"])[A-Za-z_$][\w$]*")
-_NAMED_IMPORT = re.compile(r"(from [\w.]+ import |import \{ )(\w+(?:, \w+)*)(| \} from \S+)")
-_LONGEST_LINE = 88
 _MOST_LOOKUPS = 12
 _WELL_KNOWN = {
     **dict.fromkeys(("defaultdict", "Counter", "OrderedDict", "deque", "namedtuple"), "collections"),
@@ -58,36 +55,15 @@ async def with_imports(project: Project, source: Source, lines: list[str], offer
 
 def imported(source: Source, lines: list[str], statements: list[str]) -> list[str]:
     """The lines with these imports among the others."""
-    after = _last_import(source.path, "\n".join(lines))
+    after = last_import(source.path, "\n".join(lines))
     head = lines[:after]
     for statement in statements:
-        joined = {number: line for number, old in enumerate(head) if (line := _joined(old, statement))}
-        if joined:
-            head[min(joined)] = joined[min(joined)]
+        if shared := {number: line for number, old in enumerate(head) if (line := joined(old, statement))}:
+            head[min(shared)] = shared[min(shared)]
         else:
             head += [""] * (bool(head) and head[-1].endswith(('"""', "'''"))) + [statement]
     gap = [] if after or not "".join(lines[:1]).strip() else [""] * (1 + source.is_python)
     return [*head, *gap, *lines[after:]]
-
-
-def unimported(lines: list[str], name: str) -> list[str]:
-    """The lines with a name taken out of each one-line import."""
-    kept = []
-    for line in lines:
-        match = _NAMED_IMPORT.fullmatch(line)
-        if not match or name not in match[2].split(", "):
-            kept.append(line)
-        elif others := [other for other in match[2].split(", ") if other != name]:
-            kept.append(f"{match[1]}{', '.join(others)}{match[3]}")
-    return kept
-
-
-def _joined(line: str, statement: str) -> str | None:
-    """An import's line with the names of another from the same module, if they fit."""
-    old, new = _NAMED_IMPORT.fullmatch(line), _NAMED_IMPORT.fullmatch(statement)
-    if not old or not new or (old[1], old[3]) != (new[1], new[3]) or len(line) + len(new[2]) + 2 > _LONGEST_LINE:
-        return None
-    return f"{old[1]}{old[2]}, {new[2]}{old[3]}"
 
 
 def undefined_names(python: str) -> set[str]:
@@ -128,23 +104,7 @@ def _import_of(project: Project, unit: Unit, source: Source) -> str | None:
     return import_statement(unit.path, unit.name, source) if is_exported else None
 
 
-def import_statement(path: str, name: str, source: Source) -> str | None:
-    """How a Python or ES module imports a name from a file."""
-    home, family = PurePosixPath(path), family_of(source.path)
-    if family != family_of(path):
-        return None
-    if source.is_python:
-        parts = [part for part in home.with_suffix("").parts if part != "__init__"]
-        return f"from {'.'.join(parts[parts[0] == 'src' :])} import {name}"
-    if family != family_of("any.ts") or re.search(r"require\(|module\.exports", source.file.text):
-        return None
-    quote = "'" if " from '" in source.file.text else '"'
-    ending = ".js" if re.search(r"\.js['\"]", source.file.text) else home.suffix if "js" in home.suffix else ""
-    relative = os.path.relpath(home.with_suffix(""), PurePosixPath(source.path).parent)
-    return f"import {{ {name} }} from {quote}{'' if relative.startswith('.') else './'}{relative}{ending}{quote};"
-
-
-def _last_import(path: str, text: str) -> int:
+def last_import(path: str, text: str) -> int:
     """The last line of the imports that open a file, else of its docstring or its shebang."""
     tree, last = parse(path, text), int(text.startswith("#!"))
     for node in tree.root_node.named_children if tree else ():

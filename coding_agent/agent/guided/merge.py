@@ -10,6 +10,7 @@ from coding_agent.agent.guided.model import Misfit
 from coding_agent.agent.guided.prose import indentation
 from coding_agent.agent.guided.source import Source
 from coding_agent.agent.guided.splice import blend, reindented
+from coding_agent.code.grammars import whole_name
 from coding_agent.code.outline import Unit, outline
 
 _EXPORTS = "module.exports = {"
@@ -79,7 +80,7 @@ def extended(source: Source, owner: Unit | None, written: Written, task: str, al
     indent = source.indent(siblings[-1]) if siblings else (source.indent(owner) + "    " if owner else "")
     added = [line for name in wanted for line in (*_gap(source, owner), *reindented(mine[name], indent, source))]
     beside = source.named(f"{owner.name}.{wording.neighbour(task)}" if owner else wording.neighbour(task))
-    end = beside.last if beside else _end(source, owner)
+    end = beside.last if beside else end_of_definitions(source, owner)
     splices = [(end + 1, end, added if end else added[len(_gap(source, owner)) :])]
     if owner and alters:
         known = {re.sub(r"\s", "", line) for line in source.lines}
@@ -91,9 +92,9 @@ def extended(source: Source, owner: Unit | None, written: Written, task: str, al
     return spliced(source, splices), wanted[0]
 
 
-def appended(source: Source, definition: list[str]) -> list[str]:
-    end = _end(source, None)
-    return spliced(source, [(end + 1, end, [*(_gap(source, None) if end else []), *definition])])
+def added_after(source: Source, line: int, definition: list[str]) -> list[str]:
+    gap, is_joined = _gap(source, None), "".join(source.lines[line : line + 1]).strip()
+    return spliced(source, [(line + 1, line, [*(gap if line else []), *definition, *(gap if is_joined else [])])])
 
 
 def spliced(source: Source, splices: Sequence[Splice]) -> list[str]:
@@ -109,7 +110,7 @@ def _replacement(source: Source, unit: Unit, lines: list[str]) -> list[str]:
     return [*source.lines[unit.first - 1 : first - 1], *blend(source, source.window(first, unit.last), lines)]
 
 
-def _end(source: Source, owner: Unit | None) -> int:
+def end_of_definitions(source: Source, owner: Unit | None) -> int:
     """The line after which a new definition goes: before a closing brace, a main block or the exports."""
     if owner:
         return owner.last if source.is_python else owner.last - 1
@@ -138,4 +139,4 @@ def _scope(name: str) -> str:
 
 
 def _mentions(lines: Sequence[str], name: str) -> bool:
-    return re.search(rf"(?<![\w$]){re.escape(name.rpartition('.')[2])}(?![\w$])", "\n".join(lines)) is not None
+    return re.search(whole_name(name.rpartition(".")[2]), "\n".join(lines)) is not None

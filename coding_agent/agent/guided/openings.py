@@ -3,7 +3,7 @@
 import re
 
 from coding_agent.agent.guided.source import Source
-from coding_agent.code.grammars import language_of
+from coding_agent.code.grammars import language_of, whole_name
 from coding_agent.code.outline import Unit
 
 _LONGEST_REMINDER = 200
@@ -16,7 +16,7 @@ def opening_of(source: Source, unit: Unit, keeps_signature: bool) -> str:
     has_defaults = "=" in line.partition("(")[2].replace("=>", "")  # The fault may be one of them.
     if keeps_signature and not has_defaults and unit.kind in ("function", "method") and line.endswith((":", "{")):
         return f"{line}\n"
-    name = re.search(rf"(?<![\w$]){re.escape(unit.short_name)}(?![\w$])", line)
+    name = re.search(whole_name(unit.short_name), line)
     return line[: name.end()] if name else ""
 
 

@@ -4,7 +4,7 @@ import re
 
 from coding_agent.agent.guided.wording import EDIT, POLITE, lead, matches, unquoted
 
-_PRONOUN = r"(?:it|them|that|this|those|these|sure|the (?:bug|problem|issue|error|cause)s?)\b"
+_PRONOUN = r"(?:it|them|that|this|those|these|sure|the (?:bug|problem|issue|error|cause)s?(?! in \w))\b"
 _JOINT = re.compile(
     r"(?:[,;.]\s+(?:and\s+)?|\s+and\s+|\n+)(?:(also|then|plus|secondly|finally|separately)\b,?\s*)?", re.I
 )

@@ -34,12 +34,14 @@ def blames_the_types(text: str) -> bool:
 
 
 def wants_a_test(text: str) -> bool:
+    purpose = r"for|that|of|which|where|when|covering|showing|checking|to (?:cover|check|verify|make)"
+    sequel = rf"(?: cases?)?(?:[.!]?$|:| (?:{purpose})\b| (?:to|in) \S*(?:test|spec))"
     filler = r"(?:(?:me|an?|some|one|two|three|few|more|another|new|unit|regression|quick|simple|pytest|jest) )*"
-    return matches(rf"^\s*{POLITE}(?:add|write|create|generate) {filler}tests?\b(?! (?:mode|flag|script|comm))", text)
+    return matches(rf"^\s*{POLITE}(?:add|write|create|generate) {filler}tests?{sequel}", text)
 
 
-def what_to_move(text: str) -> tuple[str, str]:
-    """The name and the file in "move NAME to FILE", or two empty texts."""
+def what_to_move(text: str) -> tuple[str, str, str]:
+    """The name, the file and what else is said in "move NAME to FILE", or empty texts."""
     sort = r"(?:function|class|constant|helper|interface|type)"
     said = re.search(
         rf"^\s*{POLITE}move (?:the )?(?:{sort} )?`?(\w+)(?:\(\))?`?(?: {sort})?(?: (?:from|out of) \S+)? (?:in)?to "
@@ -47,4 +49,6 @@ def what_to_move(text: str) -> tuple[str, str]:
         text,
         re.IGNORECASE,
     )
-    return (said[1], said[2]) if said else ("", "")
+    rest = text[said.end() :].strip("`.,! ") if said else ""
+    is_implied = re.fullmatch(r"please|and (?:update|fix) (?:the |all |its )?(?:imports|callers|references)", rest)
+    return (said[1], said[2], "" if is_implied else rest) if said else ("", "", "")

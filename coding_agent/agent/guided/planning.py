@@ -10,6 +10,7 @@ from coding_agent.agent.guided.parts import parts
 from coding_agent.agent.guided.project import Project
 from coding_agent.core.history import Task
 from coding_agent.core.moves import Moves, wait
+from coding_agent.workspace.ignores import repository_of
 
 _MOST_PARTS = 8
 _LONGEST_TRANSLATED = 600
@@ -25,7 +26,7 @@ _CERTAIN: dict[Kind, Callable[[str], bool]] = {
     "commit": phrases.wants_all_committed,
     "undo": phrases.wants_an_undo,
     "types": phrases.blames_the_types,
-    "move": lambda text: all(phrases.what_to_move(text)),
+    "move": lambda text: any(phrases.what_to_move(text)),
 }
 
 
@@ -69,8 +70,7 @@ def _certain_kind(text: str, project: Project) -> Kind | None:
     if kind := next((kind for kind, is_meant in _CERTAIN.items() if is_meant(text)), None):
         return kind
     if phrases.asks_what_changed(text):  # Without git, the conversation has to tell.
-        root = project.paths.root
-        return "run" if any((folder / ".git").exists() for folder in (root, *root.parents)) else "question"
+        return "run" if repository_of(project.paths.root) else "question"
     return None
 
 

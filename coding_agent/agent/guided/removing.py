@@ -15,6 +15,7 @@ from coding_agent.code.outline import Unit
 from coding_agent.core.actions import FileChange
 from coding_agent.core.moves import Moves, wait
 
+_FILE_HEADER = re.compile(r"copyright|licen[sc]e|SPDX", re.IGNORECASE)
 _SORT = r"(?:file|function|method|class|constant|helper)"
 _OBJECT = re.compile(
     rf"\b(?:remove|delete|drop|get rid of) (?:the )?(?:(?:unused|old|dead|deprecated) )?(?:{_SORT} )?"
@@ -31,6 +32,7 @@ def remove(job: Job) -> Moves[Outcome]:
         return (yield from edit(job))
     name, sort, home = named[1], (named[2] or "").lower(), named[3] or ""
     files = [path for path in (yield from wait(job.project.named_files(name))) if path.endswith(name)]
+    files = [path for path in files if f"/{home}/" in f"/{path}" or home in ("", "project", "repo")]
     if len(files) == 1 and sort in ("", "file"):
         file = job.source(files[0]).file
         yield from job.apply([FileChange.whole(file.path, file.content, None)], f"delete {files[0]}")
@@ -65,7 +67,8 @@ def start_with_comment(source: Source, unit: Unit) -> int:
     first = unit.first
     while first - 1 in source.prose.lines and not source.lines[first - 2].rstrip().endswith(('"""', "'''")):
         first -= 1
-    return first
+    above = "\n".join(source.lines[first - 1 : unit.first - 1])
+    return unit.first if first == 1 or _FILE_HEADER.search(above) else first
 
 
 def _is_a(unit: Unit, sort: str) -> bool:

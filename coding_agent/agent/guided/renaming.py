@@ -12,6 +12,7 @@ from coding_agent.agent.guided.picking import pick
 from coding_agent.agent.guided.premises import require
 from coding_agent.agent.guided.project import is_own_code
 from coding_agent.agent.guided.scenes import Scene
+from coding_agent.code.grammars import whole_name
 from coding_agent.code.index.words import Query
 from coding_agent.code.outline import Unit
 from coding_agent.code.rename import rename_symbol
@@ -76,7 +77,7 @@ def _definition(job: Job, old: str) -> Moves[Unit | None]:
     named = yield from wait(job.project.named_units(job.item.text))
     files = yield from wait(job.project.named_files(job.item.text))
     if not units:
-        name = re.compile(rf"(?<![\w$]){re.escape(old.rpartition('.')[2])}(?![\w$])")
+        name = re.compile(whole_name(old.rpartition(".")[2]))
         owners = named + (yield from wait(job.project.index.named(old.rpartition(".")[0]))) if "." in old else named
         return next((unit for unit in owners if name.search(job.source(unit.path).view(unit))), None)
     meant = [unit for unit in units if unit.path in files or any(owner.contains(unit) for owner in named)]

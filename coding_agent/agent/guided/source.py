@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from coding_agent.agent.guided.prose import Prose, find_prose, indentation
-from coding_agent.code.grammars import family_of, language_of, line_range, parse
+from coding_agent.code.grammars import family_of, language_of, line_range, parse, whole_name
 from coding_agent.code.outline import Unit, outline
 from coding_agent.workspace.text import TextFile
 
@@ -73,7 +73,7 @@ class Source:
 
     def name_line(self, unit: Unit) -> int:
         """The line that holds the unit's name, below its decorators."""
-        name = re.compile(rf"^(?!\s*[@#]).*(?<![\w$]){re.escape(unit.short_name)}(?![\w$])")
+        name = re.compile(rf"^(?!\s*[@#]).*{whole_name(unit.short_name)}")
         return next((number for number in self.code_lines(unit) if name.match(self.lines[number - 1])), unit.first)
 
     def body_lines(self, unit: Unit) -> list[int]:

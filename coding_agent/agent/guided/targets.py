@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from coding_agent.agent.guided import wording
 from coding_agent.agent.guided.drafting import LONGEST_REWRITE
+from coding_agent.agent.guided.imitating import NewTest
 from coding_agent.agent.guided.job import Job
 from coding_agent.agent.guided.locating import recent_units
 from coding_agent.agent.guided.picking import by_likelihood, pick
 from coding_agent.agent.guided.scenes import Scene
-from coding_agent.agent.guided.testing import NewTest
 from coding_agent.code.grammars import language_of
 from coding_agent.code.outline import Unit
 from coding_agent.core.moves import Moves, wait

@@ -8,13 +8,13 @@ from coding_agent.agent.checks.failures import complaint, report_on
 from coding_agent.agent.guided.blind import guess_body, guess_line, guessable_lines
 from coding_agent.agent.guided.drafting import Drafter
 from coding_agent.agent.guided.drafts import Draft, Unchanged
+from coding_agent.agent.guided.imitating import NewTest, write_test
 from coding_agent.agent.guided.items import Outcome
 from coding_agent.agent.guided.job import Job, Settled
 from coding_agent.agent.guided.model import Misfit
 from coding_agent.agent.guided.repairing import repair
 from coding_agent.agent.guided.scenes import Scene, excerpts
 from coding_agent.agent.guided.targets import Addition, Target
-from coding_agent.agent.guided.testing import NewTest, write_test
 from coding_agent.code.outline import Unit
 from coding_agent.core.moves import Moves
 from coding_agent.tools.review import NEW_PROBLEMS

@@ -27,10 +27,18 @@ async def test_new_files_are_staged_and_the_message_stays_text(repository, task,
     assert (await guide(repository, task, small_model())).answer == "There is nothing to commit."
 
 
-async def test_a_secret_that_is_not_ignored_stops_the_commit(repository):
+@pytest.mark.parametrize("staged", [[], ["lib/.env"]])
+async def test_a_secret_that_is_not_ignored_stops_the_commit(repository, staged):
     put(repository, {"lib/.env": "KEY=dummy\n"})
+    git(repository, "add", *staged)
     report = await guide(repository, "commit everything", small_model(message="All"))
-    assert "lib/.env" in report.answer and not git(repository, "ls-files")
+    assert "lib/.env" in report.answer and git(repository, "ls-files").split() == staged
+
+
+async def test_a_commit_that_fails_is_no_success(repository):
+    git(repository, "config", "user.name", "")
+    report = await guide(repository, "commit", small_model(message="All"))
+    assert report.stop_reason == "stuck" and report.answer.startswith("I made no commit.")
 
 
 async def test_a_commit_needs_approval(repository):

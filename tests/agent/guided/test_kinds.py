@@ -59,6 +59,16 @@ async def test_a_definition_may_be_called_after_its_module(tmp_path, task, gone)
     assert ("spare" not in (tmp_path / "sums.py").read_text()) == gone
 
 
+@pytest.mark.parametrize(
+    ("task", "gone"),
+    [("Remove sums.py from .gitignore", False), ("delete sums.py from legacy", False), ("delete sums.py in lib", True)],
+)
+async def test_a_file_is_deleted_only_if_it_is_the_one_meant(tmp_path, task, gone):
+    put(tmp_path, {**LIBRARY, ".gitignore": "old/sums.py\n"})
+    await guide(tmp_path, task, small_model(code("")))
+    assert (tmp_path / "lib/sums.py").exists() != gone
+
+
 async def test_a_new_file_imports_what_it_uses(tmp_path):
     put(tmp_path, LIBRARY)
     await guide(

@@ -43,7 +43,7 @@ async def test_a_use_that_cannot_be_rewritten_keeps_working(tmp_path):
     [
         ("move twice to b.py", "import each other"),
         ("move twice to a.py", "already"),
-        ("move twice to b.go", "only between"),
+        ("move twice to b.go", "importable"),
         ("move size to b.py", "not one definition"),
         ("move thrice to b.py", "no `thrice`"),
     ],
@@ -53,3 +53,63 @@ async def test_what_cannot_be_moved_is_left(tmp_path, task, why):
     put(tmp_path, {"a.py": text})
     report = await guide(tmp_path, task, small_model())
     assert why in report.answer and not report.files_changed
+
+
+F = "def f():\n    return N\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "target", "expected"),
+    [
+        ({"a.py": "def f(): ...\n", "c.py": "from shlex import f\n"}, "b.py", {"c.py": "from shlex import f\n"}),
+        ({"a.py": f"import N\n{F}", "c.py": "def N(): ...\n"}, "b.py", {"b.py": f"import N\n\n\n{F}"}),
+        ({"a.py": f"from c import (\n    M,\n    N,\n)\n{F}"}, "b.py", {"b.py": f"from c import N\n\n\n{F}"}),
+        (
+            {"p/a.py": f"from .c import N\n{F}", "p/c.py": "N = 1\n"},
+            "q/b.py",
+            {"q/b.py": f"from p.c import N\n\n\n{F}"},
+        ),
+        ({"a.py": f"from b import N\n{F}", "b.py": "N = 1\n"}, "b.py", {"b.py": f"N = 1\n\n\n{F}"}),
+        (
+            {"a.py": "def f(): ...\n", "b.py": "from a import f\n\n\ndef g(n=f): ...\n"},
+            "b.py",
+            {"b.py": "def f(): ...\n\n\ndef g(n=f): ...\n"},
+        ),
+        ({"p/a.py": "def f(): ...\n", "p/c.py": "from .a import f\n"}, "b.py", {"p/c.py": "from .b import f\n"}),
+        ({"a.py": "#!/bin/python\ndef f(): ...  # TODO\n"}, "b.py", {"a.py": "#!/bin/python\n"}),
+        (
+            {"a.js": "function f() {}\nexport { f };\n", "c.js": "import {f} from './a.js';\n"},
+            "b.js",
+            {"a.js": 'import { f } from "./b.js";\n\nexport { f };\n'},
+        ),
+    ],
+)
+async def test_every_name_keeps_its_meaning(tmp_path, files, target, expected):
+    put(tmp_path, files)
+    report = await guide(tmp_path, f"move f to {target}", small_model())
+    assert report.answer.startswith("Moved") and {name: read(tmp_path, name) for name in expected} == expected
+
+
+@pytest.mark.parametrize(
+    ("files", "target", "why"),
+    [
+        ({"a.py": f"N = 1\n{F}", "b.py": "N = 99\n"}, "b.py", "means something else"),
+        ({"a.js": "const n = 1;\nexport function f() { return n; }\n"}, "b.js", "no way to import"),
+        ({"a.py": "def f(): ...\ndef k(): f()\n", "b.py": "from a import k\n"}, "b.py", "import each other"),
+        ({"a.js": "export default function f() {}\n"}, "b.js", "only named"),
+        ({"p/a.py": f"from . import N\n{F}"}, "q/b.py", "no way to import"),
+        ({"my-app/a.py": "def f(): ...\n"}, "b.py", "importable"),
+        ({"a.py": "def f(): ...\n"}, "__init__.py", "importable"),
+    ],
+)
+async def test_a_move_that_could_change_a_meaning_is_refused(tmp_path, files, target, why):
+    put(tmp_path, files)
+    report = await guide(tmp_path, f"move f to {target}", small_model())
+    assert why in report.answer and not report.files_changed
+
+
+async def test_it_is_the_last_place_and_what_is_not_done_is_said(tmp_path):
+    put(tmp_path, {"a.py": "def f(): ...\n"})
+    first = await guide(tmp_path, "move f to b.py", small_model())
+    report = await guide(tmp_path, "move it to c.py and make it async", small_model(), resume=first.session)
+    assert report.answer == 'Moved `f` from b.py to c.py. I did nothing about "and make it async".'

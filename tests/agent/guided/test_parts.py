@@ -9,6 +9,7 @@ from coding_agent.agent.guided.parts import parts
         ("Add a size() method, and also bump the limit to 9.", ["Add a size() method", "bump the limit to 9."]),
         ("rename foo to bar and remove the unused helper baz", ["rename foo to bar", "remove the unused helper baz"]),
         ("two things: save is slow, and Store needs a keys()", ["save is slow", "Store needs a keys()"]),
+        ("Add a test for parse and fix the bug in split", ["Add a test for parse", "fix the bug in split"]),
         ("1. fix the login bug\n2. add a logout method", ["fix the login bug", "add a logout method"]),
     ],
 )  # fmt: skip

@@ -20,6 +20,13 @@ async def test_a_test_joins_its_modules_tests_and_imports_its_subject(tmp_path):
     assert "n / 2" in text_of(model.requests[-1]) and "double(2) == 4" in text_of(model.requests[-1])
 
 
+async def test_text_at_the_margin_does_not_end_a_test(tmp_path):
+    put(tmp_path, {"sums.py": SUMS, "test_sums.py": TESTS})
+    body = '():\n    text = """\nab\n"""\n# Four.\n    assert half(len(text)) == 2\n'
+    await guide(tmp_path, "write a test for half()", small_model(f"{body}\n# Run it.\ntest_half()"))
+    assert (tmp_path / "test_sums.py").read_text().endswith(f"def test_half{body}")
+
+
 async def test_a_test_for_it_is_about_the_last_edit(tmp_path):
     put(tmp_path, {"sums.py": SUMS, "test_sums.py": TESTS})
     first = await guide(tmp_path, "add a triple(n) function to sums.py", small_model("(n):\n    return n * 3"))
