@@ -1,5 +1,6 @@
 """One item of the work list, with all that working on it needs. Its edits leave through here."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -43,6 +44,12 @@ class Job:
     @property
     def follows_up(self) -> bool:
         return bool(self.recent.places) and wording.refers_back(self.item.text)
+
+    @property
+    def stays_in_place(self) -> bool:
+        """Whether the item is a further change to the code that was changed last."""
+        is_elsewhere = self.item.objected or re.search(r"\b(?:other|wrong)\b", self.item.text)
+        return self.follows_up and self.item.kind in ("change", "remove") and not is_elsewhere
 
     @property
     def task(self) -> str:

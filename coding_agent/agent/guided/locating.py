@@ -63,6 +63,8 @@ def _is_named_in_passing(unit: Unit, text: str) -> bool:
 
 async def set_scene(job: Job, ranked: Sequence[Unit], failure: str = "") -> Scene:
     """A small project goes in whole. Of a large one, the best units do."""
+    if job.stays_in_place and not failure and (recent := recent_units(job)):
+        return excerpts(job, recent, job.budget.retrieved)  # Amid other code, a model overlooks a short correction.
     whole = await job.project.whole(job.budget.size(job.budget.retrieved * 3 // 2))
     if whole and all(unit.path in whole for unit in ranked[:1]):
         best = [unit.path for unit in ranked[:1]]  # It goes last, where a small model looks first.

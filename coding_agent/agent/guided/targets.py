@@ -57,7 +57,7 @@ async def _options(job: Job, scene: Scene, ranked: Sequence[Unit]) -> list[Unit]
     if job.item.kind == "bug":
         members = [m for unit in listed for m in job.source(unit.path).methods(unit) or [unit]]
         return list(dict.fromkeys(members))
-    if job.follows_up and not job.item.objected and not re.search(r"\b(?:other|wrong)\b", job.item.text):
+    if job.stays_in_place:
         return recent_units(job) or listed
     named = [unit for unit in await job.project.named_units(job.task) if unit in listed]
     words = set(re.findall(r"\w+", job.task))

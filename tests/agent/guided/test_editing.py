@@ -178,7 +178,7 @@ async def test_a_follow_up_finds_the_last_place_after_resuming_and_sees_no_old_c
     model = small_model(code("def half(n):\n    return -(-n // 2)"))
     await guide(tmp_path, "sorry, make it round up", model, resume=first.session)
     assert "-(-n // 2)" in (tmp_path / "stock.py").read_text()
-    assert "n / 2" not in text_of(model.requests[-1])
+    assert "n / 2" not in text_of(model.requests[-1]) and "class Stock" not in text_of(model.requests[-1])
 
 
 async def test_plan_mode_describes_the_change(tmp_path):
