@@ -18,6 +18,8 @@ def import_statement(path: str, name: str, source: Source) -> str | None:
     if family != family_of(path):
         return None
     if source.is_python:
+        if line := next((ln for ln in source.lines if ln.startswith("from ") and leads_to(ln, source, path)), ""):
+            return f"from {module_of(line)} import {name}"
         parts = [part for part in home.with_suffix("").parts if part != "__init__"]
         parts = parts[parts[:1] == ["src"] :]
         return f"from {'.'.join(parts)} import {name}" if parts and all(map(str.isidentifier, parts)) else None

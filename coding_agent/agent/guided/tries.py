@@ -124,8 +124,10 @@ class Tries:
         if not broke and not mangled and (not self.goal or self.goal - job.failures):
             done = _done(draft)
             return Outcome("done", f"{done.text} {repaired}".rstrip(), done.places)
-        # A requested change may rightly outdate a test. A fix that breaks one, or mends none, is no fix.
-        worth_keeping = job.item.kind != "bug" or not (broke or job.is_about_the_check)
+        # A requested change may rightly outdate a test, but not with an error in the new code itself.
+        # A fix that breaks a test, or mends none, is no fix.
+        is_faulty = bool(broke) and (job.item.kind == "bug" or NEW_PROBLEMS in result.text)
+        worth_keeping = not (is_faulty or job.is_about_the_check)
         self.fallback = self.fallback or (draft if worth_keeping else None)
         if broke and job.checks.latest:
             report = report_on(job.checks.latest.output, broke)

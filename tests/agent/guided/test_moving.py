@@ -76,6 +76,11 @@ F = "def f():\n    return N\n"
             {"b.py": "def f(): ...\n\n\ndef g(n=f): ...\n"},
         ),
         ({"p/a.py": "def f(): ...\n", "p/c.py": "from .a import f\n"}, "b.py", {"p/c.py": "from .b import f\n"}),
+        (
+            {"p/a.py": "from .b import N\ndef f(): ...\nf()\n", "p/b.py": "N = 1\n"},
+            "b.py",
+            {"p/a.py": "from .b import N, f\nf()\n"},
+        ),
         ({"a.py": "#!/bin/python\ndef f(): ...  # TODO\n"}, "b.py", {"a.py": "#!/bin/python\n"}),
         (
             {"a.js": "function f() {}\nexport { f };\n", "c.js": "import {f} from './a.js';\n"},

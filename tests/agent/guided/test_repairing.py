@@ -68,3 +68,11 @@ async def test_a_repair_in_vain_or_against_the_check_is_taken_back(tmp_path, rep
     assert (tmp_path / "lists.py").read_text() == SLIP
     assert report.answer == "Changed `first` in lists.py. The language server still reports: lists.py:1: 0.5 is no int"
     assert report.check.outcome == "passed"
+
+
+@pytest.mark.parametrize(("written", "is_left"), [(SLIP, False), (MENDED, True)])
+async def test_a_change_that_fails_the_check_is_left_only_if_it_has_no_error_itself(tmp_path, written, is_left):
+    put(tmp_path, {"lists.py": FIRST})
+    check = f"{sys.executable} -B -c 'from lists import *; assert first.__defaults__ is None'"
+    await guide(tmp_path, TASK, small_model(code(written)), diagnostics=True, check=check)
+    assert (tmp_path / "lists.py").read_text() == (written if is_left else FIRST)
