@@ -137,7 +137,7 @@ class Session:
         self._notes.clear()
 
     async def switch_model(self, name: str) -> None:
-        settings = replace(self.settings, model=name, think=self.provider.think)
+        settings = replace(self.settings, model=name, remember_model=True, think=self.provider.think)
         self.provider, self.settings = await connect(settings), settings
         self.resources.push_async_callback(self.provider.close)
         self._follow_window()

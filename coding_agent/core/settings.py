@@ -16,6 +16,7 @@ class Settings:
     provider: Literal["ollama", "openai", "anthropic"] = "ollama"
     host: str | None = None
     model: str | None = None
+    remember_model: bool = True  # As the default elsewhere. Not so for the one that a project's files name.
     context: int | None = None
     think: str | None = None
     tool_calls: Literal["auto", "native", "guided"] = "auto"

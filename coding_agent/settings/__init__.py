@@ -26,7 +26,8 @@ def load_settings(
     """Read every source, or raise a UsageError. `overrides` are named as the flags, and None leaves one unset."""
     cwd = _folder(cwd or Path(), "The current folder")
     gate = TrustGate(trust, ask_trust, warn)
-    sources = [from_flags(overrides, cwd), from_environment(cwd)]
+    given = (from_flags(overrides, cwd), from_environment(cwd))
+    sources = list(given)
 
     launch = from_dotenv(cwd / ".env")
     project = _project([*sources, launch], cwd)
@@ -35,10 +36,11 @@ def load_settings(
         gate.accepted.clear()
     own = [from_toml(project / ".coding-agent.toml"), from_mcp_json(project / ".mcp.json")]
     sources += gate.admit([launch if project == cwd else from_dotenv(project / ".env"), *own], above=sources)
+    remember_model = next((source in given for source in sources if source.find("model")), True)
 
     sources += [from_toml(config_file()), from_mcp_json(config_file().with_name("mcp.json"))]
     trusted = trust or bool(gate.accepted and not gate.refused)
-    return Settings(**_merge(sources), project=project, trusted=trusted)
+    return Settings(**_merge(sources), project=project, trusted=trusted, remember_model=remember_model)
 
 
 def _project(sources: Sequence[Source], cwd: Path) -> Path:

@@ -47,6 +47,15 @@ def test_trust_is_asked_once_and_holds_only_for_what_was_shown(tmp_path):
     assert (settings.check, settings.host, settings.trusted) == (None, "lan", False)
 
 
+@pytest.mark.parametrize(
+    ("name", "content"), [(".env", "CODING_AGENT_MODEL=big:120b-cloud"), (".coding-agent.toml", 'model = "tiny"')]
+)
+def test_a_projects_model_does_not_become_the_default_elsewhere(tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+    assert not load_settings({}, tmp_path, trust=True).remember_model
+    assert load_settings({"model": "mine"}, tmp_path, trust=True).remember_model
+
+
 def test_the_flag_trusts_for_one_run(tmp_path):
     (tmp_path / ".env").write_text("OLLAMA_HOST=lan")
     assert load_settings({}, tmp_path, trust=True).host == "lan"
@@ -67,4 +76,4 @@ def test_a_launch_folder_names_the_project_only_once_trusted(tmp_path):
     with pytest.raises(UsageError, match="--trust"):
         load_settings({}, launch)
     settings = load_settings({}, launch, ask_trust=lambda _: True)
-    assert settings == Settings(project=project, model="first", max_steps=5)
+    assert settings == Settings(project=project, model="first", remember_model=False, max_steps=5)

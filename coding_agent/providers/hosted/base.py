@@ -70,7 +70,7 @@ class HostedProvider(ABC):
             model = await provider.describe(settings.model or await provider._default_model())
             remote = not provider.endpoint.local or is_cloud_model(model.name)
             provider.model = replace(model, window=provider._window(model.window, settings.context), remote=remote)
-            if settings.model:
+            if settings.model and settings.remember_model:
                 remember("last_model", provider.endpoint.address, settings.model)
         except BaseException:
             await provider.close()

@@ -51,7 +51,7 @@ class OllamaProvider:
             runner = Runner(client, card, window, may_shrink=settings.context is None)
             guided = settings.tool_calls == "guided" or (settings.tool_calls == "auto" and card.small)
             native_tools = card.can("tools") and (guided or await templates.keeps_tools(runner))
-            if settings.model:
+            if settings.model and settings.remember_model:
                 remember("last_model", client.address, card.name)
         except BaseException:
             await client.close()

@@ -19,8 +19,8 @@ INSTALLED = [
 ]
 
 
-async def chosen(server, project, model):
-    provider = await connect(server.settings(project, model=model))
+async def chosen(server, project, model, **settings):
+    provider = await connect(server.settings(project, model=model, **settings))
     await provider.close()
     return provider.model
 
@@ -29,6 +29,7 @@ async def test_the_default_is_the_last_chosen_else_the_best_that_fits_and_stays_
     with ScriptedOllama(models=INSTALLED) as server:
         assert (await chosen(server, tmp_path, None)).name == "some-coder:7b"
         await chosen(server, tmp_path, "tiny")
+        await chosen(server, tmp_path, "far:480b", remember_model=False)
         assert (await chosen(server, tmp_path, None)).name == "tiny"
         del server.models["tiny:latest"]
         assert (await chosen(server, tmp_path, None)).name == "some-coder:7b"
