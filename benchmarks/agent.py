@@ -1,6 +1,7 @@
 """What the agent itself costs, against a scripted server that answers at once."""
 
 import asyncio
+import compileall
 import json
 import os
 import re
@@ -12,6 +13,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
+import coding_agent
 from benchmarks.common import compare, print_ratio, run, synthetic_project
 from coding_agent.core.messages import Json
 from tests.support.ollama import Model, ScriptedOllama, call, prompt_tokens, say
@@ -77,6 +79,8 @@ def rounding(body: Json) -> object:
 
 
 def start_up(root: Path) -> None:
+    # An install has bytecode, as the baseline does. A checkout under PYTHONDONTWRITEBYTECODE has none.
+    compileall.compile_dir(Path(coding_agent.__file__).parent, quiet=1)
     ours, baseline = (*AGENT, "-p", "hi"), (sys.executable, "-c", "import ollama")
     with TimedOllama():
         asyncio.run(compare("-p hi against import ollama", lambda: run(root, *ours), lambda: run(root, *baseline)))
