@@ -5,11 +5,11 @@ from contextlib import suppress
 
 from coding_agent.code.index import Index
 from coding_agent.code.outline import Unit, outline
+from coding_agent.code.tracebacks import innermost_first, own_file
 from coding_agent.core.budget import Budget
 from coding_agent.core.errors import ToolError
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.tools.symbols import entry
-from coding_agent.tools.tracebacks import frames, own_file
 from coding_agent.workspace.text import TextFile
 from coding_agent.workspace.tree import ProjectTree
 
@@ -32,7 +32,7 @@ class Attacher:
 
     async def traced(self, message: str, tree: ProjectTree) -> str:
         """The code around the places that a traceback in the message points at, the innermost first."""
-        places, units = frames(message), list[Unit]()
+        places, units = innermost_first(message), list[Unit]()
         files = await tree.files() if places else []
         own = {name: own_file(name, files) for name in {name for name, _ in places}}
         for name, line in places:

@@ -9,9 +9,9 @@ from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index import Index
 from coding_agent.code.index.roles import is_own_code, is_test
 from coding_agent.code.outline import Unit
+from coding_agent.code.tracebacks import innermost_first, is_installed, places
 from coding_agent.core.errors import ToolError
 
-_FRAME = re.compile(r"""([\w./@-]+\.[a-z]{1,4})(?:", line |:|\(| on line )(\d+)""")
 _CALL = re.compile(r"(?<!def )(?<!function )\b([A-Za-z_]\w*)\s*\(|\.(\w+)\b")
 _BUILT_IN = {name for holder in (builtins, str, list, dict, set) for name in dir(holder)} | {"push", "has", "length"}
 _MOST_FRAMES = 30
@@ -25,25 +25,24 @@ class Frame:
     line: int
 
 
-def frames(patch: Patch, output: str) -> list[Frame]:
-    """The places in the project that an output mentions, in its order."""
+def _frames(patch: Patch, printed: list[tuple[str, int]]) -> list[Frame]:
+    """Those of the places that are in the project."""
     found = []
-    for path, line in list(dict.fromkeys(_FRAME.findall(output)))[:_MOST_FRAMES]:
+    for path, line in [place for place in printed if not is_installed(place[0])][:_MOST_FRAMES]:
         with suppress(ToolError):
-            document = patch.document(patch.paths.display(patch.paths.readable(re.sub(r"^//+", "/", path))))
-            if 0 < int(line) <= len(document.lines) and not re.search(r"node_modules/|site-packages/", document.path):
-                found.append(Frame(document.unit_at(int(line)), int(line)))
+            document = patch.document(patch.paths.display(patch.paths.readable(path)))
+            if 0 < line <= len(document.lines):
+                found.append(Frame(document.unit_at(line), line))
     return found
 
 
 def raised_in(patch: Patch, output: str) -> list[Frame]:
     """The frames in the project's own source, the innermost first."""
-    own = [frame for frame in frames(patch, output) if is_own_code(frame.unit.path)]
-    return own[::-1] if any(frame.unit.path.endswith(".py") for frame in own) else own
+    return [frame for frame in _frames(patch, innermost_first(output)) if is_own_code(frame.unit.path)]
 
 
 def failing_test(patch: Patch, output: str) -> Frame | None:
-    tests = [frame for frame in frames(patch, output) if is_test(frame.unit.path)]
+    tests = [frame for frame in _frames(patch, places(output)) if is_test(frame.unit.path)]
     # A JavaScript runner names the line where the test starts, and then the one that failed.
     return max((frame for frame in tests if frame.unit == tests[0].unit), key=lambda frame: frame.line, default=None)
 

@@ -1,0 +1,26 @@
+import pytest
+
+from coding_agent.code.tracebacks import innermost_first, places
+
+
+@pytest.mark.parametrize(
+    ("text", "path"),
+    [
+        ('  File "my shop/cart.py", line 7, in total', "my shop/cart.py"),
+        (r'  File "shop\cart.py", line 7', "shop/cart.py"),
+        ("    at total (file:///work/cart.mjs:7:11)", "/work/cart.mjs"),
+        ("./cart.go:7:2: undefined: rate", "cart.go"),
+        ("src/cart.ts(7,3): error TS2304", "src/cart.ts"),
+        ("Warning: Undefined variable in /work/cart.php on line 7", "/work/cart.php"),
+        ("   at Shop.Cart.Total() in /work/Cart.cs:line 7", "/work/Cart.cs"),
+        ("cart.rb:7:in `connect': refused by 127.0.0.1:80", "cart.rb"),
+    ],
+)
+def test_each_language_has_its_way_to_name_a_place(text, path):
+    assert places(text) == [(path, 7)]
+
+
+def test_python_prints_the_innermost_place_last():
+    assert innermost_first('File "outer.py", line 1\nFile "inner.py", line 2')[0] == ("inner.py", 2)
+    assert innermost_first("outer.py:1: in a\ninner.py:2: KeyError")[0] == ("inner.py", 2)
+    assert innermost_first("at b (inner.js:2:1)\nat a (outer.js:1:1)")[0] == ("inner.js", 2)
