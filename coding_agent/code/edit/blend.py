@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from coding_agent.code.edit.document import Document
-from coding_agent.code.edit.prose import find_prose, indentation
+from coding_agent.code.edit.prose import find_prose, indentation, string_spans
 from coding_agent.code.outline import Unit
 from coding_agent.workspace.diffs import line_changes
 
@@ -15,13 +15,32 @@ _SIGNATURE = re.compile(r"\s*(?:async def|def|class) ")
 
 
 def reindented(lines: Sequence[str], indent: str, like: Document) -> list[str]:
-    """The lines with their first at `indent`, in tabs if that is how the file is indented."""
-    if like.uses_tabs and not any(line.startswith("\t") for line in lines):
-        widths = [len(indentation(line)) for line in lines if line.strip()[:1] not in ("", "*")]
+    """The lines with their first at `indent`, in tabs if that is how the file is indented. Strings keep their text."""
+    strings = string_spans(like.path, _snippet(lines, like))
+    inside = {line - 2 for first, last in strings for line in range(first + 1, last + 1)}
+    code = [line for index, line in enumerate(lines) if index not in inside]
+    moved = list(lines)
+    if like.uses_tabs and not any(line.startswith("\t") for line in code):
+        widths = [len(indentation(line)) for line in code if line.strip()[:1] not in ("", "*")]
         step = min(filter(None, widths), default=4)
-        lines = [re.sub(rf"^(?: {{{step}}})+", lambda run: "\t" * (len(run[0]) // step), line) for line in lines]
-    was = next((indentation(line) for line in lines if line.strip()), "")
-    return _shifted(lines, was, indent)
+        moved = [re.sub(rf"^(?: {{{step}}})+", lambda run: "\t" * (len(run[0]) // step), line) for line in lines]
+    moved = _shifted(moved, next((indentation(line) for line in moved if line.strip()), ""), indent)
+    for first, last in strings:
+        rest = slice(first - 1, last - 1)
+        # A model may have shifted one of the file's strings along with the code. Then the file's own lines come back.
+        if _count_known(moved[rest], like) <= _count_known(lines[rest], like):
+            moved[rest] = lines[rest]
+    return moved
+
+
+def _count_known(lines: Sequence[str], document: Document) -> int:
+    inside = {line for first, last in document.strings for line in document.lines[first:last]}
+    return sum(line in inside for line in lines)
+
+
+def _snippet(lines: Sequence[str], like: Document) -> str:
+    """The lines as text to parse, in which they start at line 2. Without its opening, PHP is only text."""
+    return "\n".join(["<?php" if like.language == "php" else "", *lines, ""])
 
 
 def _shifted(lines: Sequence[str], was: str, indent: str) -> list[str]:
@@ -33,8 +52,7 @@ def _shifted(lines: Sequence[str], was: str, indent: str) -> list[str]:
 def blend(document: Document, unit: Unit, rewrite: Sequence[str]) -> list[str]:
     """What takes the unit's place. Comments, blank lines, wrapping and quotes stay wherever the code does."""
     new = reindented(rewrite, document.indent(unit), document)
-    opening = "<?php" if document.language == "php" else ""  # Without it, PHP is only text.
-    new_prose = find_prose(document.path, "\n".join([opening, *new])).lines
+    new_prose = find_prose(document.path, _snippet(new, document)).lines
     new = [line for number, line in enumerate(new, 2) if number not in new_prose]
     old_at, new_at = document.code_lines(unit), [index for index, line in enumerate(new) if line.strip()]
     old_keys = [style_free(document.lines[number - 1], document) for number in old_at]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from coding_agent.code.edit.prose import Prose, find_prose, indentation
+from coding_agent.code.edit.prose import Prose, find_prose, indentation, string_spans
 from coding_agent.code.grammars import descendants, family_of, language_of, line_range, parse, text_of, whole_name
 from coding_agent.code.outline import Unit, outline
 
@@ -57,6 +57,10 @@ class Document:
     @cached_property
     def prose(self) -> Prose:
         return find_prose(self.path, self.text)
+
+    @cached_property
+    def strings(self) -> list[tuple[int, int]]:
+        return string_spans(self.path, self.text)
 
     @cached_property
     def uses_tabs(self) -> bool:

@@ -1,4 +1,6 @@
-from coding_agent.code.edit.blend import blend
+import pytest
+
+from coding_agent.code.edit.blend import blend, reindented
 from coding_agent.code.edit.document import Document
 
 AREA = '''\
@@ -47,3 +49,37 @@ def test_spaces_become_the_files_tabs():
 
 def test_a_change_inside_a_string_is_a_change():
     assert blended('X = "a b"\n', 'X = "a  b"') == 'X = "a  b"\n'
+
+
+@pytest.mark.parametrize(
+    ("path", "head", "rest", "foot"),
+    [
+        ("a.py", "def f():\n    return f'''a", "  {b}\n \nc'''", "    pass"),
+        ("a.js", "f() {\n    return `a", "  ${b}\nc`;", "}"),
+        ("a.go", "func f() string {\n    return `a", "  b\nc`", "}"),
+        ("a.rs", 'fn f() {\n    g("a', '  b\nc");', "}"),
+        ("a.rb", "def f\n    <<TEXT", "  b\nTEXT", "end"),
+        ("a.php", "function f() {\n    return <<<TEXT", "  b\nTEXT;", "}"),
+        ("a.cs", 'string F() {\n    return @"a', '  b\nc";', "}"),
+    ],
+)
+def test_the_inside_of_a_string_is_not_indented(path, head, rest, foot):
+    head, rest, foot = (part.split("\n") for part in (head, rest, foot))
+    expected = [*(f"  {line}" for line in head), *rest, f"  {foot[0]}"]
+    assert reindented(head + rest + foot, "  ", Document(path, "")) == expected
+
+
+def test_a_docstring_is_indented_with_its_function():
+    lines = ["def f():", "    '''One.", "    Two.'''"]
+    assert reindented(lines, "    ", Document("a.py", "")) == [f"    {line}" for line in lines]
+
+
+def test_spaces_in_a_string_do_not_become_tabs():
+    rewrite = "func f() {\n    g(`\n  b`)\n}"
+    assert blended("func f() {\n\tg()\n}\n", rewrite, "a.go") == "func f() {\n\tg(`\n  b`)\n}\n"
+
+
+def test_a_string_that_the_model_shifted_with_its_method_stays_as_the_file_has_it():
+    method = "    def f(self):\n        return g('''\n            a\n        ''', 1)\n"
+    rewrite = "def f(self):\n    return h('''\n        a\n    ''', 1)"
+    assert blended(method, rewrite) == method.replace("g(", "h(")
