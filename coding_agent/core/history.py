@@ -45,6 +45,7 @@ class ToolResult:
     todos: tuple[Todo, ...] | None = None  # The whole to-do list, if the call set it.
     waiting: bool = False  # It reports on a job that is still running, so asking again is no repetition.
     partial: bool = False  # There was more than its share of the window could hold.
+    silent: bool = False  # Its command printed nothing.
 
 
 @dataclass(frozen=True)

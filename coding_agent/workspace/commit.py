@@ -1,6 +1,7 @@
-"""Committing the agent's changes alone, around whatever the user has staged or left unstaged."""
+"""What goes into a commit: the agent's changes alone, around the user's own work, or everything."""
 
 import os
+import shlex
 import subprocess
 import tempfile
 from collections.abc import Iterable, Sequence
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from coding_agent.core.actions import FileChange
 from coding_agent.core.errors import AgentError
+from coding_agent.guard.secrets import is_secret_path
 
 UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 MIXED = "it is mixed with uncommitted work of yours"
@@ -78,6 +80,21 @@ def plan_commit(project: Path, changes: Sequence[FileChange]) -> CommitPlan:
     return plan
 
 
+def command_to_commit_all(message: str) -> str:
+    """With nothing to tell apart, plain git will do. As a command it meets the guard, and the user's hooks run."""
+    return f"git add -A . && git commit -m {shlex.quote(message)}"
+
+
+def obstacle_to_committing_all(project: Path) -> str:
+    """This comes before any approval, so it reads only names: git would run filters on a file's content."""
+    git = Repository(project)
+    if conflicts := git.names("diff", "--cached", "--name-only", "--diff-filter=U"):
+        return f"{conflicts[0]} has a merge conflict."
+    staged = git.names("diff", "--cached", "--name-only", "--no-renames", "--diff-filter=A")
+    secret = next(filter(is_secret_path, staged + git.names("ls-files", "--others", "--exclude-standard")), None)
+    return f"it would hold {secret}. Unstage it, and add it to .gitignore." if secret else ""
+
+
 def _join(changes: Sequence[FileChange]) -> list[FileChange]:
     """Make one of each run of changes with no edit of the user's between them."""
     joined: list[FileChange] = []
@@ -94,6 +111,8 @@ def _plan_file(git: "Repository", name: str, changes: Sequence[FileChange]) -> E
     if name.startswith("../") or path.is_symlink() or git.run("check-ignore", "-q", f"./{name}").returncode != 1:
         raise LeftOut("it is ignored, a link, or not in this repository")
     mode, in_head = git.find(name, "ls-tree", "HEAD")
+    if in_head is None and is_secret_path(name):
+        raise LeftOut("it is a secret file, which belongs in .gitignore")
     committed = in_head
     for change in changes:
         committed = git.merge(committed, git.store(name, change.before), git.store(name, change.after))
@@ -130,6 +149,9 @@ class Repository:
         if done.returncode:
             raise AgentError(f"git: {os.fsdecode(done.stderr).strip()}")
         return os.fsdecode(done.stdout).rstrip("\n")
+
+    def names(self, *listing: str) -> list[str]:
+        return self.text(*listing, "-z").split("\0")[:-1]
 
     def head(self) -> str:
         return self.run("rev-parse", "--quiet", "--verify", "HEAD").stdout.decode().strip()

@@ -113,3 +113,9 @@ def test_a_merge_and_a_plain_folder_are_refused(repository, tmp_path_factory):
         repository.commit()
     with pytest.raises(AgentError, match="git"):
         plan_commit(tmp_path_factory.mktemp("plain"), [])
+
+
+def test_a_new_secret_file_is_left_out(repository):
+    repository.agent("", "KEY=dummy\n", ".env")
+    repository.agent("line 5", "ours")
+    assert list(repository.commit()) == [".env"] and repository.git("ls-files") == "a.txt\n"

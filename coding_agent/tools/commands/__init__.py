@@ -236,8 +236,8 @@ def _result(command: Command, output: str, exit_code: int | None, remarks: Seque
     else:
         summary = f"exit code {exit_code}"
         ending = f"[{summary}]"
-    text = _lines(output, ending, *remarks)
-    return ToolResult(text, "ok" if exit_code == 0 else "failed", summary, ran=CommandRun(command.text, exit_code))
+    text, ran = _lines(output, ending, *remarks), CommandRun(command.text, exit_code)
+    return ToolResult(text, "ok" if exit_code == 0 else "failed", summary, ran=ran, silent=not output)
 
 
 def _lines(*parts: str) -> str:
