@@ -36,6 +36,7 @@ class FileChange:
     before: bytes | None  # None for a file that does not exist yet.
     replacements: tuple[Replacement, ...]  # In order, and not overlapping.
     deletes: bool = False
+    mode: int | None = None  # A new file's permissions, where it takes them along from its old place.
 
     @cached_property
     def after(self) -> bytes | None:
@@ -48,8 +49,8 @@ class FileChange:
         return b"".join([*parts, before[position:]])
 
     @classmethod
-    def whole(cls, path: Path, before: bytes | None, after: bytes | None) -> "FileChange":
-        return cls(path, before, (Replacement(0, len(before or b""), after or b""),), deletes=after is None)
+    def whole(cls, path: Path, before: bytes | None, after: bytes | None, mode: int | None = None) -> "FileChange":
+        return cls(path, before, (Replacement(0, len(before or b""), after or b""),), after is None, mode)
 
 
 @dataclass(frozen=True)

@@ -71,8 +71,8 @@ def apply_changes(changes: Sequence[FileChange]) -> None:
     drafts = [StagedFile(change.path, change.after) for change in changes]
     done: list[FileChange] = []
     try:
-        for draft in drafts:
-            draft.stage()
+        for change, draft in zip(changes, drafts, strict=True):
+            draft.stage(change.mode)
         for change, draft in zip(changes, drafts, strict=True):
             draft.commit()
             done.append(change)
@@ -92,6 +92,11 @@ def write(path: Path, content: bytes | None, mode: int | None = None, keep_links
         draft.commit()
     finally:
         draft.clean_up()
+
+
+def mode_of(path: Path) -> int | None:
+    """The permissions that a file takes along when it is moved."""
+    return path.stat().st_mode & 0o777 if path.exists() else None
 
 
 def remove_drafts(folder: Path) -> None:

@@ -12,6 +12,7 @@ from coding_agent.core.errors import ToolError
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.workspace.text import TextFile
 from coding_agent.workspace.tree import ProjectTree
+from coding_agent.workspace.writes import mode_of
 
 _MOST_HITS = 2000
 
@@ -62,9 +63,6 @@ class Patch:
         moved = replace(self.without_file(old), moves={**self.moves, new: self.moves.get(old, old)})
         return moved.having(Document(new, self.document(old).text))
 
-    def reverting(self, *paths: str) -> "Patch":
-        return replace(self, texts={path: text for path, text in self.texts.items() if path not in paths})
-
     def including(self, change: FileChange) -> "Patch":
         """With a change that was worked out from the bytes of a file, which may have been applied since."""
         path = self.paths.display(change.path)
@@ -96,9 +94,9 @@ class Patch:
 
     def _change(self, path: str, text: str | None) -> FileChange:
         file = self._file(path)
-        if file is None and text and path in self.moves and (source := self._file(self.moves[path])):
+        if file is None and text is not None and path in self.moves and (source := self._file(self.moves[path])):
             content = source.replace([(0, len(source.text), text)]).after  # In its own encoding and line endings.
-            return FileChange.whole(self.paths.writable(path), None, content)
+            return FileChange.whole(self.paths.writable(path), None, content, mode_of(source.path))
         if file is None:
             return FileChange.whole(self.paths.writable(path), None, (text or "").encode(errors="replace"))
         if text is None:

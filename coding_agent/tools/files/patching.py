@@ -1,7 +1,6 @@
 """apply_patch. It is not advertised, and serves the models that call it whatever they are offered."""
 
 import asyncio
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -64,9 +63,8 @@ class Patcher:
             return [change]
         if patched.load(target):
             raise ToolError(f"{name} exists already. Delete it first, or move to another name.")
-        if os.access(change.path, os.X_OK):
-            raise ToolError(f"A patch would lose the executable bit of {change.path.name}. Move it with mv.")
-        return [FileChange.whole(target, None, change.after), FileChange.whole(change.path, change.before, None)]
+        moved = FileChange.whole(target, None, change.after, patched.mode(change.path))
+        return [moved, FileChange.whole(change.path, change.before, None)]
 
 
 def _ranges(file: TextFile, hunks: Sequence[Hunk]) -> list[Range]:

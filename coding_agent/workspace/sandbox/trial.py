@@ -81,6 +81,8 @@ class ProjectCopy:
         else:
             place.parent.mkdir(parents=True, exist_ok=True)
             place.write_bytes(change.after)
+            if change.mode is not None:
+                place.chmod(change.mode)
 
 
 def _is_environment(folder: Path) -> bool:

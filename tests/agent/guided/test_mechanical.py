@@ -93,3 +93,10 @@ async def test_a_request_that_says_more_goes_to_the_model(tmp_path):
     model = small_model("remove: console.log", names="a.js", drafts=['console.log("total");'])
     await guide(tmp_path, "remove the debug console.log", model)
     assert files_in(tmp_path) == {"a.js": 'console.log("total");\n'}
+
+
+async def test_a_moved_script_is_still_executable(tmp_path):
+    put(tmp_path, {"tool.py": "print(1)\n"})
+    (tmp_path / "tool.py").chmod(0o750)
+    _, files = await done(tmp_path, {}, "rename tool.py to report.py", "rename: tool.py -> report.py")
+    assert list(files) == ["report.py"] and (tmp_path / "report.py").stat().st_mode & 0o777 == 0o750

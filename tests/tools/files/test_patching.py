@@ -78,3 +78,10 @@ ADD = patch("*** Add File: a.txt\n+$HOME")
 async def test_each_dialect_is_an_edit_and_no_command(tmp_path, call):
     report = await play(tmp_path, ScriptedProvider(call), mode="edit")
     assert ((tmp_path / "sub/a.txt").read_text(), report.commands) == ("$HOME\n", ())
+
+
+async def test_a_moved_script_is_still_executable(desk):
+    desk.put("old.sh", "a\n").chmod(0o750)
+    moves = "*** Update File: old.sh\n*** Move to: mid.sh\n*** Update File: mid.sh\n*** Move to: new.sh\n"
+    await desk.call("apply_patch", input=patch(f"{moves}*** Update File: new.sh\n@@\n-a\n+b"))
+    assert (desk / "new.sh").read_text() == "b\n" and (desk / "new.sh").stat().st_mode & 0o777 == 0o750
