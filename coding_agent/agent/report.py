@@ -2,22 +2,16 @@
 
 from coding_agent.agent.loop import Loop
 from coding_agent.core.errors import AgentError
-from coding_agent.core.history import TurnReport
+from coding_agent.core.history import Step, TurnReport
 from coding_agent.core.moves import Ending
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.workspace.checkpoints import Checkpoints
 
 
 async def report_turn(ending: Ending, loop: Loop, checkpoints: Checkpoints, paths: PathPolicy) -> TurnReport:
-    results = [result for step in loop.steps for result in step.results]
+    results = [result for step in loop.steps if not _is_trial(step) for result in step.results]
     # A check that nobody could approve is reported as not run. It does not leave the task unfinished.
     blocked = any(result.status == "blocked" for step in loop.steps if not step.hidden for result in step.results)
-    trials = {
-        id(result)
-        for step in loop.steps
-        for call, result in zip(step.calls, step.results, strict=True)
-        if call.arguments.get("trial") is True and step.hidden
-    }
     try:  # The checkpoints also know what an interrupted call changed, and what was changed back.
         changed = {paths.display(change.path) for change in await checkpoints.changes()}
     except AgentError:
@@ -27,7 +21,12 @@ async def report_turn(ending: Ending, loop: Loop, checkpoints: Checkpoints, path
         "blocked" if blocked and ending.stop_reason == "answered" else ending.stop_reason,
         checkpoints=checkpoints.turn,
         files_changed=tuple(sorted(changed)),
-        commands=tuple(result.ran for result in results if result.ran and id(result) not in trials),
+        commands=tuple(result.ran for result in results if result.ran),
         check=ending.check,
         usage=loop.account.usage,
     )
+
+
+def _is_trial(step: Step) -> bool:
+    """A run on a throwaway copy is nothing that happened to the project."""
+    return step.hidden and any(call.arguments.get("trial") for call in step.calls)
