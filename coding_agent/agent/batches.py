@@ -110,7 +110,6 @@ class Batches:
         return plans
 
     async def _write(self, call: ToolCall, plans: list[Prepared | ToolResult], combined: Edit) -> list[ToolResult]:
-        """The last edit's result tells of the whole."""
         ready = [plan for plan in plans if isinstance(plan, Prepared)]
         if not ready:
             return [plan for plan in plans if isinstance(plan, ToolResult)]
@@ -119,5 +118,15 @@ class Batches:
             return await self.dispatcher.attempt(ready[0] if len(ready) == 1 else self.combine(combined))
 
         whole = await self.dispatcher.catching(call, attempt())
-        brief = ToolResult("Done.") if whole.status == "ok" else replace(whole, text="Not done.", objection="")
-        return [plan if isinstance(plan, ToolResult) else whole if plan is ready[-1] else brief for plan in plans]
+        return [plan if isinstance(plan, ToolResult) else self._part_of(whole, plan, ready) for plan in plans]
+
+    def _part_of(self, whole: ToolResult, plan: Prepared, ready: list[Prepared]) -> ToolResult:
+        """Each result names its own call's files, and the last also tells of the whole."""
+        if len(ready) == 1 or whole.status != "ok":
+            return whole if plan is ready[-1] else replace(whole, text="Not done.", objection="")
+        assert isinstance(plan.action, Edit)
+        names = [self.dispatcher.guard.paths.display(change.path) for change in plan.action.changes]
+        own = f"Done in {names[0] if len(names) == 1 else f'{len(names)} files'}."
+        if plan is not ready[-1]:
+            return ToolResult(own)
+        return replace(whole, text=f"{own} All {len(ready)} edits together:\n{whole.text}")

@@ -78,3 +78,9 @@ async def test_long_reads_share_alike_and_hold_the_lines_that_they_claim(results
 async def test_a_long_read_gets_what_short_ones_leave(results_of, tmp_path):
     results = await results_of(long_file(tmp_path, "p", 350), *(long_file(tmp_path, name, 5) for name in "qrs"))
     assert results[0].count("ordinary") == 350
+
+
+async def test_the_result_of_each_edit_names_its_own_file(results_of):
+    results = await results_of(edit("one", "1"), calls("write_file", path="b.txt", content="b\n"))
+    assert results[0] == "Done in a.txt."
+    assert results[1].startswith("Done in b.txt. All 2 edits together:\nEdited a.txt")
