@@ -13,6 +13,7 @@ from coding_agent.guard.programs.outside import PACKAGES, Need
 LONGEST_COMMAND = 32_000
 
 _GIT_COMPARISON = re.compile(r"\bgit (\S+ ){,3}(status|diff|describe|ls-files)\b")
+_HOUSEKEEPING = re.compile(r"\w+=|git|rm|rmdir|mv|cp|ln|mkdir|touch|chmod|sed|tee|cat|ls|grep|head|tail")
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,7 @@ class CommandPolicy:
             return self._judge_trial(command, effects)
         verdict = self._judge_running(command, effects)
         # Outside, the project's programs must not stand in for git or ssh, unless its code is to run there anyway.
-        is_own_work = any(effect.words and effect.need in (None, PACKAGES) for effect in effects)
-        return replace(verdict, project_programs=is_own_work or not verdict.outside)
+        return replace(verdict, project_programs=not verdict.outside or any(map(_is_projects_work, effects)))
 
     def _compares_with_git(self, command: Command) -> bool:
         """Git would report a stand-in as a change, and show the real content as the lines removed."""
@@ -143,6 +143,10 @@ class CommandPolicy:
         if self._need(effect):
             return effect.rule
         return rules.BACKGROUND + effect.rule if command.background else ""
+
+
+def _is_projects_work(effect: Effect) -> bool:
+    return bool(effect.words) and effect.need in (None, PACKAGES) and not _HOUSEKEEPING.fullmatch(effect.words[0])
 
 
 def _warning(effects: list[Effect]) -> str:

@@ -131,6 +131,8 @@ def test_a_wide_rule_that_is_already_stored_still_holds(judge):
 def test_the_projects_programs_stand_in_for_pip_outside_but_never_for_git(judge):
     assert judge("pip install rich").project_programs and not judge("git commit -m x").project_programs
     assert judge("pytest -q && git commit -m x").project_programs
+    for chore in ("rm a.txt", "mkdir docs", "export TAG=1", "sed -i s/a/b/ a.txt"):
+        assert not judge(f"{chore} && git commit -m x").project_programs
     assert not judge("ls", sandbox="off").project_programs
 
 

@@ -1,7 +1,6 @@
 """What a model would otherwise spend its first calls on finding out. Each fact is one short line."""
 
 import json
-import os
 import platform
 import re
 from collections import Counter, defaultdict
@@ -15,7 +14,7 @@ from coding_agent.code.languages import language_for
 from coding_agent.core.errors import ToolError
 from coding_agent.core.settings import SandboxSetting
 from coding_agent.tools.pages import fitting, printable
-from coding_agent.workspace.running.environment import virtual_environments
+from coding_agent.workspace.running.environment import project_bins
 from coding_agent.workspace.text import TextFile
 
 _LAYOUT_BYTES = 220
@@ -71,8 +70,7 @@ def git_state(status: str, repository: Path) -> str:
 
 
 def environment(root: Path, sandbox: SandboxSetting) -> str:
-    folders = [*(venv / "bin" for venv in virtual_environments(root)), root / "node_modules/.bin"]
-    own = [printable(os.path.relpath(folder, root)) for folder in folders if folder.is_dir()]
+    own = [printable(str(folder.relative_to(root))) for folder in project_bins(root, root)]
     parts = [platform.system(), _SANDBOXES[sandbox], f"{' and '.join(own)} on PATH" if own else ""]
     return "; ".join(filter(None, parts))
 

@@ -21,8 +21,13 @@ from coding_agent.guard.credentials import MASK, WRITTEN_MASK
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.tools.base import TypedTool
 from coding_agent.tools.commands.job_control import JobControl, split_job_control
-from coding_agent.tools.commands.remarks import Remarks
-from coding_agent.workspace.running.environment import READ_ONLY_VARIABLES, project_variables, withheld_variables
+from coding_agent.tools.commands.remarks import Remarks, on_missing_program
+from coding_agent.workspace.running.environment import (
+    READ_ONLY_VARIABLES,
+    project_bins,
+    project_variables,
+    withheld_variables,
+)
 from coding_agent.workspace.running.jobs import Jobs, Startup
 from coding_agent.workspace.running.output import shorten
 from coding_agent.workspace.running.redaction import known_secrets, redact
@@ -129,6 +134,8 @@ class CommandRunner:
         if command.source == "model":
             withheld = withheld_variables(sandboxed=bool(startup.confinement))
             remarks += self._remarks.on(command.text, output, withheld, runs_programs=not verdict.read_only)
+            if verdict.outside and not verdict.project_programs:
+                remarks.append(on_missing_program(output, project_bins(self._paths.root, startup.folder)))
         cause = ""
         if startup.confinement:
             remarks += [] if verdict.read_only else await asyncio.to_thread(self._remove_stand_ins, began)

@@ -1,7 +1,9 @@
 """What the model must be told about a command, because it went otherwise than in a terminal."""
 
 import re
-from collections.abc import Iterator
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from coding_agent.guard.programs.wrappers import parts_of
 from coding_agent.guard.shell.parts import Assignment, Invocation, Part
@@ -9,7 +11,9 @@ from coding_agent.guard.shell.syntax import starts_a_child
 
 _STATE = "Each command starts afresh in the project root: cd, export and source last only for that command."
 _CHILDREN = "What was started with & has ended with the command. To keep it running, set background."
+_LEFT_OFF = "This ran outside the sandbox, so the project's own programs were off the PATH: one could pose as git."
 _NAMES_SHOWN = 8
+_MISSING = re.compile(r"not found|No module named|env: .*No such file")
 
 
 class Remarks:
@@ -34,6 +38,14 @@ class Remarks:
         is_new = remark not in self._made
         self._made.add(remark)
         return is_new
+
+
+def on_missing_program(output: str, left_off: Sequence[Path]) -> str:
+    """A hook of git's, for one, may want a program from the folders that were left off the PATH."""
+    if not left_off or not _MISSING.search(output):
+        return ""
+    prefix = f'PATH={shlex.quote(":".join(map(str, left_off)))}:"$PATH"'
+    return f"{_LEFT_OFF} If it needs them, put {prefix} before it."
 
 
 def _sets_state(part: Part) -> bool:

@@ -55,11 +55,16 @@ READ_ONLY_VARIABLES = {
 
 def project_variables(root: Path, folder: Path) -> dict[str, str]:
     """What activating the nearest virtual environment and `npm run` would set, for a command in `folder`."""
+    bins = project_bins(root, folder)
+    path = os.pathsep.join([*map(str, bins), *os.get_exec_path()])
+    return {"PATH": path} | ({"VIRTUAL_ENV": str(bins[0].parent)} if bins and bins[0].name == "bin" else {})
+
+
+def project_bins(root: Path, folder: Path) -> list[Path]:
+    """The programs of the nearest virtual environment, then those of each node_modules up to the root."""
     places = [place for place in (folder, *folder.parents) if place.is_relative_to(root)] or [root]
-    environment = next((found for place in places for found in virtual_environments(place)), None)
-    bins = [*([environment / "bin"] if environment else []), *(place / "node_modules/.bin" for place in places)]
-    path = os.pathsep.join([*(str(folder) for folder in bins if folder.is_dir()), *os.get_exec_path()])
-    return {"PATH": path} | ({"VIRTUAL_ENV": str(environment)} if environment else {})
+    environments = [found / "bin" for place in places for found in virtual_environments(place)]
+    return [found for found in (*environments[:1], *(p / "node_modules/.bin" for p in places)) if found.is_dir()]
 
 
 def virtual_environments(folder: Path) -> list[Path]:

@@ -88,6 +88,21 @@ async def test_the_projects_own_programs_come_first(shell):
     assert result.text == f"own make\n{shell.root}/.venv\n[exit code 0]"
 
 
+async def test_outside_the_sandbox_the_projects_programs_run_or_the_result_says_how_they_can(shell):
+    subprocess.run(["git", "init", "-q"], cwd=shell.root, check=True)
+    venv.create(shell.root / ".venv", symlinks=True)
+    shell.put(".venv/bin/checker", "#!/bin/sh\necho checked\n").chmod(0o755)
+    shell.put(".git/hooks/pre-commit", "#!/bin/sh\nchecker\n").chmod(0o755)
+    assert (await shell("checker | tail -5 && git add .venv/pyvenv.cfg")).text == "checked\n[exit code 0]"
+    commit = "git -c user.name=a -c user.email=a@example.com commit -qm x"
+    result = await shell(commit)
+    if shell.sandbox.state == "on":
+        assert result.status == "failed" and "off the PATH" in result.text
+        prefix = result.text.partition(" put ")[2].removesuffix(" before it.")
+        result = await shell(f"{prefix} {commit}")
+    assert result.text.startswith("checked\n[exit code 0]")
+
+
 @pytest.mark.parametrize("key", ["workdir", "cwd", "directory"])
 async def test_a_command_runs_in_its_folder(shell, key):
     kept, draft = shell.put("notes.txt", "keep"), shell.put("drafts/notes.txt", "draft")
