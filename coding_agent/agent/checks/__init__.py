@@ -117,8 +117,8 @@ class Checks:
     def proofread(self, answer: str) -> Moves[str]:
         """Lost definitions, stale callers and undefined names in the files that the agent itself edited."""
         edited = {edit.path for edit in self._checkpoints.edits}
-        changes = [change for change in (yield from self._changes()) if change.path in edited]
-        return (yield from wait(findings(Patch(self._paths, self._tree), changes, f"{self._task} {answer}")))
+        changes = yield from self._changes()
+        return (yield from wait(findings(Patch(self._paths, self._tree), changes, edited, f"{self._task} {answer}")))
 
     def adopt(self, call: ToolCall, result: ToolResult) -> Moves[None]:
         """If the model has just run the check itself and it passed, it need not run again."""

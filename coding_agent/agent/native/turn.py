@@ -24,7 +24,10 @@ _NUDGES = {
 _DOUBTFUL = "The call in your text was not run. To run it, send it alone. Otherwise give your answer without it."
 _STOPPED_SHORT = "You named a next step but called no tool. Take the step if the task needs it, or give your answer."
 _CONTRADICTED = "{fact} Only tool calls have any effect. Do the work, or correct your answer."
-_FINDINGS = "Reading your edits suggests:\n{found}\nFix what is a mistake. If it is all meant, say so in one line."
+_FINDINGS = (
+    "Reading your edits suggests:\n{found}\n"
+    "Fix what is a mistake. If it is all meant, say so in one line, which is added to your answer."
+)
 _CHECK_FAILS = "{detail}\nFix this, or say why you cannot."
 
 _ASKS_FOR_A_PLAN = re.compile(r"(?:^|\b(?:a|your) (?:\w+ )?)plan\b", re.IGNORECASE)
