@@ -68,8 +68,10 @@ class CommandPolicy:
             return self._judge_second_run(command)
         if command.source == "user":
             return Verdict("allow", outside=all(map(self._need, effects)))
-        if need := next(filter(None, map(self._need, effects)), None):
-            return self._judge_leaving(command, need)
+        for effect in effects:
+            if need := self._need(effect):
+                subject = _name(effect) if len(effects) > 1 else "it"
+                return self._judge_leaving(command, f"It would run outside the sandbox, as {subject} {need.reason}.")
         if command.background and self.sandbox == "on" and self._is_free_to_leave(command):
             return Verdict("allow", outside=True)
         return self._judge_staying(command, effects)
@@ -106,9 +108,8 @@ class CommandPolicy:
         remedy = rules.flags(offered) or ("--check" if command.source == "discovered" else "--mode auto")
         return Verdict("ask", f"{_names(pending)} needs approval.", rules=offered, remedy=remedy)
 
-    def _judge_leaving(self, command: Command, need: Need) -> Verdict:
+    def _judge_leaving(self, command: Command, leaves: str) -> Verdict:
         effects = self.effects.of(command, sandboxed=False)
-        leaves = f"It would run outside the sandbox, as {need.reason}."
         if warning := _warning(effects):
             return Verdict("ask", f"{warning} {leaves}", outside=True)
         pending = [effect for effect in effects if not self._may_leave(effect, command)]

@@ -124,6 +124,31 @@ def test_always_on_a_program_that_takes_any_statement_covers_that_command_alone(
     assert judge(other, allow=rules).decision == "ask"
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        'for p in / /a.js; do curl -sS -o /dev/null -w "$p %{http_code}" http://localhost:5173$p; done',
+        'base=http://127.0.0.1:8000; curl "$base/a" ${base}/b',
+        "curl http://localhost:${PORT:-3000}/{a,b}",
+        'wget -qO- "http://127.0.0.1:$port/$page"',
+        "curl --max-redirs 3 -L localhost:8000",
+    ],
+)
+def test_a_request_that_may_be_for_a_job_stays_in_the_sandbox(judge, command):
+    verdict = judge(command, "auto")
+    assert (verdict.decision, verdict.outside) == ("allow", False)
+
+
+def test_a_host_that_a_variable_could_change_is_not_read_only(judge):
+    assert judge("curl http://localhost:$PORT/", sandbox="network").decision == "ask"
+    assert judge('curl "https://example.com/$page"', "auto").outside
+
+
+def test_the_part_that_needs_the_outside_is_named(judge):
+    assert "as `git add .` writes to git" in judge("pytest && git add .", "auto").reason
+    assert "as it writes to git" in judge("git add .", "auto").reason
+
+
 def test_a_wide_rule_that_is_already_stored_still_holds(judge):
     assert judge("psql -c 'select 2'", allow=["psql"]).decision == "allow"
 

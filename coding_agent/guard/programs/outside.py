@@ -14,7 +14,7 @@ class Need:
     network_only: bool = False
 
 
-PACKAGES = Need("it manages packages")
+PACKAGES = Need("manages packages")
 
 _INSTALLS = {
     "pip pip3 pipx": "install uninstall download",
@@ -29,10 +29,12 @@ _INSTALLS = {
 }
 _HOST_SERVICES = "docker docker-compose podman kubectl helm systemctl gh ssh scp sftp sudo doas uvx"
 _NETWORK_CLIENTS = "curl wget ping dig nslookup nc psql mysql redis-cli mongosh"
-_LOCAL_URL = re.compile(r"(https?://)?(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(:\$?\w+)?([/?].*)?", re.DOTALL)
+_LOCAL_URL = re.compile(r"(https?://)?(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(:\d+)?([/?].*)?", re.DOTALL)
+_NAMES_A_HOST = re.compile(r"(\w+://)?(?!127\.0\.0\.1|0\.0\.0\.0)[\w-]+\.\w")
 _REQUEST_VALUES = (
     "-H --header -X --request -d --data --data-raw --data-binary --data-urlencode --json -F --form -o --output -w "
-    "--write-out -m --max-time --connect-timeout --retry --retry-delay -b --cookie -c --cookie-jar -u --user -A -D"
+    "--write-out -m --max-time --connect-timeout --retry --retry-delay -b --cookie -c --cookie-jar -u --user -A -D "
+    "--user-agent --dump-header -e --referer -r --range --max-redirs --retry-max-time"
 )
 _SENDS_OR_SAVES = "-X --request -d --data-raw --data-binary --data-urlencode --json -F --form -T --upload-file -O -K -c"
 
@@ -41,25 +43,34 @@ def need(call: Invocation) -> Need | None:
     operands = split(call.texts[1:], "--prefix -C --cwd --directory --filter").operands
     subcommand = operands[0] if operands else "install" if call.texts == ["yarn"] else ""
     if call.program == "git" and Git.of(call.texts[1:]).writes():
-        return Need("it writes to git")
+        return Need("writes to git")
     for programs, subcommands in _INSTALLS.items():
         if call.program in programs.split() and subcommand in subcommands.split():
             return PACKAGES
     if call.program in _HOST_SERVICES.split():
-        return Need("it uses the machine's services or logins")
-    if call.program in _NETWORK_CLIENTS.split() and not is_local_request(call):
-        return Need("it uses the network", network_only=True)
+        return Need("uses the machine's services or logins")
+    if call.program in _NETWORK_CLIENTS.split() and not _may_be_local(call):
+        return Need("uses the network", network_only=True)
     return None
 
 
-def is_local_request(call: Invocation) -> bool:
-    """A request to the loopback, which the sandbox passes to the servers of jobs."""
-    urls = split(call.texts[1:], _REQUEST_VALUES if call.program == "curl" else "-O -T -t").operands
-    return call.program in ("curl", "wget") and bool(urls) and all(_LOCAL_URL.fullmatch(url.strip('"')) for url in urls)
+def _may_be_local(call: Invocation) -> bool:
+    """The sandbox passes the loopback to the servers of jobs. A host that only the shell can tell is tried there."""
+    unknown = {word.text for word in call.words if not word.known}
+    urls = _urls(call)
+    return bool(urls) and all(
+        not _NAMES_A_HOST.match(url.strip("\"'")) if url in unknown else _LOCAL_URL.fullmatch(url) for url in urls
+    )
+
+
+def _urls(call: Invocation) -> list[str]:
+    values = {"curl": _REQUEST_VALUES, "wget": "-O -T -t"}.get(call.program)
+    return list(split(call.texts[1:], values).operands) if values else []
 
 
 def only_fetches_a_local_page(call: Invocation) -> bool:
     arguments = split(call.texts[1:], _REQUEST_VALUES)
-    files = [value for option, value in arguments.values if option in ("-o", "--output", "-D")]
+    files = [value for option, value in arguments.values if option in ("-o", "--output", "-D", "--dump-header")]
     is_plain = not arguments.has(_SENDS_OR_SAVES) and set(files) <= {"-", "/dev/null"}
-    return call.program == "curl" and is_local_request(call) and is_plain
+    is_local = all(_LOCAL_URL.fullmatch(url.strip('"')) for url in arguments.operands)
+    return call.program == "curl" and bool(arguments.operands) and is_local and is_plain
