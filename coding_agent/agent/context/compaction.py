@@ -28,6 +28,10 @@ class Compaction:
         results = (result for step in self._older if not step.hidden for result in step.results)
         return sum(self._budget.tokens(result.text) for result in results if result.read_only)
 
+    @property
+    def recent_calls(self) -> list[str]:
+        return Digest.of([], self._recent).done
+
     def before_recent(self) -> list[Step]:
         return self._earlier + self._task + self._older
 

@@ -8,6 +8,7 @@ from coding_agent.agent.calls.shapes import find_calls
 from coding_agent.agent.context.compaction import Compaction
 from coding_agent.agent.context.digest import notes_tokens
 from coding_agent.agent.context.meter import Meter, message_bytes, schema_bytes
+from coding_agent.agent.context.trimming import clip
 from coding_agent.agent.history import History
 from coding_agent.core.budget import Budget
 from coding_agent.core.errors import AgentError, ContextOverflow, ProviderError
@@ -23,6 +24,7 @@ _SUMMARY_REQUEST = (
     "Older messages will now be removed. Without calling a tool, summarise for yourself in under {words} words: "
     "the user's standing rules, what you found and did, and what is left to do."
 )
+_RECENT_CALLS = "Since then you have made these calls, which will stay in view with their results: {calls}\n"
 _SMALLEST_REPLY = 200
 _OVERFLOW_RETRIES = 3
 
@@ -132,20 +134,25 @@ class ContextWindow:
     def _summarise(self, protocol: TurnProtocol, compaction: Compaction) -> Moves[str]:
         """The model's notes, or "". The request extends one that was sent before, so it is mostly in the cache."""
         tokens = notes_tokens(self._budget)
-        tail = (Message("user", _SUMMARY_REQUEST.format(words=tokens // 3)),)
-        already_sent = Compaction(self._history.steps, self._budget, recent_tokens=0).before_recent()
-        request = replace(self._request(protocol, already_sent, tail), max_tokens=tokens)
+        request = self._summary_request(protocol, Compaction(self._history.steps, self._budget, recent_tokens=0))
         if self._meter.tokens(request) + tokens > self._budget.window:
-            request = replace(self._request(protocol, compaction.before_recent(), tail), max_tokens=tokens)
+            request = self._summary_request(protocol, compaction)
         self._emit(Notice("Summarising the conversation to make room."))
         try:
-            reply = yield from self._send(replace(request, format=None, brief=True, shown=False), tail)
+            reply = yield from self._send(replace(request, format=None, brief=True, shown=False), request.messages[-1:])
         except ProviderError:
             return ""
         notes = reply.message.content.strip()
         if reply.message.calls or any(find_calls(notes)):
             return ""
         return notes[: max(notes.rfind("\n"), notes.rfind(". ") + 1)] if reply.cut_off else notes
+
+    def _summary_request(self, protocol: TurnProtocol, compaction: Compaction) -> Request:
+        """It names the recent calls, which it does not hold, or the notes would list them as still to do."""
+        tokens = notes_tokens(self._budget)
+        calls = clip("; ".join(compaction.recent_calls), self._budget.size(tokens // 4))
+        text = (_RECENT_CALLS.format(calls=calls) if calls else "") + _SUMMARY_REQUEST.format(words=tokens // 3)
+        return replace(self._request(protocol, compaction.before_recent(), (Message("user", text),)), max_tokens=tokens)
 
     def _adopt(self, protocol: TurnProtocol, steps: list[Step], tail: Tail) -> bool:
         before, after = self._tokens(protocol, self._history.steps, tail), self._tokens(protocol, steps, tail)

@@ -129,6 +129,7 @@ async def test_what_was_read_for_the_task_is_not_removed_without_notes():
         sent = await talk.ask()
     assert "Notes so far." in sent and page.text in sent
     assert page.text not in text_of(talk.summaries[0]), "the newest result would be read twice"
+    assert "made these calls, which will stay in view with their results: read_file a\n" in text_of(talk.summaries[0])
 
 
 async def test_the_summary_request_extends_the_one_before():
