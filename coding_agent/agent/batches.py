@@ -129,4 +129,4 @@ class Batches:
         own = f"Done in {names[0] if len(names) == 1 else f'{len(names)} files'}."
         if plan is not ready[-1]:
             return ToolResult(own)
-        return replace(whole, text=f"{own} All {len(ready)} edits together:\n{whole.text}")
+        return replace(whole, text=f"{own} With the edits before it:\n{whole.text}")

@@ -15,7 +15,7 @@ from coding_agent.workspace.tree import ProjectTree
 
 _ATTACHED = 4
 _LINES_AROUND = 8
-_GUESSED_TOKENS = 130
+_GUESSED_TOKENS = 100
 _CODE_NAME = re.compile(r"(?<=[`.])\w+|\b\w+(?=\()|\b\w*(?:_|[a-z][A-Z])\w*|(?<=[a-z] )[A-Z]\w+")
 
 

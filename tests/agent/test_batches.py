@@ -83,4 +83,4 @@ async def test_a_long_read_gets_what_short_ones_leave(results_of, tmp_path):
 async def test_the_result_of_each_edit_names_its_own_file(results_of):
     results = await results_of(edit("one", "1"), calls("write_file", path="b.txt", content="b\n"))
     assert results[0] == "Done in a.txt."
-    assert results[1].startswith("Done in b.txt. All 2 edits together:\nEdited a.txt")
+    assert results[1].startswith("Done in b.txt. With the edits before it:\nEdited a.txt")

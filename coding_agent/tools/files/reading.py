@@ -1,4 +1,4 @@
-"""read_file. Lines come without numbers, which would cost tokens and be copied into edits."""
+"""read_file. Unless asked for, lines come without numbers, which would cost tokens and be copied into edits."""
 
 from functools import partial
 from pathlib import Path
@@ -30,6 +30,7 @@ class ReadFile(BaseModel):
     start_line: int | None = Field(None, validation_alias=named("start_line line_start start offset line_offset"))
     end_line: int | None = Field(None, validation_alias=named("end_line line_end end"))
     symbol: str | None = Field(None, description="only this; * for an outline")
+    numbered: bool | None = Field(None, validation_alias=named("numbered line_numbers show_line_numbers"))
     limit: Annotated[NonNegativeInt, Unadvertised] = Field(0, validation_alias=named("limit n_lines num_lines"))
     view_range: Annotated[tuple[int, int] | None, Unadvertised] = None
 
@@ -57,15 +58,16 @@ class Reader:
             self._seen.note(path, file.content)
             return ToolResult("[The file is empty.]", summary="empty")
         total, (first, last) = len(file.lines), arguments.span
+        numbered = bool(arguments.numbered)
         if arguments.symbol:
-            return self._by_symbol(file, arguments.symbol, first, last or total)
+            return self._by_symbol(file, arguments.symbol, first, last or total, numbered)
         if first > total:
             raise ToolError(f"{path.name} has only {total} lines.")
         if 0 < last < first:
             raise ToolError("end_line comes before start_line.")
-        return self._page(file, first, min(last, total) if last > 0 else total)
+        return self._page(file, first, min(last, total) if last > 0 else total, numbered)
 
-    def _by_symbol(self, file: TextFile, symbol: str, first: int, last: int) -> ToolResult:
+    def _by_symbol(self, file: TextFile, symbol: str, first: int, last: int, numbered: bool) -> ToolResult:
         name = self._paths.display(file.path)
         units = outline(name, file.text)
         if symbol == "*":
@@ -74,10 +76,11 @@ class Reader:
         start, end = symbol_lines(name, units, symbol)
         if start > last or end < first:
             raise ToolError(f"{symbol} is at lines {start}-{end}. Leave out start_line and end_line, or symbol.")
-        return self._page(file, max(start, first), min(end, last))
+        return self._page(file, max(start, first), min(end, last), numbered)
 
-    def _page(self, file: TextFile, first: int, last: int) -> ToolResult:
+    def _page(self, file: TextFile, first: int, last: int, numbered: bool) -> ToolResult:
         room, total, wanted = page_bytes(self._budget), len(file.lines), file.lines[first - 1 : last]
+        wanted = [f"{number}\t{line}" for number, line in enumerate(wanted, first)] if numbered else wanted
         shown = fitting((_cut(line, room) for line in wanted), room + room // _OVERRUN)
         shown = shown if len(shown) == len(wanted) else fitting(shown, room)
         whole = {first + index for index, line in enumerate(shown) if line == wanted[index]}

@@ -29,6 +29,14 @@ async def test_a_file_is_read_by_symbol_or_as_an_outline(desk):
     assert "empty_basket" in outline and "clear" not in outline
 
 
+async def test_lines_are_numbered_on_request_and_still_fit_their_page(desk):
+    desk.put("cart.py", CART)
+    assert (await desk.call("read_file", path="cart.py", symbol="total", numbered=True)).startswith("2\t    def total")
+    desk.put("big.log", "x\n" * 20_000)
+    page = await desk.call("read_file", path="big.log", start_line=100, numbered=True)
+    assert page.startswith("100\tx\n101\tx\n") and desk.budget.tokens(page) <= desk.budget.result
+
+
 async def test_a_huge_line_is_cut_and_the_next_one_shown(desk):
     desk.put("bundle.js", "é" * 2_000_000 + "\nend\n")
     page = await desk.call("read_file", path="bundle.js")

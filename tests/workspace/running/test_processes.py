@@ -73,3 +73,4 @@ def test_long_output_is_cut_between_lines_and_keeps_more_of_its_end():
     head, tail = shorten("\n".join(f"line {n:03}" for n in range(1000)), 300).split("\n[output cut here")
     assert head.splitlines() == [f"line {n:03}" for n in range(11)]
     assert tail.splitlines()[1:] == [f"line {n:03}" for n in range(978, 1000)]
+    assert tail.startswith(f", {978 - 11} lines;")
