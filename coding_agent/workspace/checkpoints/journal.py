@@ -112,7 +112,7 @@ class Journal:
         before = current(str(edit.path), self._store)
         if (before and before.blob) != digest(edit.before):
             return []  # The file has changed since the edit was worked out, so the edit will be refused.
-        mode = before.mode if before else stat.S_IFREG | 0o644
+        mode = before.mode if before else stat.S_IFREG | (edit.mode or 0o644)
         after = None if edit.after is None else Version(mode, self._store.keep(edit.after))
         folders = [str(folder) for folder in edit.path.parents if not os.path.lexists(folder)]
         created = [Change(folder, None, Version(stat.S_IFDIR | 0o755)) for folder in folders]

@@ -2,6 +2,8 @@
 
 import pytest
 
+from coding_agent.guard.paths import PathPolicy
+from coding_agent.workspace.checkpoints import Checkpoints
 from tests.support.guided import files_in, guide, put, small_model
 
 SUMS = "import math\n\nRATE = 2\n\n\n# Rounded up.\ndef scale(n):\n    return math.ceil(n * RATE)"
@@ -100,3 +102,9 @@ async def test_a_moved_script_is_still_executable(tmp_path):
     (tmp_path / "tool.py").chmod(0o750)
     _, files = await done(tmp_path, {}, "rename tool.py to report.py", "rename: tool.py -> report.py")
     assert list(files) == ["report.py"] and (tmp_path / "report.py").stat().st_mode & 0o777 == 0o750
+    checkpoints = Checkpoints(PathPolicy(tmp_path))
+    await checkpoints.undo()
+    assert (tmp_path / "tool.py").stat().st_mode & 0o777 == 0o750
+    await checkpoints.redo()
+    await checkpoints.close()
+    assert (tmp_path / "report.py").stat().st_mode & 0o777 == 0o750
