@@ -1,4 +1,8 @@
-"""What a node of a syntax tree defines, in each family of languages."""
+"""What a node of a syntax tree defines, in each family of languages.
+
+The grammars' own tag queries do not serve. They miss constants in Go and C, and enums and type aliases in TypeScript,
+name no owners, and give ranges that lack a Python decorator or a C function's body, so an edit could not use them.
+"""
 
 from __future__ import annotations
 
