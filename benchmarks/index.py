@@ -6,7 +6,7 @@ import resource
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from benchmarks.common import compare, run, seconds, synthetic_project
+from benchmarks.common import commit_all, compare, run, seconds, synthetic_project
 from coding_agent.code.index import Index
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.workspace.tree import ProjectTree
@@ -34,10 +34,7 @@ def main() -> None:
     results = []
     for files in SIZES:
         with synthetic_project(files) as root:
-            run(root, "git", "init")
-            run(root, "git", "add", ".")
-            identity = ("-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com", "-c", "gc.auto=0")
-            run(root, "git", *identity, "commit", "--quiet", "--message", "Start")
+            commit_all(root)
             # A fresh process has a peak memory of its own.
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
                 results.append(process.submit(measure_alone, root, files).result())

@@ -1,4 +1,4 @@
-"""How often a question finds its file and a task its unit, in three real projects fetched at pinned versions."""
+"""How often a question finds its file and a task its definition, in three real projects fetched at pinned versions."""
 
 import argparse
 import asyncio
