@@ -1,4 +1,4 @@
-"""Make docs/session.svg from a real run in a scratch project: `python -m scripts.picture [MODEL]`."""
+"""Make docs/images/session.svg from a real run in a scratch project: `python -m scripts.picture [MODEL]`."""
 
 import itertools
 import sys
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tests.support.terminal import Terminal
 
-PICTURE = Path(__file__).parent.parent / "docs/session.svg"
+PICTURE = Path(__file__).parent.parent / "docs/images/session.svg"
 COLUMNS, CELL_WIDTH, CELL_HEIGHT, MARGIN = 84, 8.4, 19, 20
 COLOURS = {"red": "#f47067", "green": "#6bc46d", "brown": "#daaa3f", "cyan": "#56d4dd", "brightblack": "#8b949e"}
 
