@@ -16,6 +16,7 @@ class Language:
     grammar: str  # The package and function that give its tree-sitter grammar.
     family: str  # Files of one family can use each other's names, and share a language server.
     comment: str = "//"
+    block_end: str = "}"
     test_file: str = ""  # Where the tests of {folder}{stem}{suffix} go, in a project that has none yet.
     test_skeleton: str = ""  # Such a file's head, its first test's opening and its foot, parted by "|".
     test_commands: dict[str, str] = field(default_factory=dict)  # By a file that shows that the command applies.
@@ -114,6 +115,7 @@ LANGUAGES = (
         "tree_sitter_ruby.language",
         "ruby",
         comment="#",
+        block_end="end",
         test_file="test/{stem}_test.rb",
         test_skeleton='require "minitest/autorun"\nrequire_relative "{relative}"\n\nclass {title}Test < Minitest::Test'
         "|  def test_|end",

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.prose import find_prose, indentation, string_spans
+from coding_agent.code.languages import LANGUAGES, language_for
 from coding_agent.code.outline import Unit
 from coding_agent.workspace.diffs import line_changes
 
 _LONGEST_WRAP = 12
 _STRING = r"""`[^`]*`|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
-_TOKEN = {mark: re.compile(rf"(?<=\s){mark}(?:\s.*|$)|(\w+|{_STRING}|\S)") for mark in ("#", "//")}
+_COMMENT_MARKS = {language.comment for language in LANGUAGES}
+_TOKEN = {mark: re.compile(rf"(?<=\s){re.escape(mark)}(?:\s.*|$)|(\w+|{_STRING}|\S)") for mark in _COMMENT_MARKS}
 _SIGNATURE = re.compile(r"\s*(?:async def|def|class) ")
 
 
@@ -117,7 +119,7 @@ def _docstring_end(document: Document, line: int) -> int:
 
 def style_free(line: str, document: Document) -> str:
     """What is left of a line when its comment and differences of style are taken out."""
-    mark = "#" if document.is_python or document.language == "ruby" else "//"
+    mark = language.comment if (language := language_for(document.path)) else "//"
     tokens = list(filter(None, _TOKEN[mark].findall(line)))
     if document.is_python or document.is_javascript:
         tokens = [f'"{token[1:-1]}"' if len(token) > 1 and token[0] == "'" else token for token in tokens]

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 
 from coding_agent.code.edit.prose import Prose, find_prose, indentation, string_spans
 from coding_agent.code.grammars import descendants, family_of, language_of, line_range, parse, text_of, whole_name
+from coding_agent.code.languages import language_for
 from coding_agent.code.outline import Unit, outline
 
 _SHORT_STATEMENT = 8  # Lines.
@@ -41,6 +42,10 @@ class Document:
     @property
     def is_javascript(self) -> bool:
         return family_of(self.path) == "typescript"
+
+    @property
+    def block_end(self) -> str:
+        return language.block_end if (language := language_for(self.path)) else "}"
 
     @cached_property
     def units(self) -> list[Unit]:

@@ -92,14 +92,14 @@ def rewrite(writer: Writer, unit: Unit, order: str = "Change", explained: bool =
 
 def heads_of(file: Document, unit: Unit) -> list[str]:
     """The first line of each class around a definition."""
-    opener = "" if file.language == "ruby" else ":" if file.is_python else " {"
+    opener = ":" if file.is_python else " {" if file.block_end == "}" else ""
     return [f"{file.indent(owner)}{owner.signature}{opener}" for owner in file.owners(unit)]
 
 
 def end_of_function(file: Document, indent: str) -> tuple[str, ...]:
     if file.is_python:
         return (f"\n{indent}def ", f"\n{indent}@", "\nclass ", "\n\n\n")
-    return (f"\n{indent}{'end' if file.language == 'ruby' else '}'}\n",)
+    return (f"\n{indent}{file.block_end}\n",)
 
 
 def comment(file: Document, indent: str, text: str) -> str:

@@ -60,7 +60,7 @@ class Writer:
 
     def parsed(self, written: Written) -> Document | None:
         """The reply as code that parses: with its open blocks closed, or less the statement that was cut off."""
-        path, closer = self.step.path, "end" if self.file.language == "ruby" else "}"
+        path, closer = self.step.path, self.file.block_end
         code = written.code.rpartition("\n\n")[0] if written.cut_off else written.code
         if self.file.text.startswith("<?php") and "<?php" not in code:
             code = f"<?php\n{code}"
