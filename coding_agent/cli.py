@@ -12,7 +12,7 @@ from coding_agent.core.errors import UsageError
 from coding_agent.frontends.failures import guarded
 from coding_agent.frontends.plain import ask_trust, say
 from coding_agent.settings import load_settings
-from coding_agent.settings.keys import KEYS
+from coding_agent.settings.keys import KEYS, PROVIDERS
 
 SUBCOMMANDS = {
     "setup": "find or install Ollama and a model",
@@ -126,7 +126,7 @@ def _parser() -> Parser:
     add = parser.add_argument_group("model").add_argument
     add("--model", metavar="NAME", help="default: the last one chosen, else the best one installed")
     add("--host", metavar="URL", help="the model's server")
-    add("--provider", metavar="ollama|openai|anthropic", help="default: ollama")
+    add("--provider", metavar="|".join(PROVIDERS), help="default: ollama")
     add("--context", metavar="N", help="the window in tokens (default: by model and memory)")
     add("--think", metavar="on|off|LEVEL", help="for models that can")
     add("--tool-calls", metavar="auto|native|guided", help="how the model is driven (default: auto)")

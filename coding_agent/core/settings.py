@@ -8,13 +8,14 @@ from coding_agent.core.messages import Json
 
 Mode = Literal["plan", "ask", "edit", "auto"]
 ProtocolName = Literal["native", "guided"]
+ProviderName = Literal["ollama", "openai", "anthropic"]
 SandboxSetting = Literal["on", "network", "off"]
 
 
 @dataclass(frozen=True)
 class Settings:
     project: Path  # Absolute, with links resolved.
-    provider: Literal["ollama", "openai", "anthropic"] = "ollama"
+    provider: ProviderName = "ollama"
     host: str | None = None
     model: str | None = None
     remember_model: bool = True  # As the default elsewhere. Not so for the one that a project's files name.

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from coding_agent.core.messages import Json
+from coding_agent.core.settings import ProviderName
 
 SMALLEST_WINDOW = 2048
+PROVIDERS = get_args(ProviderName)
 THINK_LEVELS = ("on", "off", "minimal", "low", "medium", "high", "max")
 
 Parser = Callable[[object], Any]  # Raises a ValueError that says what was expected.
@@ -82,7 +84,7 @@ KEYS = {
     "project": Key("project", path, "PROJECT_DIR", needs_trust=True),
     "model": Key("model", text, "CODING_AGENT_MODEL"),
     "host": Key("host", text, "OLLAMA_HOST", needs_trust=True),
-    "provider": Key("provider", one_of("ollama", "openai", "anthropic"), "CODING_AGENT_PROVIDER", needs_trust=True),
+    "provider": Key("provider", one_of(*PROVIDERS), "CODING_AGENT_PROVIDER", needs_trust=True),
     "mode": Key("mode", one_of("plan", "ask", "edit", "auto"), "CODING_AGENT_MODE", needs_trust=True),
     "tool_calls": Key("tool_calls", one_of("auto", "native", "guided"), "CODING_AGENT_TOOL_CALLS"),
     "context": Key("context", at_least(SMALLEST_WINDOW), "CODING_AGENT_CONTEXT"),
