@@ -57,10 +57,10 @@ class Task(BenchTask):
 def load_tasks(folder: Path = FOLDER) -> dict[str, Task]:
     """Every task by name, those in small projects first. A task may use a project from any file."""
     documents = {path: tomllib.loads(path.read_text(encoding="utf-8")) for path in sorted(folder.rglob("*.toml"))}
-    projects = {name: fields for document in documents.values() for name, fields in document["projects"].items()}
+    projects = {name: fields for found in documents.values() for name, fields in found.get("projects", {}).items()}
     tasks = [
         Task(**fields | {"name": name, "project": projects[fields["project"]], "held_out": "held_out" in path.parts})
         for path, document in documents.items()
-        for name, fields in document["tasks"].items()
+        for name, fields in document.get("tasks", {}).items()
     ]
     return {task.name: task for task in sorted(tasks, key=lambda task: (task.held_out, task.project.size == "large"))}

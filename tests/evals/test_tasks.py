@@ -37,3 +37,9 @@ async def test_a_task_with_no_solution_allows_only_its_free_files():
 )
 def test_a_flawed_task_is_found_out(change, message):
     assert message in flaw(SMALL["shop-symptom"].model_copy(update=change))
+
+
+def test_a_task_and_its_project_may_each_have_a_file_to_themselves(tmp_path):
+    (tmp_path / "a.toml").write_text('[tasks.greet]\nproject = "hello"\nkind = "change"\nprompts = ["say hi"]')
+    (tmp_path / "b.toml").write_text('[projects.hello]\nlanguage = "ruby"')
+    assert load_tasks(tmp_path)["greet"].project.language == "ruby"
