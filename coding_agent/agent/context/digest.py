@@ -110,7 +110,9 @@ class Digest:
 
 def _subject(call: ToolCall) -> str:
     about = call.arguments.get("query") or call.arguments.get("path") or next(iter(call.arguments.values()), "")
-    return f"{call.name} {' '.join(str(about).split())[:80]}"
+    first, last = call.arguments.get("start_line", ""), call.arguments.get("end_line", "")
+    part = call.arguments.get("symbol") or (f"{first or 1}-{last or 'end'}" if first or last else "")
+    return f"{call.name} {' '.join(f'{about} {part}'.split())[:80]}"
 
 
 def _outcome(call: ToolCall, result: ToolResult) -> str:

@@ -30,7 +30,7 @@ class ReadFile(BaseModel):
     start_line: int | None = Field(None, validation_alias=named("start_line line_start start offset line_offset"))
     end_line: int | None = Field(None, validation_alias=named("end_line line_end end"))
     symbol: str | None = Field(None, description="only this; * for an outline")
-    numbered: bool | None = Field(None, validation_alias=named("numbered line_numbers show_line_numbers"))
+    line_numbers: bool | None = Field(None, validation_alias=named("line_numbers numbered show_line_numbers"))
     limit: Annotated[NonNegativeInt, Unadvertised] = Field(0, validation_alias=named("limit n_lines num_lines"))
     view_range: Annotated[tuple[int, int] | None, Unadvertised] = None
 
@@ -58,7 +58,7 @@ class Reader:
             self._seen.note(path, file.content)
             return ToolResult("[The file is empty.]", summary="empty")
         total, (first, last) = len(file.lines), arguments.span
-        numbered = bool(arguments.numbered)
+        numbered = bool(arguments.line_numbers)
         if arguments.symbol:
             return self._by_symbol(file, arguments.symbol, first, last or total, numbered)
         if first > total:

@@ -33,7 +33,7 @@ async def test_lines_are_numbered_on_request_and_still_fit_their_page(desk):
     desk.put("cart.py", CART)
     assert (await desk.call("read_file", path="cart.py", symbol="total", numbered=True)).startswith("2\t    def total")
     desk.put("big.log", "x\n" * 20_000)
-    page = await desk.call("read_file", path="big.log", start_line=100, numbered=True)
+    page = await desk.call("read_file", path="big.log", start_line=100, line_numbers=True)
     assert page.startswith("100\tx\n101\tx\n") and desk.budget.tokens(page) <= desk.budget.result
 
 
