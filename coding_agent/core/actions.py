@@ -36,7 +36,7 @@ class FileChange:
     before: bytes | None  # None for a file that does not exist yet.
     replacements: tuple[Replacement, ...]  # In order, and not overlapping.
     deletes: bool = False
-    mode: int | None = None  # A new file's permissions, where it takes them along from its old place.
+    mode: int | None = None  # The permissions that a new file takes along from its old place, or a deleted one had.
 
     @cached_property
     def after(self) -> bytes | None:

@@ -70,6 +70,7 @@ def apply_changes(changes: Sequence[FileChange]) -> None:
     """Write every change or, raising OSError, none."""
     drafts = [StagedFile(change.path, change.after) for change in changes]
     done: list[FileChange] = []
+    modes = {change.path: mode_of(change.path) for change in changes if change.deletes}
     try:
         for change, draft in zip(changes, drafts, strict=True):
             draft.stage(change.mode)
@@ -78,7 +79,7 @@ def apply_changes(changes: Sequence[FileChange]) -> None:
             done.append(change)
     except OSError:
         for change in done:
-            write(change.path, change.before)
+            write(change.path, change.before, modes.get(change.path))
         raise
     finally:
         for draft in reversed(drafts):
@@ -95,7 +96,7 @@ def write(path: Path, content: bytes | None, mode: int | None = None, keep_links
 
 
 def mode_of(path: Path) -> int | None:
-    """The permissions that a file takes along when it is moved."""
+    """The permissions that a file takes along when it is moved, or gets back after it was deleted."""
     return path.stat().st_mode & 0o777 if path.exists() else None
 
 

@@ -45,3 +45,12 @@ def test_a_reader_of_the_old_file_never_sees_part_of_the_new(tmp_path):
         apply_changes([FileChange.whole(path, b"old", b"newer")])
         assert reader.read() == b"old"
     assert path.read_bytes() == b"newer" and path.stat().st_mtime > 0
+
+
+def test_a_deleted_script_comes_back_executable_when_a_later_change_fails(tmp_path):
+    script = tmp_path / "run.sh"
+    script.write_text("true\n")
+    script.chmod(0o750)
+    with pytest.raises(FileNotFoundError):
+        apply_changes([FileChange.whole(script, b"true\n", None), FileChange.whole(tmp_path / "gone", b"", None)])
+    assert script.stat().st_mode & 0o777 == 0o750

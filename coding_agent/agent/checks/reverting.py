@@ -14,8 +14,9 @@ Files = dict[Path, bytes | None]
 def revert(turn: Sequence[FileChange], edits: Sequence[FileChange], wanted: Files) -> Moves[bool]:
     """Bring the edited files back to `wanted`, through the guard. Nothing is done if anyone else has changed one."""
     edited = {edit.path for edit in edits}
+    modes = {edit.path: edit.mode for edit in edits if edit.deletes}
     changes = tuple(
-        FileChange.whole(change.path, change.after, content)
+        FileChange.whole(change.path, change.after, content, modes.get(change.path))
         for change in turn
         if change.path in edited and (content := wanted.get(change.path, change.before)) != change.after
     )

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -16,6 +17,7 @@ from coding_agent.storage.places import project_dir
 from coding_agent.workspace.checkpoints.journal import Journal
 from coding_agent.workspace.checkpoints.restore import Restored
 from coding_agent.workspace.diffs import unified_diff
+from coding_agent.workspace.writes import mode_of
 
 __all__ = ["Checkpoints", "Restored"]
 
@@ -44,6 +46,7 @@ class Checkpoints:
     async def recording(self, edits: Sequence[FileChange] | None, is_check: bool = False) -> AsyncIterator[list[Path]]:
         """Record these edits or, given None, whatever happens to the project. The list is filled on leaving."""
         task, turn, changed = self._task, self._turn, list[Path]()
+        noted = [replace(edit, mode=mode_of(edit.path)) if edit.deletes else edit for edit in edits or ()]
 
         def begin(journal: Journal) -> None:
             number = journal.begin(turn[-1] if turn else None, task, edits)
@@ -57,7 +60,7 @@ class Checkpoints:
         finally:
             finish = self._do(lambda journal: journal.finish(turn[-1] if turn else None, is_check))
             changed += await asyncio.shield(finish)
-            self.edits += [edit for edit in edits or () if edit.path in changed]
+            self.edits += [edit for edit in noted if edit.path in changed]
 
     async def changes(self) -> list[FileChange]:
         """The net changes of the current turn, from the record alone."""

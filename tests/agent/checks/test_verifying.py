@@ -102,6 +102,14 @@ async def test_a_file_that_a_command_left_behind_does_not_cost_the_baseline(disc
 WORSE_SECOND_TRY = edit("a b", "a"), says("There."), edit("\na", "\na c"), says("There."), says("There.")
 
 
+async def test_a_script_that_a_worse_attempt_deleted_comes_back_executable(checked, tmp_path):
+    (tmp_path / "run.sh").write_text("true\n")
+    (tmp_path / "run.sh").chmod(0o750)
+    deletion = calls("apply_patch", input="*** Begin Patch\n*** Delete File: run.sh\n*** End Patch")
+    _, sent, _ = await checked("a b", *WORSE_SECOND_TRY[:2], deletion, *WORSE_SECOND_TRY[2:])
+    assert "Deleted run.sh" in sent and (tmp_path / "run.sh").stat().st_mode & 0o777 == 0o750
+
+
 def saving(file):
     """A check during which, on the second try, the user saves a file."""
     return f"grep -q c state.txt && ! grep -q mine {file} && echo mine >> {file}; sh check.sh"
