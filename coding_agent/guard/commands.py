@@ -117,7 +117,7 @@ class CommandPolicy:
             return Verdict("allow", outside=True)
         offered = _offer([self._leaving_rule(effect, command) for effect in pending])
         reason = f"{_names(pending or effects)} needs approval. {leaves}"
-        if not offered and len(effects) > 1:
+        if not offered and not all(map(self._need, effects)):
             reason += " Run alone, the parts that do not need that would stay inside."
         return Verdict("ask", reason, outside=True, rules=offered, remedy=rules.flags(offered) or "--sandbox off")
 

@@ -146,6 +146,7 @@ def test_a_host_that_a_variable_could_change_is_not_read_only(judge):
 
 def test_the_part_that_needs_the_outside_is_named(judge):
     assert "as `git add .` writes to git" in judge("pytest && git add .", "auto").reason
+    assert "Run alone" not in judge("git add . && GIT_EDITOR=true git rebase --continue", "auto").reason
     assert "as it writes to git" in judge("git add .", "auto").reason
 
 

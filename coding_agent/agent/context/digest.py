@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+from itertools import groupby
 
 from coding_agent.agent.context.meter import text_bytes
 from coding_agent.agent.context.trimming import clip
@@ -58,7 +59,7 @@ class Digest:
         """The digest as a message, each part within its share, and as data for the next compaction."""
         share = budget.size(min(budget.window, 32_768))
         self.said = _most_lasting(self.said, share // 10)
-        self.done = _latest(self.done, share // 32)
+        self.done = _latest([call for call, _ in groupby(self.done)], share // 32)
         self.notes = clip(self.notes, budget.size(notes_tokens(budget) * 2))
         self.answer, self.unfinished = clip(self.answer, share // 20), clip(self.unfinished, share // 20)
         self.corrections = _latest([clip(text, share // 20) for text in self.corrections], share // 10)

@@ -135,12 +135,12 @@ async def test_what_was_read_for_the_task_is_not_removed_without_notes():
 async def test_the_digest_says_which_parts_of_a_file_were_read():
     talk = Conversation()
     talk.begin(TASK)
-    for part in ({"symbol": "Cart.total"}, {"start_line": 40, "end_line": 90}, {"start_line": 91}, {}):
+    for part in ({"symbol": "Cart.total"}, {"start_line": 40, "end_line": 90}, *[{"start_line": 91}] * 3, {}):
         talk.history.record(
             Step(calls=(ToolCall("read_file", {"path": "a", **part}),), results=(ToolResult("x " * 900),))
         )
     await talk.play(talk.window.compact(talk))
-    assert "read_file a Cart.total; read_file a 40-90; read_file a 91-end" in await talk.ask()
+    assert "read_file a Cart.total; read_file a 40-90; read_file a 91-end\n" in await talk.ask()
 
 
 async def test_the_summary_request_extends_the_one_before():
