@@ -16,6 +16,11 @@ _LONGEST_ANSWER = 400
 _LONGEST_REASON = 70
 _MOST_USES = 8
 _SHORT_FILE = 30  # Lines.
+# A small model that opens with its verdict guesses, and then defends the guess.
+_ORDER = (
+    "First say what this code does about that, and then give the answer. "
+    "Be brief, and use the language of the question."
+)
 
 
 def answer(turn: GuidedTurn, streamed: bool) -> Moves[tuple[str, tuple[Place, ...]]]:
@@ -24,9 +29,8 @@ def answer(turn: GuidedTurn, streamed: bool) -> Moves[tuple[str, tuple[Place, ..
         return found, ()
     leads = yield from wait(locate(turn, turn.intent.text))
     evidence = f"{listing(leads.files)}\n\n{(yield from wait(_evidence(turn, leads)))}"
-    order = "Answer from this code, briefly and exactly, in the language of the question. Name the files and functions."
     text = yield from turn.model.say(
-        f"{evidence}\n\nQuestion: {turn.intent.text}\n{order}", _LONGEST_ANSWER, shown=streamed
+        f"{evidence}\n\nQuestion: {turn.intent.text}\n{_ORDER}", _LONGEST_ANSWER, shown=streamed
     )
     if not text or stops_short(text) or text.startswith('{"'):
         text = yield from turn.model.say(

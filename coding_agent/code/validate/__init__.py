@@ -8,6 +8,7 @@ from coding_agent.code.syntax import new_syntax_errors
 from coding_agent.code.validate.callers import stale_callers
 from coding_agent.code.validate.losses import losses
 from coding_agent.code.validate.problem import Problem
+from coding_agent.code.validate.tables import recreated_tables
 
 __all__ = ["Problem", "find_problems"]
 
@@ -16,7 +17,7 @@ async def find_problems(patch: Patch, may_remove: Collection[str] = ()) -> list[
     """`may_remove` has the definitions and files that may lose something, by their short names and paths."""
     if broken := list(_syntax_errors(patch)):
         return broken
-    return [*losses(patch, may_remove), *await stale_callers(patch), *_undefined(patch)]
+    return [*losses(patch, may_remove), *await stale_callers(patch), *_undefined(patch), *await recreated_tables(patch)]
 
 
 def _syntax_errors(patch: Patch) -> Iterator[Problem]:

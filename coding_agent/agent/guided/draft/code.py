@@ -158,7 +158,8 @@ def _whole(writer: Writer) -> Moves[Patch]:
     order = (
         f"Write {file.path}." if not code else f"Correct {file.path}." if step.note else f"Write the new {file.path}."
     )
-    stop = tuple(f"\n{comment(file, '', word)}" for word in ("Example", "Usage", "Test")) if code else ()
+    showing_off = tuple(f"\n{comment(file, '', word)}" for word in ("Example", "Usage", "Test"))
+    stop = (*showing_off, "\nif __name__") if writer.is_new_library else showing_off if code else ()
     tokens = writer.tokens(code) + ROOM_TO_GROW if code else _LONGEST_NEW_FILE
     written = yield from writer.write(
         code, order + share * (not step.note), CodeForm(file.language, tokens, _imports(writer), stop, fence_for(code))

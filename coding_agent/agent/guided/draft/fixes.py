@@ -81,6 +81,8 @@ class _Search:
         code, units = code_for(self.turn, self.leads, only_source=True)
         ranked = [unit for unit in (*self.leads.ranked, *units) if is_own_code(unit.path) and unit.kind != "class"]
         options = [unit for unit in dict.fromkeys(ranked) if not self.turn.intent.protects(unit.short_name)]
+        if not self.evidence:  # Nothing could show that a change far from what the user named is the fix.
+            options = [unit for unit in options if any(unit.path == one.path for one in self.leads.named)] or options
         report = self.turn.intent.text if self.turn.intent.is_single else self.part.text
         question = (
             f"{code}\n\n{self.evidence}\n\nBug report: {report}\nWhich function has the bug? Answer in one sentence."

@@ -9,7 +9,7 @@ from coding_agent.agent.guided.locate.views import is_program
 from coding_agent.agent.guided.report import touched
 from coding_agent.code.edit.document import Document, Splice
 from coding_agent.code.edit.imports import with_imports
-from coding_agent.code.edit.merge import Revision, revised, revisions
+from coding_agent.code.edit.merge import Revision, removal, revised, revisions
 from coding_agent.code.edit.modules import exporting, is_commonjs, unexporting
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.edit.statements import statements
@@ -24,6 +24,7 @@ async def keep(writer: Writer, draft: Document, is_whole: bool) -> Patch:
     if not patch.original(file.path).text.strip():
         copies = {unit.name for unit in draft.functions if await _is_elsewhere(writer, unit.name, patch.changed)}
         new = draft.spliced((unit.first, unit.last, []) for unit in draft.functions if unit.name in copies)
+        new = _without_examples(new) if writer.is_new_library else new
         return await with_imports(patch.having(new), file.path)
     offered = revisions(file, draft, writer.turn.intent.is_about_comments)
     copies = {one.new.name for one in offered if one.new and not one.old and await _is_elsewhere(writer, one.new.name)}
@@ -51,6 +52,15 @@ def spare_the_exception(writer: Writer, new: Document) -> Document:
         elif j == j_end:
             splices.append((j + 1, j, [old.lines[place] for place in spared]))
     return new.spliced(splices)
+
+
+def _without_examples(library: Document) -> Document:
+    """Code that shows off a module's functions would run on every import, or make it look like the program."""
+    uses = {line for unit in library.definitions if unit.kind != "constant" for line in library.lines_using(unit.name)}
+    loose = (one for one in statements(library) if not one.name and not one.is_import and "export" not in one.code)
+    shown = [one for one in loose if uses & set(range(one.first, one.last + 1))]
+    kept = library.spliced(removal(library, one.first, one.last) for one in shown)
+    return Document(library.path, f"{kept.text.rstrip()}\n")
 
 
 async def _is_elsewhere(writer: Writer, name: str, among: Sequence[str] | None = None) -> bool:

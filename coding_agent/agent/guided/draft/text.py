@@ -61,9 +61,7 @@ def _new(writer: Writer) -> Moves[Patch]:
         fence=_fence(file),
     )
     order = f"Write {file.path}. Keep it {'to a few lines' if is_prose else 'short'}."
-    if "migrat" in file.path and writer.leads.files:
-        order = f"The earlier migrations have run already. Write {file.path}, with only the change to make after them."
-    written = yield from writer.write(file.text.strip(), order, form, tuple(beside))
+    written = yield from writer.write("", order, form, tuple(beside))
     text = _complete(written.code, written.cut_off)
     return (
         writer.patch.having(Document(_where_it_works(file.path, text), f"{text}\n")) if text.strip() else writer.patch

@@ -20,6 +20,9 @@ LONGEST_REWRITE = 450  # Tokens. Copying more takes a small model over a minute,
 ROOM_TO_GROW = 400
 _MOST_CLOSERS = 3
 _COMMAND = re.compile(r"""(?:==|case) ?["'](\w+)["']""")
+_SPEAKS_OF_RUNNING = re.compile(
+    r"s[ck]ript|program|\brun|print|command|\bcli\b|tool|server|\bapp\b|main", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,14 @@ class Writer:
     @property
     def file(self) -> Document:
         return self.patch.document(self.step.path)
+
+    @property
+    def is_new_library(self) -> bool:
+        """Whether the step writes a file that is only to be imported."""
+        if self.patch.original(self.step.path).text.strip() or is_program(Document(self.step.path, "")):
+            return False
+        has_a_program = any(is_program(self.patch.document(path)) for path in self.step.later)
+        return has_a_program or (bool(self.leads.files) and not _SPEAKS_OF_RUNNING.search(self.turn.intent.text))
 
     def current(self, unit: Unit) -> Unit:
         """A definition where it now stands, after earlier changes to its file."""

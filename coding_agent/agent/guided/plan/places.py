@@ -9,7 +9,7 @@ from coding_agent.agent.guided.locate.mentions import is_writable, missing_files
 from coding_agent.agent.guided.locate.views import is_program, outline, readable
 from coding_agent.agent.guided.plan.step import PlanStep
 from coding_agent.agent.guided.turn import GuidedTurn
-from coding_agent.agent.guided.understand.intent import Part
+from coding_agent.agent.guided.understand.intent import Part, stems
 from coding_agent.code.index.roles import is_docs, is_own_code, is_test
 from coding_agent.code.outline import Unit
 from coding_agent.code.validate.losses import is_data
@@ -36,6 +36,8 @@ def steps_for(turn: GuidedTurn, part: Part, leads: Leads) -> Moves[list[PlanStep
     named = [path for path in said if _may_change(turn, path, leads)]
     if len(named) >= _MOST_FILES:  # A model that has no idea lists everything.
         named = [path for path in named if any(unit.path == path for unit in leads.ranked[:_MOST_FILES])]
+    if part.kind == "change" and len(named) > 1:  # Copying a file that needs nothing costs half a minute.
+        named = [one.path for one in readable(turn.untouched, named) if stems(part.text) & stems(one.text)] or named
     paths = _reconciled(turn, part, leads, named, [_numbered(path, leads.files) for path in new], missing)
     focus = [unit for unit in (*leads.named, *units) if not turn.intent.protects(unit.name)]
     return [PlanStep(path, (part,), _focus(path, focus, leads)) for path in paths]

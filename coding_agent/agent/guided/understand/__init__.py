@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import dropwhile
 
 from coding_agent.agent.guided.model import Model
+from coding_agent.agent.guided.understand.clauses import joined
 from coding_agent.agent.guided.understand.examples import ORDER
 from coding_agent.agent.guided.understand.intent import KINDS, Intent, Part, is_quoted, stems
 from coding_agent.agent.guided.understand.kinds import corrected
@@ -20,6 +21,12 @@ _PART = [
 # Asked outright whether a request is for an edit, a small model says no. Its own verb for the request is reliable.
 _LABEL = {"do": {"type": "string"}, "parts": {"type": "array", "items": {"anyOf": _PART}, "minItems": 1, "maxItems": 6}}
 _TALKS = re.compile(r"(?:explain|review|plan|nothing|ask|answer|suggest|describe|tell|discuss|advise|propose|think)\b")
+# "List the files" only looks, and "list should sort by date" does not.
+_LOOKS = re.compile(r"(?:list|find|search|look|check|compare|summari|read$|inspect|analy|identify|locate|investigate)")
+_ASKS_FOR_A_CHANGE = re.compile(
+    r"\b(?:add|fix|change|update|remove|delete|replace|rename|make|write|create|raise|throw|return|should|must|instead)\b",
+    re.IGNORECASE,
+)
 _THEN_ACTS = re.compile(
     r"(?!.*\b(?:how|would|should|plan)\b).* (?:and|then) (?:fix|add|change|update|remove) [^?]*", re.I
 )
@@ -54,7 +61,8 @@ def read_label(label: Json, text: str, notes: str = "") -> Intent:
     intent = Intent(text, (), False, condition, negated, exceptions_in(text, pairs, condition), verb, notes)
     parts = [corrected(kind, said, verb, text) for kind, said in pairs if kind in KINDS]
     parts = [part for part in parts if _is_asked(part, intent, is_first=part == parts[0])]
-    acts = bool(not _TALKS.match(verb) or _THEN_ACTS.fullmatch(text)) and not forbids_edits(text)
+    parts = joined(parts, text)
+    acts = _is_an_order(verb, text) and not forbids_edits(text)
     edits = acts and any(part.is_edit for part in parts)
     if not acts:
         parts = [part for part in parts if part.kind != "commit" and not (part.kind == "run" and "?" in text)]
@@ -86,6 +94,12 @@ def settled(intent: Intent, holds: bool) -> Intent | None:
         if other
         else None
     )
+
+
+def _is_an_order(verb: str, text: str) -> bool:
+    if _LOOKS.match(verb):
+        return _ASKS_FOR_A_CHANGE.search(text) is not None
+    return not _TALKS.match(verb) or _THEN_ACTS.fullmatch(text) is not None
 
 
 def _is_asked(part: Part, intent: Intent, is_first: bool) -> bool:

@@ -24,6 +24,7 @@ _ORDERS = frozenset(
         statement statements stay stays strip take touch touching unchanged unused without""",
     )
 )
+_RUNS_THE_PROJECT = re.compile(r"(?:(?:python3?|node|ruby|php|make|(?:go|cargo|npm) run|npm(?= start)) |\./)[^<>\[\]]+")
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,11 @@ class Intent:
             next(filter(None, match))
             for match in re.findall(r"`([^`\n]+)`|\"([^\"\n]+)\"|(?<!\w)'([^'\n]+)'(?!\w)", self.wanted)
         ]
+
+    @property
+    def commands(self) -> list[str]:
+        """The ways to run the project that the request spells out."""
+        return [text for text in self.literals if _RUNS_THE_PROJECT.fullmatch(text)]
 
     def names(self, name: str) -> bool:
         return re.search(rf"(?<![\w$]){re.escape(name)}(?![\w$])", self.wanted) is not None

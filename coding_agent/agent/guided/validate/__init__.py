@@ -9,6 +9,7 @@ from coding_agent.agent.guided.locate.views import is_program
 from coding_agent.agent.guided.plan.step import PlanStep
 from coding_agent.agent.guided.report import touched
 from coding_agent.agent.guided.turn import GuidedTurn
+from coding_agent.agent.guided.validate.starts import start_problems
 from coding_agent.agent.guided.validate.trials import Trials
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index.roles import is_own_code, is_test
@@ -24,7 +25,11 @@ def validate(turn: GuidedTurn, patch: Patch, steps: Sequence[PlanStep], trials: 
     problems = yield from wait(find_problems(patch, _removable(turn, patch)))
     problems = problems or [*_displaced(patch, steps)] or (yield from wait(_unfinished(turn, patch, steps)))
     if patch.changed and not any(problem.blocks for problem in problems):
-        problems = (yield from trials.problems(patch)) + problems
+        is_confined = turn.project.sandbox.state != "off"  # Otherwise a start could do anything that the program does.
+        found = (yield from start_problems(patch, trials)) if is_confined else []
+        if not any(problem.blocks for problem in found):
+            found = (yield from trials.broken_tests(patch)) + found
+        problems = found + problems
     return problems or (yield from wait(diagnostics(turn, patch)))
 
 

@@ -1,0 +1,99 @@
+"""Starting what a patch has changed: each module must import, each program must run, and a feature must show."""
+
+import re
+from dataclasses import dataclass
+
+from coding_agent.agent.guided.locate.suspects import raised_in
+from coding_agent.agent.guided.locate.views import is_program, readable
+from coding_agent.agent.guided.model import CodeForm
+from coding_agent.agent.guided.validate.trials import COMPLAINT_SIZE, CRASH, Trials
+from coding_agent.code.edit.document import Document
+from coding_agent.code.edit.modules import module_name
+from coding_agent.code.edit.patch import Patch
+from coding_agent.code.index.roles import is_own_code
+from coding_agent.code.languages import run_command
+from coding_agent.code.validate import Problem
+from coding_agent.core.moves import Moves, wait
+
+_MOST_PROGRAMS = 2
+_MOST_SEARCHED = 25  # Files in which to look for a program that the patch has not changed.
+_LONGEST_EXAMPLE = 24
+_TAKES_INPUT = re.compile(r"argv|argparse|ARGV|[aA]rgs|input\(|stdin|STDIN|readline|gets\b|click|typer")
+_REJECTION = re.compile(r"usage|unknown|unrecognized|invalid choice|missing script|no rule to make", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class _Start:
+    command: str
+    document: Document  # What to blame, where the output points nowhere.
+    is_example: bool = False  # The command should show what was asked for.
+
+
+def start_problems(patch: Patch, trials: Trials) -> Moves[list[Problem]]:
+    """The first start that goes wrong."""
+    for start in (yield from _starts(patch, trials)):
+        if problem := (yield from _crash(patch, trials, start)) or (yield from _no_effect(patch, trials, start)):
+            return [problem]
+    return []
+
+
+def _starts(patch: Patch, trials: Trials) -> Moves[list[_Start]]:
+    intent = trials.turn.intent
+    changed = readable(patch, list(filter(is_own_code, patch.changed)))
+    own = list(filter(is_own_code, (yield from wait(patch.files()))))
+    others = readable(patch, own) if changed and len(own) < _MOST_SEARCHED else []
+    programs = [one for one in (*changed, *others) if is_program(one) or (patch.is_new(one.path) and intent.of("run"))]
+    starts = [
+        _Start(f"PYTHONPATH=.:src python3 -c 'import {name}'", module)
+        for module in changed
+        if module.is_python and module not in programs and (name := module_name(module.path, Document("a.py", "")))
+    ]
+    for command in intent.commands[:1]:
+        named = [one for one in programs if one.path in command]
+        return [*starts, _Start(command, (named or [patch.document(patch.changed[-1])])[0], is_example=True)]
+    for program in [one for one in dict.fromkeys(programs) if run_command(one.path)][:_MOST_PROGRAMS]:
+        if program in changed and _TAKES_INPUT.search(program.text) and intent.of("feature", "create"):
+            command = yield from _example(program, trials)
+            starts.append(_Start(command, program, intent.speaks_of(command.removeprefix(run_command(program.path)))))
+        else:
+            starts.append(_Start(run_command(program.path), program))
+    return starts
+
+
+def _example(program: Document, trials: Trials) -> Moves[str]:
+    """The model knows what arguments reach the code that it has just written."""
+    model, flags = trials.turn.model, re.findall(r"(?<![\w-])--\w[\w-]*", trials.turn.intent.wanted)
+    if program.path not in trials.examples:
+        form = CodeForm("sh", _LONGEST_EXAMPLE, run_command(program.path), ("\n",))
+        with model.aside():
+            question = f"Write one command that tries out {' '.join(flags) or 'what you added'}."
+            trials.examples[program.path] = (yield from model.write(question, form)).code.partition("\n")[0]
+    return trials.examples[program.path]
+
+
+def _crash(patch: Patch, trials: Trials, start: _Start) -> Moves[Problem | None]:
+    output, failed = yield from trials.start(start.command, patch)
+    crash, frames = CRASH.search(output), raised_in(patch, output)
+    if not failed or not (crash or (frames and not _TAKES_INPUT.search(start.document.text))):
+        return None
+    said = crash[0].strip() if crash else output.splitlines()[-1].strip()
+    if not patch.is_new(start.document.path) and said in (yield from trials.start(start.command))[0]:
+        return None
+    frame = next((frame for frame in frames if frame.unit.path in patch.changed), next(iter(frames), None))
+    path, line = (frame.unit.path, frame.line) if frame else (start.document.path, 0)
+    where = f" at `{patch.document(path).lines[line - 1].strip()}`" if line else ""
+    text = f"`{start.command}` fails{where}: {said[:COMPLAINT_SIZE]}"
+    return Problem(path, text, line, blocks=bool(crash) and "No module named" not in said)
+
+
+def _no_effect(patch: Patch, trials: Trials, start: _Start) -> Moves[Problem | None]:
+    """The program turns the example down, or ignores what is new in it."""
+    intent, path = trials.turn.intent, start.document.path
+    if not start.is_example or _REJECTION.search(intent.text):
+        return None
+    output, failed = yield from trials.start(start.command, patch)
+    if failed and (said := next(filter(_REJECTION.search, output.splitlines()), "")):
+        return Problem(path, f"`{start.command}` must work, but it prints: {said[:COMPLAINT_SIZE]}", blocks=False)
+    if output and intent.of("feature") and (output, failed) == (yield from trials.start(start.command)):
+        return Problem(path, f"`{start.command}` prints the same as before the change.", blocks=False)
+    return None
