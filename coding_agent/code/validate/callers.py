@@ -79,7 +79,7 @@ async def _mismatches(patch: Patch, unit: Unit, now: Unit) -> list[Problem]:
             if _is_stale(call, before, after, text_of(call) in untouched):
                 shown = text_of(call).partition("\n")[0][:100]
                 text = f"`{name}` is now `{now.signature}`. Update every call of it, such as `{shown}`."
-                problems.append(Problem(user.path, text, line_range(call)[0]))
+                problems.append(Problem(user.path, text, line_range(call)[0], cause=unit))
     return problems
 
 

@@ -65,10 +65,11 @@ def _lost_content(old: Document, new: Document, may_remove: Collection[str]) -> 
         keys = Counter(_KEY.findall(old.text)) - Counter(_KEY.findall(new.text))
         return next((f"`{key}`" for key in keys if key not in may_remove and key not in new.text), "")
     is_about_a_removal = any(old.lines_using(name) and not new.lines_using(name) for name in may_remove)
-    if is_test(old.path) and not is_about_a_removal and _assertions(new) < _assertions(old):
+    if is_test(old.path) and not is_about_a_removal and len(assertions(new)) < len(assertions(old)):
         return "an assertion"
     return ""
 
 
-def _assertions(document: Document) -> int:
-    return sum(bool(_ASSERTION.search(document.lines[number - 1])) for number in document.code_lines(document.whole))
+def assertions(document: Document) -> list[str]:
+    lines = (document.lines[number - 1].strip() for number in document.code_lines(document.whole))
+    return list(filter(_ASSERTION.search, lines))

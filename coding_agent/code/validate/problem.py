@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from coding_agent.code.outline import Unit
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -11,6 +13,7 @@ class Problem:
     blocks: bool = True  # The project would be worse off. Otherwise the work is only incomplete.
     was_raised: bool = False  # The line is where a run of the code raised an error.
     is_final: bool = False  # It is for the user to know, and not for the model to repair.
+    cause: Unit | None = None  # The definition whose new signature the line no longer fits.
 
     def __str__(self) -> str:
         return f"{self.path}{f':{self.line}' * bool(self.line)}: {self.text}"

@@ -161,9 +161,10 @@ def _whole(writer: Writer) -> Moves[Patch]:
     showing_off = tuple(f"\n{comment(file, '', word)}" for word in ("Example", "Usage", "Test"))
     stop = (*showing_off, "\nif __name__") if writer.is_new_library else showing_off if code else ()
     tokens = writer.tokens(code) + ROOM_TO_GROW if code else _LONGEST_NEW_FILE
-    written = yield from writer.write(
-        code, order + share * (not step.note), CodeForm(file.language, tokens, _imports(writer), stop, fence_for(code))
-    )
+    is_the_whole_task = code and not (step.later or step.note or writer.patch.changed) and writer.turn.intent.is_single
+    reminder = _reminder(writer, "") if is_the_whole_task else ""
+    form = CodeForm(file.language, tokens, _imports(writer), stop, fence_for(code), above=reminder)
+    written = yield from writer.write(code, order + share * (not step.note), form)
     draft = writer.parsed(written)
     return (yield from wait(keep(writer, draft, not written.cut_off))) if draft else writer.patch
 

@@ -1,0 +1,71 @@
+"""What is sent back to the model before the user sees a patch."""
+
+import pytest
+
+from tests.support.guided import files_in, guide, put, small_model
+from tests.support.provider import text_of
+
+RUNS = {"sandbox": "on", "check": None}
+GREET = 'import sys\n\nif __name__ == "__main__":\n    if len(sys.argv) != 2:\n        sys.exit("usage: NAME")\n'
+PLAIN = f"{GREET}    print(sys.argv[1])\n"
+LOUD = PLAIN.replace("!= 2", "< 2").replace("argv[1])", 'argv[1].upper() if "--loud" in sys.argv else sys.argv[1])')
+PRICE = "def price(amount):\n    return amount\n\n\ndef label(amount):\n    return str(price(amount))\n"
+PRICE_TEST = "import shop\n\n\ndef test_label():\n    one = shop.price(1)\n    assert one == 1\n"
+
+
+@pytest.mark.parametrize(
+    ("draft", "said"),
+    [(LOUD.replace("< 2", "!= 2"), "must work, but it prints: usage"), (LOUD.replace(".upper()", ".strip()"), None)],
+    ids=["turned down", "accepted"],
+)
+async def test_a_new_flag_is_tried(tmp_path, draft, said):
+    put(tmp_path, {"main.py": PLAIN})
+    model = small_model("feature: a --loud flag", drafts=[draft, LOUD], arguments=" bo --loud")
+    await guide(tmp_path, "add a --loud flag", model, **RUNS)
+    assert files_in(tmp_path)["main.py"] == (LOUD if said else draft)
+    assert not said or said in text_of(model.requests[-1])
+
+
+async def test_a_command_that_the_user_spells_out_must_show_the_feature(tmp_path):
+    lenient = PLAIN.replace("!= 2", "< 2")
+    put(tmp_path, {"main.py": lenient})
+    model = small_model("feature: --loud", drafts=[LOUD.replace(".upper()", ".strip()"), LOUD])
+    await guide(tmp_path, "`python3 main.py bo --loud` should shout", model, **RUNS)
+    assert files_in(tmp_path)["main.py"] == LOUD
+    assert "prints the same as before" in text_of(model.requests[-1])
+
+
+async def test_a_new_module_gets_no_example_and_the_program_keeps_its_own(tmp_path):
+    library = "def shout(text):\n    return text.upper()\n"
+    program = 'from loud import shout\n\nprint(shout("a"))\n'
+    model = small_model("create: loud.py and main.py", drafts=[f'{library}\n\nprint(shout("x"))', program])
+    await guide(tmp_path, "make loud.py with shout(text), and main.py that uses it", model)
+    assert files_in(tmp_path) == {"loud.py": library, "main.py": program}
+
+
+async def test_a_signature_that_nobody_asked_to_change_is_put_back(tmp_path):
+    put(tmp_path, {"shop.py": PRICE, "test_shop.py": PRICE_TEST})
+    rounded = PRICE.replace("return amount", "return round(amount)")
+    overdone = rounded.replace("def price(amount)", "def price(amount, digits)").replace("e(amount))", "e(amount, 0))")
+    model = small_model("change: round amounts", names="shop.py", drafts=[overdone, rounded])
+    await guide(tmp_path, "round the amounts", model)
+    assert files_in(tmp_path) == {"shop.py": rounded, "test_shop.py": PRICE_TEST}
+
+
+async def test_an_assertion_is_not_bent_to_fit(tmp_path):
+    project = {"shop.py": PRICE.partition("\n\n")[0] + "\n", "test_shop.py": PRICE_TEST}
+    put(tmp_path, project)
+    taxed = "def price(amount, tax):\n    return amount + tax"
+    bent = PRICE_TEST.replace("price(1)", "price(1, 1)").replace("== 1", "== 2")
+    report = await guide(tmp_path, "price needs a tax", small_model("change: tax", names="shop.py", drafts=[taxed, bent]))
+    assert files_in(tmp_path) == project and "`assert one == 1` must stay" in report.answer
+
+
+@pytest.mark.parametrize("rebuilt", [False, True])
+async def test_a_migration_creates_no_table_that_exists(tmp_path, rebuilt):
+    put(tmp_path, {"migrations/1_a.sql": "CREATE TABLE cats (id INT);\n"})
+    first = "DROP TABLE cats;\n" * rebuilt + "CREATE TABLE IF NOT EXISTS cats (id INT, age INT);\n"
+    altered = "ALTER TABLE cats ADD age INT;\n"
+    model = small_model("create: a new migration", names="migrations/2_b.sql", drafts=[first, altered])
+    await guide(tmp_path, "a new migration for an age", model)
+    assert files_in(tmp_path)["migrations/2_b.sql"] == (first if rebuilt else altered)
