@@ -57,7 +57,9 @@ async def test_an_assertion_is_not_bent_to_fit(tmp_path):
     put(tmp_path, project)
     taxed = "def price(amount, tax):\n    return amount + tax"
     bent = PRICE_TEST.replace("price(1)", "price(1, 1)").replace("== 1", "== 2")
-    report = await guide(tmp_path, "price needs a tax", small_model("change: tax", names="shop.py", drafts=[taxed, bent]))
+    report = await guide(
+        tmp_path, "price needs a tax", small_model("change: tax", names="shop.py", drafts=[taxed, bent])
+    )
     assert files_in(tmp_path) == project and "`assert one == 1` must stay" in report.answer
 
 

@@ -4,28 +4,24 @@ import re
 from dataclasses import replace
 from functools import partial
 
+from coding_agent.agent.guided.draft.flags import switched_function
 from coding_agent.agent.guided.draft.keeping import keep, spare_the_exception
+from coding_agent.agent.guided.draft.whole import draft_whole
 from coding_agent.agent.guided.draft.writer import LONGEST_REWRITE, ROOM_TO_GROW, Writer
 from coding_agent.agent.guided.locate.views import excerpt, glimpse, is_program
 from coding_agent.agent.guided.model import CodeForm, fence_for
-from coding_agent.agent.guided.report import some, touched
 from coding_agent.code.edit.blend import blend
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.imports import with_imports
 from coding_agent.code.edit.patch import Patch
-from coding_agent.code.edit.statements import statements
 from coding_agent.code.grammars import whole_name
 from coding_agent.code.index.roles import is_own_code
-from coding_agent.code.languages import language_for
 from coding_agent.code.outline import Unit
 from coding_agent.core.moves import Moves, wait
 
-_LONGEST_NEW_FILE = 900
 _QUICK_REWRITE = 180  # Tokens. Past this, one new function is not worth copying the file for.
 _MOST_FUNCTIONS = 40
-_MOST_IMPORTS = 20  # Lines.
 _MOST_LINES_OFFERED = 80
-_LONGEST_REMINDER = 200
 _LONGEST_EXPLANATION = 60
 
 
@@ -33,6 +29,8 @@ def draft_code(writer: Writer) -> Moves[Patch]:
     file, step = writer.file, writer.step
     if step.was_raised and (faulty := file.unit_at(step.line)) in file.functions:
         return (yield from rewrite(writer, faulty, "Fix that error in", explained=True))
+    if switched := switched_function(writer):
+        return (yield from rewrite(writer, switched[0], opening=switched[1]))
     named = [unit for unit in file.functions if unit.name in step.focus and writer.turn.intent.names(unit.short_name)]
     if (
         len(named) == len(step.focus) == 1
@@ -44,10 +42,10 @@ def draft_code(writer: Writer) -> Moves[Patch]:
         is_called_elsewhere = any(user.path != file.path and is_own_code(user.path) for user in users)
         order = "The callers come later, so leave their part to them. Change" if is_called_elsewhere else "Change"
         return (yield from rewrite(writer, named[0], order))
-    size = writer.tokens(view(writer, file.whole))
+    size = writer.tokens(writer.view(file.whole))
     is_one_function = step.only("add") and any(re.search(r"\b(?:method|func\w*)\b", part.text) for part in step.parts)
     if size <= (_QUICK_REWRITE if is_one_function and len(step.parts) == 1 and not step.note else LONGEST_REWRITE):
-        return (yield from _whole(writer))
+        return (yield from draft_whole(writer))
     targets = _targets(writer)
     if not step.note and (is_one_function or (not named and step.has("add", "feature") and not is_program(file))):
         classes = [one for unit in targets for one in (unit, *file.owners(unit)) if one.kind == "class"]
@@ -58,28 +56,26 @@ def draft_code(writer: Writer) -> Moves[Patch]:
     return writer.patch
 
 
-def view(writer: Writer, unit: Unit) -> str:
-    return writer.file.text_of(unit) if writer.turn.intent.is_about_comments else writer.file.folded(unit)
-
-
-def rewrite(writer: Writer, unit: Unit, order: str = "Change", explained: bool = False) -> Moves[Patch]:
-    file, code = writer.file, view(writer, unit)
+def rewrite(
+    writer: Writer, unit: Unit, order: str = "Change", explained: bool = False, opening: str = ""
+) -> Moves[Patch]:
+    file, code = writer.file, writer.view(unit)
     if writer.tokens(code) > LONGEST_REWRITE:
         return (yield from _lines(writer, (yield from _statement_to_change(writer, unit))))
     if unit.kind == "window":
         return (yield from _lines(writer, unit))
     heads = "".join(f"{head}\n" for head in heads_of(file, unit))
-    opening = _opening(writer, unit)
+    opening = opening or _opening(writer, unit)
     stop = () if writer.step.has("refactor") else end_of_function(file, file.indent(unit))
     ask, above = (
         partial(writer.write, heads + code, f"{order} `{unit.short_name}`. Reply with its new code only."),
         heads,
     )
     if not writer.step.has("fix") and not writer.turn.intent.is_about_comments:
-        above += _reminder(writer, file.indent(unit))
+        above += writer.reminder(file.indent(unit))
     if explained:
         with writer.turn.model.aside():
-            start = heads + comment(file, file.indent(unit), "Fixed:")
+            start = heads + writer.comment(file.indent(unit), "Fixed:")
             said = (yield from ask(CodeForm(file.language, _LONGEST_EXPLANATION, start, ("\n",), fence_for(code)))).code
         above = f"{said}\n" if said.count("\n") == heads.count("\n") else heads
     written = yield from ask(
@@ -102,11 +98,6 @@ def end_of_function(file: Document, indent: str) -> tuple[str, ...]:
     return (f"\n{indent}{file.block_end}\n",)
 
 
-def comment(file: Document, indent: str, text: str) -> str:
-    language = language_for(file.path)
-    return f"{indent}{language.comment if language else '#'} {text}"
-
-
 def _opening(writer: Writer, unit: Unit) -> str:
     """As much of a function's first line as must stay. Given that, a model cannot write another function instead."""
     line, intent = writer.file.lines[writer.file.name_line(unit) - 1], writer.turn.intent
@@ -122,51 +113,6 @@ def _opening(writer: Writer, unit: Unit) -> str:
     return line[: name.end()] + parameters * (
         not is_about_them and not intent.says_to_delete and not writer.step.has("refactor")
     )
-
-
-def _reminder(writer: Writer, indent: str) -> str:
-    """The task as a comment above the code. A small model heeds what it has just written more than what it read."""
-    task = " ".join(writer.turn.intent.text.split())
-    return f"{comment(writer.file, indent, task)}\n" * (len(task) <= _LONGEST_REMINDER)
-
-
-def _imports(writer: Writer) -> str:
-    """A program's reply opens with these. Otherwise a model writes only a piece of it, and the rest would be lost."""
-    file = writer.file
-    last = max((one.last for one in statements(file) if one.is_import), default=0)
-    return (
-        view(writer, file.window(1, last))
-        if is_program(file) and writer.step.has("feature") and last < _MOST_IMPORTS
-        else ""
-    )
-
-
-def _whole(writer: Writer) -> Moves[Patch]:
-    file, step = writer.file, writer.step
-    code = view(writer, file.whole)
-    new = [
-        (path, [u.name for u in touched(writer.patch, path) if not writer.patch.original(path).named(u.name)])
-        for path in writer.patch.changed
-        if path != file.path
-    ]
-    uses = "".join(
-        f" Use {some(names)} from {path}."
-        for path, names in new
-        if names and is_own_code(path) and not step.only("add", "change")
-    )
-    share = f" Do only what belongs in this file: {', '.join(step.later)} will follow." if step.later else uses
-    order = (
-        f"Write {file.path}." if not code else f"Correct {file.path}." if step.note else f"Write the new {file.path}."
-    )
-    showing_off = tuple(f"\n{comment(file, '', word)}" for word in ("Example", "Usage", "Test"))
-    stop = (*showing_off, "\nif __name__") if writer.is_new_library else showing_off if code else ()
-    tokens = writer.tokens(code) + ROOM_TO_GROW if code else _LONGEST_NEW_FILE
-    is_the_whole_task = code and not (step.later or step.note or writer.patch.changed) and writer.turn.intent.is_single
-    reminder = _reminder(writer, "") if is_the_whole_task else ""
-    form = CodeForm(file.language, tokens, _imports(writer), stop, fence_for(code), above=reminder)
-    written = yield from writer.write(code, order + share * (not step.note), form)
-    draft = writer.parsed(written)
-    return (yield from wait(keep(writer, draft, not written.cut_off))) if draft else writer.patch
 
 
 def _targets(writer: Writer) -> list[Unit]:
@@ -193,7 +139,7 @@ def _add(writer: Writer, owner: Unit | None) -> Moves[Patch]:
     ]
     indent = file.indent(siblings[-1]) if siblings else ""
     heads = "".join(f"{head}\n" for head in heads_of(file, siblings[-1])) if siblings else ""
-    opening = heads + _reminder(writer, indent) + f"{indent}def" * file.is_python
+    opening = heads + writer.reminder(indent) + f"{indent}def" * file.is_python
     form = CodeForm(file.language, LONGEST_REWRITE, opening, end_of_function(file, indent))
     text, beside = (excerpt(file, owner), ()) if owner else ("", (glimpse(writer.turn, file),))
     written = yield from writer.write(text, f"Write only the new {'method' if owner else 'function'}.", form, beside)
@@ -214,7 +160,7 @@ def _statement_to_change(writer: Writer, unit: Unit) -> Moves[Unit]:
 
 
 def _lines(writer: Writer, passage: Unit) -> Moves[Patch]:
-    file, code = writer.file, view(writer, passage)
+    file, code = writer.file, writer.view(passage)
     form = CodeForm(file.language, writer.tokens(code) + ROOM_TO_GROW // 2, fence=fence_for(code))
     written = yield from writer.write(code, "Rewrite these lines. Reply with only what replaces them.", form)
     if written.cut_off or not written.code.strip():

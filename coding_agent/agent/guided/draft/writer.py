@@ -12,6 +12,7 @@ from coding_agent.agent.guided.turn import GuidedTurn
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index.roles import is_docs, is_own_code
+from coding_agent.code.languages import language_for
 from coding_agent.code.outline import Unit
 from coding_agent.code.syntax import new_syntax_errors
 from coding_agent.core.moves import Moves
@@ -19,7 +20,8 @@ from coding_agent.core.moves import Moves
 LONGEST_REWRITE = 450  # Tokens. Copying more takes a small model over a minute, and it starts to drop lines.
 ROOM_TO_GROW = 400
 _MOST_CLOSERS = 3
-_COMMAND = re.compile(r"""(?:==|case) ?["'](\w+)["']""")
+_LONGEST_REMINDER = 200
+COMMAND_WORD = re.compile(r"""(?:==|case) ?["'](\w+)["']""")
 _SPEAKS_OF_RUNNING = re.compile(
     r"s[ck]ript|program|\brun|print|command|\bcli\b|tool|server|\bapp\b|main", re.IGNORECASE
 )
@@ -51,6 +53,18 @@ class Writer:
 
     def tokens(self, text: str) -> int:
         return self.turn.budget.tokens(text)
+
+    def view(self, unit: Unit) -> str:
+        return self.file.text_of(unit) if self.turn.intent.is_about_comments else self.file.folded(unit)
+
+    def comment(self, indent: str, text: str) -> str:
+        language = language_for(self.step.path)
+        return f"{indent}{language.comment if language else '#'} {text}"
+
+    def reminder(self, indent: str) -> str:
+        """The task as a comment above the code. A small model heeds what it has just written more than what it read."""
+        task = " ".join(self.turn.intent.text.split())
+        return f"{self.comment(indent, task)}\n" if len(task) <= _LONGEST_REMINDER else ""
 
     def write(self, text: str, order: str, form: CodeForm, beside: tuple[str, ...] = ()) -> Moves[Written]:
         """`text` is what to rewrite. It comes last, since a small model copies from whatever it read last."""
@@ -88,7 +102,7 @@ class Writer:
         if not self.file.is_code and not step.has("docs"):
             programs = filter(is_program, readable(self.patch, leads.files if leads.is_small else []))
             paths = [path for path in paths if not is_own_code(path)]
-            paths += [one.path for one in programs if any(map(intent.names, _COMMAND.findall(one.text)))]
+            paths += [one.path for one in programs if any(map(intent.names, COMMAND_WORD.findall(one.text)))]
         if not self.file.text:
             paths += self._neighbours()[: 1 if self.file.is_code else 2] * (not (paths and self.file.is_code))
         paths = [path for path in paths if path not in (step.path, *step.later, *self.patch.changed)]

@@ -110,6 +110,8 @@ def _is_asked(part: Part, intent: Intent, is_first: bool) -> bool:
         return bool(word.search(part.text) and word.search(intent.wanted)) or (
             part.kind != "commit" and not intent.text.isascii()
         )
+    if not is_first and re.fullmatch(r"[\w/]+\.\w+", part.text) and not intent.names(part.text):
+        return False
     if stems(part.text) and stems(part.text) <= stems(" ".join(intent.exceptions)) - stems(intent.wanted):
         return False
     return is_first or (is_quoted(part.text, intent.wanted) and (bool(stems(part.text)) or not part.is_main))

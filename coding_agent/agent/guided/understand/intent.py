@@ -99,6 +99,10 @@ class Intent:
         """The ways to run the project that the request spells out."""
         return [text for text in self.literals if _RUNS_THE_PROJECT.fullmatch(text)]
 
+    @property
+    def flags(self) -> list[str]:
+        return re.findall(r"(?<![\w-])--[a-z][\w-]*", self.wanted)
+
     def names(self, name: str) -> bool:
         return re.search(rf"(?<![\w$]){re.escape(name)}(?![\w$])", self.wanted) is not None
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from coding_agent.agent.guided.locate.suspects import raised_in
 from coding_agent.agent.guided.locate.views import is_program, readable
 from coding_agent.agent.guided.model import CodeForm
+from coding_agent.agent.guided.understand.intent import Intent
 from coding_agent.agent.guided.validate.trials import COMPLAINT_SIZE, CRASH, Trials
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.modules import module_name
@@ -31,9 +32,11 @@ class _Start:
 
 def start_problems(patch: Patch, trials: Trials) -> Moves[list[Problem]]:
     """The first start that goes wrong."""
-    for start in (yield from _starts(patch, trials)):
-        if problem := (yield from _crash(patch, trials, start)) or (yield from _no_effect(patch, trials, start)):
-            return [problem]
+    starts = yield from _starts(patch, trials)
+    for check in (_crash, _no_effect, _new_default):
+        for start in starts:
+            if problem := (yield from check(patch, trials, start)):
+                return [problem]
     return []
 
 
@@ -54,7 +57,8 @@ def _starts(patch: Patch, trials: Trials) -> Moves[list[_Start]]:
     for program in [one for one in dict.fromkeys(programs) if run_command(one.path)][:_MOST_PROGRAMS]:
         if program in changed and _TAKES_INPUT.search(program.text) and intent.of("feature", "create"):
             command = yield from _example(program, trials)
-            starts.append(_Start(command, program, intent.speaks_of(command.removeprefix(run_command(program.path)))))
+            is_example = intent.speaks_of(command.removeprefix(run_command(program.path)))
+            starts += [_Start(command, program, is_example), _Start(_without_flags(command, intent), program)]
         else:
             starts.append(_Start(run_command(program.path), program))
     return starts
@@ -62,13 +66,17 @@ def _starts(patch: Patch, trials: Trials) -> Moves[list[_Start]]:
 
 def _example(program: Document, trials: Trials) -> Moves[str]:
     """The model knows what arguments reach the code that it has just written."""
-    model, flags = trials.turn.model, re.findall(r"(?<![\w-])--\w[\w-]*", trials.turn.intent.wanted)
+    model, flags = trials.turn.model, trials.turn.intent.flags
     if program.path not in trials.examples:
         form = CodeForm("sh", _LONGEST_EXAMPLE, run_command(program.path), ("\n",))
         with model.aside():
             question = f"Write one command that tries out {' '.join(flags) or 'what you added'}."
             trials.examples[program.path] = (yield from model.write(question, form)).code.partition("\n")[0]
     return trials.examples[program.path]
+
+
+def _without_flags(command: str, intent: Intent) -> str:
+    return " ".join(word for word in command.split(" ") if word not in intent.flags)
 
 
 def _crash(patch: Patch, trials: Trials, start: _Start) -> Moves[Problem | None]:
@@ -92,8 +100,22 @@ def _no_effect(patch: Patch, trials: Trials, start: _Start) -> Moves[Problem | N
     if not start.is_example or _REJECTION.search(intent.text):
         return None
     output, failed = yield from trials.start(start.command, patch)
-    if failed and (said := next(filter(_REJECTION.search, output.splitlines()), "")):
+    said = next(filter(_REJECTION.search, output.splitlines()), "")
+    if said and (failed or _REJECTION.match(output)):
         return Problem(path, f"`{start.command}` must work, but it prints: {said[:COMPLAINT_SIZE]}", blocks=False)
     if output and intent.of("feature") and (output, failed) == (yield from trials.start(start.command)):
         return Problem(path, f"`{start.command}` prints the same as before the change.", blocks=False)
     return None
+
+
+def _new_default(patch: Patch, trials: Trials, start: _Start) -> Moves[Problem | None]:
+    """Without its new flag, the example must print what it always did."""
+    intent = trials.turn.intent
+    plain = _without_flags(start.command, intent)
+    if plain == start.command or not intent.of("feature") or intent.of("change", "fix"):
+        return None
+    (before, failed), (after, _) = (yield from trials.start(plain)), (yield from trials.start(plain, patch))
+    if failed or before == after or re.search(r"\d:\d\d", before):  # A time of day differs by itself.
+        return None
+    path = next(filter(is_own_code, patch.changed), start.document.path)
+    return Problem(path, f"`{plain}` must still print: {before[:COMPLAINT_SIZE]}", blocks=False)

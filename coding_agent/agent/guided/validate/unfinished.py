@@ -29,8 +29,8 @@ async def unfinished(intent: Intent, patch: Patch, steps: Sequence[PlanStep]) ->
                     is_final=bool(patch.changed) and part.is_main,
                 )
             )
-    code = [step for step in steps if step.path in patch.changed and is_own_code(step.path)]
-    for step in code:
+    code = [step for step in steps if is_own_code(step.path)]
+    for step in (step for step in code if step.path in patch.changed):
         problems += await _unused(patch, step, steps) or await _repeats(patch, step)
     return [*problems, *_leftovers(intent, patch, steps), *await _missing_names(intent, patch, code)]
 

@@ -1,0 +1,48 @@
+"""How the draft of a new command-line flag opens. Left to itself, a small model makes the flag's effect the default."""
+
+import re
+
+from coding_agent.agent.guided.draft.writer import COMMAND_WORD, Writer
+from coding_agent.agent.guided.locate.views import is_program, readable
+from coding_agent.code.edit.prose import indentation
+from coding_agent.code.outline import Unit
+
+_READS_ARGUMENTS = re.compile(r"argv|ARGV|os\.Args|parse_args\(")
+
+
+def new_flag(writer: Writer) -> str:
+    """The flag that the step is to add, or ""."""
+    flags = writer.turn.intent.flags if writer.step.has("feature") and not writer.step.note else []
+    return flags[0] if len(flags) == 1 and flags[0] not in writer.file.text else ""
+
+
+def program_opening(writer: Writer) -> str:
+    """The program up to where it reads its arguments, and there the first words about the flag."""
+    file, flag = writer.file, new_flag(writer)
+    number = next((n for n in file.code_lines(file.whole) if _READS_ARGUMENTS.search(file.lines[n - 1])), 0)
+    if not (flag and number):
+        return ""
+    line = file.lines[number - 1]
+    above, indent = writer.view(file.window(1, number - 1)), indentation(line)
+    if parser := re.search(r"(\w+)\.parse_args\(", line):
+        return f'{above}\n{indent}{parser[1]}.add_argument("{flag}"'
+    if not file.is_python or "main(" in line or COMMAND_WORD.search(file.text):
+        return "" if "main(" in line else f"{above}\n{writer.comment(indent, f'{flag} may be among the arguments.')}\n"
+    return f'{above}\n{indent}parser = argparse.ArgumentParser()\n{indent}parser.add_argument("{flag}"'
+
+
+def switched_function(writer: Writer) -> tuple[Unit, str] | None:
+    """The one function of a library that the program calls, and its opening with the flag as a parameter."""
+    file, flag = writer.file, new_flag(writer)
+    programs = list(filter(is_program, readable(writer.patch, writer.step.later)))
+    called = [unit for unit in file.functions if any(program.lines_using(unit.short_name) for program in programs)]
+    called = [unit for unit in called if writer.turn.intent.names(unit.short_name)] or called
+    if not (flag and file.is_python and len(called) == 1):
+        return None
+    head = re.fullmatch(r"(\s*def \w+\([^*]*?)(\)(?: -> .*)?:)", file.lines[file.name_line(called[0]) - 1])
+    if head is None:
+        return None
+    name, comma = flag.lstrip("-").replace("-", "_"), "" if head[1].endswith("(") else ", "
+    takes_a_value = re.search(rf"{flag}(?:=| [<A-Z\d]|\W+(?:option|argument))", writer.turn.intent.text)
+    default = "None" if takes_a_value else "False"
+    return called[0], f"{head[1]}{comma}{name}={default}{head[2]}\n{file.indent(called[0])}    if {name}"

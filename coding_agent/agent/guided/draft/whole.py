@@ -1,0 +1,72 @@
+"""Drafting a source file whole: a new one, or one that is small enough to write out again."""
+
+import re
+
+from coding_agent.agent.guided.draft.flags import program_opening
+from coding_agent.agent.guided.draft.keeping import keep
+from coding_agent.agent.guided.draft.writer import ROOM_TO_GROW, Writer
+from coding_agent.agent.guided.locate.views import is_program
+from coding_agent.agent.guided.model import CodeForm, fence_for
+from coding_agent.agent.guided.report import some, touched
+from coding_agent.code.edit.patch import Patch
+from coding_agent.code.edit.statements import statements
+from coding_agent.code.index.roles import is_own_code
+from coding_agent.core.moves import Moves, wait
+
+_LONGEST_NEW_FILE = 900
+_MOST_IMPORTS = 20  # Lines.
+
+
+def draft_whole(writer: Writer) -> Moves[Patch]:
+    file, step, code = writer.file, writer.step, writer.view(writer.file.whole)
+    is_the_whole_task = writer.turn.intent.is_single and not (step.later or step.note or writer.patch.changed)
+    examples = tuple(f"\n{writer.comment('', word)}" for word in ("Example", "Usage", "Test"))
+    form = CodeForm(
+        file.language,
+        max_tokens=writer.tokens(code) + ROOM_TO_GROW if code else _LONGEST_NEW_FILE,
+        opening=(program_opening(writer) or _imports(writer)) if code else _argument_reader(writer),
+        stop=(*examples, "\nif __name__") if writer.is_new_library else examples if code else (),
+        fence=fence_for(code),
+        above=writer.reminder("") if code and is_the_whole_task else "",
+    )
+    written = yield from writer.write(code, _order(writer), form)
+    draft = writer.parsed(written)
+    return (yield from wait(keep(writer, draft, not written.cut_off))) if draft else writer.patch
+
+
+def _order(writer: Writer) -> str:
+    step = writer.step
+    if step.note:
+        return f"Correct {step.path}."
+    order = f"Write the new {step.path}." if writer.file.text.strip() else f"Write {step.path}."
+    if not step.later:
+        return order if step.only("add", "change") else order + _what_to_use(writer)
+    return f"{order} Do only what belongs in this file: {', '.join(step.later)} will follow."
+
+
+def _what_to_use(writer: Writer) -> str:
+    """What the earlier steps have added."""
+    patch, sentences = writer.patch, []
+    for path in (path for path in patch.changed if is_own_code(path) and path != writer.step.path):
+        if names := [unit.name for unit in touched(patch, path) if not patch.original(path).named(unit.name)]:
+            sentences.append(f" Use {some(names)} from {path}.")
+    return "".join(sentences)
+
+
+def _imports(writer: Writer) -> str:
+    """A program's reply opens with these. Otherwise a model writes only a piece of it, and the rest would be lost."""
+    file = writer.file
+    last = max((one.last for one in statements(file) if one.is_import), default=0)
+    if is_program(file) and writer.step.has("feature") and last < _MOST_IMPORTS:
+        return writer.view(file.window(1, last))
+    return ""
+
+
+def _argument_reader(writer: Writer) -> str:
+    """How a new program opens. Without it, a small model prompts for what was to be an argument."""
+    intent = writer.turn.intent
+    if not writer.file.is_python or writer.is_new_library or writer.step.later:
+        return ""
+    if intent.flags:
+        return "import argparse\n"
+    return "import sys\n" if re.search(r"\bas (?:\w+ ){1,2}arg(?:ument)?s?\b|command.line", intent.text) else ""
