@@ -67,9 +67,8 @@ def check_condition(turn: GuidedTurn) -> Moves[tuple[bool, str]]:
 
 async def _evidence(turn: GuidedTurn, leads: Leads, narrow: bool = False) -> str:
     """`narrow` shows only the definitions that the request names, if it names any."""
-    named = leads.named or [
-        unit for unit in leads.ranked if unit.kind != "window" and turn.intent.names(unit.short_name)
-    ]
+    in_passing = [unit for unit in leads.ranked if unit.kind != "window" and turn.intent.names(unit.short_name)]
+    named = leads.named or [unit for unit in in_passing if unit.path in leads.named_files or not leads.named_files]
     code = code_for(turn, leads)[0]
     if narrow and leads.named and not leads.named_files:
         files = [(turn.untouched.original(unit.path), unit) for unit in named[:3]]

@@ -89,3 +89,28 @@ async def test_a_condition_is_checked_first(tmp_path, task, verdict, changes):
     model = small_model("if: the limits are low", "change: 5", names="limits.py", drafts=[RAISED], text=verdict)
     report = await guide(tmp_path, task, model)
     assert (files_in(tmp_path) != LIMITS, report.stop_reason) == (changes, "answered")
+
+
+@pytest.mark.parametrize(
+    ("text", "verb", "marked", "kinds"),
+    [
+        ("sum() in a.py drops the last row. Fix it.", "fix", ["fix: sum() in a.py", "change: drops a row"], ["fix"]),
+        ("add a size field and sort by date", "add", ["add: a size field", "change: sort by date"], ["add", "change"]),
+        ("document the ports in the readme", "add", ["feature: document the ports", "docs: readme"], ["docs", "docs"]),
+        ("make Log a function and update its users", "make", ["change: Log", "docs: update users"], ["change"]),
+        ("the loop is there twice, dedupe", "dedupe", ["remove: the duplicate loop"], ["refactor"]),
+        ("pull out a trim helper", "split", ["refactor: a trim helper", "create: trim.py"], ["refactor"]),
+    ],
+)
+def test_the_parts_are_those_that_the_user_wrote(text, verb, marked, kinds):
+    assert [part.kind for part in read(text, *marked, do=verb).parts] == kinds
+
+
+@pytest.mark.parametrize(("text", "edits"), [("list the modules", False), ("list should sort the modules", True)])
+def test_an_order_to_look_edits_nothing(text, edits):
+    assert read(text, "feature: the modules", do="list").edits == edits
+
+
+def test_a_paraphrased_exception_still_protects():
+    intent = read("remove the prints but keep the one in setup", "everywhere: print", "except: the print in setup")
+    assert intent.protects("setup") and not intent.protects("print(x)")

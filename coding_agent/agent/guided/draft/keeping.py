@@ -25,7 +25,7 @@ async def keep(writer: Writer, draft: Document, is_whole: bool) -> Patch:
         copies = {unit.name for unit in draft.functions if await _is_elsewhere(writer, unit.name, patch.changed)}
         new = draft.spliced((unit.first, unit.last, []) for unit in draft.functions if unit.name in copies)
         new = _without_examples(new) if writer.is_new_library else new
-        return await with_imports(patch.having(new), file.path)
+        return await with_imports(patch.having(new), file.path) if new.text.strip() else patch
     offered = revisions(file, draft, writer.turn.intent.is_about_comments)
     copies = {one.new.name for one in offered if one.new and not one.old and await _is_elsewhere(writer, one.new.name)}
     judge = _Judge(writer, draft, is_whole and sum(not one.new for one in offered) <= len(statements(file)) / 2)

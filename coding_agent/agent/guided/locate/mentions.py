@@ -37,7 +37,7 @@ async def named_files(turn: GuidedTurn, text: str) -> list[str]:
         if pattern := _BY_ROLE.get(word.lower()):
             found = [path for path in files if fnmatch(path.lower(), pattern)]
             named += found if len(found) == 1 else []
-        elif "." in word:
+        elif "." in word or "/" in word:
             found = (
                 [word] if word in files else [path for path in files if f"/{path}".lower().endswith(f"/{word}".lower())]
             )

@@ -34,6 +34,7 @@ _WANTS_A_TEST = re.compile(r"\b(?:add|write|with|include|plus|and) (?:\w+ ){0,3}
 _OWN_WORDS = {
     "commit": re.compile("commit", re.IGNORECASE),
     "test": re.compile("test|spec|cover|prueb", re.IGNORECASE),
+    "docs": re.compile(r"do[ck]|readme|changelog|[ck]omm?ent|note|\.md|help|manual|guide|usage", re.IGNORECASE),
     "run": re.compile("run|e[xj]ecu|try|start|tell|show|output|print", re.IGNORECASE),
 }
 
@@ -62,7 +63,7 @@ def read_label(label: Json, text: str, notes: str = "") -> Intent:
     parts = [corrected(kind, said, verb, text) for kind, said in pairs if kind in KINDS]
     parts = [part for part in parts if _is_asked(part, intent, is_first=part == parts[0])]
     parts = joined(parts, text)
-    acts = _is_an_order(verb, text) and not forbids_edits(text)
+    acts = _is_an_order(verb, text, "if" in dict(pairs)) and not forbids_edits(text)
     edits = acts and any(part.is_edit for part in parts)
     if not acts:
         parts = [part for part in parts if part.kind != "commit" and not (part.kind == "run" and "?" in text)]
@@ -96,8 +97,8 @@ def settled(intent: Intent, holds: bool) -> Intent | None:
     )
 
 
-def _is_an_order(verb: str, text: str) -> bool:
-    if _LOOKS.match(verb):
+def _is_an_order(verb: str, text: str, is_conditional: bool) -> bool:
+    if _LOOKS.match(verb) and not is_conditional:
         return _ASKS_FOR_A_CHANGE.search(text) is not None
     return not _TALKS.match(verb) or _THEN_ACTS.fullmatch(text) is not None
 

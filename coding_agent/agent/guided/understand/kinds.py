@@ -6,7 +6,7 @@ from coding_agent.agent.guided.understand.intent import EDIT_KINDS, Kind, Part
 
 _TOOLING = r"(?:github actions?|ci|workflow|dockerfile|docker.compose|makefile|\w+ignore|pre-commit|pyproject)\b"
 _BY_QUOTE: dict[Kind, re.Pattern[str]] = {
-    "docs": re.compile(r"(?:\S+ ){0,7}(?:readme|changelog)(?:\.md)?(?: \w+)?$", re.IGNORECASE),
+    "docs": re.compile(r"document |(?:\S+ ){0,7}(?:readme|changelog)(?:\.md)?(?: \w+)?$", re.IGNORECASE),
     "test": re.compile(r"(?:(?:add|write|with|an?|some|new|unit) )*tests?(?: (?:for|of) .*)?$", re.IGNORECASE),
     "create": re.compile(r".*\bnew (?:\w+ )?(?:file|script|module|page|migration)\b|.*\b" + _TOOLING, re.IGNORECASE),
 }
@@ -14,7 +14,7 @@ _DEFINITION = re.compile(r"(?!.*(?:\w\.\w|script|file|module))(?:\S+ ){0,4}(?:fu
 _REACHES_THE_PROGRAM = re.compile(r"\b(?:(?:sub)?command|cli|(?:in|from) main)\b|(?<![\w-])--\w", re.IGNORECASE)
 _NAMES_CODE = re.compile(r"\b(?:method|function|class|[A-Z][a-z]+[A-Z][a-z]\w*)\b")
 _ORDERS = ("fix", "add", "change", "update", "modify", "implement")
-_RESTRUCTURES = ("inline", "extract", "refactor", "split")
+_RESTRUCTURES = ("inline", "extract", "refactor", "split", "dedupe", "deduplicate", "consolidate", "simplify")
 
 
 def corrected(kind: Kind, said: str, verb: str, text: str) -> Part:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from coding_agent.agent.guided.understand.clauses import clause_of, clauses
 from coding_agent.agent.guided.understand.intent import is_quoted, stems
 
 Marked = Sequence[tuple[str, str]]  # Each part's label, and the model's quote of it.
@@ -62,7 +63,15 @@ def exceptions_in(text: str, marked: Marked, condition: str) -> tuple[str, ...]:
     quotes = [
         said for kind, said in marked if kind == "except" and is_quoted(said, text) and not is_quoted(said, condition)
     ]
+    limiting = list(filter(_MAY_LIMIT.search, clauses(text)))
+    # A paraphrase cannot be taken out of the request, and the user's own clause can.
+    quotes = [said if said.lower() in text.lower() else _own_words(said, text, limiting) for said in quotes]
     return (*([] if _lacks(_MAY_LIMIT, text) else quotes), *_PROHIBITION.findall(text))
+
+
+def _own_words(said: str, text: str, limiting: Sequence[str]) -> str:
+    clause = clause_of(said, limiting)
+    return clause if clause and clause != text.strip() else said
 
 
 def _lacks(words: re.Pattern[str], text: str) -> bool:
