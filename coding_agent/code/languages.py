@@ -37,7 +37,7 @@ LANGUAGES = (
         "python",
         comment="#",
         test_file="{folder}test_{stem}.py",
-        test_skeleton="|def test_|",
+        test_skeleton="|def test|",
         run="python3 {path}",
         main=r"__name__ ==|sys\.argv|parse_args\(",
         abort='raise BaseException("reached")',
@@ -118,7 +118,7 @@ LANGUAGES = (
         block_end="end",
         test_file="test/{stem}_test.rb",
         test_skeleton='require "minitest/autorun"\nrequire_relative "{relative}"\n\nclass {title}Test < Minitest::Test'
-        "|  def test_|end",
+        "|  def test|end",
         test_commands={
             "spec/*_spec.rb": "rspec",
             "*test*.rb": """ruby -Ilib -Itest -e 'Dir["{,test/**/}{test_*,*_test}.rb"].each { require "./#{_1}" }'""",

@@ -127,7 +127,8 @@ def _badness(patch: Patch, problems: Sequence[Problem]) -> tuple[bool, bool, int
 
 def _finish(work: _Work, problems: Sequence[Problem]) -> Moves[tuple[Outcome, Patch]]:
     turn, patch = work.turn, work.patch
-    left = [*work.undone, *(f"{'Left out' if one.blocks else 'Still open'}, in {one}" for one in problems[:3])]
+    told = problems[: 3 if patch.changed else 1]
+    left = [*work.undone, *(f"{'Left out' if one.blocks else 'Still open'}, in {one}" for one in told)]
     if not patch.changed:
         text = "\n\n".join(["I changed nothing.", *(left or ["I found no change to make."])])
         return Outcome(text, failed=True), patch

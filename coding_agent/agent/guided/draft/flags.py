@@ -2,7 +2,7 @@
 
 import re
 
-from coding_agent.agent.guided.draft.writer import COMMAND_WORD, Writer
+from coding_agent.agent.guided.draft.writer import Writer
 from coding_agent.agent.guided.locate.views import is_program, readable
 from coding_agent.code.edit.prose import indentation
 from coding_agent.code.outline import Unit
@@ -20,15 +20,13 @@ def program_opening(writer: Writer) -> str:
     """The program up to where it reads its arguments, and there the first words about the flag."""
     file, flag = writer.file, new_flag(writer)
     number = next((n for n in file.code_lines(file.whole) if _READS_ARGUMENTS.search(file.lines[n - 1])), 0)
-    if not (flag and number):
+    if not (flag and number) or "main(" in file.lines[number - 1]:  # That line only passes them on.
         return ""
     line = file.lines[number - 1]
     above, indent = writer.view(file.window(1, number - 1)), indentation(line)
     if parser := re.search(r"(\w+)\.parse_args\(", line):
         return f'{above}\n{indent}{parser[1]}.add_argument("{flag}"'
-    if not file.is_python or "main(" in line or COMMAND_WORD.search(file.text):
-        return "" if "main(" in line else f"{above}\n{writer.comment(indent, f'{flag} may be among the arguments.')}\n"
-    return f'{above}\n{indent}parser = argparse.ArgumentParser()\n{indent}parser.add_argument("{flag}"'
+    return f"{above}\n{writer.comment(indent, f'{flag} may be among the arguments.')}\n"
 
 
 def switched_function(writer: Writer) -> tuple[Unit, str] | None:

@@ -28,7 +28,12 @@ async def keep(writer: Writer, draft: Document, is_whole: bool) -> Patch:
         return await with_imports(patch.having(new), file.path) if new.text.strip() else patch
     offered = revisions(file, draft, writer.turn.intent.is_about_comments)
     copies = {one.new.name for one in offered if one.new and not one.old and await _is_elsewhere(writer, one.new.name)}
-    judge = _Judge(writer, draft, is_whole and sum(not one.new for one in offered) <= len(statements(file)) / 2)
+    intent, dropped = writer.turn.intent, sum(not one.new for one in offered)
+    # A draft that lacks most of the file is only a piece of it, unless all but a few things were to go.
+    is_whole = is_whole and (
+        dropped <= len(statements(file)) / 2 or (intent.says_to_delete and bool(intent.exceptions))
+    )
+    judge = _Judge(writer, draft, is_whole)
     taken = judge.select([one for one in offered if one.statement.name not in copies])
     new = spare_the_exception(writer, revised(file, taken))
     for one in taken:
@@ -122,9 +127,10 @@ class _Judge:
             and self.writer.file.named(one.statement.name)
             and not (one.statement.first == one.statement.last and name.islower())
         ):
-            return step.has("remove", "refactor", "rename", "move") and (
-                intent.names(name) or (step.has("remove") and self.is_whole and intent.speaks_of(name))
-            )
+            is_removal = step.has("remove") or (step.has("everywhere", "change") and intent.says_to_delete)
+            if intent.names(name):
+                return step.has("remove", "refactor", "rename", "move")
+            return is_removal and self.is_whole and intent.speaks_of(name)
         return self.is_whole and (not step.only("add", "test", "docs") or bool(step.note))
 
     def _is_asked_for(self, one: Revision) -> bool:

@@ -21,7 +21,7 @@ _OPENING = re.compile(
     r"""\s*(?:(?:async )?def test|func Test|(?:test|it)[( ]["'`]|@Test\b"""
     r"""|#\[test\]|\[(?:Fact|Test)\]|public function test)"""
 )
-_LONGEST_TEST = 220
+_LONGEST_TEST = 150
 _MOST_TESTS = 3
 
 
@@ -65,19 +65,28 @@ def _one_test(writer: Writer, subject: Document, target: Unit) -> Moves[Patch]:
         else shown(subject, excerpt(subject, target))
     )
     beside = () if subject.path in writer.patch.changed else (code,)
-    about = f" of {some([target.name])}" * (target.kind != "window")
     form = CodeForm(
         file.language, _LONGEST_TEST, opening, (f"\n{opening}", f"\n{indentation(opening)}def ", "\nif __name__")
     )
     written = yield from writer.write(
-        text, f"Write one short new test{about}. Reply with that test only.", form, beside
+        text, f"Write one short new test{_about(writer, target)}. Reply with that test only.", form, beside
     )
     gap = [""] * bool(above) * (2 if file.is_python and not indentation(opening) else 1)
     lines = _first_block(written.code.split("\n"), indentation(opening))
+    if written.cut_off:  # It is piling up assertions, and the first are the best.
+        lines = lines[: next((place for place, line in enumerate(lines[:-1], 1) if "assert" in line), 1)]
     new = Document(file.path, "\n".join([*above, *gap, *_with_a_free_name(lines, file), *below]) + "\n")
     if new_syntax_errors(file.path, file.text, new.text) or (written.cut_off and not file.is_python):
         return writer.patch
     return (yield from wait(with_imports(writer.patch.having(new), file.path)))
+
+
+def _about(writer: Writer, target: Unit) -> str:
+    """Unless it is told of a new parameter, a model expects the new behaviour without it."""
+    old = writer.patch.original(target.path).named(target.name)
+    new = [name for name in re.findall(r"(\w+)[^,(]*=", target.signature) if old and name not in old.signature]
+    passing = f" that passes {some(new)}" if new else ""
+    return "" if target.kind == "window" else f" of {some([target.name])}{passing}"
 
 
 def _test_at(file: Document, line: int) -> Unit:

@@ -29,6 +29,9 @@ def draft_text(writer: Writer) -> Moves[Patch]:
         return (yield from _new(writer))
     if writer.step.only("docs") and "change" in file.path.lower() and (entry := re.search(r"^[-*] ", file.text, re.M)):
         return (yield from _changelog_entry(writer, entry))
+    is_additive = writer.step.only("add", "feature", "create", "docs")
+    if is_additive and (file.path.endswith(_LISTS) or (writer.step.note and is_docs(file.path))):
+        return (yield from _appended(writer))
     passage = file.whole if writer.tokens(file.text) <= LONGEST_REWRITE else _likeliest_passage(writer)
     old, is_entry = file.text_of(passage), writer.step.only("docs") and not writer.turn.intent.is_single
     what = f"the new {file.path}" if passage == file.whole else "these lines again, with the change"
@@ -38,6 +41,17 @@ def draft_text(writer: Writer) -> Moves[Patch]:
     lines = _complete(written.code, written.cut_off).split("\n")
     new = file.spliced(_splices(writer, passage, lines, written.cut_off or is_entry))
     return writer.patch.having(spare_the_exception(writer, new))
+
+
+def _appended(writer: Writer) -> Moves[Patch]:
+    """For a list, and for prose that the model has only copied. Shown the old lines, it would copy them again."""
+    file, is_list = writer.file, writer.file.path.endswith(_LISTS)
+    form = CodeForm(file.language, _LONGEST_LIST if is_list else _LONGEST_NEW_DOCS, fence=_fence(file))
+    written = yield from writer.write("", f"Write only the lines to add to {file.path}.", form)
+    lines = _complete(written.code, written.cut_off).split("\n")
+    new = [line for line in (dict.fromkeys(lines) if is_list else lines) if not (line and line in file.lines)]
+    end = len(file.lines)
+    return writer.patch.having(file.spliced([(end + 1, end, new if is_list else ["", *new])] if any(new) else []))
 
 
 def _changelog_entry(writer: Writer, newest: re.Match[str]) -> Moves[Patch]:

@@ -6,13 +6,14 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from coding_agent.agent.guided.locate import Leads
+from coding_agent.agent.guided.locate.mentions import missing_files
 from coding_agent.agent.guided.locate.views import is_program, readable
 from coding_agent.agent.guided.plan.places import steps_for
 from coding_agent.agent.guided.plan.step import PlanStep
 from coding_agent.agent.guided.turn import GuidedTurn
 from coding_agent.agent.guided.understand.intent import Part
-from coding_agent.code.index.roles import is_own_code, is_test
-from coding_agent.core.moves import Moves
+from coding_agent.code.index.roles import is_docs, is_own_code, is_test
+from coding_agent.core.moves import Moves, wait
 
 
 def plan(turn: GuidedTurn, parts: Sequence[Part], leads: Leads) -> Moves[list[PlanStep]]:
@@ -26,6 +27,10 @@ def plan(turn: GuidedTurn, parts: Sequence[Part], leads: Leads) -> Moves[list[Pl
                 if known
                 else step
             )
+    for path in (yield from wait(missing_files(turn, turn.intent.wanted))) if parts else ():
+        is_planned = is_test(path) or is_docs(path) or any(other.endswith(path) for other in steps)
+        if turn.intent.asks_for(path) and not is_planned:
+            steps[path] = PlanStep(path, (Part("create", path),))
     if turn.intent.of("test") and (library := _tested_library(turn, list(steps), leads)):
         steps[library] = PlanStep(library, next(iter(steps.values())).parts)
     ordered = sorted(steps.values(), key=lambda step: _dependence(turn, step.path, list(steps)))

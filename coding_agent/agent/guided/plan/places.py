@@ -74,6 +74,9 @@ async def _evident(turn: GuidedTurn, part: Part, leads: Leads, missing: list[str
         return await _sites(turn, part, leads)
     if not leads.files:
         return [path for path in missing if is_own_code(path) or path.endswith((".html", ".css", ".sh"))]
+    asked = [path for path in missing if path in part.text and turn.intent.asks_for(path)]
+    if asked and not any(map(is_own_code, asked)):
+        return asked
     if part.kind != "create":
         return leads.files if len(leads.files) == 1 and not missing else []
     present = [path for path in await named_files(turn, part.text) if not is_own_code(path) and not missing]

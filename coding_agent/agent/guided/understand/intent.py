@@ -112,6 +112,11 @@ class Intent:
         cue = r"like|as|from|runs?|starts?|reads?|uses?|using|see|with|matche?s?|on|node|python3?"
         return re.search(rf"\b(?:{cue}) (?:in |the )*[`'\"]?[\w./-]*{name}", self.wanted, re.IGNORECASE) is not None
 
+    def asks_for(self, path: str) -> bool:
+        """Whether a file is named as something to make."""
+        cue = r"(?:add|create|write|make|need|want|give me|plus|also) (?:an? |the |new |file )*"
+        return re.search(rf"\b{cue}[`'\"]?{re.escape(path)}", self.wanted, re.IGNORECASE) is not None
+
     def speaks_of(self, text: str) -> bool:
         """Whether the request shares a word with a name, a path or a line."""
         return not stems(self.wanted).isdisjoint(stems(text))

@@ -46,7 +46,7 @@ def _removable(intent: Intent, patch: Patch) -> set[str]:
         return set()
     olds = [patch.original(path) for path in patch.changed]
     words = {word for old in olds for word in re.findall(r"[\w$@/-]+", old.text)}
-    names = {word for word in words if intent.names(word) or (intent.of("remove") and intent.speaks_of(word))}
+    names = {word for word in words if intent.names(word) or (intent.says_to_delete and intent.speaks_of(word))}
     names |= {part.text.partition("->")[0].strip() for part in intent.of("rename")}
     tests = [(old, unit) for old in olds if is_test(old.path) for unit in old.functions]
     gone = {name for name in names if any(old.named(name) and not patch.document(old.path).named(name) for old in olds)}

@@ -20,6 +20,9 @@ _MOST_PROGRAMS = 2
 _MOST_SEARCHED = 25  # Files in which to look for a program that the patch has not changed.
 _LONGEST_EXAMPLE = 24
 _TAKES_INPUT = re.compile(r"argv|argparse|ARGV|[aA]rgs|input\(|stdin|STDIN|readline|gets\b|click|typer")
+_ERROR = re.compile(r"^\S*(?:Error|Exception|panic)\b.*|^.*\(\w+Error\)$", re.MULTILINE)
+# What the sandbox or this machine lacks says nothing about the patch.
+_MISSING_HERE = re.compile(r"No module named|EOFError|Connection|name resolution|ENOTFOUND|EAI_AGAIN|Read-only")
 _REJECTION = re.compile(r"usage|unknown|unrecognized|invalid choice|missing script|no rule to make", re.IGNORECASE)
 
 
@@ -28,6 +31,7 @@ class _Start:
     command: str
     document: Document  # What to blame, where the output points nowhere.
     is_example: bool = False  # The command should show what was asked for.
+    is_given: bool = False  # The user wrote it, so its arguments are right.
 
 
 def start_problems(patch: Patch, trials: Trials) -> Moves[list[Problem]]:
@@ -53,7 +57,8 @@ def _starts(patch: Patch, trials: Trials) -> Moves[list[_Start]]:
     ]
     for command in intent.commands[:1]:
         named = [one for one in programs if one.path in command]
-        return [*starts, _Start(command, (named or [patch.document(patch.changed[-1])])[0], is_example=True)]
+        starts += [_Start(run_command(one.path), one) for one in named[:1] if run_command(one.path)]
+        return [*starts, _Start(command, (named or [patch.document(patch.changed[-1])])[0], True, True)]
     for program in [one for one in dict.fromkeys(programs) if run_command(one.path)][:_MOST_PROGRAMS]:
         if program in changed and _TAKES_INPUT.search(program.text) and intent.of("feature", "create"):
             command = yield from _example(program, trials)
@@ -82,16 +87,18 @@ def _without_flags(command: str, intent: Intent) -> str:
 def _crash(patch: Patch, trials: Trials, start: _Start) -> Moves[Problem | None]:
     output, failed = yield from trials.start(start.command, patch)
     crash, frames = CRASH.search(output), raised_in(patch, output)
-    if not failed or not (crash or (frames and not _TAKES_INPUT.search(start.document.text))):
+    if not failed or not (crash or frames):
         return None
-    said = crash[0].strip() if crash else output.splitlines()[-1].strip()
-    if not patch.is_new(start.document.path) and said in (yield from trials.start(start.command))[0]:
+    said = crash[0].strip() if crash else (_ERROR.findall(output) or output.splitlines())[-1].strip()
+    before, failed = ("", True) if patch.is_new(start.document.path) else (yield from trials.start(start.command))
+    is_certain = bool(crash) or start.is_given or not failed
+    if said in before or (not is_certain and _TAKES_INPUT.search(start.document.text)):
         return None
     frame = next((frame for frame in frames if frame.unit.path in patch.changed), next(iter(frames), None))
     path, line = (frame.unit.path, frame.line) if frame else (start.document.path, 0)
     where = f" at `{patch.document(path).lines[line - 1].strip()}`" if line else ""
     text = f"`{start.command}` fails{where}: {said[:COMPLAINT_SIZE]}"
-    return Problem(path, text, line, blocks=bool(crash) and "No module named" not in said)
+    return Problem(path, text, line, blocks=is_certain and not _MISSING_HERE.search(output))
 
 
 def _no_effect(patch: Patch, trials: Trials, start: _Start) -> Moves[Problem | None]:
