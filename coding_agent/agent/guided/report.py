@@ -45,9 +45,10 @@ def _line(patch: Patch, path: str) -> str:
     if patch.deletes(path) or patch.is_new(path):
         return f"{'Deleted' if patch.deletes(path) else 'Created'} {path}."
     old, new = patch.original(path), patch.document(path)
+    written = [unit.name for unit in touched(patch, path) if unit.kind != "constant" or not unit.name.islower()]
     names = {
-        "added": [unit.name for unit in touched(patch, path) if not old.named(unit.name)],
-        "changed": [unit.name for unit in touched(patch, path) if old.named(unit.name)],
+        "added": [name for name in written if not old.named(name)],
+        "changed": [name for name in written if old.named(name)],
         "removed": [unit.name for unit in old.definitions if not new.named(unit.name)],
     }
     done = " and ".join(f"{verb} {some(listed)}" for verb, listed in names.items() if listed)

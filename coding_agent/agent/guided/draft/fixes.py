@@ -116,7 +116,9 @@ class _Search:
         """A sound function comes back as it was, so this is a cheap search for the faulty one."""
         fixed = yield from rewrite(*self._writer(unit), "Fix the bug in")
         only_drops = set(fixed.document(unit.path).lines) <= set(self.patch.document(unit.path).lines)
-        return self.patch if only_drops and not self.evidence else fixed
+        now = fixed.document(unit.path).named(unit.name)
+        is_another_feature = now is not None and now.signature.count(",") != unit.signature.count(",")
+        return self.patch if (only_drops or is_another_feature) and not self.evidence else fixed
 
     def _explained(self, unit: Unit, temperature: float = 0.0) -> Moves[Patch]:
         """A model that first writes its fix as a comment is less apt to copy the fault."""

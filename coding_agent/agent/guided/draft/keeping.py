@@ -30,10 +30,8 @@ async def keep(writer: Writer, draft: Document, is_whole: bool) -> Patch:
     copies = {one.new.name for one in offered if one.new and not one.old and await _is_elsewhere(writer, one.new.name)}
     intent, dropped = writer.turn.intent, sum(not one.new for one in offered)
     # A draft that lacks most of the file is only a piece of it, unless all but a few things were to go.
-    is_whole = is_whole and (
-        dropped <= len(statements(file)) / 2 or (intent.says_to_delete and bool(intent.exceptions))
-    )
-    judge = _Judge(writer, draft, is_whole)
+    keeps_few = intent.says_to_delete and bool(intent.exceptions)
+    judge = _Judge(writer, draft, is_whole and (keeps_few or dropped <= len(statements(file)) / 2))
     taken = judge.select([one for one in offered if one.statement.name not in copies])
     new = spare_the_exception(writer, revised(file, taken))
     for one in taken:

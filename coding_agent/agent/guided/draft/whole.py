@@ -1,7 +1,5 @@
 """Drafting a source file whole: a new one, or one that is small enough to write out again."""
 
-import re
-
 from coding_agent.agent.guided.draft.flags import program_opening
 from coding_agent.agent.guided.draft.keeping import keep
 from coding_agent.agent.guided.draft.writer import ROOM_TO_GROW, Writer
@@ -69,4 +67,4 @@ def _argument_reader(writer: Writer) -> str:
         return ""
     if intent.flags:
         return "import argparse\n"
-    return "import sys\n" if re.search(r"\bas (?:\w+ ){1,2}arg(?:ument)?s?\b|command.line", intent.text) else ""
+    return "import sys\n" if intent.wants_an_argument else ""

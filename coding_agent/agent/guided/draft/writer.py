@@ -1,6 +1,8 @@
 """Putting one step to the model."""
 
+import difflib
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -21,10 +23,7 @@ LONGEST_REWRITE = 450  # Tokens. Copying more takes a small model over a minute,
 ROOM_TO_GROW = 400
 _MOST_CLOSERS = 3
 _LONGEST_REMINDER = 200
-COMMAND_WORD = re.compile(r"""(?:==|case) ?["'](\w+)["']""")
-_SPEAKS_OF_RUNNING = re.compile(
-    r"s[ck]ript|program|\brun|print|command|\bcli\b|tool|server|\bapp\b|main", re.IGNORECASE
-)
+_COMMAND = re.compile(r"""(?:==|case) ?["'](\w+)["']""")
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ class Writer:
         if self.patch.original(self.step.path).text.strip() or is_program(Document(self.step.path, "")):
             return False
         has_a_program = any(is_program(self.patch.document(path)) for path in self.step.later)
-        return has_a_program or (bool(self.leads.files) and not _SPEAKS_OF_RUNNING.search(self.turn.intent.text))
+        return has_a_program or (bool(self.leads.files) and not self.turn.intent.wants_a_program)
 
     def current(self, unit: Unit) -> Unit:
         """A definition where it now stands, after earlier changes to its file."""
@@ -84,16 +83,23 @@ class Writer:
         return (yield from model.write("\n\n".join(filter(None, parts)), form, self.temperature))
 
     def parsed(self, written: Written) -> Document | None:
-        """The reply as code that parses: with its open blocks closed, or less the statement that was cut off."""
-        path, closer = self.step.path, self.file.block_end
+        """The reply as code that parses, less the statement that was cut off."""
         code = written.code.rpartition("\n\n")[0] if written.cut_off else written.code
         if self.file.text.startswith("<?php") and "<?php" not in code:
             code = f"<?php\n{code}"
+        sound = (one for one in self._readings(code) if not new_syntax_errors(self.step.path, "", one))
+        return next((Document(self.step.path, f"{one}\n") for one in sound), None) if code.strip() else None
+
+    def _readings(self, code: str) -> Iterator[str]:
+        """The code as written, then with its open blocks closed, then with one miscopied line put back."""
+        closed = code
         for _ in range(_MOST_CLOSERS + 1):
-            if not new_syntax_errors(path, "", code):
-                return Document(path, f"{code}\n") if code.strip() else None
-            code += f"\n{_open_indent(code)}{closer}"
-        return None
+            yield closed
+            closed += f"\n{_open_indent(closed)}{self.file.block_end}"
+        lines = code.split("\n")
+        for place, line in enumerate(lines):
+            for old in difflib.get_close_matches(line, self.file.lines, 1, 0.85) if line not in self.file.lines else ():
+                yield "\n".join([*lines[:place], old, *lines[place + 1 :]])
 
     def _references(self) -> list[str]:
         """What the request names for reading. A new file also gets one to imitate, and a manifest gets the program."""
@@ -102,7 +108,7 @@ class Writer:
         if not self.file.is_code and not step.has("docs"):
             programs = filter(is_program, readable(self.patch, leads.files if leads.is_small else []))
             paths = [path for path in paths if not is_own_code(path)]
-            paths += [one.path for one in programs if any(map(intent.names, COMMAND_WORD.findall(one.text)))]
+            paths += [one.path for one in programs if any(map(intent.names, _COMMAND.findall(one.text)))]
         if not self.file.text:
             paths += self._neighbours()[: 1 if self.file.is_code else 2] * (not (paths and self.file.is_code))
         paths = [path for path in paths if path not in (step.path, *step.later, *self.patch.changed)]

@@ -31,6 +31,7 @@ _THEN_ACTS = re.compile(
     r"(?!.*\b(?:how|would|should|plan)\b).* (?:and|then) (?:fix|add|change|update|remove) [^?]*", re.I
 )
 _WANTS_A_TEST = re.compile(r"\b(?:add|write|with|include|plus|and) (?:\w+ ){0,3}tests?\b", re.IGNORECASE)
+_THE_CALLERS = re.compile(r"(?:\w+ ){0,3}(?:callers?|call ?sites?|calls|usages|uses|references|imports)(?: \w+)?")
 _OWN_WORDS = {
     "commit": re.compile("commit", re.IGNORECASE),
     "test": re.compile("test|spec|cover|prueb", re.IGNORECASE),
@@ -111,6 +112,8 @@ def _is_asked(part: Part, intent: Intent, is_first: bool) -> bool:
         return bool(word.search(part.text) and word.search(intent.wanted)) or (
             part.kind != "commit" and not intent.text.isascii()
         )
+    if not is_first and _THE_CALLERS.fullmatch(part.text):  # Validation finds those.
+        return False
     if not is_first and re.fullmatch(r"[\w/]+\.\w+", part.text) and not intent.names(part.text):
         return False
     if stems(part.text) and stems(part.text) <= stems(" ".join(intent.exceptions)) - stems(intent.wanted):

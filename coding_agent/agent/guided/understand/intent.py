@@ -72,6 +72,17 @@ class Intent:
         )
 
     @property
+    def wants_a_program(self) -> bool:
+        cue = r"s[ck]ript|program|\brun|print|command|\bcli\b|tool|server|\bapp\b|main"
+        return re.search(cue, self.text, re.IGNORECASE) is not None
+
+    @property
+    def wants_an_argument(self) -> bool:
+        """Whether a program is to take its input from the command line."""
+        cue = r"\bas (?:\w+ ){1,2}arg(?:ument)?s?\b|command.line|\b(?:I|you|we) pass\b"
+        return re.search(cue, self.text) is not None
+
+    @property
     def says_to_delete(self) -> bool:
         return bool(self.of("remove")) or self.verb in ("remove", "delete", "strip", "drop")
 

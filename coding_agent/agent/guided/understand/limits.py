@@ -20,6 +20,7 @@ _PROHIBITION = re.compile(
     re.IGNORECASE,
 )
 _STRICT_CONDITION = re.compile(rf"\b(unless|only if) {_CLAUSE})", re.IGNORECASE)
+_ABOUT_THE_PROJECT = re.compile(r"^(?:it|we|there|that|they)\b.*\b(?:already|yet|still)\b")
 _TRAILING_IF = re.compile(rf"(?<!\band)(?<!\bbut)(?<=[\w)`'\"]) (?:if|when) {_CLAUSE})")
 _SCENARIO = re.compile(
     r"\bif (?:i|we|someone|somebody|(?:a|the) user) (?!have|has|don|do not|already|still|never)", re.I
@@ -51,7 +52,8 @@ def condition_in(text: str, marked: Marked) -> tuple[str, bool]:
     if len(text) > _LONGEST_CONDITIONAL:
         return "", False
     limits = [said for kind, said in marked if kind in ("if", "except")]
-    if (strict := _STRICT_CONDITION.search(text)) and any(is_quoted(said, strict[2]) for said in limits):
+    strict = _STRICT_CONDITION.search(text)
+    if strict and (_ABOUT_THE_PROJECT.search(strict[2]) or any(is_quoted(said, strict[2]) for said in limits)):
         return strict[2], strict[1].lower() == "unless"
     condition = next((said for kind, said in marked if kind == "if" and is_quoted(said, text)), "")
     is_behaviour = any(stems(condition) <= stems(clause) for clause in _TRAILING_IF.findall(text))
