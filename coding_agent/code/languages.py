@@ -22,6 +22,7 @@ class Language:
     test_commands: dict[str, str] = field(default_factory=dict)  # By a file that shows that the command applies.
     run: str = ""  # Runs {path}, which is in {folder}, as a program.
     main: str = ""  # A pattern that marks a file as a program.
+    arguments: str = ""  # How a program that reads its arguments opens.
     abort: str = ""  # A statement that fails any test that reaches it.
 
 
@@ -40,6 +41,7 @@ LANGUAGES = (
         test_skeleton="|def test|",
         run="python3 {path}",
         main=r"__name__ ==|sys\.argv|parse_args\(",
+        arguments="import sys\n",
         abort='raise BaseException("reached")',
     ),
     Language(
@@ -52,6 +54,7 @@ LANGUAGES = (
         test_commands={"*.test.js": "node --test", "*.test.[cm]js": "node --test"},
         run="node {path}",
         main=_NODE_MAIN,
+        arguments="const args = process.argv.slice(2);\n",
         abort=_THROW,
     ),
     Language(
@@ -63,6 +66,7 @@ LANGUAGES = (
         test_skeleton=_NODE_TEST,
         run="npx --no-install tsx {path}",
         main=_NODE_MAIN,
+        arguments="const args = process.argv.slice(2);\n",
         abort=_THROW,
     ),
     Language("tsx", ".tsx", "tree_sitter_typescript.language_tsx", "typescript", test_file="{folder}{stem}.test.tsx"),

@@ -286,3 +286,32 @@ async def test_each_request_of_a_change_extends_the_one_before(project):
     await guide(project, "add a first command", model)
     sent = [request.messages for request in model.requests[1:]]
     assert len(sent) == 3 and all(later[: len(early)] == early for early, later in pairwise(sent))
+
+
+async def test_a_draft_with_one_miscopied_line_is_saved(tmp_path):
+    old = "def pair(a):\n    return dict(first=a, second=a)\n"
+    put(tmp_path, {"pairs.py": old})
+    hinted = old.replace("(a):", "(a: int):")
+    await guide(tmp_path, "add hints to pair", small_model("add: hints", drafts=[hinted.replace("first=", "first: ")]))
+    assert files_in(tmp_path) == {"pairs.py": hinted}
+
+
+async def test_a_list_gets_only_its_new_lines(tmp_path):
+    put(tmp_path, {".gitignore": "dist\n", "a.py": ""})
+    model = small_model("add: logs", names=".gitignore", drafts=["dist\nlogs\nlogs"])
+    await guide(tmp_path, "put logs in the gitignore", model)
+    assert files_in(tmp_path)[".gitignore"] == "dist\nlogs\n"
+
+
+async def test_a_file_that_is_asked_for_is_made_though_the_label_missed_it(tmp_path):
+    put(tmp_path, {"a.py": "PORT = 1\n"})
+    model = small_model("change: the port", names="a.py", drafts=["PORT = 2", "PORT=2"])
+    await guide(tmp_path, "set the port to 2 and add an app.conf", model)
+    assert files_in(tmp_path) == {"a.py": "PORT = 2\n", "app.conf": "PORT=2\n"}
+
+
+async def test_all_but_one_are_removed_and_the_rest_of_the_file_stays(tmp_path):
+    put(tmp_path, {"a.py": "GET_LIMIT = 1\nPUT_LIMIT = 2\nPOST_LIMIT = 3\nPORT = 4\n"})
+    model = small_model("everywhere: limit settings", "except: GET_LIMIT", do="remove", drafts=["GET_LIMIT = 1"])
+    await guide(tmp_path, "remove the limit settings apart from GET_LIMIT", model)
+    assert files_in(tmp_path) == {"a.py": "GET_LIMIT = 1\nPORT = 4\n"}

@@ -71,3 +71,24 @@ async def test_a_migration_creates_no_table_that_exists(tmp_path, rebuilt):
     model = small_model("create: a new migration", names="migrations/2_b.sql", drafts=[first, altered])
     await guide(tmp_path, "a new migration for an age", model)
     assert files_in(tmp_path)["migrations/2_b.sql"] == (first if rebuilt else altered)
+
+
+async def test_a_program_that_ran_before_must_still_run(tmp_path):
+    project = {"main.py": 'import sys\n\nprint(sys.argv[1:] or "all")\n'}
+    put(tmp_path, project)
+    draft = 'import sys\n\nif not sys.argv[1:]:\n    sys.exit("Give a year.")\nprint("year", sys.argv[1])'
+    model = small_model("change: a year", drafts=[draft])
+    report = await guide(tmp_path, "take a year, as in `python3 main.py 1999`", model, **RUNS)
+    assert files_in(tmp_path) == project and "Give a year." in report.answer
+
+
+async def test_a_flag_is_a_parameter_that_leaves_the_default_alone(tmp_path):
+    program = "import sys\n\nfrom text import shown\n\nprint(shown(sys.argv[1]))\n"
+    put(tmp_path, {"main.py": program, "text.py": "def shown(word):\n    return word\n"})
+    wired = program.replace("[1])", '[1], "--loud" in sys.argv)')
+    always = "def shown(word, loud=False):\n    return word.upper()\n"
+    switched = "def shown(word, loud=False):\n    return word.upper() if loud else word\n"
+    model = small_model("feature: --loud", names="text.py", drafts=[always, wired, switched], arguments=" bo --loud")
+    await guide(tmp_path, "add a --loud flag", model, **RUNS)
+    assert any(request.prefill.endswith("def shown(word, loud=False):\n    if loud") for request in model.requests)
+    assert files_in(tmp_path) == {"main.py": wired, "text.py": switched}

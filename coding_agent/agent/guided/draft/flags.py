@@ -3,9 +3,11 @@
 import re
 
 from coding_agent.agent.guided.draft.writer import Writer
-from coding_agent.agent.guided.locate.views import READS_ARGUMENTS, is_program, readable
+from coding_agent.agent.guided.locate.views import is_program, readable
 from coding_agent.code.edit.prose import indentation
 from coding_agent.code.outline import Unit
+
+_READS_ARGUMENTS = re.compile(r"argv|ARGV|os\.Args|parse_args\(")
 
 
 def new_flag(writer: Writer) -> str:
@@ -17,7 +19,7 @@ def new_flag(writer: Writer) -> str:
 def program_opening(writer: Writer) -> str:
     """The program up to where it reads its arguments, and there the first words about the flag."""
     file, flag = writer.file, new_flag(writer)
-    number = next((n for n in file.code_lines(file.whole) if READS_ARGUMENTS.search(file.lines[n - 1])), 0)
+    number = next((n for n in file.code_lines(file.whole) if _READS_ARGUMENTS.search(file.lines[n - 1])), 0)
     if not (flag and number) or "main(" in file.lines[number - 1]:  # That line only passes them on.
         return ""
     line = file.lines[number - 1]

@@ -36,8 +36,8 @@ def draft_text(writer: Writer) -> Moves[Patch]:
     old, is_entry = file.text_of(passage), writer.step.only("docs") and not writer.turn.intent.is_single
     what = f"the new {file.path}" if passage == file.whole else "these lines again, with the change"
     order = f"Write {what}. {'Add one short entry for this, like the others. ' * is_entry}Keep the rest as it is."
-    if new := [path for path in writer.patch.changed if writer.patch.is_new(path) and not is_entry]:
-        order += f" Refer to {new[0]} by its full name."
+    if made := [path for path in writer.patch.changed if writer.patch.is_new(path) and not is_entry]:
+        order += f" Refer to {made[0]} by its full name."
     tokens = writer.tokens(old) + (_LONGEST_DOCS_ENTRY if is_entry else ROOM_TO_GROW)
     written = yield from writer.write(old, order, CodeForm(file.language, tokens, fence=_fence(file)))
     lines = _complete(written.code, written.cut_off).split("\n")

@@ -9,6 +9,7 @@ from coding_agent.agent.guided.report import some, touched
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.edit.statements import statements
 from coding_agent.code.index.roles import is_own_code
+from coding_agent.code.languages import language_for
 from coding_agent.core.moves import Moves, wait
 
 _LONGEST_NEW_FILE = 900
@@ -16,8 +17,7 @@ _MOST_IMPORTS = 20  # Lines.
 
 
 def draft_whole(writer: Writer) -> Moves[Patch]:
-    file, step, code = writer.file, writer.step, writer.view(writer.file.whole)
-    is_the_whole_task = writer.turn.intent.is_single and not (step.later or step.note or writer.patch.changed)
+    file, code = writer.file, writer.view(writer.file.whole)
     examples = tuple(f"\n{writer.comment('', word)}" for word in ("Example", "Usage", "Test"))
     form = CodeForm(
         file.language,
@@ -25,7 +25,6 @@ def draft_whole(writer: Writer) -> Moves[Patch]:
         opening=(program_opening(writer) or _imports(writer)) if code else _argument_reader(writer),
         stop=(*examples, "\nif __name__") if writer.is_new_library else examples if code else (),
         fence=fence_for(code),
-        above=writer.reminder("") if code and is_the_whole_task else "",
     )
     written = yield from writer.write(code, _order(writer), form)
     draft = writer.parsed(written)
@@ -62,9 +61,9 @@ def _imports(writer: Writer) -> str:
 
 def _argument_reader(writer: Writer) -> str:
     """How a new program opens. Without it, a small model prompts for what was to be an argument."""
-    intent = writer.turn.intent
-    if not writer.file.is_python or writer.is_new_library or writer.step.later:
+    intent, language = writer.turn.intent, language_for(writer.step.path)
+    if language is None or writer.is_new_library or writer.step.later:
         return ""
-    if intent.flags:
+    if intent.flags and writer.file.is_python:
         return "import argparse\n"
-    return "import sys\n" if intent.wants_an_argument else ""
+    return language.arguments if intent.wants_an_argument else ""

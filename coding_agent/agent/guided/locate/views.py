@@ -19,7 +19,6 @@ from coding_agent.core.errors import ToolError
 _LISTED = 40
 _NAMES_A_FILE = 8
 _HEAD_LINES = 6
-READS_ARGUMENTS = re.compile(r"argv|ARGV|\.[aA]rgs\b|\bargs\[|::args|parse_args\(|flag\.Parse")
 
 
 def shown(document: Document, text: str | None = None) -> str:

@@ -23,6 +23,7 @@ _TAKES_INPUT = re.compile(r"argv|argparse|ARGV|[aA]rgs|input\(|stdin|STDIN|readl
 _ERROR = re.compile(r"^\S*(?:Error|Exception|panic)\b.*|^.*\(\w+Error\)$", re.MULTILINE)
 # What the sandbox or this machine lacks says nothing about the patch.
 _MISSING_HERE = re.compile(r"No module named|EOFError|Connection|name resolution|ENOTFOUND|EAI_AGAIN|Read-only")
+_WANTS_A_REFUSAL = re.compile(r"requir|error|exit|fail|reject|refuse|raise|throw|remove|delete", re.IGNORECASE)
 _REJECTION = re.compile(r"usage|unknown|unrecognized|invalid choice|missing script|no rule to make", re.IGNORECASE)
 
 
@@ -87,12 +88,13 @@ def _without_flags(command: str, intent: Intent) -> str:
 def _crash(patch: Patch, trials: Trials, start: _Start) -> Moves[Problem | None]:
     output, failed = yield from trials.start(start.command, patch)
     crash, frames = CRASH.search(output), raised_in(patch, output)
-    if not failed or not (crash or frames):
+    may_refuse = _WANTS_A_REFUSAL.search(trials.turn.intent.text) or _REJECTION.search(output)
+    if not failed or (may_refuse and not (crash or frames)):
         return None
-    said = crash[0].strip() if crash else (_ERROR.findall(output) or output.splitlines())[-1].strip()
+    said = crash[0].strip() if crash else (_ERROR.findall(output) or output.splitlines() or ["no output"])[-1].strip()
     before, failed = ("", True) if patch.is_new(start.document.path) else (yield from trials.start(start.command))
-    is_certain = bool(crash) or start.is_given or not failed
-    if said in before or (not is_certain and _TAKES_INPUT.search(start.document.text)):
+    is_certain = bool(crash) or (not may_refuse and (start.is_given or not failed))
+    if said in before or not (is_certain or (frames and not _TAKES_INPUT.search(start.document.text))):
         return None
     frame = next((frame for frame in frames if frame.unit.path in patch.changed), next(iter(frames), None))
     path, line = (frame.unit.path, frame.line) if frame else (start.document.path, 0)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from coding_agent.agent.guided.locate.mentions import paths_in
-from coding_agent.agent.guided.locate.views import READS_ARGUMENTS, is_program
+from coding_agent.agent.guided.locate.views import is_program
 from coding_agent.agent.guided.plan.step import PlanStep
 from coding_agent.agent.guided.report import touched
 from coding_agent.agent.guided.understand.intent import Intent
@@ -34,18 +34,9 @@ async def unfinished(intent: Intent, patch: Patch, steps: Sequence[PlanStep]) ->
         problems += await _unused(patch, step, steps) or await _repeats(patch, step)
     return [
         *problems,
-        *_ignored_argument(intent, patch, code),
         *_leftovers(intent, patch, steps),
         *await _missing_names(intent, patch, code),
     ]
-
-
-def _ignored_argument(intent: Intent, patch: Patch, steps: Sequence[PlanStep]) -> Iterator[Problem]:
-    """A new program that has the request's example written into it."""
-    is_a_new_program = bool(steps) and all(patch.is_new(step.path) for step in steps)
-    is_read = any(READS_ARGUMENTS.search(patch.document(step.path).text) for step in steps)
-    if is_a_new_program and intent.wants_an_argument and intent.wants_a_program and not is_read:
-        yield Problem(steps[-1].path, "It must read its input from the command line's arguments.", blocks=False)
 
 
 async def _unused(patch: Patch, step: PlanStep, steps: Sequence[PlanStep]) -> list[Problem]:
