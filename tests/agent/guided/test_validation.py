@@ -92,3 +92,10 @@ async def test_a_flag_is_a_parameter_that_leaves_the_default_alone(tmp_path):
     await guide(tmp_path, "add a --loud flag", model, **RUNS)
     assert any(request.prefill.endswith("def shown(word, loud=False):\n    if loud") for request in model.requests)
     assert files_in(tmp_path) == {"main.py": wired, "text.py": switched}
+
+
+async def test_an_example_may_name_a_file_that_is_not_there(tmp_path):
+    draft = "import sys\n\nprint(len(open(sys.argv[1]).readlines()))\n"
+    model = small_model("create: lines.py", drafts=[draft])
+    report = await guide(tmp_path, "write a script, so that `python3 lines.py some.log` counts lines", model, **RUNS)
+    assert files_in(tmp_path) == {"lines.py": draft} and "Still open" not in report.answer

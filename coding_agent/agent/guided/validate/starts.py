@@ -11,7 +11,7 @@ from coding_agent.agent.guided.validate.trials import COMPLAINT_SIZE, CRASH, Tri
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.modules import module_name
 from coding_agent.code.edit.patch import Patch
-from coding_agent.code.index.roles import is_own_code
+from coding_agent.code.index.roles import is_docs, is_own_code
 from coding_agent.code.languages import run_command
 from coding_agent.code.validate import Problem
 from coding_agent.core.moves import Moves, wait
@@ -23,7 +23,8 @@ _TAKES_INPUT = re.compile(r"argv|argparse|ARGV|[aA]rgs|input\(|stdin|STDIN|readl
 _ERROR = re.compile(r"^\S*(?:Error|Exception|panic)\b.*|^.*\(\w+Error\)$", re.MULTILINE)
 # What the sandbox or this machine lacks says nothing about the patch.
 _MISSING_HERE = re.compile(r"No module named|EOFError|Connection|name resolution|ENOTFOUND|EAI_AGAIN|Read-only")
-_WANTS_A_REFUSAL = re.compile(r"requir|error|exit|fail|reject|refuse|raise|throw|remove|delete", re.IGNORECASE)
+_NO_FILE = re.compile(r"No such file|ENOENT", re.IGNORECASE)
+_WANTS_A_REFUSAL = re.compile(r"requir|\barg|command.line|\benv|error|exit|fail|reject|raise|throw|remove|delete", re.I)
 _REJECTION = re.compile(r"usage|unknown|unrecognized|invalid choice|missing script|no rule to make", re.IGNORECASE)
 
 
@@ -56,7 +57,7 @@ def _starts(patch: Patch, trials: Trials) -> Moves[list[_Start]]:
         for module in changed
         if module.is_python and module not in programs and (name := module_name(module.path, Document("a.py", "")))
     ]
-    for command in intent.commands[:1]:
+    for command in intent.commands[:1] if not all(map(is_docs, patch.changed)) else ():
         named = [one for one in programs if one.path in command]
         starts += [_Start(run_command(one.path), one) for one in named[:1] if run_command(one.path)]
         return [*starts, _Start(command, (named or [patch.document(patch.changed[-1])])[0], True, True)]
@@ -86,15 +87,17 @@ def _without_flags(command: str, intent: Intent) -> str:
 
 
 def _crash(patch: Patch, trials: Trials, start: _Start) -> Moves[Problem | None]:
+    """An error that is the code's whatever its input, or any failure of a command that used to work."""
     output, failed = yield from trials.start(start.command, patch)
-    crash, frames = CRASH.search(output), raised_in(patch, output)
-    may_refuse = _WANTS_A_REFUSAL.search(trials.turn.intent.text) or _REJECTION.search(output)
-    if not failed or (may_refuse and not (crash or frames)):
+    if not failed:
         return None
+    crash, frames = CRASH.search(output), raised_in(patch, output)
     said = crash[0].strip() if crash else (_ERROR.findall(output) or output.splitlines() or ["no output"])[-1].strip()
     before, failed = ("", True) if patch.is_new(start.document.path) else (yield from trials.start(start.command))
-    is_certain = bool(crash) or (not may_refuse and (start.is_given or not failed))
-    if said in before or not (is_certain or (frames and not _TAKES_INPUT.search(start.document.text))):
+    may_refuse = _WANTS_A_REFUSAL.search(trials.turn.intent.text) or _REJECTION.search(output)
+    is_certain = bool(crash) or not (failed or may_refuse)
+    has_its_input = not _TAKES_INPUT.search(start.document.text) or (start.is_given and not _NO_FILE.search(output))
+    if said in before or not (is_certain or (frames and has_its_input)):
         return None
     frame = next((frame for frame in frames if frame.unit.path in patch.changed), next(iter(frames), None))
     path, line = (frame.unit.path, frame.line) if frame else (start.document.path, 0)
