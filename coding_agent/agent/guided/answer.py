@@ -84,7 +84,7 @@ async def _evidence(turn: GuidedTurn, leads: Leads, narrow: bool = False) -> str
 async def _uses(turn: GuidedTurn, unit: Unit) -> str:
     """A model cannot be trusted to see that something is used nowhere."""
     places = [
-        f"{user.path}{f' ({around.name})' * (around.kind != 'window')}"
+        user.path if around.kind == "window" else f"{user.path} ({around.name})"
         for user in await turn.untouched.mentioning(unit.short_name, unit.path)
         for around in map(user.unit_at, user.lines_using(unit.short_name))
         if around != unit and around.name not in ("exports", "__all__")

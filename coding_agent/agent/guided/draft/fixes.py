@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from coding_agent.agent.checks.failures import complaint
-from coding_agent.agent.guided.draft.code import rewrite
+from coding_agent.agent.guided.draft.functions import rewrite
 from coding_agent.agent.guided.draft.writer import Writer
 from coding_agent.agent.guided.locate import Leads, locate
 from coding_agent.agent.guided.locate.suspects import failing_test, suspects

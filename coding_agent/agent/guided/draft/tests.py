@@ -1,6 +1,7 @@
 """Drafting a test. It goes after the last one and opens as that does, so no existing test can change."""
 
 import re
+from dataclasses import replace
 
 from coding_agent.agent.guided.draft.code import draft_code
 from coding_agent.agent.guided.draft.writer import LONGEST_REWRITE, Writer
@@ -27,18 +28,24 @@ _MOST_TESTS = 3
 
 def draft_test(writer: Writer) -> Moves[Patch]:
     subject = writer.patch.document(subject_of_tests(writer.turn, writer.patch, writer.leads) or writer.file.path)
-    targets = touched(writer.patch, subject.path) or [unit for unit in writer.leads.named if unit.path == subject.path]
-    targets = targets or [
-        unit for path, name in writer.turn.recent.places if path == subject.path and (unit := subject.named(name))
-    ]
-    patch = writer.patch
-    for target in [unit for unit in targets or subject.functions if unit.name != "main"][
-        : _MOST_TESTS if writer.turn.intent.is_single else 1
-    ] or [subject.whole]:
-        patch = yield from _one_test(
-            Writer(writer.turn, patch, writer.step, writer.leads, writer.temperature), subject, target
-        )
-    return patch
+    for target in _targets(writer, subject)[: _MOST_TESTS if writer.turn.intent.is_single else 1]:
+        writer = replace(writer, patch=(yield from _one_test(writer, subject, target)))
+    return writer.patch
+
+
+def _targets(writer: Writer, subject: Document) -> list[Unit]:
+    """What has just changed, else what the request or the last turn named, else everything."""
+    named = [unit for unit in writer.leads.named if unit.path == subject.path]
+    recent = [subject.named(name) for path, name in writer.turn.recent.places if path == subject.path]
+    units = touched(writer.patch, subject.path) or named or list(filter(None, recent)) or subject.functions
+    return [unit for unit in units if unit.name != "main"] or [subject.whole]
+
+
+def _subject_view(writer: Writer, subject: Document, target: Unit) -> tuple[str, ...]:
+    if subject.path in writer.patch.changed:  # The model has just written it.
+        return ()
+    is_small = writer.tokens(subject.text) <= LONGEST_REWRITE
+    return (glimpse(writer.turn, subject) if is_small else shown(subject, excerpt(subject, target)),)
 
 
 def _one_test(writer: Writer, subject: Document, target: Unit) -> Moves[Patch]:
@@ -54,24 +61,14 @@ def _one_test(writer: Writer, subject: Document, target: Unit) -> Moves[Patch]:
         above, below, last = [*file.lines, *head.splitlines()], foot.splitlines(), None
     else:
         return (yield from draft_code(writer))
-    text = "\n".join(
-        above
-        if writer.tokens("\n".join(above)) <= LONGEST_REWRITE // 2 or not last
-        else file.lines[last.first - 1 : last.last]
-    )
-    code = (
-        glimpse(writer.turn, subject)
-        if writer.tokens(subject.text) <= LONGEST_REWRITE
-        else shown(subject, excerpt(subject, target))
-    )
-    beside = () if subject.path in writer.patch.changed else (code,)
-    form = CodeForm(
-        file.language, _LONGEST_TEST, opening, (f"\n{opening}", f"\n{indentation(opening)}def ", "\nif __name__")
-    )
-    written = yield from writer.write(
-        text, f"Write one short new test{_about(writer, target)}. Reply with that test only.", form, beside
-    )
-    gap = [""] * bool(above) * (2 if file.is_python and not indentation(opening) else 1)
+    text = "\n".join(above)
+    if last and writer.tokens(text) > LONGEST_REWRITE // 2:
+        text = file.text_of(last)
+    stop = (f"\n{opening}", f"\n{indentation(opening)}def ", "\nif __name__")
+    order = f"Write one short new test{_about(writer, target)}. Reply with that test only."
+    form = CodeForm(file.language, _LONGEST_TEST, opening, stop)
+    written = yield from writer.write(text, order, form, _subject_view(writer, subject, target))
+    gap = [] if not above else ["", ""] if file.is_python and not indentation(opening) else [""]
     lines = _first_block(written.code.split("\n"), indentation(opening))
     if written.cut_off:  # It is piling up assertions, and the first are the best.
         lines = lines[: next((place for place, line in enumerate(lines[:-1], 1) if "assert" in line), 1)]

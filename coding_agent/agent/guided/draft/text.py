@@ -35,7 +35,8 @@ def draft_text(writer: Writer) -> Moves[Patch]:
     passage = file.whole if writer.tokens(file.text) <= LONGEST_REWRITE else _likeliest_passage(writer)
     old, is_entry = file.text_of(passage), writer.step.only("docs") and not writer.turn.intent.is_single
     what = f"the new {file.path}" if passage == file.whole else "these lines again, with the change"
-    order = f"Write {what}. {'Add one short entry for this, like the others. ' * is_entry}Keep the rest as it is."
+    entry_order = "Add one short entry for this, like the others. " if is_entry else ""
+    order = f"Write {what}. {entry_order}Keep the rest as it is."
     if made := [path for path in writer.patch.changed if writer.patch.is_new(path) and not is_entry]:
         order += f" Refer to {made[0]} by its full name."
     tokens = writer.tokens(old) + (_LONGEST_DOCS_ENTRY if is_entry else ROOM_TO_GROW)
@@ -51,9 +52,8 @@ def _appended(writer: Writer) -> Moves[Patch]:
     form = CodeForm(file.language, _LONGEST_LIST if is_list else _LONGEST_NEW_DOCS, fence=_fence(file))
     written = yield from writer.write("", f"Write only the lines to add to {file.path}.", form)
     lines = _complete(written.code, written.cut_off).split("\n")
-    new = [line for line in (dict.fromkeys(lines) if is_list else lines) if not (line and line in file.lines)]
-    end = len(file.lines)
-    return writer.patch.having(file.spliced([(end + 1, end, new if is_list else ["", *new])] if any(new) else []))
+    new = [line for line in dict.fromkeys(lines) if line and line not in file.lines]
+    return writer.patch.having(file.with_lines(file.lines + (new if is_list or not new else ["", *lines])))
 
 
 def _changelog_entry(writer: Writer, newest: re.Match[str]) -> Moves[Patch]:
@@ -66,22 +66,19 @@ def _changelog_entry(writer: Writer, newest: re.Match[str]) -> Moves[Patch]:
 
 def _new(writer: Writer) -> Moves[Patch]:
     file, is_prose = writer.file, is_docs(writer.file.path)
-    beside = [listing(writer.leads.files)] * (
-        bool(writer.leads.files) and not writer.turn.model.has_seen("The project's files")
-    )
+    beside = []
+    if writer.leads.files and not writer.turn.model.has_seen("The project's files"):
+        beside.append(listing(writer.leads.files))
     if is_prose and not writer.patch.changed:
         beside.append(code_for(writer.turn, writer.leads)[0])
-    form = CodeForm(
-        file.language,
-        _LONGEST_NEW_DOCS if is_prose else _LONGEST_LIST if file.path.endswith(_LISTS) else _LONGEST_NEW_FILE,
-        fence=_fence(file),
-    )
+    longest = _LONGEST_NEW_DOCS if is_prose else _LONGEST_LIST if file.path.endswith(_LISTS) else _LONGEST_NEW_FILE
+    form = CodeForm(file.language, longest, fence=_fence(file))
     order = f"Write {file.path}. Keep it {'to a few lines' if is_prose else 'short'}."
     written = yield from writer.write("", order, form, tuple(beside))
     text = _complete(written.code, written.cut_off)
-    return (
-        writer.patch.having(Document(_where_it_works(file.path, text), f"{text}\n")) if text.strip() else writer.patch
-    )
+    if not text.strip():
+        return writer.patch
+    return writer.patch.having(Document(_where_it_works(file.path, text), f"{text}\n"))
 
 
 def _where_it_works(path: str, text: str) -> str:
@@ -91,7 +88,7 @@ def _where_it_works(path: str, text: str) -> str:
 
 
 def _fence(file: Document) -> str:
-    return fence_for(file.text + "\n```" * is_docs(file.path))
+    return fence_for(f"{file.text}\n```" if is_docs(file.path) else file.text)
 
 
 def _complete(text: str, cut_off: bool) -> str:
@@ -107,7 +104,8 @@ def _complete(text: str, cut_off: bool) -> str:
 def _likeliest_passage(writer: Writer) -> Unit:
     if writer.step.line:
         return writer.file.unit_at(writer.step.line)
-    wanted = stems(writer.turn.intent.wanted) | stems("usage commands options unreleased" * writer.step.has("docs"))
+    headings = "usage commands options unreleased" if writer.step.has("docs") else ""
+    wanted = stems(writer.turn.intent.wanted) | stems(headings)
     return max(writer.file.units, key=lambda unit: len(wanted & stems(writer.file.text_of(unit))))
 
 

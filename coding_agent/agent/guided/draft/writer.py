@@ -70,10 +70,8 @@ class Writer:
         turn, model = self.turn, self.turn.model
         context = [view for view in (*self._references(), *beside) if not model.has_seen(view.partition("\n")[2])]
         is_fresh = bool(model.thread) and model.thread[-1].content.strip("`\n").endswith(text.strip())
-        earlier = f"Earlier task, done: {turn.recent.text}\n" * any(
-            path == self.step.path for path, _ in turn.recent.places
-        )
-        task = f"{earlier}{turn.task}"
+        is_a_follow_up = any(path == self.step.path for path, _ in turn.recent.places)
+        task = f"Earlier task, done: {turn.recent.text}\n{turn.task}" if is_a_follow_up else turn.task
         wrong = f"In {self.step.path}: {self.step.note}" if self.step.note else ""
         parts = [
             *context,
@@ -109,8 +107,8 @@ class Writer:
             programs = filter(is_program, readable(self.patch, leads.files if leads.is_small else []))
             paths = [path for path in paths if not is_own_code(path)]
             paths += [one.path for one in programs if any(map(intent.names, _COMMAND.findall(one.text)))]
-        if not self.file.text:
-            paths += self._neighbours()[: 1 if self.file.is_code else 2] * (not (paths and self.file.is_code))
+        if not self.file.text and not (paths and self.file.is_code):
+            paths += self._neighbours()[: 1 if self.file.is_code else 2]
         paths = [path for path in paths if path not in (step.path, *step.later, *self.patch.changed)]
         return [] if step.note else [glimpse(self.turn, document) for document in readable(self.patch, paths[:3])]
 

@@ -41,7 +41,7 @@ async def named_files(turn: GuidedTurn, text: str) -> list[str]:
             found = (
                 [word] if word in files else [path for path in files if f"/{path}".lower().endswith(f"/{word}".lower())]
             )
-            named += found[:3] or [word] * _is_ignored_file(turn, word)
+            named += found[:3] or ([word] if _is_ignored_file(turn, word) else [])
     return list(dict.fromkeys(named))
 
 

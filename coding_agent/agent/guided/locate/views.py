@@ -46,7 +46,7 @@ def glimpse(turn: GuidedTurn, document: Document) -> str:
     code = document.folded(document.whole)
     if is_data(document) or (not document.is_code and turn.budget.tokens(code) > turn.budget.retrieved):
         head = "\n".join(document.lines[:_HEAD_LINES])[: turn.budget.size(turn.budget.retrieved // 3)]
-        return shown(document, head + "\n..." * (len(head) < len(code)))
+        return shown(document, f"{head}\n..." if len(head) < len(code) else head)
     if turn.budget.tokens(code) > turn.budget.retrieved * 3 // 2:
         code = "\n".join(document.indent(unit) + unit.signature for unit in document.definitions[:_LISTED])
     return shown(document, code)
@@ -60,8 +60,8 @@ def outline(turn: GuidedTurn, leads: Leads) -> str:
         ranked = [unit for unit in leads.ranked if unit.path == document.path and unit.kind != "window"]
         units = document.definitions if len(document.definitions) <= _NAMES_A_FILE else ranked[:_NAMES_A_FILE]
         names = [unit.name for unit in units if unit.name != "exports" and is_own_code(unit.path)]
-        role = " (the program, with its commands)" * is_program(document)
-        lines.append(f"- {document.path}{role}{': ' * bool(names)}{', '.join(names)}")
+        role = " (the program, with its commands)" if is_program(document) else ""
+        lines.append(f"- {document.path}{role}: {', '.join(names)}".removesuffix(": "))
     return "The project's files:\n" + "\n".join(lines) if lines else "The project is empty."
 
 
@@ -74,7 +74,7 @@ def code_for(turn: GuidedTurn, leads: Leads, only_source: bool = False) -> tuple
         size = turn.budget.tokens(document.folded(document.whole))
         is_named = document.path in leads.named_files
         if is_data(document):
-            parts += [glimpse(turn, document)] * is_named
+            parts += [glimpse(turn, document)] if is_named else []
         elif size <= (room * 2 if is_named and room > 0 else room):
             room -= size
             parts.append(shown(document))

@@ -48,7 +48,7 @@ def _dependence(turn: GuidedTurn, path: str, others: Sequence[str]) -> tuple[boo
     """What is used is written before what uses it."""
     document = turn.untouched.original(path)
     used = sum(PurePosixPath(other).stem in document.text for other in others if other != path)
-    return is_program(document), used * document.is_code
+    return is_program(document), used if document.is_code else 0
 
 
 def _tested_library(turn: GuidedTurn, paths: Sequence[str], leads: Leads) -> str:

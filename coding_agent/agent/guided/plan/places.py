@@ -26,9 +26,8 @@ def steps_for(turn: GuidedTurn, part: Part, leads: Leads) -> Moves[list[PlanStep
         part = replace(part, text=(yield from _text_to_find(turn, part, leads)))
     missing = yield from wait(missing_files(turn, turn.intent.wanted))
     if evident := (yield from wait(_evident(turn, part, leads, missing))):
-        return [
-            PlanStep(path, (part,), _focus(path, leads.named, leads) * (part.kind != "everywhere")) for path in evident
-        ]
+        is_a_sweep = part.kind == "everywhere"
+        return [PlanStep(path, (part,), () if is_a_sweep else _focus(path, leads.named, leads)) for path in evident]
     sentence = yield from _ask(turn, part, leads)
     units = units_in(sentence, leads.ranked)
     said = (yield from wait(named_files(turn, sentence))) or [unit.path for unit in units]

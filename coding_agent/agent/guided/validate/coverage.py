@@ -23,7 +23,7 @@ def coverage(patch: Patch, trials: Trials) -> Moves[str]:
         functions = [
             unit for unit in touched(patch, path) if unit in document.functions and not unit.name.startswith("test")
         ]
-        unknown += [path] * (not functions)
+        unknown += [] if functions else [path]
         for unit in functions:
             probe = _aborting(document, unit) if len(reached + missed) < _MOST_PROBES and is_cheap else None
             run = (
@@ -32,12 +32,8 @@ def coverage(patch: Patch, trials: Trials) -> Moves[str]:
                 else None
             )
             (unknown if run is None else reached if run.failures else missed).append(unit.name)
-    sentences = [
-        f"It reaches {some(reached)}." * bool(reached),
-        f"It never reaches {some(missed)}." * bool(missed),
-        f"Whether it covers {some(unknown)} is unknown." * bool(unknown),
-    ]
-    return " ".join(filter(None, sentences))
+    sentences = {"It reaches {}.": reached, "It never reaches {}.": missed, "Whether it covers {} is unknown.": unknown}
+    return " ".join(sentence.format(some(names)) for sentence, names in sentences.items() if names)
 
 
 def _aborting(document: Document, unit: Unit) -> Document | None:
