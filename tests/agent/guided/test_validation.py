@@ -89,7 +89,7 @@ async def test_a_flag_is_a_parameter_that_leaves_the_default_alone(tmp_path):
     always = "def shown(word, loud=False):\n    return word.upper()\n"
     switched = "def shown(word, loud=False):\n    return word.upper() if loud else word\n"
     model = small_model("feature: --loud", names="text.py", drafts=[always, wired, switched], arguments=" bo --loud")
-    await guide(tmp_path, "add a --loud flag", model, **RUNS)
+    await guide(tmp_path, "add a --loud flag. With --loud it shouts", model, **RUNS)
     assert any(request.prefill.endswith("def shown(word, loud=False):\n    if loud") for request in model.requests)
     assert files_in(tmp_path) == {"main.py": wired, "text.py": switched}
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from coding_agent.agent.guided.locate import Leads
+from coding_agent.agent.guided.locate.records import records_in
 from coding_agent.agent.guided.locate.views import glimpse, is_program, readable, shown
 from coding_agent.agent.guided.model import CodeForm, Written
 from coding_agent.agent.guided.plan.step import PlanStep
@@ -68,7 +69,8 @@ class Writer:
     def write(self, text: str, order: str, form: CodeForm, beside: tuple[str, ...] = ()) -> Moves[Written]:
         """`text` is what to rewrite. It comes last, since a small model copies from whatever it read last."""
         turn, model = self.turn, self.turn.model
-        context = [view for view in (*self._references(), *beside) if not model.has_seen(view.partition("\n")[2])]
+        views = (*self._records(), *self._references(), *beside)
+        context = [view for view in views if not model.has_seen(view.partition("\n")[2])]
         is_fresh = bool(model.thread) and model.thread[-1].content.strip("`\n").endswith(text.strip())
         is_a_follow_up = any(path == self.step.path for path, _ in turn.recent.places)
         task = f"Earlier task, done: {turn.recent.text}\n{turn.task}" if is_a_follow_up else turn.task
@@ -98,6 +100,14 @@ class Writer:
         for place, line in enumerate(lines):
             for old in difflib.get_close_matches(line, self.file.lines, 1, 0.85) if line not in self.file.lines else ():
                 yield "\n".join([*lines[:place], old, *lines[place + 1 :]])
+
+    def _records(self) -> list[str]:
+        step, leads = self.step, self.leads
+        is_new_code = step.has("add", "feature", "create") and (self.file.is_code or step.path.endswith(".sql"))
+        if not (is_new_code and leads.is_small) or (is_program(self.file) and self.patch.changed):
+            return []
+        others = readable(self.patch, [path for path in leads.files if path not in (step.path, *leads.named_files)])
+        return records_in(f"{self.turn.intent.wanted}\n{self.file.text}", others)
 
     def _references(self) -> list[str]:
         """What the request names for reading. A new file also gets one to imitate, and a manifest gets the program."""

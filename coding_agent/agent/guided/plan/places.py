@@ -35,7 +35,7 @@ def steps_for(turn: GuidedTurn, part: Part, leads: Leads) -> Moves[list[PlanStep
     named = [path for path in said if _may_change(turn, path, leads)]
     if len(named) >= _MOST_FILES:  # A model that has no idea lists everything.
         named = [path for path in named if any(unit.path == path for unit in leads.ranked[:_MOST_FILES])]
-    if part.kind == "change" and len(named) > 1:  # Copying a file that needs nothing costs half a minute.
+    if part.kind in ("change", "refactor") and len(named) > 1:  # Copying a file that needs nothing costs half a minute.
         named = [one.path for one in readable(turn.untouched, named) if stems(part.text) & stems(one.text)] or named
     paths = _reconciled(turn, part, leads, named, [_numbered(path, leads.files) for path in new], missing)
     focus = [unit for unit in (*leads.named, *units) if not turn.intent.protects(unit.name)]

@@ -112,7 +112,7 @@ class Intent:
 
     @property
     def flags(self) -> list[str]:
-        return re.findall(r"(?<![\w-])--[a-z][\w-]*", self.wanted)
+        return list(dict.fromkeys(re.findall(r"(?<![\w-])--[a-z][\w-]*", self.wanted)))
 
     def names(self, name: str) -> bool:
         return re.search(rf"(?<![\w$]){re.escape(name)}(?![\w$])", self.wanted) is not None
