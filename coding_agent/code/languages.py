@@ -161,6 +161,8 @@ def test_command(files: Sequence[str]) -> str | None:
 
 def run_command(path: str) -> str:
     """The command that runs a file as a program, or ""."""
+    if package := re.fullmatch(r"(?:(src)/)?(\w+)/__main__\.py", path):  # Run as a file, it cannot import its package.
+        return f"{'PYTHONPATH=src ' if package[1] else ''}python3 -m {package[2]}"
     language = language_for(path)
     return filled(language.run, path) if language and shlex.quote(path) == path and path[0] != "-" else ""
 

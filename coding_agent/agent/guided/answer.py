@@ -21,6 +21,8 @@ _ORDER = (
     "First say what this code does about that, and then give the answer. "
     "Be brief, and use the language of the question."
 )
+# Code in a plan takes a minute to write, and is written again once the plan is agreed.
+_PLAN_ORDER = "Give a plan in at most four short sentences, with no code. Name the files and functions to change."
 
 
 def answer(turn: GuidedTurn, streamed: bool) -> Moves[tuple[str, tuple[Place, ...]]]:
@@ -29,9 +31,9 @@ def answer(turn: GuidedTurn, streamed: bool) -> Moves[tuple[str, tuple[Place, ..
         return found, ()
     leads = yield from wait(locate(turn, turn.intent.text))
     evidence = f"{listing(leads.files)}\n\n{(yield from wait(_evidence(turn, leads)))}"
-    text = yield from turn.model.say(
-        f"{evidence}\n\nQuestion: {turn.intent.text}\n{_ORDER}", _LONGEST_ANSWER, shown=streamed
-    )
+    order, stop = (_PLAN_ORDER, ("```",)) if turn.intent.verb == "plan" else (_ORDER, ())
+    question = f"{evidence}\n\nQuestion: {turn.intent.text}\n{order}"
+    text = yield from turn.model.say(question, _LONGEST_ANSWER, stop=stop, shown=streamed)
     if not text or stops_short(text) or text.startswith('{"'):
         text = yield from turn.model.say(
             "You have the code already. Give the answer itself, in words.", _LONGEST_ANSWER, shown=streamed

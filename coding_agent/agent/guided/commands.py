@@ -73,7 +73,7 @@ def _command(turn: GuidedTurn, part: Part, patch: Patch) -> Moves[str]:
     named = yield from wait(named_files(turn, part.text))
     changed = [path for path in patch.changed if patch.is_new(path) or is_program(patch.document(path))]
     opening = next(filter(None, map(run_command, [*named, *changed])), "")
-    files = "" if opening else f"{listing((yield from wait(patch.files())))}\n\n"
-    question = f'{files}Task: {turn.intent.text}\nWrite the one shell command for "{part.text}".'
+    files = listing((yield from wait(patch.files())))
+    question = f'{files}\n\nTask: {turn.intent.text}\nWrite the one shell command for "{part.text}".'
     written = yield from turn.model.write(question, CodeForm("sh", _LONGEST_COMMAND, opening, ("\n",)))
     return written.code.strip().partition("\n")[0]

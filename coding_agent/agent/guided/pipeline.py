@@ -1,6 +1,5 @@
 """A request that changes files: locate, plan, draft, validate, apply."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -24,7 +23,8 @@ from coding_agent.code.validate import Problem
 from coding_agent.core.moves import Moves, wait
 
 _MOST_REPAIRS = 10
-_TEMPERATURES = (0.2, 0.7)  # Of the repairs of one file.
+_MOST_REPAIRS_A_FILE = 3
+_CAREFUL, _BOLD = 0.2, 0.7  # Temperatures.
 _MOST_TYPE_CHECKED = 40
 
 
@@ -53,7 +53,7 @@ class _Work:
     patch: Patch
     steps: list[PlanStep] = field(default_factory=list)
     undone: list[str] = field(default_factory=list)
-    repairs: Counter[str] = field(default_factory=Counter)
+    repairs: list[Problem] = field(default_factory=list)
 
     def do_without_a_plan(self, parts: Sequence[Part]) -> Moves[list[Part]]:
         """What code can do alone, and bugs and type errors, which show their own place. The rest is returned."""
@@ -75,9 +75,10 @@ class _Work:
 
     def carry_out(self, steps: Sequence[PlanStep]) -> Moves[list[Problem]]:
         """Draft the steps, then send each problem back a few times. The best version is kept, and its problems told."""
-        start, versions = self.patch, []
+        model, start, versions, openings = self.turn.model, self.patch, [], {}
         self.steps += steps
         for step in steps:
+            openings[step.path] = step, list(model.thread)
             self.patch = yield from draft(self.turn, self.patch, step, self.leads)
         while True:
             problems = yield from validate(self.turn, self.patch, self.steps, self.trials)
@@ -85,10 +86,14 @@ class _Work:
             if (problem := next(filter(self._may_repair, problems), None)) is None:
                 self.patch, problems = min(reversed(versions), key=lambda version: _badness(*version))
                 return problems
-            step, temperature = self._step_for(problem), _TEMPERATURES[self.repairs[problem.path]]
-            self.repairs[problem.path] += 1
-            if step.only("test"):  # A new test is written afresh.
+            step, earlier = self._step_for(problem), self._repairs_of(problem.path)
+            self.repairs.append(problem)
+            is_stuck = problem.text in earlier
+            if step.only("test") or (is_stuck and step.path in openings and step.path in self.patch.changed):
                 self.patch = self.patch.having(start.document(step.path))
+                if not step.only("test"):  # It keeps copying a fault that it can see, so it starts over.
+                    step, model.thread = openings[step.path]
+            temperature = _BOLD if is_stuck or (earlier and step.only("test")) else _CAREFUL
             self.patch = yield from draft(self.turn, self.patch, step, self.leads, temperature)
 
     def add_tests_and_docs(self) -> Moves[list[Problem]]:
@@ -102,9 +107,14 @@ class _Work:
         return problems
 
     def _may_repair(self, problem: Problem) -> bool:
-        attempts = len(_TEMPERATURES) if problem.blocks or not self.patch.changed else 1
+        earlier = self._repairs_of(problem.path)
+        attempts = _MOST_REPAIRS_A_FILE if problem.blocks or not self.patch.changed else 1
         is_open = not problem.is_final and not self.turn.intent.protects(problem.path)
-        return is_open and self.repairs[problem.path] < attempts and self.repairs.total() < _MOST_REPAIRS
+        is_in_vain = len(set(earlier)) < len(earlier)
+        return is_open and not is_in_vain and len(earlier) < attempts and len(self.repairs) < _MOST_REPAIRS
+
+    def _repairs_of(self, path: str) -> list[str]:
+        return [problem.text for problem in self.repairs if problem.path == path]
 
     def _step_for(self, problem: Problem) -> PlanStep:
         """A problem in a file that the plan lacks adds a step to it."""

@@ -124,7 +124,7 @@ async def test_an_unsound_patch_is_sent_back_and_never_applied(project, draft, s
     model = small_model("refactor: count", names="notes.py", drafts=[draft])
     report = await guide(project, "tidy up count() and its limit", model, **RUNS)
     assert files_in(project) == PROJECT and report.stop_reason == "stuck"
-    assert said in report.answer and said in text_of(model.requests[-1])
+    assert said in report.answer and any(said in text_of(request) for request in model.requests)
 
 
 async def test_a_program_that_no_longer_starts_is_caught_though_the_tests_pass(project):

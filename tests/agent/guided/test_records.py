@@ -14,6 +14,7 @@ SLOWEST = "def slowest(hits):\n    return hits[0]\n"
     [
         ("parse.py", "class Hit:\n    path: str\n    millis: int\n", True),
         ("parse.py", "class Timer:\n    millis: int\n", False),
+        ("parse.py", 'def hit(line):\n    return {"path": line, "millis": 3}\n', True),
         ("schema.sql", "CREATE TABLE hits (path TEXT, millis INT);\n", True),
         ("schema.sql", "CREATE TABLE timers (millis INT);\n", False),
         ("log.csv", "path,status,millis\n/,200,3\n", True),

@@ -114,3 +114,19 @@ def test_an_order_to_look_edits_nothing(text, edits):
 def test_a_paraphrased_exception_still_protects():
     intent = read("remove the prints but keep the one in setup", "everywhere: print", "except: the print in setup")
     assert intent.protects("setup") and not intent.protects("print(x)")
+
+
+async def test_a_request_to_test_something_changes_no_source(tmp_path):
+    source = "def add(books, book):\n    return [*books, book]\n\n\ndef count(books):\n    return len(books)\n"
+    put(tmp_path, {"shelf.py": source})
+    model = small_model("add: a book twice", do="test", drafts=["def test_twice():\n    assert add([1], 1) == [1, 1]"])
+    await guide(tmp_path, "what if a book comes twice? write a test for it", model)
+    (tests,) = (text for name, text in files_in(tmp_path).items() if name != "shelf.py")
+    assert files_in(tmp_path)["shelf.py"] == source and tests.count("def test") == 1
+
+
+async def test_a_manifest_is_left_alone_when_the_request_is_about_code(tmp_path):
+    put(tmp_path, {"page.js": "const size = 1;\n", "package.json": "{}\n"})
+    model = small_model("add: a width", names="page.js package.json", drafts=["const width = 2;", '{"width": 2}'])
+    await guide(tmp_path, "add a width", model)
+    assert files_in(tmp_path)["package.json"] == "{}\n" and "width" in files_in(tmp_path)["page.js"]

@@ -99,3 +99,93 @@ async def test_an_example_may_name_a_file_that_is_not_there(tmp_path):
     model = small_model("create: lines.py", drafts=[draft])
     report = await guide(tmp_path, "write a script, so that `python3 lines.py some.log` counts lines", model, **RUNS)
     assert files_in(tmp_path) == {"lines.py": draft} and "Still open" not in report.answer
+
+
+SUMS = """\
+import sys
+
+
+def main():
+    print(sum(map(int, sys.argv[1:])) // len(sys.argv[1:]))
+
+
+if __name__ == "__main__":
+    main()
+"""
+USAGE = "Run it:\n\n    python main.py <numbers>\n    python main.py 2 4\n"
+
+
+async def test_a_command_in_the_readme_must_not_start_to_raise(tmp_path):
+    put(tmp_path, {"main.py": SUMS, "README.md": USAGE})
+    model = small_model(
+        "change: ignore errors", names="main.py", drafts=[SUMS.replace("map(int,", "map(int, 'x' and ['x'] +")]
+    )
+    report = await guide(tmp_path, "ignore errors in the input", model, **RUNS)
+    assert files_in(tmp_path)["main.py"] == SUMS and "`python3 main.py 2 4` fails" in report.answer
+
+
+async def test_a_refactor_must_print_what_the_readmes_command_did(tmp_path):
+    put(tmp_path, {"main.py": SUMS, "README.md": USAGE})
+    right = SUMS.replace("len(sys.argv[1:])", "(len(sys.argv) - 1)")
+    model = small_model("refactor: tidy main", names="main.py", drafts=[right.replace("- 1", "- 0"), right])
+    await guide(tmp_path, "tidy main", model, **RUNS)
+    assert files_in(tmp_path)["main.py"] == right and "must still print: 3" in text_of(model.requests[-1])
+
+
+async def test_a_crash_is_not_caught_and_the_last_attempt_starts_over(tmp_path):
+    put(tmp_path, {"main.py": SUMS, "README.md": USAGE})
+    right = SUMS.replace("//", "/")
+    wrong = right.replace("len(", "sys.count(")
+    hidden = wrong.replace("    print", "    try:\n        print").replace(
+        "]))\n", "]))\n    except Exception:\n        pass\n"
+    )
+    model = small_model("change: keep the fraction", names="main.py", drafts=[wrong, hidden, right])
+    await guide(tmp_path, "keep the fraction", model, **RUNS)
+    assert files_in(tmp_path)["main.py"] == right and "sys.count" not in text_of(model.requests[-1])
+
+
+async def test_an_options_parameter_is_made_optional(tmp_path):
+    library = "def mean(numbers):\n    return 1\n\n\ndef show(number):\n    print(number)\n"
+    program = 'import sys\n\nfrom maths import mean, show\n\nif __name__ == "__main__":\n    show(mean([]))\n'
+    wired = program + '    if "--top" in sys.argv:\n        show(mean([], 2))\n'
+    put(tmp_path, {"maths.py": library, "main.py": program})
+    optional = library.replace("(numbers):\n    return 1", "(numbers, top=1):\n    return top")
+    model = small_model(
+        "feature: --top", names="maths.py", drafts=[optional.replace("=1", ""), wired, optional], arguments=" --top 2"
+    )
+    await guide(tmp_path, "add --top N", model, **RUNS)
+    assert files_in(tmp_path) == {"maths.py": optional, "main.py": wired}
+
+
+async def test_a_flag_opens_on_the_subcommand_that_is_named(tmp_path):
+    parser = (
+        'def main(argv=None):\n    sub.add_parser("add")\n    sub.add_parser("list")\n    parser.parse_args(argv)\n'
+    )
+    put(tmp_path, {"main.py": parser})
+    model = small_model("feature: --all", do="add", drafts=[parser])
+    await guide(tmp_path, "add --all to list", model)
+    assert any(request.prefill.endswith('add_parser("list").add_argument("--all",') for request in model.requests)
+
+
+async def test_a_test_that_calls_nothing_is_left_out(tmp_path):
+    put(tmp_path, {"maths.py": "def half(number):\n    return number / 2\n"})
+    model = small_model("test: a test", drafts=["def test_half():\n    assert 4 / 2 == 2"])
+    report = await guide(tmp_path, "write a test for half()", model)
+    assert list(files_in(tmp_path)) == ["maths.py"] and "must call the project's code" in report.answer
+
+
+@pytest.mark.parametrize(
+    ("fault", "said"),
+    [
+        (("3.12", "3"), "It must have 3.12."),
+        (("main.py", "app.py"), "not use app.py"),
+        (("COPY .", "COPY requirements.txt"), "not use requirements.txt"),
+    ],
+)
+async def test_a_dockerfile_has_the_numbers_asked_for_and_no_invented_file(tmp_path, fault, said):
+    put(tmp_path, {"main.py": SUMS, "README.md": USAGE})
+    right = 'FROM python:3.12\nCOPY . .\nENTRYPOINT ["python", "main.py"]\n'
+    model = small_model("create: a Dockerfile", drafts=[right.replace(*fault), right])
+    await guide(tmp_path, "add a Dockerfile on python 3.12", model)
+    assert files_in(tmp_path)["Dockerfile"] == right
+    assert said in text_of(model.requests[-1]) and "`python3 main.py 2 4`" in text_of(model.requests[-1])

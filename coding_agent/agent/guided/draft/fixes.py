@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 
 from coding_agent.agent.checks.failures import complaint
 from coding_agent.agent.guided.draft.functions import rewrite
@@ -29,6 +30,7 @@ _STEM = re.compile(r"\s*(?:return|yield|while|if|elif|for .+? in|[\w.,:\[\] ]+ [
 _SHORT = 15  # Lines.
 _MOST_SUSPECTS = 5
 _MOST_GUESSES = 24
+_FEW_ATTEMPTS = 2
 _LEAST_LIKENESS = 0.5  # A guess that is less like the old line is another step, and no correction of this one.
 _FAILURE_SIZE = 500
 
@@ -46,7 +48,8 @@ def fix(turn: GuidedTurn, patch: Patch, part: Part, leads: Leads, trials: Trials
     leads = yield from wait(locate(turn, turn.intent.wanted if turn.intent.is_single else part.text, output))
     search = _Search(turn, patch, part, leads, _evidence(patch, output))
     seen = [patch.texts]
-    for attempt in search.attempts((yield from search.suspects())):
+    may_be_cured = not is_judged and patch.changed and part != turn.intent.of("fix")[0]  # By the fix before this one.
+    for attempt in islice(search.attempts((yield from search.suspects())), _FEW_ATTEMPTS if may_be_cured else None):
         with turn.model.aside():
             fixed = yield from attempt()
         if fixed.texts in seen or (yield from wait(find_problems(fixed))):

@@ -7,7 +7,9 @@ from coding_agent.agent.guided.locate.views import is_program, readable
 from coding_agent.code.edit.prose import indentation
 from coding_agent.code.outline import Unit
 
-_READS_ARGUMENTS = re.compile(r"argv|ARGV|os\.Args|parse_args\(")
+# A line with `main(` only passes them on.
+_READS_ARGUMENTS = re.compile(r"(?!.*main\().*(?:argv|ARGV|os\.Args|parse_args\()")
+_SUBCOMMAND = re.compile(r"""^(?P<indent> *)(?:(?P<variable>\w+) = )?\w+\.add_parser\(["'](?P<name>[\w-]+).*""", re.M)
 
 
 def new_flag(writer: Writer) -> str:
@@ -19,14 +21,26 @@ def new_flag(writer: Writer) -> str:
 def program_opening(writer: Writer) -> str:
     """The program up to where it reads its arguments, and there the first words about the flag."""
     file, flag = writer.file, new_flag(writer)
-    number = next((n for n in file.code_lines(file.whole) if _READS_ARGUMENTS.search(file.lines[n - 1])), 0)
-    if not (flag and number) or "main(" in file.lines[number - 1]:  # That line only passes them on.
+    number = next((n for n in file.code_lines(file.whole) if _READS_ARGUMENTS.match(file.lines[n - 1])), 0)
+    if not (flag and number):
         return ""
     line = file.lines[number - 1]
     above, indent = writer.view(file.window(1, number - 1)), indentation(line)
     if parser := re.search(r"(\w+)\.parse_args\(", line):
-        return f'{above}\n{indent}{parser[1]}.add_argument("{flag}"'
+        return _on_a_subcommand(writer, above, flag) or f'{above}\n{indent}{parser[1]}.add_argument("{flag}",'
     return f"{above}\n{writer.comment(indent, f'{flag} may be among the arguments.')}\n"
+
+
+def _on_a_subcommand(writer: Writer, above: str, flag: str) -> str:
+    """The same, where the request names one of the program's commands."""
+    named = [found for found in _SUBCOMMAND.finditer(above) if writer.turn.intent.names(found["name"])]
+    named = [found for found in named if found["name"] != writer.turn.intent.verb] or named
+    if len(named) != 1:
+        return ""
+    (found,) = named
+    if found["variable"]:
+        return f'{above}\n{found["indent"]}{found["variable"]}.add_argument("{flag}",'
+    return f'{above[: found.end()]}.add_argument("{flag}",' if found[0].count("(") == 1 else ""
 
 
 def switched_function(writer: Writer) -> tuple[Unit, str] | None:
@@ -34,13 +48,12 @@ def switched_function(writer: Writer) -> tuple[Unit, str] | None:
     file, flag = writer.file, new_flag(writer)
     programs = list(filter(is_program, readable(writer.patch, writer.step.later)))
     called = [unit for unit in file.functions if any(program.lines_using(unit.short_name) for program in programs)]
-    called = [unit for unit in called if writer.turn.intent.names(unit.short_name)] or called
+    called = [unit for unit in called if unit in writer.leads.named] or called
     if not (flag and file.is_python and len(called) == 1):
         return None
     head = re.fullmatch(r"(\s*def \w+\([^*]*?)(\)(?: -> .*)?:)", file.lines[file.name_line(called[0]) - 1])
     if head is None:
         return None
     name, comma = flag.lstrip("-").replace("-", "_"), "" if head[1].endswith("(") else ", "
-    takes_a_value = re.search(rf"{flag}(?:=| [<A-Z\d]|\W+(?:option|argument))", writer.turn.intent.text)
-    default = "None" if takes_a_value else "False"
+    default = "None" if writer.turn.intent.gives_a_value(flag) else "False"
     return called[0], f"{head[1]}{comma}{name}={default}{head[2]}\n{file.indent(called[0])}    if {name}"

@@ -76,7 +76,7 @@ def _opening(writer: Writer, unit: Unit) -> str:
     name = re.search(whole_name(unit.short_name), line)
     if not name or not line.endswith((":", "{", ")")) or re.search(r"\basync\b", intent.wanted):
         return ""
-    if writer.step.only("fix") and "=" not in line:  # Otherwise the fault may be a default.
+    if unit.name == "main" or (writer.step.only("fix") and "=" not in line):  # The fault may be a default.
         return f"{line}\n"
     parameters = line[name.end() : line.rfind(")")]
     is_about_them = any(map(intent.names, re.findall(r"\w{3,}", parameters)))

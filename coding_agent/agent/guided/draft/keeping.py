@@ -17,10 +17,14 @@ from coding_agent.code.grammars import whole_name
 from coding_agent.code.index.roles import is_own_code, is_test
 from coding_agent.workspace.diffs import line_changes
 
+_CATCH_ALL = re.compile(r"\bexcept(?: Exception(?: as \w+)?)?:|\} catch\b")
+
 
 async def keep(writer: Writer, draft: Document, is_whole: bool) -> Patch:
     """The patch with those of the draft's revisions that serve the step, and with the imports that they need."""
     file, patch = writer.file, writer.patch
+    if writer.step.note and _hides_errors(writer, draft):
+        return patch
     if not patch.original(file.path).text.strip():
         copies = {unit.name for unit in draft.functions if await _is_elsewhere(writer, unit.name, patch.changed)}
         new = draft.spliced((unit.first, unit.last, []) for unit in draft.functions if unit.name in copies)
@@ -55,6 +59,12 @@ def spare_the_exception(writer: Writer, new: Document) -> Document:
         elif j == j_end:
             splices.append((j + 1, j, [old.lines[place] for place in spared]))
     return new.spliced(splices)
+
+
+def _hides_errors(writer: Writer, draft: Document) -> bool:
+    """Told of a crash, a small model likes to catch it."""
+    is_new = _CATCH_ALL.search(draft.text) and not _CATCH_ALL.search(writer.file.text)
+    return bool(is_new) and not writer.turn.intent.speaks_of("error exception crash catch handle fail")
 
 
 def _without_examples(library: Document) -> Document:

@@ -34,10 +34,12 @@ def draft_test(writer: Writer) -> Moves[Patch]:
 
 
 def _targets(writer: Writer, subject: Document) -> list[Unit]:
-    """What has just changed, else what the request or the last turn named, else everything."""
+    """What has just changed, else what the request or the last turn named, else all, unless one test is wanted."""
     named = [unit for unit in writer.leads.named if unit.path == subject.path]
     recent = [subject.named(name) for path, name in writer.turn.recent.places if path == subject.path]
-    units = touched(writer.patch, subject.path) or named or list(filter(None, recent)) or subject.functions
+    units = touched(writer.patch, subject.path) or named or list(filter(None, recent))
+    if not units and not re.search(r"\b(?:an?|one) (?:\w+ )?test\b", writer.turn.intent.text, re.IGNORECASE):
+        units = subject.functions
     return [unit for unit in units if unit.name != "main"] or [subject.whole]
 
 

@@ -5,12 +5,14 @@ import re
 
 from coding_agent.agent.guided.draft.keeping import spare_the_exception
 from coding_agent.agent.guided.draft.writer import LONGEST_REWRITE, ROOM_TO_GROW, Writer
-from coding_agent.agent.guided.locate.views import code_for, listing
+from coding_agent.agent.guided.locate.usage import documented_commands
+from coding_agent.agent.guided.locate.views import code_for, is_program, listing, readable
 from coding_agent.agent.guided.model import CodeForm, fence_for
 from coding_agent.agent.guided.understand.intent import stems
 from coding_agent.code.edit.document import Document, Splice
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index.roles import is_docs
+from coding_agent.code.languages import run_command
 from coding_agent.code.outline import Unit
 from coding_agent.core.moves import Moves
 from coding_agent.workspace.diffs import line_changes
@@ -20,12 +22,15 @@ _LONGEST_NEW_DOCS = 220
 _LONGEST_DOCS_ENTRY = 70
 _LONGEST_LIST = 60  # A model never knows when a list of names is complete.
 _LISTS = ("ignore", "requirements.txt")
+_RUNS_THE_PROGRAM = re.compile(r"(?:Docker|Container|Make|Proc)file$|compose\.ya?ml$|\.(?:sh|service)$")
 _ELLIPSIS = re.compile(r"\W*\.\.\.")
 
 
 def draft_text(writer: Writer) -> Moves[Patch]:
     file = writer.file
     if not writer.patch.original(file.path).text.strip():
+        if writer.step.note:
+            writer.turn.model.thread = []  # With its first draft in sight, it would write that again.
         return (yield from _new(writer))
     if writer.step.only("docs") and "change" in file.path.lower() and (entry := re.search(r"^[-*] ", file.text, re.M)):
         return (yield from _changelog_entry(writer, entry))
@@ -71,6 +76,8 @@ def _new(writer: Writer) -> Moves[Patch]:
         beside.append(listing(writer.leads.files))
     if is_prose and not writer.patch.changed:
         beside.append(code_for(writer.turn, writer.leads)[0])
+    if _RUNS_THE_PROGRAM.search(file.path):
+        beside += _how_it_runs(writer)
     longest = _LONGEST_NEW_DOCS if is_prose else _LONGEST_LIST if file.path.endswith(_LISTS) else _LONGEST_NEW_FILE
     form = CodeForm(file.language, longest, fence=_fence(file))
     order = f"Write {file.path}. Keep it {'to a few lines' if is_prose else 'short'}."
@@ -79,6 +86,13 @@ def _new(writer: Writer) -> Moves[Patch]:
     if not text.strip():
         return writer.patch
     return writer.patch.having(Document(_where_it_works(file.path, text), f"{text}\n"))
+
+
+def _how_it_runs(writer: Writer) -> list[str]:
+    files = writer.leads.files
+    programs = list(filter(is_program, readable(writer.patch, files if writer.leads.is_small else [])))
+    commands = [*documented_commands(writer.patch, files, programs), *(run_command(one.path) for one in programs)]
+    return [f"The program is run like this:\n`{command}`" for command in commands[:1] if command]
 
 
 def _where_it_works(path: str, text: str) -> str:

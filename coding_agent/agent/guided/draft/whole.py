@@ -3,6 +3,7 @@
 from coding_agent.agent.guided.draft.flags import program_opening
 from coding_agent.agent.guided.draft.keeping import keep
 from coding_agent.agent.guided.draft.writer import ROOM_TO_GROW, Writer
+from coding_agent.agent.guided.locate.records import data_files
 from coding_agent.agent.guided.locate.views import is_program
 from coding_agent.agent.guided.model import CodeForm, fence_for
 from coding_agent.agent.guided.report import some, touched
@@ -19,10 +20,14 @@ _MOST_IMPORTS = 20  # Lines.
 def draft_whole(writer: Writer) -> Moves[Patch]:
     file, code = writer.file, writer.view(writer.file.whole)
     examples = tuple(f"\n{writer.comment('', word)}" for word in ("Example", "Usage", "Test"))
+    if code and writer.step.later and not is_program(file):  # The program is another step's.
+        examples += ("\ndef main(", "\nif __name__", "\nfunction main(")
     form = CodeForm(
         file.language,
         max_tokens=writer.tokens(code) + ROOM_TO_GROW if code else _LONGEST_NEW_FILE,
-        opening=(program_opening(writer) or _imports(writer)) if code else _argument_reader(writer),
+        opening=(program_opening(writer) or _imports(writer))
+        if code
+        else _argument_reader(writer) or _table_reader(writer),
         stop=(*examples, "\nif __name__") if writer.is_new_library else examples if code else (),
         fence=fence_for(code),
     )
@@ -67,3 +72,10 @@ def _argument_reader(writer: Writer) -> str:
     if intent.flags and writer.file.is_python:
         return "import argparse\n"
     return language.arguments if intent.wants_an_argument else ""
+
+
+def _table_reader(writer: Writer) -> str:
+    """Otherwise a small model reaches for pandas, which the project may well not have."""
+    intent, data = writer.turn.intent, data_files(writer.patch, writer.leads)
+    reads_a_table = intent.wants_a_program and any(path.endswith(".csv") for path in writer.leads.named_files or data)
+    return "import csv\n" if reads_a_table and writer.file.is_python and not intent.names("pandas") else ""

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from coding_agent.agent.guided.locate import Leads
-from coding_agent.agent.guided.locate.records import records_in
+from coding_agent.agent.guided.locate.records import data_files, records_in
 from coding_agent.agent.guided.locate.views import glimpse, is_program, readable, shown
 from coding_agent.agent.guided.model import CodeForm, Written
 from coding_agent.agent.guided.plan.step import PlanStep
 from coding_agent.agent.guided.turn import GuidedTurn
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.patch import Patch
-from coding_agent.code.index.roles import is_docs, is_own_code
+from coding_agent.code.index.roles import is_docs, is_own_code, is_test
 from coding_agent.code.languages import language_for
 from coding_agent.code.outline import Unit
 from coding_agent.code.syntax import new_syntax_errors
@@ -23,6 +23,7 @@ from coding_agent.core.moves import Moves
 LONGEST_REWRITE = 450  # Tokens. Copying more takes a small model over a minute, and it starts to drop lines.
 ROOM_TO_GROW = 400
 _MOST_CLOSERS = 3
+_MOST_ALIKE = 20
 _LONGEST_REMINDER = 200
 _COMMAND = re.compile(r"""(?:==|case) ?["'](\w+)["']""")
 
@@ -72,7 +73,7 @@ class Writer:
         views = (*self._records(), *self._references(), *beside)
         context = [view for view in views if not model.has_seen(view.partition("\n")[2])]
         is_fresh = bool(model.thread) and model.thread[-1].content.strip("`\n").endswith(text.strip())
-        is_a_follow_up = any(path == self.step.path for path, _ in turn.recent.places)
+        is_a_follow_up = self.step.path in dict(turn.recent.places) and turn.recent.text not in turn.intent.text
         task = f"Earlier task, done: {turn.recent.text}\n{turn.task}" if is_a_follow_up else turn.task
         wrong = f"In {self.step.path}: {self.step.note}" if self.step.note else ""
         parts = [
@@ -118,7 +119,8 @@ class Writer:
             paths = [path for path in paths if not is_own_code(path)]
             paths += [one.path for one in programs if any(map(intent.names, _COMMAND.findall(one.text)))]
         if not self.file.text and not (paths and self.file.is_code):
-            paths += self._neighbours()[: 1 if self.file.is_code else 2]
+            data = data_files(self.patch, leads) if self.file.is_code and intent.wants_a_program else []
+            paths += data[:2] or self._neighbours()[: 1 if self.file.is_code else 2]
         paths = [path for path in paths if path not in (step.path, *step.later, *self.patch.changed)]
         return [] if step.note else [glimpse(self.turn, document) for document in readable(self.patch, paths[:3])]
 
@@ -126,6 +128,9 @@ class Writer:
         new = PurePosixPath(self.step.path)
         paths = [*(unit.path for unit in self.leads.ranked if is_own_code(unit.path)), *sorted(self.leads.files)]
         alike = [path for path in paths if PurePosixPath(path).parent == new.parent and path.endswith(new.suffix)]
+        if self.file.is_code:  # Shown another program, it would copy that.
+            alike = [one.path for one in readable(self.patch, alike[:_MOST_ALIKE]) if not is_program(one)]
+            alike = [path for path in alike if is_test(path) == is_test(self.step.path)]
         return list(dict.fromkeys(alike)) if new.suffix and (self.file.is_code or new.parent.name) else []
 
 

@@ -19,7 +19,7 @@ from coding_agent.core.moves import Moves, wait
 def plan(turn: GuidedTurn, parts: Sequence[Part], leads: Leads) -> Moves[list[PlanStep]]:
     steps: dict[str, PlanStep] = {}
     for part in parts if leads.files else parts[:1]:  # The files of a new project are named all at once.
-        for step in (yield from steps_for(turn, part, leads)):
+        for step in (yield from steps_for(turn, part, leads, list(steps))):
             known = next((one for one in steps.values() if _slot(one.path) == _slot(step.path)), None)
             steps.pop(known.path if known else "", None)
             steps[step.path] = (
@@ -54,7 +54,7 @@ def _dependence(turn: GuidedTurn, path: str, others: Sequence[str]) -> tuple[boo
 def _tested_library(turn: GuidedTurn, paths: Sequence[str], leads: Leads) -> str:
     """A feature that is to be tested needs its logic where the tests can reach it, and not in the program alone."""
     planned = readable(turn.untouched, paths)
-    if not (planned and leads.is_small and turn.intent.of("feature") and all(map(is_program, planned))):
+    if not (planned and leads.is_small and turn.intent.of("feature", "add") and all(map(is_program, planned))):
         return ""
     tests = " ".join(document.text for document in readable(turn.untouched, list(filter(is_test, leads.files))))
     if any(PurePosixPath(path).stem in tests for path in paths):

@@ -18,10 +18,13 @@ from coding_agent.core.moves import Moves, wait
 _LONGEST_SENTENCE = 40
 _MOST_FILES = 4
 _MOST_SWEPT = 40
+_MANIFEST = re.compile(r"(?:^|/)(?:package\.json|composer\.json|pyproject\.toml|Cargo\.toml|go\.mod|setup\.cfg)$")
+_ABOUT_PACKAGING = re.compile(r"packag|depend|install|version|script|librar|module|\besm\b|entry.point", re.IGNORECASE)
 _MIGRATION = re.compile(r"(.*migrat\w*/V?)(\d+)[^/]*(\.\w+)$")
 
 
-def steps_for(turn: GuidedTurn, part: Part, leads: Leads) -> Moves[list[PlanStep]]:
+def steps_for(turn: GuidedTurn, part: Part, leads: Leads, planned: Sequence[str]) -> Moves[list[PlanStep]]:
+    """`planned` are the files of the earlier parts. A part with no file of its own is most likely a detail of those."""
     if part.kind == "everywhere":
         part = replace(part, text=(yield from _text_to_find(turn, part, leads)))
     missing = yield from wait(missing_files(turn, turn.intent.wanted))
@@ -37,7 +40,12 @@ def steps_for(turn: GuidedTurn, part: Part, leads: Leads) -> Moves[list[PlanStep
         named = [path for path in named if any(unit.path == path for unit in leads.ranked[:_MOST_FILES])]
     if part.kind in ("change", "refactor") and len(named) > 1:  # Copying a file that needs nothing costs half a minute.
         named = [one.path for one in readable(turn.untouched, named) if stems(part.text) & stems(one.text)] or named
-    paths = _reconciled(turn, part, leads, named, [_numbered(path, leads.files) for path in new], missing)
+    if any(map(is_own_code, named)) and not _ABOUT_PACKAGING.search(turn.intent.wanted):
+        named = [path for path in named if not _MANIFEST.search(path)]
+    new = [_numbered(path, leads.files) for path in new]
+    new = [path for path in new if not (is_test(path) or is_docs(path)) or part.kind == "create"]
+    guesses = (path for path in (*leads.named_files, *(u.path for u in leads.ranked)) if _may_change(turn, path, leads))
+    paths = _reconciled(turn, part, leads, named, new, missing) or [*new, *planned[-1:], *guesses][:1]
     focus = [unit for unit in (*leads.named, *units) if not turn.intent.protects(unit.name)]
     return [PlanStep(path, (part,), _focus(path, focus, leads)) for path in paths]
 
@@ -120,7 +128,6 @@ def _may_change(turn: GuidedTurn, path: str, leads: Leads) -> bool:
 def _reconciled(
     turn: GuidedTurn, part: Part, leads: Leads, named: list[str], new: list[str], missing: list[str]
 ) -> list[str]:
-    new = [path for path in new if not (is_test(path) or is_docs(path)) or part.kind == "create"]
     wanted_new = [
         path
         for path in (*new, *(path for path in missing if is_own_code(path) and not turn.intent.only_cites(path)))
@@ -139,10 +146,7 @@ def _reconciled(
     ]
     if part.kind == "feature" and len(programs) == 1 and all(map(is_own_code, paths)):
         paths += programs
-    fallback = new or [
-        path for path in (*leads.named_files, *(unit.path for unit in leads.ranked)) if _may_change(turn, path, leads)
-    ]
-    return [path for path in dict.fromkeys(paths) if not turn.intent.protects(path)] or fallback[:1]
+    return [path for path in dict.fromkeys(paths) if not turn.intent.protects(path)]
 
 
 def _numbered(path: str, files: Sequence[str]) -> str:

@@ -114,6 +114,15 @@ class Intent:
     def flags(self) -> list[str]:
         return list(dict.fromkeys(re.findall(r"(?<![\w-])--[a-z][\w-]*", self.wanted)))
 
+    @property
+    def adds_an_option(self) -> bool:
+        """Whether everything is to stay as it is, unless a new flag is given."""
+        changes_the_default = re.search(r"unless|default|only (?:if|when|with)\b", self.text, re.IGNORECASE)
+        return bool(self.flags and self.of("feature")) and not (changes_the_default or self.of("change", "fix"))
+
+    def gives_a_value(self, flag: str) -> bool:
+        return re.search(rf"{flag}(?:=| [<A-Z\d]|\W+(?:option|argument))", self.text) is not None
+
     def names(self, name: str) -> bool:
         return re.search(rf"(?<![\w$]){re.escape(name)}(?![\w$])", self.wanted) is not None
 

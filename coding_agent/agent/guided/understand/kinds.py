@@ -7,7 +7,7 @@ from coding_agent.agent.guided.understand.intent import EDIT_KINDS, Kind, Part
 _TOOLING = r"(?:github actions?|ci|workflow|dockerfile|docker.compose|makefile|\w+ignore|pre-commit|pyproject)\b"
 _BY_QUOTE: dict[Kind, re.Pattern[str]] = {
     "docs": re.compile(r"document |(?:\S+ ){0,7}(?:readme|changelog)(?:\.md)?(?: \w+)?$", re.IGNORECASE),
-    "test": re.compile(r"(?:(?:add|write|with|an?|some|new|unit) )*tests?(?: (?:for|of) .*)?$", re.IGNORECASE),
+    "test": re.compile(r"(?:(?!run|skip)\w+ ){0,4}tests?(?: (?:for|of) .*| too| as well)?$", re.IGNORECASE),
     "create": re.compile(r".*\bnew (?:\w+ )?(?:file|script|module|page|migration)\b|.*\b" + _TOOLING, re.IGNORECASE),
 }
 _DEFINITION = re.compile(r"(?!.*(?:\w\.\w|script|file|module))(?:\S+ ){0,4}(?:func\w*|method|helper|command|flag)\b")
@@ -22,6 +22,8 @@ def corrected(kind: Kind, said: str, verb: str, text: str) -> Part:
         return Part("fix" if verb == "fix" else "change", said)
     if kind not in EDIT_KINDS or "->" in said:
         return Part(kind, said)
+    if verb == "test" and kind in ("add", "create", "change"):
+        return Part("test", said)
     if kind in ("move", "rename") and (both := re.fullmatch(r"(\S+) (?:to|into|as) (\S+)", said)):
         return Part(kind, f"{both[1]} -> {both[2]}")
     if kind not in ("fix", "remove"):

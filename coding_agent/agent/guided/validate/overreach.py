@@ -23,6 +23,9 @@ async def overreach(intent: Intent, patch: Patch, steps: Sequence[PlanStep]) -> 
 def _traced_back(intent: Intent, problem: Problem) -> Problem:
     """A signature that nobody asked to change is put back. Its callers are not made to follow it."""
     unit = problem.cause
+    if unit and intent.adds_an_option:
+        text = f"Calls of `{unit.signature}` must work as before. Give the new parameter a default."
+        return Problem(unit.path, text, unit.first, was_raised=True)
     if unit is None or not is_test(problem.path) or intent.names(unit.short_name) or intent.speaks_of(_SIGNATURES):
         return problem
     return Problem(unit.path, f"Its callers rely on `{unit.signature}`. Keep those parameters.", unit.first)

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from coding_agent.agent.guided.locate.suspects import raised_in
+from coding_agent.agent.guided.locate.usage import documented_commands
 from coding_agent.agent.guided.locate.views import is_program, readable
 from coding_agent.agent.guided.model import CodeForm
 from coding_agent.agent.guided.understand.intent import Intent
@@ -24,7 +25,9 @@ _ERROR = re.compile(r"^\S*(?:Error|Exception|panic)\b.*|^.*\(\w+Error\)$", re.MU
 # What the sandbox or this machine lacks says nothing about the patch.
 _MISSING_HERE = re.compile(r"No module named|EOFError|Connection|name resolution|ENOTFOUND|EAI_AGAIN|Read-only")
 _NO_FILE = re.compile(r"No such file|ENOENT", re.IGNORECASE)
+_BAD_ARGUMENTS = re.compile(r"ValueError|index|None|undefined|\bnil\b|NumberFormat|EOF", re.IGNORECASE)
 _WANTS_A_REFUSAL = re.compile(r"requir|\barg|command.line|\benv|error|exit|fail|reject|raise|throw|remove|delete", re.I)
+_REFUSES = re.compile(r"raise|throw|panic|assert|env|IndexError", re.IGNORECASE)
 _REJECTION = re.compile(r"usage|unknown|unrecognized|invalid choice|missing script|no rule to make", re.IGNORECASE)
 
 
@@ -33,13 +36,13 @@ class _Start:
     command: str
     document: Document  # What to blame, where the output points nowhere.
     is_example: bool = False  # The command should show what was asked for.
-    is_given: bool = False  # The user wrote it, so its arguments are right.
+    is_given: bool = False  # The user or the README wrote it, so its arguments are right.
 
 
 def start_problems(patch: Patch, trials: Trials) -> Moves[list[Problem]]:
     """The first start that goes wrong."""
     starts = yield from _starts(patch, trials)
-    for check in (_crash, _no_effect, _new_default):
+    for check in (_crash, _no_effect, _other_output):
         for start in starts:
             if problem := (yield from check(patch, trials, start)):
                 return [problem]
@@ -49,7 +52,8 @@ def start_problems(patch: Patch, trials: Trials) -> Moves[list[Problem]]:
 def _starts(patch: Patch, trials: Trials) -> Moves[list[_Start]]:
     intent = trials.turn.intent
     changed = readable(patch, list(filter(is_own_code, patch.changed)))
-    own = list(filter(is_own_code, (yield from wait(patch.files()))))
+    files = yield from wait(patch.files())
+    own = list(filter(is_own_code, files))
     others = readable(patch, own) if changed and len(own) < _MOST_SEARCHED else []
     programs = [one for one in (*changed, *others) if is_program(one) or (patch.is_new(one.path) and intent.of("run"))]
     starts = [
@@ -57,6 +61,8 @@ def _starts(patch: Patch, trials: Trials) -> Moves[list[_Start]]:
         for module in changed
         if module.is_python and module not in programs and (name := module_name(module.path, Document("a.py", "")))
     ]
+    documented = documented_commands(trials.turn.untouched, files, programs)
+    starts += [_Start(command, program, is_given=True) for command, program in documented.items()]
     for command in intent.commands[:1] if not all(map(is_docs, patch.changed)) else ():
         named = [one for one in programs if one.path in command]
         starts += [_Start(run_command(one.path), one) for one in named[:1] if run_command(one.path)]
@@ -64,10 +70,10 @@ def _starts(patch: Patch, trials: Trials) -> Moves[list[_Start]]:
     for program in [one for one in dict.fromkeys(programs) if run_command(one.path)][:_MOST_PROGRAMS]:
         if program in changed and _TAKES_INPUT.search(program.text) and intent.of("feature", "create"):
             command = yield from _example(program, trials)
-            is_example = intent.speaks_of(command.removeprefix(run_command(program.path)))
+            arguments = command.removeprefix(run_command(program.path))
+            is_example = intent.speaks_of(arguments) or any(flag in arguments for flag in intent.flags)
             starts += [_Start(command, program, is_example), _Start(_without_flags(command, intent), program)]
-        else:
-            starts.append(_Start(run_command(program.path), program))
+        starts.append(_Start(run_command(program.path), program))
     return starts
 
 
@@ -83,7 +89,9 @@ def _example(program: Document, trials: Trials) -> Moves[str]:
 
 
 def _without_flags(command: str, intent: Intent) -> str:
-    return " ".join(word for word in command.split(" ") if word not in intent.flags)
+    for flag in intent.flags:
+        command = re.sub(rf" {flag}{'[ =][^ ]+' if intent.gives_a_value(flag) else ''}(?= |$)", "", command)
+    return command
 
 
 def _crash(patch: Patch, trials: Trials, start: _Start) -> Moves[Problem | None]:
@@ -94,16 +102,26 @@ def _crash(patch: Patch, trials: Trials, start: _Start) -> Moves[Problem | None]
     crash, frames = CRASH.search(output), raised_in(patch, output)
     said = crash[0].strip() if crash else (_ERROR.findall(output) or output.splitlines() or ["no output"])[-1].strip()
     before, failed = ("", True) if patch.is_new(start.document.path) else (yield from trials.start(start.command))
-    may_refuse = _WANTS_A_REFUSAL.search(trials.turn.intent.text) or _REJECTION.search(output)
-    is_certain = bool(crash) or not (failed or may_refuse)
-    has_its_input = not _TAKES_INPUT.search(start.document.text) or (start.is_given and not _NO_FILE.search(output))
-    if said in before or not (is_certain or (frames and has_its_input)):
-        return None
     frame = next((frame for frame in frames if frame.unit.path in patch.changed), next(iter(frames), None))
     path, line = (frame.unit.path, frame.line) if frame else (start.document.path, 0)
-    where = f" at `{patch.document(path).lines[line - 1].strip()}`" if line else ""
-    text = f"`{start.command}` fails{where}: {said[:COMPLAINT_SIZE]}"
-    return Problem(path, text, line, blocks=is_certain and not _MISSING_HERE.search(output))
+    code = patch.document(path).lines[line - 1].strip() if line else ""
+    may_refuse = _WANTS_A_REFUSAL.search(trials.turn.intent.text)
+    raises = bool(frames) and _had_its_input(start, output, said)
+    used_to_run = bool(before) and not raised_in(trials.turn.untouched, before) and not start.is_example
+    is_certain = (
+        bool(crash)
+        or (raises and used_to_run and not (may_refuse and _REFUSES.search(code + said)))
+        or not (failed or may_refuse or _REJECTION.search(output))
+    )
+    if said in before or not (is_certain or raises):
+        return None
+    text = f"`{start.command}` fails{f' at `{code}`' if code else ''}: {said[:COMPLAINT_SIZE]}"
+    return Problem(path, text, line, blocks=is_certain and not _MISSING_HERE.search(output), was_raised=bool(line))
+
+
+def _had_its_input(start: _Start, output: str, error: str) -> bool:
+    lacked_it = _NO_FILE.search(output) or (_BAD_ARGUMENTS.search(error) and not start.is_given)
+    return not (lacked_it and _TAKES_INPUT.search(start.document.text))
 
 
 def _no_effect(patch: Patch, trials: Trials, start: _Start) -> Moves[Problem | None]:
@@ -113,21 +131,27 @@ def _no_effect(patch: Patch, trials: Trials, start: _Start) -> Moves[Problem | N
         return None
     output, failed = yield from trials.start(start.command, patch)
     said = next(filter(_REJECTION.search, output.splitlines()), "")
+    if "arguments are required" in output:  # The example is at fault.
+        return None
     if said and (failed or _REJECTION.match(output)):
         return Problem(path, f"`{start.command}` must work, but it prints: {said[:COMPLAINT_SIZE]}", blocks=False)
-    if output and intent.of("feature") and (output, failed) == (yield from trials.start(start.command)):
+    if output and not failed and intent.of("feature") and (output, failed) == (yield from trials.start(start.command)):
         return Problem(path, f"`{start.command}` prints the same as before the change.", blocks=False)
     return None
 
 
-def _new_default(patch: Patch, trials: Trials, start: _Start) -> Moves[Problem | None]:
-    """Without its new flag, the example must print what it always did."""
+def _other_output(patch: Patch, trials: Trials, start: _Start) -> Moves[Problem | None]:
+    """After a refactor, and without a new flag, a program must print what it always did."""
     intent = trials.turn.intent
     plain = _without_flags(start.command, intent)
-    if plain == start.command or not intent.of("feature") or intent.of("change", "fix"):
+    is_a_refactor = {part.kind for part in intent.parts if part.is_main} == {"refactor"} and not start.is_example
+    if not (intent.adds_an_option or is_a_refactor):
         return None
     (before, failed), (after, _) = (yield from trials.start(plain)), (yield from trials.start(plain, patch))
     if failed or before == after or re.search(r"\d:\d\d", before):  # A time of day differs by itself.
         return None
-    path = next(filter(is_own_code, patch.changed), start.document.path)
-    return Problem(path, f"`{plain}` must still print: {before[:COMPLAINT_SIZE]}", blocks=False)
+    changed = list(filter(is_own_code, patch.changed)) or [start.document.path]
+    has_a_default = intent.adds_an_option and re.search(rf"{intent.flags[0]}\W.*default=", start.document.text)
+    path = start.document.path if has_a_default else changed[0]
+    lost = "\n".join(line for line in before.splitlines() if line not in after.splitlines()) or before
+    return Problem(path, f"`{plain}` must still print: {lost[:COMPLAINT_SIZE]}", blocks=False)

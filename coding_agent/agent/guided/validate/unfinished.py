@@ -9,8 +9,11 @@ from coding_agent.agent.guided.locate.views import is_program
 from coding_agent.agent.guided.plan.step import PlanStep
 from coding_agent.agent.guided.report import touched
 from coding_agent.agent.guided.understand.intent import Intent
+from coding_agent.agent.guided.validate.settings import settings_problems
+from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index.roles import is_own_code, is_test
+from coding_agent.code.names import undefined_names
 from coding_agent.code.validate import Problem
 
 _TELLING = 10  # Characters that two lines must share to be repeats.
@@ -35,6 +38,8 @@ async def unfinished(intent: Intent, patch: Patch, steps: Sequence[PlanStep]) ->
     return [
         *problems,
         *_leftovers(intent, patch, steps),
+        *_idle_tests(patch, steps),
+        *await settings_problems(intent, patch),
         *await _missing_names(intent, patch, code),
     ]
 
@@ -99,6 +104,16 @@ def _leftovers(intent: Intent, patch: Patch, steps: Sequence[PlanStep]) -> Itera
                 yield Problem(
                     step.path, f"`{new.lines[left[0] - 1].strip()}` is still as it was.", left[0], blocks=False
                 )
+
+
+def _idle_tests(patch: Patch, steps: Sequence[PlanStep]) -> Iterator[Problem]:
+    """A new test that uses nothing from outside itself only checks its own arithmetic."""
+    for step in (step for step in steps if step.only("test") and patch.document(step.path).is_python):
+        file = patch.document(step.path)
+        for test in (unit for unit in touched(patch, step.path) if unit in file.functions):
+            alone = Document(step.path, file.text_of(test))
+            if re.match(r"def \w+\(\):", alone.text) and "import " not in alone.text and not undefined_names(alone):
+                yield Problem(step.path, "The new test must call the project's code.")
 
 
 async def _missing_names(intent: Intent, patch: Patch, steps: Sequence[PlanStep]) -> list[Problem]:
