@@ -56,6 +56,8 @@ class Scratch(TaskFolder):
         """In the project's language, and with the evals' own tools."""
         commands = [[self.task.command]] if self.task.command else []
         if self.task.check:
+            if self.task.project.language not in INTERPRETERS:
+                raise EvalError(f"{self.task.name}: a `check` can be in {', '.join(INTERPRETERS)}. Use `command`.")
             name, interpreter = INTERPRETERS[self.task.project.language]
             # Written from inside the sandbox, since the model may have left a link by this name.
             commands.insert(0, [f'printf %s "$1" > _{name} && {interpreter} _{name} && rm _{name}', self.task.check])

@@ -315,3 +315,10 @@ async def test_all_but_one_are_removed_and_the_rest_of_the_file_stays(tmp_path):
     model = small_model("everywhere: limit settings", "except: GET_LIMIT", do="remove", drafts=["GET_LIMIT = 1"])
     await guide(tmp_path, "remove the limit settings apart from GET_LIMIT", model)
     assert files_in(tmp_path) == {"a.py": "GET_LIMIT = 1\nPORT = 4\n"}
+
+
+@pytest.mark.parametrize(("said", "made"), [("some pytest tests", "test_notes.py"), ("first with tests", "notes.py")])
+async def test_a_part_is_a_test_only_if_that_is_all_that_it_asks_for(project, said, made):
+    model = small_model(f"add: {said}", names="notes.py", drafts=[NEW_TEST if "test_" in made else FIRST])
+    await guide(project, f"add {said}", model)
+    assert [name for name, text in files_in(project).items() if text != PROJECT[name]] == [made]

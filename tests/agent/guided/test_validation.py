@@ -157,14 +157,17 @@ async def test_an_options_parameter_is_made_optional(tmp_path):
     assert files_in(tmp_path) == {"maths.py": optional, "main.py": wired}
 
 
-async def test_a_flag_opens_on_the_subcommand_that_is_named(tmp_path):
+@pytest.mark.parametrize(
+    ("task", "parser_name"), [("add --all to list", 'add_parser("list")'), ("add --all", "parser")]
+)
+async def test_a_flag_opens_on_the_subcommand_that_is_named(tmp_path, task, parser_name):
     parser = (
         'def main(argv=None):\n    sub.add_parser("add")\n    sub.add_parser("list")\n    parser.parse_args(argv)\n'
     )
     put(tmp_path, {"main.py": parser})
     model = small_model("feature: --all", do="add", drafts=[parser])
-    await guide(tmp_path, "add --all to list", model)
-    assert any(request.prefill.endswith('add_parser("list").add_argument("--all",') for request in model.requests)
+    await guide(tmp_path, task, model)
+    assert any(request.prefill.endswith(f'{parser_name}.add_argument("--all",') for request in model.requests)
 
 
 async def test_a_test_that_calls_nothing_is_left_out(tmp_path):

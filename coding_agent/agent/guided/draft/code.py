@@ -28,8 +28,8 @@ def draft_code(writer: Writer) -> Moves[Patch]:
     is_a_plain_change = step.has("change") and not step.has("refactor", "feature") and not step.note
     if is_a_plain_change and len(named) == len(step.focus) == 1:
         return (yield from _change_one(writer, named[0]))
-    if is_a_plain_change and len(file.definitions) == len(file.functions) == 1:
-        return (yield from _change_one(writer, file.functions[0]))
+    if is_a_plain_change and [unit.name for unit in file.definitions] == ["main"]:
+        return (yield from _change_one(writer, file.definitions[0]))
     is_one_function = step.only("add") and any(re.search(r"\b(?:method|func\w*)\b", part.text) for part in step.parts)
     longest = _QUICK_REWRITE if is_one_function and len(step.parts) == 1 and not step.note else LONGEST_REWRITE
     if writer.tokens(writer.view(file.whole)) <= longest:

@@ -33,8 +33,8 @@ def program_opening(writer: Writer) -> str:
 
 def _on_a_subcommand(writer: Writer, above: str, flag: str) -> str:
     """The same, where the request names one of the program's commands."""
-    named = [found for found in _SUBCOMMAND.finditer(above) if writer.turn.intent.names(found["name"])]
-    named = [found for found in named if found["name"] != writer.turn.intent.verb] or named
+    words = re.findall(r"[\w-]+", re.sub(r"\badd(?= an? | the --| --)", "", writer.turn.intent.wanted))
+    named = [found for found in _SUBCOMMAND.finditer(above) if found["name"] in words]
     if len(named) != 1:
         return ""
     (found,) = named

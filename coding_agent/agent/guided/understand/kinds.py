@@ -5,9 +5,10 @@ import re
 from coding_agent.agent.guided.understand.intent import EDIT_KINDS, Kind, Part
 
 _TOOLING = r"(?:github actions?|ci|workflow|dockerfile|docker.compose|makefile|\w+ignore|pre-commit|pyproject)\b"
+_QUALIFIER = r"(?!run|skip|(?:with|and|plus|for|to|that|in|the|make|npm)\b)\w+"
 _BY_QUOTE: dict[Kind, re.Pattern[str]] = {
     "docs": re.compile(r"document |(?:\S+ ){0,7}(?:readme|changelog)(?:\.md)?(?: \w+)?$", re.IGNORECASE),
-    "test": re.compile(r"(?:(?!run|skip)\w+ ){0,4}tests?(?: (?:for|of) .*| too| as well)?$", re.IGNORECASE),
+    "test": re.compile(rf"(?:with )?(?:{_QUALIFIER} ){{0,4}}tests?(?: (?:for|of) .*| too| as well)?$", re.IGNORECASE),
     "create": re.compile(r".*\bnew (?:\w+ )?(?:file|script|module|page|migration)\b|.*\b" + _TOOLING, re.IGNORECASE),
 }
 _DEFINITION = re.compile(r"(?!.*(?:\w\.\w|script|file|module))(?:\S+ ){0,4}(?:func\w*|method|helper|command|flag)\b")
