@@ -317,7 +317,9 @@ async def test_all_but_one_are_removed_and_the_rest_of_the_file_stays(tmp_path):
     assert files_in(tmp_path) == {"a.py": "GET_LIMIT = 1\nPORT = 4\n"}
 
 
-@pytest.mark.parametrize(("said", "made"), [("some pytest tests", "test_notes.py"), ("first with tests", "notes.py")])
+@pytest.mark.parametrize(
+    ("said", "made"), [("pytest tests of notes.py", "test_notes.py"), ("first with tests", "notes.py")]
+)
 async def test_a_part_is_a_test_only_if_that_is_all_that_it_asks_for(project, said, made):
     model = small_model(f"add: {said}", names="notes.py", drafts=[NEW_TEST if "test_" in made else FIRST])
     await guide(project, f"add {said}", model)
