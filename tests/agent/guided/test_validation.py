@@ -192,3 +192,13 @@ async def test_a_dockerfile_has_the_numbers_asked_for_and_no_invented_file(tmp_p
     await guide(tmp_path, "add a Dockerfile on python 3.12", model)
     assert files_in(tmp_path)["Dockerfile"] == right
     assert said in text_of(model.requests[-1]) and "`python3 main.py 2 4`" in text_of(model.requests[-1])
+
+
+async def test_a_first_test_brings_the_programs_library_into_the_plan(tmp_path):
+    program = "import sys\n\nfrom text import shown\n\nprint(shown(sys.argv[1]))\n"
+    put(tmp_path, {"main.py": program, "text.py": "def shown(word):\n    return word\n"})
+    model = small_model("feature: --reversed", "test: a test", names="main.py", drafts=["pass"])
+    await guide(tmp_path, "add a --reversed flag, with a test", model)
+    openings = "".join(request.prefill for request in model.requests)
+    assert "def shown(word, reversed_flag=False):" in openings
+    assert 'if reversed_flag:\n    sys.argv.remove("--reversed")' in openings

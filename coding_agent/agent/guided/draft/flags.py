@@ -1,6 +1,9 @@
 """How the draft of a new command-line flag opens. Left to itself, a small model makes the flag's effect the default."""
 
+import builtins
+import keyword
 import re
+import sys
 
 from coding_agent.agent.guided.draft.writer import Writer
 from coding_agent.agent.guided.locate.views import is_program, readable
@@ -28,6 +31,10 @@ def program_opening(writer: Writer) -> str:
     above, indent = writer.view(file.window(1, number - 1)), indentation(line)
     if parser := re.search(r"(\w+)\.parse_args\(", line):
         return _on_a_subcommand(writer, above, flag) or f'{above}\n{indent}{parser[1]}.add_argument("{flag}",'
+    if "sys.argv" in line and not writer.turn.intent.gives_a_value(flag):  # The other arguments keep their places.
+        name = _variable(writer, flag)
+        taken = f'{name} = "{flag}" in sys.argv', f"if {name}:", f'    sys.argv.remove("{flag}")'
+        return "\n".join([above, *(indent + new for new in taken), line, ""])
     return f"{above}\n{writer.comment(indent, f'{flag} may be among the arguments.')}\n"
 
 
@@ -54,6 +61,12 @@ def switched_function(writer: Writer) -> tuple[Unit, str] | None:
     head = re.fullmatch(r"(\s*def \w+\([^*]*?)(\)(?: -> .*)?:)", file.lines[file.name_line(called[0]) - 1])
     if head is None:
         return None
-    name, comma = flag.lstrip("-").replace("-", "_"), "" if head[1].endswith("(") else ", "
+    name, comma = _variable(writer, flag), "" if head[1].endswith("(") else ", "
     default = "None" if writer.turn.intent.gives_a_value(flag) else "False"
     return called[0], f"{head[1]}{comma}{name}={default}{head[2]}\n{file.indent(called[0])}    if {name}"
+
+
+def _variable(writer: Writer, flag: str) -> str:
+    name = flag.lstrip("-").replace("-", "_")
+    is_taken = keyword.iskeyword(name) or hasattr(builtins, name) or name in sys.stdlib_module_names
+    return f"{name}_flag" if is_taken or writer.file.lines_using(name) else name

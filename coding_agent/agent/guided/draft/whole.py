@@ -14,21 +14,21 @@ from coding_agent.code.languages import language_for
 from coding_agent.core.moves import Moves, wait
 
 _LONGEST_NEW_FILE = 900
+_PROGRAM_STARTS = ("\ndef main(", "\nif __name__", "\nfunction main(")
 _MOST_IMPORTS = 20  # Lines.
 
 
 def draft_whole(writer: Writer) -> Moves[Patch]:
     file, code = writer.file, writer.view(writer.file.whole)
     examples = tuple(f"\n{writer.comment('', word)}" for word in ("Example", "Usage", "Test"))
-    if code and writer.step.later and not is_program(file):  # The program is another step's.
-        examples += ("\ndef main(", "\nif __name__", "\nfunction main(")
+    is_a_library = writer.is_new_library or bool(code and writer.step.later and not is_program(file))
     form = CodeForm(
         file.language,
         max_tokens=writer.tokens(code) + ROOM_TO_GROW if code else _LONGEST_NEW_FILE,
         opening=(program_opening(writer) or _imports(writer))
         if code
         else _argument_reader(writer) or _table_reader(writer),
-        stop=(*examples, "\nif __name__") if writer.is_new_library else examples if code else (),
+        stop=(*examples, *_PROGRAM_STARTS) if is_a_library else examples if code else (),
         fence=fence_for(code),
     )
     written = yield from writer.write(code, _order(writer), form)

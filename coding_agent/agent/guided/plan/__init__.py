@@ -60,4 +60,5 @@ def _tested_library(turn: GuidedTurn, paths: Sequence[str], leads: Leads) -> str
     if any(PurePosixPath(path).stem in tests for path in paths):
         return ""
     candidates = (path for path in (*(unit.path for unit in leads.ranked), *leads.files) if is_own_code(path))
-    return next((path for path in candidates if PurePosixPath(path).stem in tests and path not in paths), "")
+    users = tests or planned[0].text  # Before the first test, any library of the program will do.
+    return next((path for path in candidates if PurePosixPath(path).stem in users and path not in paths), "")
