@@ -202,3 +202,11 @@ async def test_a_first_test_brings_the_programs_library_into_the_plan(tmp_path):
     openings = "".join(request.prefill for request in model.requests)
     assert "def shown(word, reversed_flag=False):" in openings
     assert 'if reversed_flag:\n    sys.argv.remove("--reversed")' in openings
+
+
+@pytest.mark.parametrize(("second", "is_open"), [("tidy the module", True), ("keep the names", False)])
+async def test_only_a_refactors_new_function_must_be_called(tmp_path, second, is_open):
+    put(tmp_path, {"robot.py": "STEP = 1\n"})
+    model = small_model("feature: advance", f"refactor: {second}", drafts=["def advance(x):\n    return x + STEP"])
+    report = await guide(tmp_path, f"I need advance. Also {second}.", model)
+    assert "def advance" in files_in(tmp_path)["robot.py"] and ("Nothing calls" in report.answer) == is_open

@@ -112,6 +112,8 @@ def _is_asked(part: Part, intent: Intent, is_first: bool) -> bool:
         return bool(word.search(part.text) and word.search(intent.wanted)) or (
             part.kind != "commit" and not intent.text.isascii()
         )
+    if not is_first and part.kind == "refactor" and part.text.lower().startswith(("keep ", "leave ")):
+        return False
     if not is_first and _THE_CALLERS.fullmatch(part.text):  # Validation finds those.
         return False
     if not is_first and re.fullmatch(r"[\w/]+\.\w+", part.text) and not intent.names(part.text):

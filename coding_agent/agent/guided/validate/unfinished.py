@@ -54,7 +54,7 @@ async def _unused(patch: Patch, step: PlanStep, steps: Sequence[PlanStep]) -> li
         users = [user for user in await patch.mentioning(unit.short_name, step.path) if not is_test(user.path)]
         uses = [user.unit_at(line) for user in users for line in user.lines_using(unit.short_name)]
         if not any(use != unit and use.name != "exports" for use in uses) and not unit.short_name.startswith("__"):
-            path = programs[0] if step.has("feature") else step.later[0] if step.later else step.path
+            path = programs[0] if step.has("feature") and programs else step.later[0] if step.later else step.path
             return [Problem(path, f"Nothing calls `{unit.short_name}` yet. Use it where the task says.", blocks=False)]
     return []
 
