@@ -52,7 +52,9 @@ class GuidedTurn:
     @property
     def task(self) -> str:
         """The user's own words, to repeat where the model heeds them. A long request is only pointed to."""
-        return f"Task: {self.intent.text if len(self.intent.text) <= _LONGEST_REPEATED else 'as I described it above.'}"
+        if len(self.intent.text) <= _LONGEST_REPEATED:
+            return f"Task: {self.intent.text}"
+        return "\n".join(["Task: as I described it above.", *self.intent.objections])
 
     @property
     def budget(self) -> Budget:

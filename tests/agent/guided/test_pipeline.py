@@ -265,10 +265,11 @@ async def test_plan_mode_shows_the_diff_and_changes_nothing(project):
     assert "+def first" in report.answer and files_in(project) == PROJECT and not report.commands
 
 
-async def test_a_reason_for_refusing_reaches_the_next_attempt(project):
+@pytest.mark.parametrize("background", ["", ". Some background follows." * 40], ids=["short", "long"])
+async def test_a_reason_for_refusing_reaches_the_next_attempt(project, background):
     model = small_model("add: first", names="notes.py", drafts=[FIRST, FIRST.replace("[0]", "[:1]")])
     approver = ScriptedApprover(Approval("no", "give a list"), "once")
-    await guide(project, "add a first function", model, mode="ask", approver=approver)
+    await guide(project, f"add a first function{background}", model, mode="ask", approver=approver)
     assert "give a list" in model.requests[-1].messages[-1].content and "[:1]" in files_in(project)["notes.py"]
 
 

@@ -77,11 +77,11 @@ def read_label(label: Json, text: str, notes: str = "") -> Intent:
 
 def amended(intent: Intent, objection: str, model: Model) -> Moves[Intent]:
     """With the user's reason for refusing. What code does unaided would come out the same, so that is read again."""
-    text = f"{intent.text}\n{objection}"
-    if not intent.of("rename", "move", "remove"):
-        return replace(intent, text=text)
-    with model.aside():
-        return read_label((yield from model.fill(f"{text}\n\n{ORDER}", _LABEL)), text, intent.notes)
+    text, objections = f"{intent.text}\n{objection}", (*intent.objections, objection)
+    if intent.of("rename", "move", "remove"):
+        with model.aside():
+            intent = read_label((yield from model.fill(f"{text}\n\n{ORDER}", _LABEL)), text, intent.notes)
+    return replace(intent, text=text, objections=objections)
 
 
 def settled(intent: Intent, holds: bool) -> Intent | None:

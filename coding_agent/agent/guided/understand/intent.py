@@ -51,6 +51,7 @@ class Intent:
     exceptions: tuple[str, ...] = ()  # What to leave alone.
     verb: str = ""  # The model's one English word for the request.
     notes: str = ""  # Piped input and attached files.
+    objections: tuple[str, ...] = ()  # The user's reasons for refusing earlier attempts. `text` ends with them.
 
     def of(self, *kinds: Kind) -> list[Part]:
         return [part for part in self.parts if part.kind in kinds]
