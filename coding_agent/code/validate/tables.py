@@ -8,15 +8,15 @@ from coding_agent.code.edit.patch import Patch
 from coding_agent.code.validate.problem import Problem
 from coding_agent.core.errors import ToolError
 
-_TABLE = re.compile(r"""\b(create|drop|alter) table (?:if (?:not )?exists )?["`]?(\w+)(\W+rename to)?""", re.IGNORECASE)
+_TABLE = re.compile(r"""\b(create|drop|alter) table (?:if (?:not )?exists )?([\w.]+)(\s+rename to)?""")
 
 
 async def recreated_tables(patch: Patch) -> list[Problem]:
     problems = []
-    for path in (path for path in patch.changed if patch.is_new(path) and re.search(r"migrat.*\.sql$", path)):
+    for path in (path for path in patch.changed if patch.is_new(path) and _is_forward(path)):
         folder, tables = PurePosixPath(path).parent, set[str]()
         for earlier in await patch.files():
-            if earlier < path and PurePosixPath(earlier).parent == folder and "down" not in earlier.rpartition("/")[2]:
+            if earlier < path and PurePosixPath(earlier).parent == folder and _is_forward(earlier):
                 with suppress(ToolError):
                     _replay(patch.document(earlier).text, tables)
         for table in _replay(patch.document(path).text, tables)[:1]:
@@ -24,10 +24,14 @@ async def recreated_tables(patch: Patch) -> list[Problem]:
     return problems
 
 
+def _is_forward(path: str) -> bool:
+    return re.search(r"migrat.*\.sql$", path) is not None and not re.search(r"(?<![a-z])down\.sql$", path)
+
+
 def _replay(sql: str, tables: set[str]) -> list[str]:
     """Bring `tables` up to date, and give those that are created while they exist."""
     again = []
-    for verb, table, renamed in _TABLE.findall(sql.lower()):
+    for verb, table, renamed in _TABLE.findall(re.sub('["`]', "", sql.lower())):
         if verb == "create":
             again += [table] if table in tables else []
             tables.add(table)

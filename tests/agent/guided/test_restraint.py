@@ -100,15 +100,47 @@ async def test_a_condition_is_checked_first(tmp_path, task, verdict, changes):
         ("make Log a function and update its users", "make", ["change: Log", "docs: update users"], ["change"]),
         ("the loop is there twice, dedupe", "dedupe", ["remove: the duplicate loop"], ["refactor"]),
         ("pull out a trim helper", "split", ["refactor: a trim helper", "create: trim.py"], ["refactor"]),
+        (
+            "sort by date and drop unused imports",
+            "sort",
+            ["change: sort", "remove: unused imports"],
+            ["change", "remove"],
+        ),
+        ("sort by date and update the callers", "sort", ["change: sort", "change: update the callers"], ["change"]),
+        ("add get_user and delete_user", "add", ["add: get_user", "add: delete_user"], ["add", "add"]),
+        ("add a document upload form", "add", ["add: document upload form"], ["add"]),
+        ("simplify the parser tests", "simplify", ["refactor: simplify parser tests"], ["refactor"]),
     ],
 )
 def test_the_parts_are_those_that_the_user_wrote(text, verb, marked, kinds):
     assert [part.kind for part in read(text, *marked, do=verb).parts] == kinds
 
 
-@pytest.mark.parametrize(("text", "edits"), [("list the modules", False), ("list should sort the modules", True)])
+@pytest.mark.parametrize(
+    ("text", "edits"),
+    [
+        ("list the modules", False),
+        ("list the modules and explain them", False),
+        ("list should sort the modules", True),
+        ("list the modules and convert them to ESM", True),
+    ],
+)
 def test_an_order_to_look_edits_nothing(text, edits):
     assert read(text, "feature: the modules", do="list").edits == edits
+
+
+@pytest.mark.parametrize(
+    ("text", "commands"),
+    [
+        ("`make report` should list the totals", ["make report"]),
+        ("`./sync.sh -n` should list the files", ["./sync.sh -n"]),
+        ("tidy the Makefile, but don't run `make deploy`", []),
+        ('change the greeting to "make a wish"', []),
+        ("read the port from `./config.json`", []),
+    ],
+)
+def test_only_a_command_that_is_offered_is_tried(text, commands):
+    assert read(text, "change: it").commands == commands
 
 
 def test_a_paraphrased_exception_still_protects():

@@ -210,3 +210,64 @@ async def test_only_a_refactors_new_function_must_be_called(tmp_path, second, is
     model = small_model("feature: advance", f"refactor: {second}", drafts=["def advance(x):\n    return x + STEP"])
     report = await guide(tmp_path, f"I need advance. Also {second}.", model)
     assert "def advance" in files_in(tmp_path)["robot.py"] and ("Nothing calls" in report.answer) == is_open
+
+
+@pytest.mark.parametrize(("task", "is_kept"), [("create tidy.py that clears tmp/", True), ("a tidy.py helper", False)])
+async def test_a_new_file_keeps_its_entry_point_unless_it_is_a_library(tmp_path, task, is_kept):
+    put(tmp_path, {"shop.py": PRICE})
+    draft = 'def tidy():\n    pass\n\n\nif __name__ == "__main__":\n    tidy()\n'
+    await guide(tmp_path, task, small_model("create: tidy.py", drafts=[draft]))
+    assert (files_in(tmp_path)["tidy.py"] == draft) == is_kept
+
+
+@pytest.mark.parametrize(
+    ("name", "sql"),
+    [("2_b.sql", "CREATE TABLE public.dogs (id INT);\n"), ("2_b.down.sql", "CREATE TABLE public.cats (id INT);\n")],
+)
+async def test_another_table_or_a_way_back_is_no_second_creation(tmp_path, name, sql):
+    put(tmp_path, {"migrations/1_a.sql": "CREATE TABLE public.cats (id INT);\n"})
+    model = small_model("create: a new migration", names=f"migrations/{name}", drafts=[sql])
+    await guide(tmp_path, "a new migration", model)
+    assert files_in(tmp_path)[f"migrations/{name}"] == sql
+
+
+COMMANDS = (
+    'import sys\n\nif sys.argv[1:] == ["list"]:\n    print("a")\nelif sys.argv[1:]:\n    sys.exit("No such thing.")\n'
+)
+DICE = "import random\n\nroll = random.random()\nprint(roll)\n"
+
+
+@pytest.mark.parametrize(
+    ("task", "part", "old", "new"),
+    [
+        (
+            "take the token from the environment",
+            "change: token",
+            "import os\n\nTOKEN = os.name\nprint(TOKEN)\n",
+            'import os\n\nTOKEN = os.environ["TOKEN"]\nprint(TOKEN)\n',
+        ),
+        ("list is to be called ls", "change: ls", COMMANDS, COMMANDS.replace("list", "ls")),
+        ("tidy main.py", "refactor: tidy", DICE, DICE.replace("print(roll)", 'print(f"{roll}")')),
+    ],
+    ids=["a variable", "a renamed command", "chance"],
+)
+async def test_a_start_that_rightly_differs_is_no_problem(tmp_path, task, part, old, new):
+    put(tmp_path, {"main.py": old, "README.md": "    python main.py list\n"})
+    report = await guide(tmp_path, task, small_model(part, names="main.py", drafts=[new]), **RUNS)
+    assert files_in(tmp_path)["main.py"] == new and "Still open" not in report.answer
+
+
+@pytest.mark.parametrize(("readme", "sandbox"), [("Never run `python main.py 2 4`.", "on"), (USAGE, "network")])
+async def test_a_readmes_command_is_not_tried_against_a_warning_or_with_a_network(tmp_path, readme, sandbox):
+    put(tmp_path, {"main.py": SUMS, "README.md": readme})
+    wrong = SUMS.replace("len(sys.argv[1:])", "len(sys.argv)")
+    model = small_model("refactor: tidy main", names="main.py", drafts=[wrong])
+    report = await guide(tmp_path, "tidy main", model, **RUNS | {"sandbox": sandbox})
+    assert files_in(tmp_path)["main.py"] == wrong and "2 4" not in report.answer
+
+
+async def test_a_flag_that_takes_a_value_is_not_opened_as_a_switch(tmp_path):
+    put(tmp_path, {"main.py": PLAIN})
+    model = small_model("feature: --limit", drafts=[PLAIN])
+    await guide(tmp_path, "add a --limit flag that takes the number of rows", model)
+    assert not any("sys.argv.remove" in request.prefill for request in model.requests)

@@ -11,7 +11,7 @@ from coding_agent.code.edit.prose import indentation
 from coding_agent.code.outline import Unit
 
 # A line with `main(` only passes them on.
-_READS_ARGUMENTS = re.compile(r"(?!.*main\().*(?:argv|ARGV|os\.Args|parse_args\()")
+_READS_ARGUMENTS = re.compile(r"(?!.*main\().*(?:argv(?!\[0])|ARGV|os\.Args|parse_args\()")
 _SUBCOMMAND = re.compile(r"""^(?P<indent> *)(?:(?P<variable>\w+) = )?\w+\.add_parser\(["'](?P<name>[\w-]+).*""", re.M)
 
 
@@ -29,7 +29,7 @@ def program_opening(writer: Writer) -> str:
         return ""
     line = file.lines[number - 1]
     above, indent = writer.view(file.window(1, number - 1)), indentation(line)
-    if parser := re.search(r"(\w+)\.parse_args\(", line):
+    if parser := re.search(r"([\w.]+)\.parse_args\(", line):
         return _on_a_subcommand(writer, above, flag) or f'{above}\n{indent}{parser[1]}.add_argument("{flag}",'
     if "sys.argv" in line and not writer.turn.intent.gives_a_value(flag):  # The other arguments keep their places.
         name = _variable(writer, flag)

@@ -45,8 +45,9 @@ class Writer:
         """Whether the step writes a file that is only to be imported."""
         if self.patch.original(self.step.path).text.strip() or is_program(Document(self.step.path, "")):
             return False
-        has_a_program = any(is_program(self.patch.document(path)) for path in self.step.later)
-        return has_a_program or (bool(self.leads.files) and not self.turn.intent.wants_a_program)
+        intent, later = self.turn.intent, list(map(self.patch.document, self.step.later))
+        is_imported = intent.wants_a_library or any(document.is_code for document in later)
+        return any(map(is_program, later)) or (bool(self.leads.files) and is_imported and not intent.wants_a_program)
 
     def current(self, unit: Unit) -> Unit:
         """A definition where it now stands, after earlier changes to its file."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from coding_agent.agent.guided.locate.views import readable
+from coding_agent.agent.guided.understand.intent import warns_against
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.patch import Patch
 
@@ -19,6 +20,6 @@ def documented_commands(patch: Patch, files: Sequence[str], programs: Sequence[D
         module = target.replace(".", "/")
         paths = {target.removeprefix("./"), f"{module}.py", f"{module}/__main__.py"}
         program = next((one for one in programs if paths & {one.path, one.path.removeprefix("src/")}), None)
-        if program and following not in ("<", "[", "$"):
+        if program and following not in ("<", "[", "$") and not warns_against(command, readme):
             found[re.sub(r"^python ", "python3 ", command.strip())] = program
     return dict(list(found.items())[:_MOST_COMMANDS])

@@ -24,14 +24,18 @@ _TALKS = re.compile(r"(?:explain|review|plan|nothing|ask|answer|suggest|describe
 # "List the files" only looks, and "list should sort by date" does not.
 _LOOKS = re.compile(r"(?:list|find|search|look|check|compare|summari|read$|inspect|analy|identify|locate|investigate)")
 _ASKS_FOR_A_CHANGE = re.compile(
-    r"\b(?:add|fix|change|update|remove|delete|replace|rename|make|write|create|raise|throw|return|should|must|instead)\b",
+    r"\b(?:add|fix|change|update|remove|delete|replace|rename|make|write|create|raise|throw|return|should|must|instead)\b"
+    r"|\b(?:and|then) (?!tell|show|list|explain|summari|describe|count|give|report|print)\w+ (?:them|it|those)\b",
     re.IGNORECASE,
 )
 _THEN_ACTS = re.compile(
     r"(?!.*\b(?:how|would|should|plan)\b).* (?:and|then) (?:fix|add|change|update|remove) [^?]*", re.I
 )
 _WANTS_A_TEST = re.compile(r"\b(?:add|write|with|include|plus|and) (?:\w+ ){0,3}tests?\b", re.IGNORECASE)
-_THE_CALLERS = re.compile(r"(?:\w+ ){0,3}(?:callers?|call ?sites?|calls|usages|uses|references|imports)(?: \w+)?")
+_THE_CALLERS = re.compile(
+    r"(?:(?:update|fix|adjust|adapt|change|all|every|of|the|its|their) )*"
+    r"(?:callers?|call ?sites?|calls|usages|uses|references|imports)(?: too| accordingly| everywhere)?"
+)
 _OWN_WORDS = {
     "commit": re.compile("commit", re.IGNORECASE),
     "test": re.compile("test|spec|cover|prueb", re.IGNORECASE),

@@ -17,7 +17,12 @@ def clauses(text: str) -> list[str]:
 
 def clause_of(said: str, among: Sequence[str]) -> str:
     """The clause that a quote shares the most words with, or ""."""
-    best = max(among, key=lambda clause: len(stems(clause) & stems(said)), default="")
+    spelled = set(re.findall(r"\w+", said))  # Stems leave out what tells get_user from delete_user.
+    best = max(
+        among,
+        key=lambda clause: (len(stems(clause) & stems(said)), len(spelled.intersection(re.findall(r"\w+", clause)))),
+        default="",
+    )
     return best if stems(best) & stems(said) else ""
 
 

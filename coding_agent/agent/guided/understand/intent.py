@@ -24,7 +24,10 @@ _ORDERS = frozenset(
         statement statements stay stays strip take touch touching unchanged unused without""",
     )
 )
-_RUNS_THE_PROJECT = re.compile(r"(?:(?:python3?|node|ruby|php|make|(?:go|cargo|npm) run|npm(?= start)) |\./)[^<>\[\]]+")
+_SCRIPT = r"\./(?=[\w/-]+(?:\.(?:sh|py|js|rb))?(?: |$))"
+_RUNS_THE_PROJECT = re.compile(
+    rf"(?:(?:python3?|node|ruby|php|make|(?:go|cargo|npm) run|npm(?= start)) |{_SCRIPT})[^<>\[\]]+"
+)
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,11 @@ class Intent:
         return re.search(cue, self.text, re.IGNORECASE) is not None
 
     @property
+    def wants_a_library(self) -> bool:
+        cue = r"module|librar|helper|util|fun[ck]|method|class|export|\w\("
+        return re.search(cue, self.text, re.IGNORECASE) is not None
+
+    @property
     def wants_an_argument(self) -> bool:
         """Whether a program is to take its input from the command line."""
         cue = r"\bas (?:\w+ ){1,2}arg(?:ument)?s?\b|command.line|\b(?:I|you|we) pass\b"
@@ -109,7 +117,8 @@ class Intent:
     @property
     def commands(self) -> list[str]:
         """The ways to run the project that the request spells out."""
-        return [text for text in self.literals if _RUNS_THE_PROJECT.fullmatch(text)]
+        spelled = re.findall(r"`([^`\n]+)`", self.wanted)
+        return [text for text in spelled if _RUNS_THE_PROJECT.fullmatch(text) and not warns_against(text, self.text)]
 
     @property
     def flags(self) -> list[str]:
@@ -122,7 +131,8 @@ class Intent:
         return bool(self.flags and self.of("feature")) and not (changes_the_default or self.of("change", "fix"))
 
     def gives_a_value(self, flag: str) -> bool:
-        return re.search(rf"{flag}(?:=| [<A-Z\d]|\W+(?:option|argument))", self.text) is not None
+        takes = r"\W+(?:\w+ ){0,2}(?:takes?|taking|accepts?|followed by|with an? (?:value|number))\b"
+        return re.search(rf"{flag}(?:=| [<A-Z\d]|\W+(?:option|argument)|{takes})", self.text) is not None
 
     def names(self, name: str) -> bool:
         return re.search(rf"(?<![\w$]){re.escape(name)}(?![\w$])", self.wanted) is not None
@@ -159,3 +169,11 @@ def stems(text: str) -> set[str]:
 def is_quoted(said: str, text: str) -> bool:
     """Whether a few words come from a text, give or take a paraphrase."""
     return not stems(said).isdisjoint(stems(text)) if stems(said) else said.lower() in text.lower()
+
+
+def warns_against(command: str, text: str) -> bool:
+    """Whether a text says not to run a command."""
+    return (
+        re.search(rf"(?:never|not|n['’]?t|without) (?:run|use|call)\w*:?\W*{re.escape(command)}", text, re.I)
+        is not None
+    )

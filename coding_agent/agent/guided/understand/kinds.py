@@ -6,8 +6,9 @@ from coding_agent.agent.guided.understand.intent import EDIT_KINDS, Kind, Part
 
 _TOOLING = r"(?:github actions?|ci|workflow|dockerfile|docker.compose|makefile|\w+ignore|pre-commit|pyproject)\b"
 _QUALIFIER = r"(?!run|skip|(?:with|and|plus|for|to|that|in|the|make|npm)\b)\w+"
+_DOCUMENTS = r"document (?:(?:the|all|each|every|this|that|it|how|what)\b|\W|\w+[_(])"  # And not "document upload".
 _BY_QUOTE: dict[Kind, re.Pattern[str]] = {
-    "docs": re.compile(r"document |(?:\S+ ){0,7}(?:readme|changelog)(?:\.md)?(?: \w+)?$", re.IGNORECASE),
+    "docs": re.compile(rf"{_DOCUMENTS}|(?:\S+ ){{0,7}}(?:readme|changelog)(?:\.md)?(?: \w+)?$", re.IGNORECASE),
     "test": re.compile(rf"(?:with )?(?:{_QUALIFIER} ){{0,4}}tests?(?: (?:for|of) .*| too| as well)?$", re.IGNORECASE),
     "create": re.compile(r".*\bnew (?:\w+ )?(?:file|script|module|page|migration)\b|.*\b" + _TOOLING, re.IGNORECASE),
 }
@@ -27,7 +28,7 @@ def corrected(kind: Kind, said: str, verb: str, text: str) -> Part:
         return Part("test", said)
     if kind in ("move", "rename") and (both := re.fullmatch(r"(\S+) (?:to|into|as) (\S+)", said)):
         return Part(kind, f"{both[1]} -> {both[2]}")
-    if kind not in ("fix", "remove"):
+    if kind not in ("fix", "remove") and not (kind == "refactor" and verb in _RESTRUCTURES):
         kind = next((shown for shown, pattern in _BY_QUOTE.items() if pattern.match(said)), kind)
     if kind == "create" and _DEFINITION.match(said):
         kind = "add"

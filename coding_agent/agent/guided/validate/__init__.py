@@ -19,7 +19,7 @@ def validate(turn: GuidedTurn, patch: Patch, steps: Sequence[PlanStep], trials: 
     problems = yield from wait(overreach(turn.intent, patch, steps))
     problems = problems or (yield from wait(unfinished(turn.intent, patch, steps)))
     if patch.changed and not any(problem.blocks for problem in problems):
-        is_confined = turn.project.sandbox.state != "off"  # Otherwise a start could do anything that the program does.
+        is_confined = turn.project.sandbox.state == "on"  # Otherwise a start could reach a real database or server.
         found = (yield from start_problems(patch, trials)) if is_confined else []
         if not any(problem.blocks for problem in found):
             found = (yield from trials.broken_tests(patch)) + found

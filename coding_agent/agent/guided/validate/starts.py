@@ -105,6 +105,8 @@ def _crash(patch: Patch, trials: Trials, start: _Start) -> Moves[Problem | None]
     frame = next((frame for frame in frames if frame.unit.path in patch.changed), next(iter(frames), None))
     path, line = (frame.unit.path, frame.line) if frame else (start.document.path, 0)
     code = patch.document(path).lines[line - 1].strip() if line else ""
+    if _lacks_a_variable(code, said, trials.turn.intent) or (not frames and _is_outdated(start, patch, trials)):
+        return None
     may_refuse = _WANTS_A_REFUSAL.search(trials.turn.intent.text)
     raises = bool(frames) and _had_its_input(start, output, said)
     used_to_run = bool(before) and not raised_in(trials.turn.untouched, before) and not start.is_example
@@ -117,6 +119,18 @@ def _crash(patch: Patch, trials: Trials, start: _Start) -> Moves[Problem | None]
         return None
     text = f"`{start.command}` fails{f' at `{code}`' if code else ''}: {said[:COMPLAINT_SIZE]}"
     return Problem(path, text, line, blocks=is_certain and not _MISSING_HERE.search(output), was_raised=bool(line))
+
+
+def _lacks_a_variable(code: str, error: str, intent: Intent) -> bool:
+    """The user will set the variable that they asked for, and a trial has none."""
+    return "KeyError" in error and "environ" in code and re.search(r"\benv", intent.text, re.IGNORECASE) is not None
+
+
+def _is_outdated(start: _Start, patch: Patch, trials: Trials) -> bool:
+    """Whether a command has a word that the request names and the patch takes out of the program."""
+    old, new = patch.original(start.document.path).text, patch.document(start.document.path).text
+    named = filter(trials.turn.intent.names, start.command.split()[2:])
+    return not start.is_example and any(new.count(word) < old.count(word) for word in named)
 
 
 def _had_its_input(start: _Start, output: str, error: str) -> bool:
@@ -148,7 +162,10 @@ def _other_output(patch: Patch, trials: Trials, start: _Start) -> Moves[Problem 
     if not (intent.adds_an_option or is_a_refactor):
         return None
     (before, failed), (after, _) = (yield from trials.start(plain)), (yield from trials.start(plain, patch))
-    if failed or before == after or re.search(r"\d:\d\d", before):  # A time of day differs by itself.
+    if failed or before == after or before.lower().startswith("usage"):  # Help rightly lists a new flag.
+        return None
+    again, _ = yield from trials.start(f"{plain} # again")
+    if again != before or re.search(r"\d:\d\d", before):  # Chance and the time of day differ by themselves.
         return None
     changed = list(filter(is_own_code, patch.changed)) or [start.document.path]
     has_a_default = intent.adds_an_option and re.search(rf"{intent.flags[0]}\W.*default=", start.document.text)
