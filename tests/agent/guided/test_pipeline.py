@@ -259,6 +259,25 @@ async def test_a_failing_test_chooses_among_the_attempts(project):
     assert files_in(project) == PROJECT and report.check.outcome == "passed"
 
 
+CAPPED = "def count(notes):\n    return min(len(notes), MOST)\n"
+
+
+@pytest.mark.parametrize("head", ["MOST = 9\n\n\n", "from limits import MOST\n\n\n"], ids=["here", "imported"])
+async def test_a_fix_that_keeps_the_feature_wins_over_one_that_cuts_it_out(project, head):
+    put(project, {"notes.py": head + CAPPED.replace("min", "max"), "limits.py": "MOST = 9\n" * ("limits" in head)})
+    model = small_model("fix: the tests", names="count", drafts=[NOTES, CAPPED])
+    report = await guide(project, "the tests fail", model, **RUNS)
+    assert files_in(project)["notes.py"] == head + CAPPED and "MOST" not in report.answer
+
+
+@pytest.mark.parametrize(("task", "is_told"), [("the tests fail", True), ("the tests fail because of MOST", False)])
+async def test_a_fix_that_cuts_a_feature_out_says_so_unless_the_task_named_it(project, task, is_told):
+    put(project, {"notes.py": "MOST = 9\n\n\n" + CAPPED.replace("min", "max")})
+    report = await guide(project, task, small_model("fix: the tests", names="count", drafts=[NOTES] * 6), **RUNS)
+    assert files_in(project)["notes.py"].endswith(NOTES) and report.check.outcome == "passed"
+    assert ("Nothing uses `MOST` any more" in report.answer) == is_told
+
+
 async def test_plan_mode_shows_the_diff_and_changes_nothing(project):
     model = small_model("add: first", names="notes.py", drafts=[FIRST])
     report = await guide(project, "add a first function", model, mode="plan", **RUNS)

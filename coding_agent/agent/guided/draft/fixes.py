@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -18,6 +18,7 @@ from coding_agent.agent.guided.plan.places import units_in
 from coding_agent.agent.guided.plan.step import PlanStep
 from coding_agent.agent.guided.turn import GuidedTurn
 from coding_agent.agent.guided.understand.intent import Part
+from coding_agent.agent.guided.validate.overreach import cut_out
 from coding_agent.agent.guided.validate.trials import Trials
 from coding_agent.code.edit.blend import blend
 from coding_agent.code.edit.patch import Patch
@@ -31,12 +32,18 @@ _SHORT = 15  # Lines.
 _MOST_SUSPECTS = 5
 _MOST_GUESSES = 24
 _FEW_ATTEMPTS = 2
+_SPARE_ATTEMPTS = 4
 _LEAST_LIKENESS = 0.5  # A guess that is less like the old line is another step, and no correction of this one.
 _FAILURE_SIZE = 500
 
+_Attempt = Callable[[], Moves[Patch]]
+
 
 def fix(turn: GuidedTurn, patch: Patch, part: Part, leads: Leads, trials: Trials) -> Moves[Patch]:
-    """The first attempt that breaks nothing, and that makes a failing test pass if one is about this bug."""
+    """The first attempt that breaks nothing, and that makes a failing test pass if one is about this bug.
+
+    Cutting a feature out also ends its bug. Such an attempt is kept only if the next few find nothing better.
+    """
     before = yield from trials.tests(patch)
     failing = (
         (yield from wait(suspects(patch, turn.project.index, before.output))) if before and before.failures else []
@@ -48,19 +55,30 @@ def fix(turn: GuidedTurn, patch: Patch, part: Part, leads: Leads, trials: Trials
     leads = yield from wait(locate(turn, turn.intent.wanted if turn.intent.is_single else part.text, output))
     search = _Search(turn, patch, part, leads, _evidence(patch, output))
     seen = [patch.texts]
+
+    def first_sound(attempts: Iterable[_Attempt]) -> Moves[Patch | None]:
+        for attempt in attempts:
+            with turn.model.aside():
+                fixed = yield from attempt()
+            if fixed.texts in seen or (yield from wait(find_problems(fixed))):
+                continue
+            seen.append(fixed.texts)
+            after = yield from trials.tests(fixed)
+            if not (before and after) or (
+                after.failures < before.failures if is_judged else after.failures <= before.failures
+            ):
+                return fixed
+        return None
+
     may_be_cured = not is_judged and patch.changed and part != turn.intent.of("fix")[0]  # By the fix before this one.
-    for attempt in islice(search.attempts((yield from search.suspects())), _FEW_ATTEMPTS if may_be_cured else None):
-        with turn.model.aside():
-            fixed = yield from attempt()
-        if fixed.texts in seen or (yield from wait(find_problems(fixed))):
-            continue
-        seen.append(fixed.texts)
-        after = yield from trials.tests(fixed)
-        if not (before and after) or (
-            after.failures < before.failures if is_judged else after.failures <= before.failures
-        ):
-            return fixed
-    return patch
+    attempts = islice(search.attempts((yield from search.suspects())), _FEW_ATTEMPTS if may_be_cured else None)
+    first = yield from first_sound(attempts)
+    if first and is_judged and (yield from wait(cut_out(turn.intent, first))):
+        spare = islice(attempts, _SPARE_ATTEMPTS)
+        while other := (yield from first_sound(spare)):
+            if not (yield from wait(cut_out(turn.intent, other))):
+                return other
+    return first or patch
 
 
 def _evidence(patch: Patch, output: str) -> str:
@@ -95,7 +113,7 @@ class _Search:
         )
         return list(dict.fromkeys([*units_in(sentence, options), *options]))[:_MOST_SUSPECTS]
 
-    def attempts(self, units: list[Unit]) -> Iterator[Callable[[], Moves[Patch]]]:
+    def attempts(self, units: list[Unit]) -> Iterator[_Attempt]:
         short = [
             unit
             for unit in units

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from coding_agent.agent.guided.plan.step import PlanStep
 from coding_agent.agent.guided.turn import GuidedTurn
-from coding_agent.agent.guided.validate.overreach import overreach
+from coding_agent.agent.guided.validate.overreach import cut_out, overreach
 from coding_agent.agent.guided.validate.starts import start_problems
 from coding_agent.agent.guided.validate.trials import Trials
 from coding_agent.agent.guided.validate.unfinished import unfinished
@@ -24,7 +24,8 @@ def validate(turn: GuidedTurn, patch: Patch, steps: Sequence[PlanStep], trials: 
         if not any(problem.blocks for problem in found):
             found = (yield from trials.broken_tests(patch)) + found
         problems = found + problems
-    return problems or (yield from wait(diagnostics(turn, patch)))
+    problems = problems or (yield from wait(diagnostics(turn, patch)))
+    return problems + (yield from wait(cut_out(turn.intent, patch)))
 
 
 async def diagnostics(turn: GuidedTurn, patch: Patch, paths: Sequence[str] = ()) -> list[Problem]:

@@ -10,6 +10,7 @@ from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index.roles import is_own_code, is_test
 from coding_agent.code.validate import Problem, find_problems
 from coding_agent.code.validate.losses import assertions
+from coding_agent.code.validate.stranded import stranded
 
 _CASE = re.compile(r"""["']([\w-]+)["']""")
 _SIGNATURES = "argument arg parameter param signature caller async await callback promise pass"
@@ -18,6 +19,17 @@ _SIGNATURES = "argument arg parameter param signature caller async await callbac
 async def overreach(intent: Intent, patch: Patch, steps: Sequence[PlanStep]) -> list[Problem]:
     problems = [_traced_back(intent, problem) for problem in await find_problems(patch, _removable(intent, patch))]
     return problems or [*_displaced(patch, steps), *_bent_assertions(intent, patch)]
+
+
+async def cut_out(intent: Intent, patch: Patch) -> list[Problem]:
+    """What a bug fix has stopped using. That may be right, so it is only told."""
+    if any(part.is_main and part.kind != "fix" for part in intent.parts):
+        return []
+    return [
+        Problem(unit.path, f"Nothing uses `{unit.name}` any more.", unit.first, blocks=False, is_final=True)
+        for unit in await stranded(patch)
+        if not intent.names(unit.short_name)
+    ]
 
 
 def _traced_back(intent: Intent, problem: Problem) -> Problem:
