@@ -164,8 +164,10 @@ def _other_output(patch: Patch, trials: Trials, start: _Start) -> Moves[Problem 
     (before, failed), (after, _) = (yield from trials.start(plain)), (yield from trials.start(plain, patch))
     if failed or before == after or before.lower().startswith("usage"):  # Help rightly lists a new flag.
         return None
-    again, _ = yield from trials.start(f"{plain} # again")
-    if again != before or re.search(r"\d:\d\d", before):  # Chance and the time of day differ by themselves.
+    if re.search(r"\d:\d\d", before):  # A time of day differs by itself.
+        return None
+    again, _ = yield from trials.start(f"{plain} # again")  # The same command would get its cached result.
+    if again != before:
         return None
     changed = list(filter(is_own_code, patch.changed)) or [start.document.path]
     has_a_default = intent.adds_an_option and re.search(rf"{intent.flags[0]}\W.*default=", start.document.text)
