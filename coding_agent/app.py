@@ -35,7 +35,7 @@ from coding_agent.session import Conversation, Session
 from coding_agent.storage.approvals import Approvals
 from coding_agent.storage.conversations import ConversationLog
 from coding_agent.tools.attachment import Attacher
-from coding_agent.tools.commands import CommandRunner
+from coding_agent.tools.commands.runner import CommandRunner
 from coding_agent.tools.editor import Editor
 from coding_agent.tools.files import editing_tools, reading_tools
 from coding_agent.tools.files.pending import PendingEdits

@@ -9,7 +9,7 @@ from coding_agent.core.budget import Budget
 from coding_agent.core.ports import Retry
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.guard.policy import Guard
-from coding_agent.tools.commands import CommandRunner
+from coding_agent.tools.commands.runner import CommandRunner
 from coding_agent.workspace.running.jobs import Jobs
 from coding_agent.workspace.sandbox import Sandbox
 

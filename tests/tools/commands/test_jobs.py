@@ -96,6 +96,6 @@ async def test_later_commands_reach_a_job_that_is_slow_to_start_and_no_other_por
 
 
 async def test_a_server_that_is_slow_to_start_is_waited_for(shell, monkeypatch):
-    monkeypatch.setattr("coding_agent.tools.commands._START_SECONDS", 0.01)
+    monkeypatch.setattr("coding_agent.tools.commands.runner._START_SECONDS", 0.01)
     shell.put("serve.py", SERVER)
     assert (await shell(f"sleep 0.5; {sys.executable} serve.py", background=True)).text.startswith("port ")
