@@ -75,3 +75,6 @@ class Approver(Protocol):
     async def approve(self, question: Question) -> Approval: ...
 
     async def confirm(self, question: str) -> bool: ...
+
+    async def choose(self, question: str, options: Sequence[str]) -> int | None:
+        """The index of the option that the user picked, or None if they dismissed the question."""

@@ -1,6 +1,7 @@
 """The one place where outside text is made safe to keep and to show."""
 
 import re
+import textwrap
 
 # C0 and C1 controls but tab and newline, and the marks that make a terminal reorder a line.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -19,6 +20,10 @@ def printable(text: str) -> str:
 def one_line(text: str, limit: int = 100) -> str:
     line = " ".join(text.split())
     return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def wrap(text: str, width: int) -> list[str]:
+    return textwrap.wrap(text, max(width, 10), break_on_hyphens=False) or [""]
 
 
 def duration(seconds: float) -> str:

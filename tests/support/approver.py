@@ -6,8 +6,9 @@ from coding_agent.core.actions import Approval
 class ScriptedApprover:
     """Each answer is an Approval's word, an Approval, or a function from the question to either."""
 
-    def __init__(self, *answers, confirmations=()):
+    def __init__(self, *answers, confirmations=(), choices=()):
         self._answers, self._confirmations = list(answers), list(confirmations)
+        self._choices = list(choices)
         self.questions = []
 
     async def approve(self, question):
@@ -19,3 +20,8 @@ class ScriptedApprover:
     async def confirm(self, question):
         self.questions.append(question)
         return self._confirmations.pop(0)
+
+    async def choose(self, question, options):
+        """Each choice is an index or None."""
+        self.questions.append((question, list(options)))
+        return self._choices.pop(0)

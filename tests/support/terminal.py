@@ -9,7 +9,7 @@ from contextlib import suppress
 import pexpect
 import pyte
 
-ENTER, ESCAPE, UP, SHIFT_TAB = "\r", "\x1b", "\x1b[A", "\x1b[Z"
+ENTER, ESCAPE, UP, DOWN, SHIFT_TAB = "\r", "\x1b", "\x1b[A", "\x1b[B", "\x1b[Z"
 CTRL_C, CTRL_D, CTRL_G, CTRL_R = "\x03", "\x04", "\x07", "\x12"
 
 

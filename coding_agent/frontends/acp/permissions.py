@@ -1,7 +1,7 @@
 """Approvals, as the editor's permission requests."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from acp import schema
@@ -15,6 +15,7 @@ from coding_agent.frontends.text import printable
 
 _ONCE = schema.PermissionOption(option_id="once", name="Allow", kind="allow_once")
 _NO = schema.PermissionOption(option_id="no", name="Refuse", kind="reject_once")
+_NEITHER = schema.PermissionOption(option_id="no", name="None of these", kind="reject_once")
 
 
 @dataclass
@@ -35,6 +36,15 @@ class EditorApprover:
 
     async def confirm(self, question: str) -> bool:
         return await self._ask(schema.ToolCallUpdate(tool_call_id="", title=question), [_ONCE, _NO], None) == "once"
+
+    async def choose(self, question: str, options: Sequence[str]) -> int | None:
+        offered = [
+            schema.PermissionOption(option_id=str(index), name=printable(option), kind="allow_once")
+            for index, option in enumerate(options)
+        ]
+        shown = schema.ToolCallUpdate(tool_call_id="", title=printable(question))
+        chosen = await self._ask(shown, [*offered, _NEITHER], None)
+        return None if chosen is None or chosen == _NEITHER.option_id else int(chosen)
 
     async def _ask(
         self, shown: schema.ToolCallUpdate, options: list[schema.PermissionOption], call_id: str | None

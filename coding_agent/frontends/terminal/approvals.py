@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from rich.text import Text
@@ -29,6 +29,12 @@ class TerminalApprover:
 
     async def confirm(self, question: str) -> bool:
         return await self.questions.confirm(question)
+
+    async def choose(self, question: str, options: Sequence[str]) -> int | None:
+        chosen = await self.questions.choose(question, options)
+        if chosen is not None:
+            self.scrollback.say(f"{question} {options[chosen]}", "dim")
+        return chosen
 
     async def approve(self, question: Question) -> Approval:
         self._show(question)

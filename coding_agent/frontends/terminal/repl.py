@@ -35,7 +35,8 @@ from coding_agent.guard.paths import PathPolicy
 
 async def converse(settings: Settings, resume: str | None) -> None:
     scrollback, status = Scrollback(), Status()
-    printer, questions = TurnPrinter(scrollback), Questions(scrollback)
+    draft = Buffer(history=MessageHistory(settings.project), complete_while_typing=True)
+    printer, questions = TurnPrinter(scrollback), Questions(scrollback, draft)
 
     def allow_edits() -> None:
         session.workbench.guard.mode = "edit"
@@ -54,8 +55,7 @@ async def converse(settings: Settings, resume: str | None) -> None:
         if any(todo.status != "completed" for todo in session.todos):
             printer.print_todos(session.todos)
         modes, warm_up = Modes(session.workbench, questions.confirm), WarmUp(session, status, scrollback)
-        completer = MessageCompleter(commands, session.workbench.tree)
-        draft = Buffer(completer, history=MessageHistory(settings.project), complete_while_typing=True)
+        draft.completer = MessageCompleter(commands, session.workbench.tree)
         inbox = Inbox(session)
         turns = Turns(runner, scrollback, inbox)
         context = Context(session, scrollback, printer, questions, turns, modes, warm_up, draft, commands)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from prompt_toolkit.application import Application
 from prompt_toolkit.filters import Condition
 from prompt_toolkit.formatted_text import AnyFormattedText
+from prompt_toolkit.key_binding import merge_key_bindings
 from prompt_toolkit.layout import BufferControl, ConditionalContainer, FormattedTextControl, HSplit, Layout, Window
 from prompt_toolkit.layout.containers import AnyContainer
 from prompt_toolkit.layout.menus import CompletionsMenu
@@ -51,7 +52,7 @@ class Screen:
         application: Application[None] = Application(
             self._layout(),
             style=STYLE,
-            key_bindings=self.keys.bindings(),
+            key_bindings=merge_key_bindings([self.keys.bindings(), self.questions.bindings()]),
             output=self.scrollback.output,
             color_depth=ColorDepth.DEPTH_1_BIT if os.environ.get("NO_COLOR") else ColorDepth.DEPTH_4_BIT,
             erase_when_done=True,
@@ -69,7 +70,7 @@ class Screen:
         rows: list[AnyContainer] = [
             _rows(self._live_text),
             ConditionalContainer(HSplit([_rows(self._activity), _rows(self._queued), draft]), ~asking),
-            ConditionalContainer(HSplit([_rows(self._question), answer]), asking),
+            ConditionalContainer(HSplit([_rows(self._question), _rows(self._menu), answer]), asking),
             search,
             CompletionsMenu(max_height=6),
             _rows(self._status),
@@ -96,6 +97,10 @@ class Screen:
 
     def _question(self) -> AnyFormattedText:
         return [("bold", self._wrapped(printable(self.questions.question), 12))]
+
+    def _menu(self) -> AnyFormattedText:
+        menu = self.questions.menu
+        return menu.render(self.questions.buffer.text, terminal_size().columns - 1) if menu else ""
 
     def _status(self) -> AnyFormattedText:
         return self.keys.hint or self.status.line(self.session, terminal_size().columns)

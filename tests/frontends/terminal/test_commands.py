@@ -17,7 +17,7 @@ def test_changes_can_be_seen_undone_and_redone(repl, server, tmp_path):
     assert file.read_text() == "two\n"
     file.write_text("mine\n")
     terminal.send("/undo")
-    terminal.wait_for("discard those changes? y yes")
+    terminal.wait_for("discard those changes?\n  y  Yes")
     terminal.ask("n", "changes? n")
     assert file.read_text() == "mine\n"
     terminal.ask("hello", "Noted.")
@@ -123,7 +123,7 @@ def test_rewind_asks_before_it_takes_other_work_or_the_users(repl, server, tmp_p
     terminal.send("/rewind 1")
     terminal.wait_for('also undoes "make b"')
     terminal.send("y")
-    terminal.wait_for("discard those changes? y yes")
+    terminal.wait_for("discard those changes?\n  y  Yes")
     terminal.ask("n", "conversation stays")
     terminal.ask("hello", "Still here.")
     assert (tmp_path / "a").exists() and (tmp_path / "b").read_text() == "mine\n"

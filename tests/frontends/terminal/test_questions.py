@@ -59,9 +59,9 @@ def test_always_is_remembered_until_it_is_removed(repl, tmp_path):
 def test_the_step_limit_asks_whether_to_go_on(repl, server):
     terminal = repl(*(call("search_code", query=word) for word in "abc"), flags=["--max-steps", "1"])
     terminal.send("go")
-    terminal.wait_for("Go on? y yes")
+    terminal.wait_for("Go on?\n  y  Yes")
     terminal.send("y")
-    terminal.wait_for("2 tool calls. Go on? y yes")
+    terminal.wait_for("2 tool calls. Go on?\n  y  Yes")
     terminal.ask("n", "the step limit was reached")
     assert "Stopped unfinished" in terminal.text and len(server.requests) == 3
 
@@ -73,7 +73,7 @@ def test_auto_without_a_sandbox_needs_one_yes(repl):
     terminal.press(SHIFT_TAB * 2)
     terminal.wait_for("plan mode")
     terminal.send("/mode auto")
-    terminal.wait_for("anyway? y yes")
+    terminal.wait_for("anyway?\n  y  Yes")
     terminal.send("y")
     terminal.wait_for("The mode is auto")
     terminal.press(SHIFT_TAB)
