@@ -127,6 +127,8 @@ class Batches:
         assert isinstance(plan.action, Edit)
         names = [self.dispatcher.guard.paths.display(change.path) for change in plan.action.changes]
         own = f"Done in {names[0] if len(names) == 1 else f'{len(names)} files'}."
+        if declined := [name for name in names if whole.objection and name not in whole.changed]:
+            own = f"Not done in {', '.join(declined)}: the user refused it."
         if plan is not ready[-1]:
-            return ToolResult(own)
+            return ToolResult(own, "refused" if declined == names else "ok")
         return replace(whole, text=f"{own} With the edits before it:\n{whole.text}")

@@ -1,20 +1,25 @@
 """One call's trip: prepared by its tool, judged by the guard, approved by the user, and run under a checkpoint."""
 
+import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TypeVar
 
-from coding_agent.core.actions import Action, Command, Edit, Question, Verdict
+from coding_agent.agent.declined import tell_of_declined, without_files
+from coding_agent.core.actions import Action, Approval, Command, Edit, Question, Verdict
 from coding_agent.core.errors import AgentError, ToolError
 from coding_agent.core.events import CallFinished, CallStarted, Listener
 from coding_agent.core.history import ToolResult
 from coding_agent.core.messages import Effect, ToolCall, ToolSchema
 from coding_agent.core.ports import Approver, Prepared, Retry, Tool
-from coding_agent.guard.paths import Refusal
+from coding_agent.guard.nearby import nearby_place
+from coding_agent.guard.paths import OutsideProject, Refusal
 from coding_agent.guard.policy import Guard
 from coding_agent.workspace.checkpoints import Checkpoints
+from coding_agent.workspace.step_diff import step_diff
 
 T = TypeVar("T")
 
@@ -32,6 +37,7 @@ class Dispatcher:
     checkpoints: Checkpoints
     approver: Approver | None
     emit: Listener
+    _asked_to_open: set[Path] = field(default_factory=set)
 
     @property
     def schemas(self) -> tuple[ToolSchema, ...]:
@@ -67,6 +73,27 @@ class Dispatcher:
         return ""
 
     async def plan(self, call: ToolCall) -> Prepared:
+        while True:
+            try:
+                return await self._prepare_call(call)
+            except OutsideProject as outside:
+                if not await self._open(outside.resolved):
+                    raise
+
+    async def _open(self, wanted: Path) -> bool:
+        """Ask, once, to open a neighbour of the project. Return whether the user did."""
+        paths = self.guard.paths
+        place = nearby_place(paths.root, wanted)
+        if self.approver is None or place is None or place in self._asked_to_open or paths.is_secret(wanted):
+            return False
+        self._asked_to_open.add(place)
+        question = f"{place} is outside the project. Let the agent read and change it, until you leave?"
+        if not await self.approver.confirm(question):
+            return False
+        paths.open(place)
+        return True
+
+    async def _prepare_call(self, call: ToolCall) -> Prepared:
         for tool in self.tools:
             if tool.schema.name == call.name:
                 return await tool.prepare(call.arguments)
@@ -89,27 +116,8 @@ class Dispatcher:
 
     async def attempt(self, prepared: Prepared) -> ToolResult:
         verdict = self.guard.judge(prepared.action)
-        if refusal := await self._refusal(prepared, verdict):
-            return refusal
-        if verdict.read_only:
-            outcome, changed = await prepared.run(verdict), []
-        else:
-            action = prepared.action
-            edits = action.changes if isinstance(action, Edit) else None
-            is_check = isinstance(action, Command) and action.source != "model"
-            async with self.checkpoints.recording(edits, is_check) as changed:
-                outcome = await prepared.run(verdict)
-        result = await self._offer(outcome) if isinstance(outcome, Retry) else outcome
-        paths = tuple(dict.fromkeys([*map(self.guard.paths.display, changed), *result.changed]))
-        return replace(result, changed=paths, read_only=verdict.read_only)
-
-    async def _offer(self, retry: Retry) -> ToolResult:
-        second = await self.attempt(retry.again)
-        return retry.result if second.status in ("refused", "blocked") else second
-
-    async def _refusal(self, prepared: Prepared, verdict: Verdict) -> ToolResult | None:
         if verdict.decision == "allow":
-            return None
+            return await self._carry_out(prepared, verdict)
         if verdict.decision == "deny":
             return ToolResult(f"Refused: {verdict.reason}", "refused")
         if self.approver is None:
@@ -117,8 +125,51 @@ class Dispatcher:
             return ToolResult(text, "blocked", summary=f"needs approval: {verdict.reason} {verdict.remedy}")
         approval = await self.approver.approve(Question(prepared.action, verdict, prepared.diff))
         if approval.answer == "no":
-            text = f"The user said no: {approval.reason}" if approval.reason else "The user said no."
-            return ToolResult(text, "refused", objection=approval.reason)
+            return _said_no(approval.reason)
         if approval.answer == "always":
             self.remember(verdict.rules)
-        return None
+        if approval.declined and isinstance(prepared.action, Edit):
+            return await self._carry_out_part(prepared.action, verdict, approval)
+        return await self._carry_out(prepared, verdict)
+
+    async def _carry_out(self, prepared: Prepared, verdict: Verdict) -> ToolResult:
+        if verdict.read_only:
+            outcome, changed, diff = await prepared.run(verdict), list[Path](), ""
+        else:
+            outcome, changed, diff = await self._run_recorded(prepared, verdict)
+        result = await self._offer(outcome) if isinstance(outcome, Retry) else outcome
+        paths = tuple(dict.fromkeys([*map(self.guard.paths.display, changed), *result.changed]))
+        return replace(result, changed=paths, diff=diff + result.diff, read_only=verdict.read_only)
+
+    async def _run_recorded(self, prepared: Prepared, verdict: Verdict) -> tuple[ToolResult | Retry, list[Path], str]:
+        """Run under a checkpoint. Also return the files that changed and, unless an edit has its own, their diff."""
+        action = prepared.action
+        edits = action.changes if isinstance(action, Edit) else None
+        is_check = isinstance(action, Command) and action.source != "model"
+        earlier = [] if edits else await self.checkpoints.changes()
+        async with self.checkpoints.recording(edits, is_check) as changed:
+            outcome = await prepared.run(verdict)
+        if edits or not changed:
+            return outcome, changed, ""
+        now = await self.checkpoints.changes()
+        return outcome, changed, await asyncio.to_thread(step_diff, earlier, now, self.guard.paths.display)
+
+    async def _carry_out_part(self, edit: Edit, verdict: Verdict, approval: Approval) -> ToolResult:
+        rest = without_files(edit, approval.declined)
+        if not rest.changes:
+            return _said_no(approval.reason)
+        result = await self._carry_out(self.prepare(rest), verdict)
+        left_out = [self.guard.paths.display(change.path) for change in edit.changes if change not in rest.changes]
+        return tell_of_declined(result, left_out, approval.reason)
+
+    async def _offer(self, retry: Retry) -> ToolResult:
+        """If the user refuses the second attempt, the first one's result stands, with the user's reason."""
+        second = await self.attempt(retry.again)
+        if second.objection:
+            return replace(retry.result, text=f"{retry.result.text}\n{second.text}", objection=second.objection)
+        return retry.result if second.status in ("refused", "blocked") else second
+
+
+def _said_no(reason: str) -> ToolResult:
+    text = f"The user said no: {reason}" if reason else "The user said no."
+    return ToolResult(text, "refused", objection=reason)

@@ -104,3 +104,4 @@ class Question:
 class Approval:
     answer: Literal["once", "always", "no"]
     reason: str = ""
+    declined: tuple[Path, ...] = ()  # The files of an edit that a "once" does not cover. The reason is about them.

@@ -31,6 +31,14 @@ class Refusal(ToolError):
     """Something that no mode allows."""
 
 
+class OutsideProject(Refusal):
+    """A path in no open folder. The user may open it."""
+
+    def __init__(self, path: str | Path, resolved: Path) -> None:
+        super().__init__(f"{path} is outside the project. Use a path relative to the project's root.")
+        self.resolved = resolved
+
+
 class PathPolicy:
     def __init__(self, root: Path, extra_dirs: Sequence[Path] = ()) -> None:
         self.root = root.resolve()
@@ -38,12 +46,20 @@ class PathPolicy:
         self.private = _private_places()
         self._private_prefixes = tuple(f"{place}/".lower() for place in self.private)  # macOS ignores case.
         self._written: dict[Path, bytes] = {}
+        self._open_files: set[Path] = set()
+
+    def open(self, resolved: Path) -> None:
+        """Add a folder to those that are open, or one file. Commands get only the folders."""
+        if not resolved.is_dir():
+            self._open_files.add(resolved)
+        elif not self.contains(resolved):
+            self.folders = (*self.folders, resolved)
 
     def readable(self, path: str | Path) -> Path:
         """The path with its links resolved, if it lies in an open folder and is no secret."""
         resolved = self.resolve(path)
-        if not self.contains(resolved):
-            raise Refusal(f"{path} is outside the project. Use a path relative to the project's root.")
+        if not self.contains(resolved) and resolved not in self._open_files:
+            raise OutsideProject(path, resolved)
         is_secret = self.is_secret(resolved) or self.is_secret(Path(path))
         if is_secret and not _is_environment(resolved) and not self.holds_nothing_new(resolved):
             raise Refusal(f"{path} may hold secrets, so it is off limits. Ask the user if you need something from it.")

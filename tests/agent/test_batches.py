@@ -84,3 +84,20 @@ async def test_the_result_of_each_edit_names_its_own_file(results_of):
     results = await results_of(edit("one", "1"), calls("write_file", path="b.txt", content="b\n"))
     assert results[0] == "Done in a.txt."
     assert results[1].startswith("Done in b.txt. With the edits before it:\nEdited a.txt")
+
+
+@pytest.mark.parametrize(("declined", "refused_calls"), [("a.txt", [0, 2]), ("b.txt", [1, 3])])
+async def test_one_file_of_several_can_be_refused_alone(results_of, tmp_path, declined, refused_calls):
+    user = ScriptedApprover(Approval("once", "not needed", declined=(tmp_path / declined,)))
+    results = await results_of(*EDITS, mode="ask", approver=user)
+    assert [index for index, text in enumerate(results) if text.startswith("Not done")] == refused_calls
+    assert f"Not {declined}: not needed" in results[-1]
+    assert (tmp_path / "a.txt").read_text() == ("one\ntwo\n" if declined == "a.txt" else "11\ntwo\n")
+    assert (tmp_path / "b.txt").exists() == (declined == "a.txt")
+
+
+async def test_refusing_the_new_half_of_a_move_keeps_the_old_file(results_of, tmp_path):
+    move = "*** Begin Patch\n*** Delete File: a.txt\n*** Add File: b.txt\n+one\n+two\n*** End Patch"
+    user = ScriptedApprover(Approval("once", declined=(tmp_path / "b.txt",)))
+    assert await results_of(calls("apply_patch", input=move), mode="ask", approver=user) == ["The user said no."]
+    assert (tmp_path / "a.txt").exists() and not (tmp_path / "b.txt").exists()

@@ -77,3 +77,24 @@ async def test_slips_and_bugs_become_results(results_of, monkeypatch, caplog):
     assert unknown.status == "failed" and "read_file" in unknown.text
     assert outside.status == "refused"
     assert bug.status == "failed" and "internal error" in bug.text and "Traceback" in caplog.text
+
+
+async def test_each_command_has_the_diff_of_its_own_step(results_of, tmp_path):
+    (tmp_path / "n.txt").write_text("1\n")
+    script = [calls("run_command", cmd=f"echo {number} > n.txt") for number in (2, 3, 1)]
+    diffs = [result.diff.split("\n")[3:5] for result in await results_of(*script)]
+    assert diffs == [["-1", "+2"], ["-2", "+3"], ["-3", "+1"]]
+
+
+@pytest.mark.parametrize(("agreed", "status"), [(True, "ok"), (False, "refused")])
+@pytest.mark.parametrize("name", ["lib/b.txt", "b.txt"])
+async def test_a_neighbour_of_the_project_is_asked_about_once(tmp_path, name, agreed, status):
+    for folder in ("app", "lib"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / name).write_text("plum\n")
+    user, events = ScriptedApprover(confirmations=[agreed]), []
+    script = calls("read_file", path=f"../{name}"), calls("str_replace", path=f"../{name}", old_str="l", new_str="")
+    await play(tmp_path / "app", ScriptedProvider(*script), events=events, approver=user)
+    assert [event.result.status for event in events if isinstance(event, CallFinished)] == [status, status]
+    assert (tmp_path / name).read_text() == ("pum\n" if agreed else "plum\n")
+    assert len(user.questions) == 1 and str(tmp_path / name.partition("/")[0]) in user.questions[0]

@@ -112,7 +112,8 @@ class UpdateWriter:
             progress.title = well_formed(describe_trial(call, result))
         else:
             progress.status = "completed" if went_well(result) else "failed"
-            progress.content = diff_content(edits) or [verbatim_content(result.diff or result.text)]
+            shown = result.diff if result.diff and not result.ran else result.text
+            progress.content = diff_content(edits) or [verbatim_content(shown)]
             progress.locations = locations_of(edits) or None
         self.outbox.put(progress)
 

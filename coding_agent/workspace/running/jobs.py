@@ -8,6 +8,7 @@ from pathlib import Path
 
 from coding_agent.core.errors import ToolError
 from coding_agent.workspace.running.networks import HostNetwork, Network, PrivateNetwork
+from coding_agent.workspace.running.output import Output
 from coding_agent.workspace.running.ports import Switchboard
 from coding_agent.workspace.running.processes import Finished, Process
 
@@ -53,6 +54,7 @@ class Jobs:
 
     def __init__(self) -> None:
         self.ports = Switchboard()
+        self.latest: Output | None = None  # Of the command or job that was started last, for the user to watch.
         self._jobs: dict[int, _Started] = {}
 
     async def run(self, startup: Startup, timeout: float) -> Finished:
@@ -105,10 +107,12 @@ class Jobs:
         argv = [*startup.confinement, *(network.with_helper(startup.argv) if network else startup.argv)]
         inherited = [network.far_end.fileno()] if network else []
         try:
-            return await Process.start(argv, startup.folder, startup.env, keep_bytes, inherited)
+            process = await Process.start(argv, startup.folder, startup.env, keep_bytes, inherited)
         finally:
             if network:
                 network.far_end.close()
+        self.latest = process.output
+        return process
 
     async def _serve(self, process: Process, network: Network) -> None:
         async with self.ports.connecting(network, is_job=True):

@@ -30,6 +30,10 @@ class Output:
             return _plain(_joined(head, tail, self._breaks))
         return _plain(head + tail)
 
+    def end(self, size: int) -> str:
+        """The last `size` bytes, which are cheap enough to draw many times a second."""
+        return _plain(bytes(self._head[-size:] + self._tail[-size:])[-size:])
+
 
 def shorten(text: str, size: int) -> str:
     """At most about `size` bytes. The end gets the most, since that is where a failure is summed up."""
