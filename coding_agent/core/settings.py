@@ -10,6 +10,15 @@ Mode = Literal["plan", "ask", "edit", "auto"]
 ProtocolName = Literal["native", "guided"]
 ProviderName = Literal["ollama", "openai", "anthropic"]
 SandboxSetting = Literal["on", "network", "off"]
+HookEvent = Literal["PreToolUse", "PostToolUse", "Stop"]
+
+
+@dataclass(frozen=True)
+class Hook:
+    event: HookEvent
+    command: str
+    matcher: str = ""  # A regular expression for the tool's whole name. Empty for every tool.
+    timeout: int = 60
 
 
 @dataclass(frozen=True)
@@ -25,6 +34,10 @@ class Settings:
     mode: Mode = "ask"
     max_steps: int = 100
     allow: tuple[str, ...] = ()
+    deny: tuple[str, ...] = ()
+    formatters: dict[str, str] = field(default_factory=dict)  # Commands by glob. The first that matches is used.
+    hooks: tuple[Hook, ...] = ()
+    other_agents: bool = True  # Whether their settings files are searched for deny rules and hooks.
     add_dirs: tuple[Path, ...] = ()
     check: str | None = None  # A command, or "off". None looks for the project's tests.
     sandbox: SandboxSetting = "on"

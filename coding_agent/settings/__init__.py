@@ -2,12 +2,14 @@
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from coding_agent.core.errors import UsageError
 from coding_agent.core.settings import Settings
 from coding_agent.settings.keys import KEYS
+from coding_agent.settings.other_agents import adopt_deny_rules
 from coding_agent.settings.sources import (
     SettingsSource,
     from_dotenv,
@@ -47,7 +49,10 @@ def load_settings(
 
     sources += [from_toml(config_file()), from_mcp_json(config_file().with_name("mcp.json"))]
     trusted = trust or bool(gate.accepted and not gate.refused)
-    return Settings(**_merge(sources), project=project, trusted=trusted, remember_model=remember_model)
+    settings = Settings(**_merge(sources), project=project, trusted=trusted, remember_model=remember_model)
+    if not settings.other_agents:
+        return settings
+    return replace(settings, deny=settings.deny + adopt_deny_rules(project, warn))
 
 
 def _project(sources: Sequence[SettingsSource], cwd: Path) -> Path:
@@ -68,11 +73,14 @@ def _merge(sources: Sequence[SettingsSource]) -> dict[str, Any]:
             match entry.name:
                 case "project":
                     pass
-                case "allow":
+                case "allow" | "deny" | "hooks":
                     fields[field] = fields.get(field, ()) + source.parse(entry)
                 case "add_dir":
                     folders = [_folder(source.folder / path, entry.spelling) for path in source.parse(entry)]
                     fields[field] = (*fields.get(field, ()), *folders)
+                case "format":
+                    earlier = fields.get(field, {})
+                    fields[field] = earlier | source.parse(entry) | earlier  # Earlier ones stay first, and win.
                 case "mcp_servers":
                     fields[field] = source.parse(entry) | fields.get(field, {})
                 case _ if field not in fields and (uses_ollama or not entry.for_ollama_only):

@@ -7,6 +7,9 @@ from typing import Any, get_args
 
 from coding_agent.core.messages import Json
 from coding_agent.core.settings import ProviderName
+from coding_agent.guard.deny import check_rule
+from coding_agent.guard.globs import check_glob
+from coding_agent.settings.hooks import parse_hooks
 
 SMALLEST_WINDOW = 2048
 PROVIDERS = get_args(ProviderName)
@@ -66,6 +69,28 @@ def servers(value: object) -> dict[str, Json]:
     return value
 
 
+def deny_rule(value: object) -> str:
+    rule = text(value)
+    try:
+        check_rule(rule)
+    except ValueError:
+        forms = "a command's first words, edit:GLOB, read:GLOB, web:HOST or mcp:SERVER"
+        raise ValueError(f"a list of rules, each of which is {forms} ({rule!r:.80} is none of these)") from None
+    return rule
+
+
+def formatters(value: object) -> dict[str, str]:
+    expected = ValueError('a table of commands by glob, as in "*.py" = "ruff format"')
+    if not isinstance(value, dict):
+        raise expected
+    try:
+        for glob in value:
+            check_glob(glob)
+        return {glob: text(command) for glob, command in value.items()}
+    except ValueError:
+        raise expected from None
+
+
 def _word(value: object) -> str:
     """A choice as it is compared, with true and false standing for on and off."""
     word = str(value).strip().lower()
@@ -92,6 +117,10 @@ KEYS = {
     "stall_seconds": Key("stall_seconds", at_least(1), "CODING_AGENT_STALL_SECONDS"),
     "think": Key("think", one_of(*THINK_LEVELS), "CODING_AGENT_THINK"),
     "allow": Key("allow", list_of(text), needs_trust=True),
+    "deny": Key("deny", list_of(deny_rule)),
+    "format": Key("formatters", formatters, needs_trust=True),
+    "hooks": Key("hooks", parse_hooks, needs_trust=True),
+    "other_agents": Key("other_agents", switch, needs_trust=True),
     "add_dir": Key("add_dirs", list_of(path), needs_trust=True),
     "check": Key("check", command_or_off, "CODING_AGENT_CHECK", needs_trust=True),
     "sandbox": Key("sandbox", one_of("on", "network", "off"), "CODING_AGENT_SANDBOX", needs_trust=True),

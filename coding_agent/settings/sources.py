@@ -16,7 +16,7 @@ from coding_agent.settings.keys import KEYS, VARIABLES
 
 LARGEST_FILE = 1_000_000
 _OTHER_SPELLINGS = {"mcpServers": "mcp_servers", "add_dirs": "add_dir"}
-_ADDING_UP = ("allow", "add_dir", "mcp_servers")
+_ADDING_UP = ("allow", "deny", "format", "hooks", "add_dir", "mcp_servers")
 _NOT_IN_FILES = {"project": "Use -C or PROJECT_DIR.", "yes": "Use --yes."}
 
 
@@ -83,7 +83,7 @@ def from_dotenv(file: Path) -> SettingsSource:
 
 
 def from_toml(file: Path) -> SettingsSource:
-    entries = [Setting(_name(key, str(file)), key, value) for key, value in _load(file, tomllib.loads).items()]
+    entries = [Setting(_name(key, str(file)), key, value) for key, value in load_table(file, tomllib.loads).items()]
     for entry in entries:
         if entry.name in _NOT_IN_FILES:
             raise UsageError(f"{entry.spelling} cannot be set in {file}. {_NOT_IN_FILES[entry.name]}")
@@ -92,7 +92,7 @@ def from_toml(file: Path) -> SettingsSource:
 
 def from_mcp_json(file: Path) -> SettingsSource:
     """Other programs read this file too, so other keys are not ours to judge."""
-    servers = _load(file, lambda text: json.loads(plain_json(text).strip() or "{}")).get("mcpServers")
+    servers = load_json(file).get("mcpServers")
     return SettingsSource((Setting("mcp_servers", "mcpServers", servers),) if servers else (), file.parent, file)
 
 
@@ -119,7 +119,13 @@ def _unknown(key: str, where: str, known: list[str]) -> UsageError:
     return UsageError(f"Unknown setting {key!r} in {where}. {hint}")
 
 
-def _load(file: Path, loads: Callable[[str], object]) -> dict[str, object]:
+def load_json(file: Path) -> dict[str, object]:
+    """Comments and trailing commas are allowed, as in editors' settings."""
+    return load_table(file, lambda text: json.loads(plain_json(text).strip() or "{}"))
+
+
+def load_table(file: Path, loads: Callable[[str], object]) -> dict[str, object]:
+    """Return what the file holds, or raise a UsageError. A missing file holds nothing."""
     try:
         content = _read(file)
         table = loads(content) if content.strip() else {}

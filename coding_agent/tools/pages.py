@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from coding_agent.core.budget import Budget
 
 _FOOTER_BYTES = 200
+MAX_LINE_LENGTH = 400
 
 
 def page_bytes(budget: Budget) -> int:
@@ -20,6 +21,19 @@ def fitting(lines: Iterable[str], room: int) -> list[str]:
             break
         kept.append(line)
     return kept
+
+
+def split_long_lines(lines: Iterable[str], length: int = MAX_LINE_LENGTH) -> list[str]:
+    """Break long lines, at a space where there is one, so that paging by lines reaches all of a text."""
+    pieces = []
+    for line in lines:
+        start = 0
+        while len(line) - start > length:
+            end = line.rfind(" ", start + 1, start + length) + 1 or start + length
+            pieces.append(line[start:end])
+            start = end
+        pieces.append(line[start:])
+    return pieces
 
 
 def fitted(lines: list[str], budget: Budget) -> str:
