@@ -1,10 +1,11 @@
 """Have a release write down what later versions must keep. Run it in that release's checkout, with its Python:
 
-    PYTHONPATH=. .venv/bin/python path/to/record.py path/to/tests/released/VERSION
+    PYTHONPATH=. .venv/bin/python tests/released/record.py tests/released/VERSION
 
 What it writes is never edited. A release with a new format gets a folder of its own.
 """
 
+import base64
 import inspect
 import json
 import os
@@ -22,8 +23,9 @@ from coding_agent import cli, run_task
 from coding_agent.frontends.library import TaskResult
 from coding_agent.settings import load_settings
 from coding_agent.storage.places import data_dir, project_dir
+from tests.released.flags import settings_from
 from tests.support.ollama import Model, ScriptedOllama, call, fail, say
-from tests.support.terminal import CTRL_D, Terminal
+from tests.support.terminal import CTRL_C, CTRL_D, Terminal
 
 PROJECT = Path("/tmp/ledger")  # Stored paths are absolute, so they must say nothing of the machine.
 FILES = {
@@ -31,6 +33,7 @@ FILES = {
     "ledger.py": "def total(prices):\r\n    return sum(prices) - 1  # café\r\n",
     "stock.py": "def double(n):\n    return n + 2\n",
 }
+PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
 WRITE = call("write_file", path="a.txt", content="x\n")
 RUNS = {
     "answered": (
@@ -50,6 +53,7 @@ COMMAND_LINES = [
     "--mode ask --allow a --allow b --add-dir . --add-dir .. --check off --sandbox on --max-steps 3",
     "setup --from owner/model",
     "undo --force",
+    "bench --all --output json",
     *cli.SUBCOMMANDS,
 ]
 VARIABLES = {
@@ -63,6 +67,7 @@ VARIABLES = {
     "CODING_AGENT_THINK": "max",
     "CODING_AGENT_CHECK": "make test",
     "CODING_AGENT_SANDBOX": "network",
+    "CODING_AGENT_STALL_SECONDS": "30",
     "PROJECT_DIR": "/",
 }
 CONFIG = """\
@@ -80,6 +85,7 @@ check = "off"
 sandbox = "off"
 embeddings = false
 diagnostics = false
+stall-seconds = 600
 
 [mcpServers.notes]
 command = "notes-server"
@@ -118,13 +124,40 @@ def native_conversation(server):
         assert terminal.exit_status() == 0
 
 
+def rewound_conversation(server):
+    """With an image in a message and one in a result, a to-do list, and a message that was taken back."""
+    image = PROJECT / "logo.png"
+    image.write_bytes(base64.b64decode(PNG))
+    server.script += [call("read_file", path="logo.png"), call("todo", items=["[x] Look", "[ ] Redraw the logo"])]
+    server.script += [say("It is one pixel."), say("Purple, then.")]
+    with Terminal(PROJECT, environment=server.environment) as terminal:
+        terminal.wait_for("edit mode")
+        terminal.ask("Describe @logo.png for me", "It is one pixel.")
+        terminal.ask("Think of it in purple", "Purple, then.")
+        terminal.ask("/rewind 2", "back to before message 2")
+        terminal.press(CTRL_C + CTRL_D)
+        assert terminal.exit_status() == 0
+    image.unlink()
+
+
+def conversation_ids():
+    return {file.stem for file in project_dir(PROJECT).glob("conversations/*.jsonl")}
+
+
 def small_model(body):
-    if schema := body.get("format"):
-        return say(json.dumps({key: field.get("enum", [""])[0] for key, field in schema["properties"].items()}))
+    fields = body.get("format", {}).get("properties", {})
     last = body["messages"][-1]
+    if "parts" in fields:
+        return say(json.dumps({"do": "fix", "parts": [{"fix": "fix double()"}]}))
+    if fields:
+        return say(json.dumps({key: field.get("enum", [""])[0] for key, field in fields.items()}))
     if last["role"] == "user":
         return say("It is `double`.")
-    return say(" it added" if last["content"].endswith("Fixed:") else "def double(n):\n    return n * 2")
+    if last["content"].endswith("Fixed:"):
+        return say(" it added")
+    if last["content"].startswith("```"):
+        return say("def double(n):\n    return n * 2")
+    return say("stock.py`")
 
 
 def record_data(target):
@@ -132,8 +165,11 @@ def record_data(target):
     for name, text in FILES.items():
         (PROJECT / name).write_bytes(text.encode())
     states = [project_files()]
-    with ScriptedOllama(models=[Model(capabilities=("completion", "tools", "thinking"))]) as server:
+    with ScriptedOllama(models=[Model(capabilities=("completion", "tools", "thinking", "vision"))]) as server:
         native_conversation(server)
+        [native] = conversation_ids()
+        rewound_conversation(server)
+        [rewound] = conversation_ids() - {native}
         states.append(project_files())
         server.script += [small_model] * 20
         task = "fix double(), it gives 7 for 5"
@@ -142,7 +178,6 @@ def record_data(target):
         assert guided["files_changed"] == ["stock.py"], guided
         run(PROJECT, server, "index").check_returncode()
     state = project_dir(PROJECT)
-    [native] = {file.stem for file in state.glob("conversations/*.jsonl")} - {guided["session"]}
     for file in state.glob("*.sqlite"):
         with closing(sqlite3.connect(file)) as database:
             database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -151,7 +186,7 @@ def record_data(target):
         shutil.copyfile(file, target / "state" / file.relative_to(state))
     shutil.copyfile(data_dir() / "preferences.json", target / "preferences.json")
     shutil.rmtree(PROJECT)
-    conversations = {"native": native, "guided": guided["session"]}
+    conversations = {"native": native, "rewound": rewound, "guided": guided["session"]}
     return {"path": str(PROJECT), "server": server.url, "conversations": conversations, "files_by_turn": states}
 
 
@@ -173,11 +208,16 @@ def record_settings(variables, config):
     return {"variables": variables, "config": config, "settings": settings}
 
 
+def record_flags(line):
+    with tempfile.TemporaryDirectory() as folder:
+        return settings_from(line, Path(folder))
+
+
 def record_interface():
     runs = {name: record_run(*RUNS[name], "json") for name in RUNS}
-    assert all(cli.main([*line.split(), "--version"]) == 0 for line in COMMAND_LINES)
     return {
         "command_lines": COMMAND_LINES,
+        "flags": {line: record_flags(line) for line in COMMAND_LINES if line != "acp"},
         "settings": [record_settings({}, ""), record_settings(VARIABLES, ""), record_settings({}, CONFIG)],
         "run_task": [
             str(each.replace(annotation=each.empty)) for each in inspect.signature(run_task).parameters.values()

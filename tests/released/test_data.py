@@ -12,33 +12,44 @@ import pytest
 from coding_agent.app import open_workbench
 from coding_agent.core.settings import Settings
 from coding_agent.storage.places import data_dir, project_dir
+from tests.released.record import PNG
 from tests.support.ollama import MODEL, Model, ScriptedOllama, call, say
 from tests.support.terminal import UP, Terminal
 
-RELEASE = Path(__file__).with_name("0.1.0")
-RECORD = json.loads((RELEASE / "project.json").read_text())
-AT_FIRST, AFTER_NATIVE, AFTER_GUIDED = RECORD["files_by_turn"]
+RELEASES = [file.parent for file in sorted(Path(__file__).parent.glob("*/project.json"))]
+
+
+@pytest.fixture(params=RELEASES, ids=lambda release: release.name)
+def release(request):
+    return request.param
+
+
+@pytest.fixture
+def record(release):
+    return json.loads((release / "project.json").read_text())
 
 
 @pytest.fixture
 def server():
-    with ScriptedOllama(models=[Model("qwen3-coder:30b"), Model()]) as server:
+    with ScriptedOllama(
+        models=[Model("qwen3-coder:30b"), Model(capabilities=("completion", "tools", "vision"))]
+    ) as server:
         yield server
 
 
 @pytest.fixture
-def project(tmp_path, server):
+def project(tmp_path, server, release, record):
     """The project and the data as the release left them. Only the project's path and the server's port differ."""
     root = tmp_path.resolve()
-    for name, text in AFTER_GUIDED.items():
+    for name, text in record["files_by_turn"][-1].items():
         (root / name).write_bytes(text.encode())
         (root / name).chmod(0o644)
-    state = shutil.copytree(RELEASE / "state", project_dir(root), dirs_exist_ok=True)
+    state = shutil.copytree(release / "state", project_dir(root), dirs_exist_ok=True)
     with closing(sqlite3.connect(state / "checkpoints.sqlite")) as store, store:
-        store.execute("UPDATE turns SET changes = replace(changes, ?, ?)", (RECORD["path"], str(root)))
-        store.execute("UPDATE folders SET path = ? WHERE path = ?", (os.fsencode(root), RECORD["path"].encode()))
-    preferences = (RELEASE / "preferences.json").read_text()
-    (data_dir() / "preferences.json").write_text(preferences.replace(RECORD["server"], server.url))
+        store.execute("UPDATE turns SET changes = replace(changes, ?, ?)", (record["path"], str(root)))
+        store.execute("UPDATE folders SET path = ? WHERE path = ?", (os.fsencode(root), record["path"].encode()))
+    preferences = (release / "preferences.json").read_text()
+    (data_dir() / "preferences.json").write_text(preferences.replace(record["server"], server.url))
     return root
 
 
@@ -46,14 +57,14 @@ def files(project):
     return {path.name: path.read_bytes().decode() for path in project.iterdir()}
 
 
-def test_the_conversations_are_listed(project, server, run):
+def test_the_conversations_are_listed(project, server, run, record):
     listed = run(project, server, "sessions").stdout
-    assert all(conversation in listed for conversation in RECORD["conversations"].values())
+    assert all(conversation in listed for conversation in record["conversations"].values())
     assert "What does total() do?" in listed and "fix double()" in listed
 
 
-def test_a_native_conversation_goes_on_with_its_digest_calls_and_results(project, server, run):
-    conversation = RECORD["conversations"]["native"]
+def test_a_native_conversation_goes_on_with_its_digest_calls_and_results(project, server, run, record):
+    conversation = record["conversations"]["native"]
     file = project_dir(project) / "conversations" / f"{conversation}.jsonl"
     stored = file.read_bytes()
     server.script.append(say("You are welcome."))
@@ -67,8 +78,8 @@ def test_a_native_conversation_goes_on_with_its_digest_calls_and_results(project
 
 
 @pytest.mark.parametrize("protocol", ["guided", "native"])
-def test_a_guided_conversation_is_shown_and_takes_a_next_message(project, server, protocol):
-    conversation = RECORD["conversations"]["guided"]
+def test_a_guided_conversation_is_shown_and_takes_a_next_message(project, server, protocol, record):
+    conversation = record["conversations"]["guided"]
     flags = ("--resume", conversation, "--tool-calls", protocol)
     with Terminal(project, *flags, environment=server.environment) as terminal:
         terminal.wait_for(lambda: "fix double(), it gives 7 for 5" in terminal.text and terminal.idle)
@@ -78,8 +89,16 @@ def test_a_guided_conversation_is_shown_and_takes_a_next_message(project, server
     assert "What does it return now?" in (project_dir(project) / "conversations" / f"{conversation}.jsonl").read_text()
 
 
-def test_each_turn_is_undone_to_the_byte(project, server, run):
-    for earlier in (AFTER_NATIVE, AT_FIRST):
+@pytest.mark.parametrize("release", RELEASES[1:], ids=lambda release: release.name)
+def test_a_rewound_conversation_goes_on_with_its_images(project, server, run, record):
+    finished = run(project, server, "--resume", record["conversations"]["rewound"], "-p", "Go on.")
+    assert finished.returncode == 0
+    assert "Redraw the logo" in json.dumps(server.requests[0]) and "purple" not in server.sent.lower()
+    assert [image for message in server.requests[0]["messages"] for image in message.get("images", ())] == [PNG, PNG]
+
+
+def test_each_turn_is_undone_to_the_byte(project, server, run, record):
+    for earlier in reversed(record["files_by_turn"][:-1]):
         assert run(project, server, "undo").returncode == 0
         assert files(project) == earlier
 
@@ -88,7 +107,8 @@ def test_trust_holds_until_the_settings_change(project, server, run):
     server.script += [call("write_file", path="a.txt", content="x\n"), say("Written.")]
     assert run(project, server, "-p", "Write a.txt").returncode == 0 and (project / "a.txt").exists()
 
-    (project / ".coding-agent.toml").write_text(AT_FIRST[".coding-agent.toml"].replace("edit", "auto"))
+    settings = project / ".coding-agent.toml"
+    settings.write_text(settings.read_text().replace("edit", "auto"))
     assert "not trusted" in run(project, server, "-p", "Hello").stderr
 
 
@@ -103,12 +123,13 @@ def test_the_last_model_is_used_again(project, server, run):
     assert server.requests[0]["model"] == MODEL
 
 
-def test_up_brings_back_the_last_message(project, server):
+def test_up_brings_back_the_last_message(project, server, release):
+    last = json.loads((release / "state/messages.json").read_text())["messages"][-1]
     with Terminal(project, environment=server.environment) as terminal:
         terminal.wait_for(lambda: terminal.idle)
-        assert "Fix the café total" not in terminal.text
+        assert last not in terminal.text
         terminal.press(UP)
-        terminal.wait_for("Fix the café total")
+        terminal.wait_for(last)
 
 
 async def test_the_index_answers(project):

@@ -2,17 +2,21 @@
 
 import inspect
 import json
+import subprocess
 from dataclasses import asdict
 from pathlib import Path
 
 import pytest
 
-from coding_agent import cli, run_task
+from coding_agent import run_task
 from coding_agent.settings import load_settings
+from tests.released.flags import settings_from
 from tests.support.ollama import MODEL, ScriptedOllama
 from tests.support.server import Scripted
 
-RELEASED = json.loads(Path(__file__).with_name("0.1.0").joinpath("interface.json").read_text())
+RELEASES = {
+    file.parent.name: json.loads(file.read_text()) for file in sorted(Path(__file__).parent.glob("*/interface.json"))
+}
 FREE_VALUES = {
     "session",
     "error",
@@ -36,12 +40,37 @@ def promised(fields, released):
     return kept | {key: type(kept[key]) for key in FREE_VALUES & kept.keys()}
 
 
-@pytest.mark.parametrize("line", RELEASED["command_lines"])
-def test_the_commands_and_flags_are_accepted(line):
-    assert cli.main([*line.split(), "--version"]) == 0
+def recorded(topic):
+    """One test case for each entry that any release recorded under the topic."""
+    cases = []
+    for release, interface in RELEASES.items():
+        entries = interface[topic]
+        names = entries if isinstance(entries, dict) else range(len(entries))
+        cases += [pytest.param(entries[name], id=f"{release} {name}") for name in names]
+    return cases
 
 
-@pytest.mark.parametrize("released", RELEASED["settings"], ids=["defaults", "variables", "file"])
+COMMAND_LINES = {line for interface in RELEASES.values() for line in interface["command_lines"]}
+MEANINGS = {line: meaning for interface in RELEASES.values() for line, meaning in interface.get("flags", {}).items()}
+
+
+@pytest.mark.parametrize("line", sorted(COMMAND_LINES - {"acp"}))
+def test_the_commands_and_flags_mean_the_same(line, tmp_path):
+    assert promised(settings_from(line, tmp_path), MEANINGS[line]) == MEANINGS[line]
+
+
+@pytest.mark.parametrize("line", ["--mode fast", "--context many", "--sandbox maybe -p task", "undo --think hard"])
+def test_a_value_that_was_never_released_would_not_pass(line, tmp_path):
+    assert "must be" in settings_from(line, tmp_path)
+
+
+def test_acp_is_served_until_its_input_ends(tmp_path, run):
+    with ScriptedOllama() as server:
+        finished = run(tmp_path, server, "acp", stdin=subprocess.PIPE)
+    assert (finished.returncode, finished.stdout) == (0, "")
+
+
+@pytest.mark.parametrize("released", recorded("settings"))
 def test_settings_mean_the_same(released, tmp_path, monkeypatch):
     (tmp_path / ".coding-agent.toml").write_text(released["config"])
     for name, value in released["variables"].items():
@@ -50,9 +79,8 @@ def test_settings_mean_the_same(released, tmp_path, monkeypatch):
     assert promised(settings, released["settings"]) == released["settings"]
 
 
-@pytest.mark.parametrize("name", RELEASED["runs"])
-def test_a_run_prints_the_same_json_and_exits_alike(name, tmp_path, run):
-    released = RELEASED["runs"][name]
+@pytest.mark.parametrize("released", recorded("runs"))
+def test_a_run_prints_the_same_json_and_exits_alike(released, tmp_path, run):
     with ScriptedOllama(*(Scripted(**reply) for reply in released["replies"])) as server:
         finished = run(tmp_path, server, "--model", MODEL, *released["flags"])
     assert finished.returncode == released["status"]
@@ -64,9 +92,10 @@ def test_a_run_prints_the_same_json_and_exits_alike(name, tmp_path, run):
     assert not list(remaining)
 
 
-def test_run_task_takes_and_returns_the_same(tmp_path):
+@pytest.mark.parametrize("released", RELEASES.values(), ids=list(RELEASES))
+def test_run_task_takes_and_returns_the_same(released, tmp_path):
     parameters = [str(each.replace(annotation=each.empty)) for each in inspect.signature(run_task).parameters.values()]
-    assert parameters[:2] == RELEASED["run_task"][:2] and set(RELEASED["run_task"]) <= set(parameters)
+    assert parameters[:2] == released["run_task"][:2] and set(released["run_task"]) <= set(parameters)
     with ScriptedOllama() as server:
         result = run_task("Go.", tmp_path, host=server.url, model=MODEL, max_steps=3)
-    assert result._asdict() == dict(zip(RELEASED["task_result"], ("Done.", "answered", (), None, None), strict=True))
+    assert result._asdict() == dict(zip(released["task_result"], ("Done.", "answered", (), None, None), strict=True))
