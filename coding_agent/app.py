@@ -16,7 +16,7 @@ from coding_agent.agent.dispatch import Dispatcher
 from coding_agent.agent.guided.protocol import GuidedProtocol
 from coding_agent.agent.guided.turn import Project
 from coding_agent.agent.history import History
-from coding_agent.agent.loop import Loop
+from coding_agent.agent.loop import Agent
 from coding_agent.agent.native import NativeProtocol
 from coding_agent.agent.subtasks import progress_only, subtask_tools
 from coding_agent.code.index import Embedder, Index
@@ -24,7 +24,7 @@ from coding_agent.code.lsp import LanguageServers
 from coding_agent.core.actions import Action, Command, Edit
 from coding_agent.core.budget import Budget
 from coding_agent.core.events import Event, Listener
-from coding_agent.core.ports import Approver, Prepared, Provider
+from coding_agent.core.ports import Approver, Prepared, Provider, TurnProtocol
 from coding_agent.core.settings import Settings
 from coding_agent.core.skills import Skill
 from coding_agent.guard.paths import PathPolicy
@@ -130,7 +130,7 @@ def _wire_conversation(
         assert isinstance(action, Edit | Command), "protocols work out only edits and commands"
         return editor.validated(action) if isinstance(action, Edit) else commands.prepare(action)
 
-    def start_subtask() -> Loop:
+    def start_subtask() -> tuple[Agent, TurnProtocol]:
         return _wire_subtask(bench, provider, batches, briefing, account, progress_only(tell_front_end))
 
     mcp_tools = bench.mcp.choose_tools(tell_front_end)
@@ -140,34 +140,34 @@ def _wire_conversation(
     dispatcher = Dispatcher(tools, prepare, bench.guard, bench.approvals.remember, bench.checkpoints, approver, emit)
     batches, account = Batches(dispatcher, budget, pending, editor.combined), Account(settings.max_steps, approver)
     history = History(emit, log.steps)
-    window = ContextWindow(history, budget, emit, seen.forget_all)
-    checks = Checks(settings.check, paths, bench.tree, bench.checkpoints, history, budget)
+    agent = Agent(provider, batches, history, emit, account, bench.budget)
+    window = ContextWindow(agent, budget, seen.forget_all)
+    checks = Checks(settings.check, paths, bench.tree, bench.checkpoints, agent, budget)
     instructions = project_instructions(paths, budget)
     attacher = Attacher(paths, bench.index, budget)
     briefing = Briefing(paths, bench.tree, budget, attacher, dispatcher.observe, bench.sandbox.state, settings.check)
     context = "\n\n".join(filter(None, [skill_catalog(skills, budget), instructions]))
-    native = NativeProtocol(model, history, window, budget, dispatcher.schemas, checks, briefing, context, emit)
+    native = NativeProtocol(agent, window, budget, dispatcher.schemas, checks, briefing, context)
     offered = [tool.schema for tool in mcp_tools]
     project = Project(
-        paths, bench.tree, bench.index, bench.language_servers, bench.sandbox, settings.diagnostics, offered
+        agent, paths, bench.tree, bench.index, bench.language_servers, bench.sandbox, settings.diagnostics, offered
     )
     guided = GuidedProtocol(model, history, window, budget, bench.guard, project, checks, instructions)
     protocol = choose_protocol(settings.tool_calls, model, native, guided, emit)
-    return Conversation(log, emit, history, window, batches, account, checks, protocol, native)
+    return Conversation(log, emit, history, window, batches, agent, checks, protocol, native)
 
 
 def _wire_subtask(
     bench: Workbench, provider: Provider, main: Batches, briefing: Briefing, account: Account, emit: Listener
-) -> Loop:
+) -> tuple[Agent, TurnProtocol]:
     """A history, a window and reading tools of its own, under the turn's guard and step limit."""
     paths, seen, history = bench.paths, SeenFiles(), History(emit)
     budget = Budget(bench.budget.window, bench.budget.bytes_per_token)
     symbols = Symbols(paths, bench.tree, bench.index, bench.language_servers, budget)
     dispatcher = replace(main.dispatcher, tools=reading_tools(paths, bench.tree, seen, budget, symbols), emit=emit)
-    window = ContextWindow(history, budget, emit, seen.forget_all)
-    checks = Checks("off", paths, bench.tree, bench.checkpoints, history, budget)
+    agent = Agent(provider, replace(main, dispatcher=dispatcher, budget=budget), history, emit, account, bench.budget)
+    window = ContextWindow(agent, budget, seen.forget_all)
+    checks = Checks("off", paths, bench.tree, bench.checkpoints, agent, budget)
     instructions = project_instructions(paths, budget)
-    native = NativeProtocol(
-        provider.model, history, window, budget, dispatcher.schemas, checks, briefing, instructions, emit
-    )
-    return Loop(native, provider, replace(main, dispatcher=dispatcher, budget=budget), history, emit, account)
+    native = NativeProtocol(agent, window, budget, dispatcher.schemas, checks, briefing, instructions)
+    return agent, native

@@ -6,18 +6,16 @@ from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, replace
 from typing import Self
 
-from coding_agent.agent.account import Account
 from coding_agent.agent.batches import Batches
 from coding_agent.agent.checks import Checks
 from coding_agent.agent.context.window import ContextWindow
 from coding_agent.agent.history import History
-from coding_agent.agent.loop import Loop, no_vision
+from coding_agent.agent.loop import Agent, no_vision
 from coding_agent.agent.report import report_turn
 from coding_agent.core.errors import AgentError, ContextOverflow, ToolError
 from coding_agent.core.events import Listener, Notice, TodosChanged, TurnEnded, TurnStarted
-from coding_agent.core.history import Step, Task, Todo, TurnReport
+from coding_agent.core.history import Ending, Step, Task, Todo, TurnReport
 from coding_agent.core.messages import Image
-from coding_agent.core.moves import Ending, Moves
 from coding_agent.core.ports import Provider, TurnProtocol
 from coding_agent.core.settings import Settings
 from coding_agent.providers import connect
@@ -40,7 +38,7 @@ class Conversation:
     history: History
     window: ContextWindow
     batches: Batches
-    account: Account
+    agent: Agent
     checks: Checks
     protocol: TurnProtocol
     native: TurnProtocol  # For a message with images, which no other protocol sends.
@@ -102,9 +100,9 @@ class Session:
 
         The images are by default those that the text names with @ or by a full path.
         """
-        conversation, bench, loop = self._conversation, self.workbench, self._loop()
+        conversation, bench = self._conversation, self.workbench
         conversation.emit(TurnStarted(text))
-        conversation.history.begin_turn()
+        conversation.agent.begin_turn()
         conversation.history.masking.spare(text)
         conversation.checks.begin_turn(text)
         bench.checkpoints.begin_turn(text)
@@ -113,10 +111,10 @@ class Session:
         self._running, planning = True, bench.guard.mode == "plan"
         try:
             task = Task(text, (*self._notes, *self._mode_note(), *attachments), self._visible(text, images), planning)
-            loop.protocol = conversation.native if task.images else self.protocol
-            self.window.admit(loop.protocol, task)
+            protocol = conversation.native if task.images else self.protocol
+            self.window.admit(protocol, task)
             self._notes.clear()
-            ending = await loop.play(loop.protocol.play(task))
+            ending = await conversation.agent.play(protocol, task)
         except (AgentError, ToolError) as failure:
             error = str(failure)
         except asyncio.CancelledError:
@@ -126,7 +124,7 @@ class Session:
             self._running = False
             bench.index.resume()
             self._tell_of_index()
-            report = await report_turn(ending, loop, bench.checkpoints, bench.paths)
+            report = await report_turn(ending, conversation.agent, bench.checkpoints, bench.paths)
             report = replace(report, session=self.id, error=error)
             conversation.emit(TurnEnded(report))
         return report
@@ -168,15 +166,11 @@ class Session:
     async def warm_up(self) -> None:
         self.workbench.index.start()
         with suppress(ContextOverflow):  # A resumed conversation may be too long. Its first turn compacts it.
-            await self.provider.warm_up(self.history.masking.applied_to(self.protocol.request()))
+            await self.provider.warm_up(self.history.masking.applied_to(self.protocol.opening()))
         self._follow_window()
 
     async def compact(self) -> None:
-        def moves() -> Moves[Ending]:
-            yield from self.window.compact(self.protocol)
-            return Ending("")
-
-        await self._loop().play(moves())
+        await self.window.compact(self.protocol)
 
     def clear(self) -> None:
         self._conversation.log.close()
@@ -196,12 +190,6 @@ class Session:
                 self.history.record(Step(prompt="\n\n".join(self._notes)))
         self._conversation.log.close()
         await self.resources.aclose()
-
-    def _loop(self) -> Loop:
-        parts = self._conversation
-        parts.account.reset()
-        driven = (parts.protocol, self.provider, parts.batches, parts.history, parts.emit)
-        return Loop(*driven, parts.account, after_request=self._follow_window)
 
     def _visible(self, text: str, images: Sequence[Image] | None) -> tuple[Image, ...]:
         named = dict.fromkeys(named_images(text, self.workbench.paths.root)) if images is None else {}

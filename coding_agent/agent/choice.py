@@ -2,9 +2,8 @@
 
 from coding_agent.agent.native import CallsKeepFailing
 from coding_agent.core.events import Listener, Notice
-from coding_agent.core.history import Task
+from coding_agent.core.history import Ending, Task
 from coding_agent.core.messages import SMALL_MODEL, ModelInfo, Request
-from coding_agent.core.moves import Ending, Moves
 from coding_agent.core.ports import TurnProtocol
 from coding_agent.storage.preferences import recall, recall_protocol, remember
 
@@ -61,10 +60,13 @@ class _NativeThenGuided:
     def request(self) -> Request:
         return self._current.request()
 
-    def play(self, task: Task) -> Moves[Ending]:
-        ending = yield from self._current.play(task)
+    def opening(self) -> Request:
+        return self._current.opening()
+
+    async def play(self, task: Task) -> Ending:
+        ending = await self._current.play(task)
         if not isinstance(ending, CallsKeepFailing):
             return ending
         self._emit(Notice("The model's tool calls keep failing, so it is guided from here on.", warning=True))
         self._current = self._guided
-        return (yield from self._guided.play(task))
+        return await self._guided.play(task)

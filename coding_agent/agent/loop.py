@@ -1,16 +1,15 @@
-"""The loop: ask the protocol for its next move, carry it out, and hand back the outcome."""
+"""The two things that a protocol can do: ask the model, and run a step's calls."""
 
-from collections.abc import Callable
-from contextlib import closing
 from dataclasses import dataclass, field, replace
 
 from coding_agent.agent.account import Account, StepLimitReached
 from coding_agent.agent.history import History
 from coding_agent.agent.replies import receive
-from coding_agent.core.events import Listener, Notice
-from coding_agent.core.history import Exchange, Step, ToolResult
-from coding_agent.core.messages import ModelInfo, Reply
-from coding_agent.core.moves import Act, Ask, Ending, Move, Moves, Wait
+from coding_agent.core.actions import Action
+from coding_agent.core.budget import Budget
+from coding_agent.core.events import Listener, Notice, Steered
+from coding_agent.core.history import Ending, Exchange, Step, Task, ToolResult
+from coding_agent.core.messages import Message, ModelInfo, Reply, Request
 from coding_agent.core.ports import CallRunner, Provider, TurnProtocol
 
 CANCELLED = ToolResult("Cancelled: the turn was stopped before this call finished.", "cancelled")
@@ -21,68 +20,71 @@ def no_vision(model: ModelInfo) -> Notice:
 
 
 @dataclass
-class Loop:
-    """Plays one turn, or one sub-task."""
+class Agent:
+    """Serves one conversation, or one sub-task."""
 
-    protocol: TurnProtocol
     provider: Provider
     batches: CallRunner
     history: History
     emit: Listener
     account: Account
-    after_request: Callable[[], None] = lambda: None
-    steps: list[Step] = field(default_factory=list)
+    budget: Budget
+    steps: list[Step] = field(default_factory=list)  # Those of the turn in hand.
+    _protocol: TurnProtocol | None = None
     _exchanges: list[Exchange] = field(default_factory=list)
 
-    async def play(self, moves: Moves[Ending]) -> Ending:
-        with closing(moves):
-            try:
-                move = next(moves)
-                while True:
-                    try:
-                        outcome = await self._carry_out(move)
-                    except Exception as error:
-                        move = moves.throw(error)
-                    else:
-                        move = moves.send(outcome)
-            except StopIteration as stop:
-                ending: Ending = stop.value
-                return ending
-            except StepLimitReached:
-                return Ending(f"Stopped unfinished after {self.account.calls} tool calls (--max-steps).", "step_limit")
+    def begin_turn(self) -> None:
+        self.steps, self._exchanges = [], []
+        self.account.reset()
+        self.history.begin_turn()
 
-    async def _carry_out(self, move: Move) -> object:
-        match move:
-            case Ask():
-                return await self._ask(move)
-            case Act():
-                return await self._act(move)
-            case Wait():
-                return await move.lookup
-
-    async def _ask(self, move: Ask) -> Reply:
+    async def play(self, protocol: TurnProtocol, task: Task) -> Ending:
+        """Have the protocol do the task, within the step limit."""
+        self._protocol = protocol
         try:
-            reply = await receive(self.provider, self.history.masking.applied_to(move.request), self.emit)
+            return await protocol.play(task)
+        except StepLimitReached:
+            return Ending(f"Stopped unfinished after {self.account.calls} tool calls (--max-steps).", "step_limit")
         finally:
-            self.after_request()
+            self._protocol = None
+
+    async def ask(self, request: Request, tail: tuple[Message, ...] = ()) -> Reply:
+        """Stream a reply. `tail` is the request's last messages, if they are scratch that the history lacks."""
+        try:
+            reply = await receive(self.provider, self.history.masking.applied_to(request), self.emit)
+        finally:
+            self.budget.window = self.provider.model.window  # It steps down if the loaded model does not fit.
         self.account.usage += reply.usage
-        provider = self.provider.model.provider
-        self._exchanges.append(Exchange(self.protocol.name, provider, move.tail, reply.message, reply.usage))
+        if self._protocol:
+            provider = self.provider.model.provider
+            self._exchanges.append(Exchange(self._protocol.name, provider, tail, reply.message, reply.usage))
         return reply
 
-    async def _act(self, move: Act) -> tuple[ToolResult, ...]:
-        step, results = move.step, list[ToolResult]()
+    async def run(self, step: Step, action: Action | None = None) -> tuple[ToolResult, ...]:
+        """Run the step's calls and record it. `action` is what its one call stands for, if code has worked that out."""
+        results: list[ToolResult] = []
         try:
             while waiting := step.calls[len(results) :]:
                 allowed = len(waiting) if step.hidden else await self.account.spend(len(waiting))
-                async for result in self.batches.run(waiting[:allowed], move.action):
+                async for result in self.batches.run(waiting[:allowed], action):
                     results.append(result)
         finally:
             # However the step ends, each call has a result, so the history stays valid.
-            self._record(replace(step, results=(*results, *[CANCELLED] * (len(step.calls) - len(results)))))
+            missing = len(step.calls) - len(results)
+            self._record(replace(step, results=(*results, *[CANCELLED] * missing)))
         if any(result.images for result in results) and not self.provider.model.vision:
             self.emit(no_vision(self.provider.model))
         return tuple(results)
+
+    async def take_corrections(self) -> list[str]:
+        """Record and return what the user has typed since the model was last asked."""
+        corrections = []
+        while self.history.unread:
+            text = self.history.unread.popleft()
+            self.emit(Steered(text))
+            await self.run(Step(prompt=text, correction=text))
+            corrections.append(text)
+        return corrections
 
     def _record(self, step: Step) -> None:
         if step.task and any(earlier.task for earlier in self.steps):  # Another protocol has taken over the turn.

@@ -1,17 +1,16 @@
 """Our own record of a turn, made from what ran and not from what the model says."""
 
-from coding_agent.agent.loop import Loop
+from coding_agent.agent.loop import Agent
 from coding_agent.core.errors import AgentError
-from coding_agent.core.history import Step, TurnReport
-from coding_agent.core.moves import Ending
+from coding_agent.core.history import Ending, Step, TurnReport
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.workspace.checkpoints import Checkpoints
 
 
-async def report_turn(ending: Ending, loop: Loop, checkpoints: Checkpoints, paths: PathPolicy) -> TurnReport:
-    results = [result for step in loop.steps if not _is_trial(step) for result in step.results]
+async def report_turn(ending: Ending, agent: Agent, checkpoints: Checkpoints, paths: PathPolicy) -> TurnReport:
+    results = [result for step in agent.steps if not _is_trial(step) for result in step.results]
     # A check that nobody could approve is reported as not run. It does not leave the task unfinished.
-    blocked = any(result.status == "blocked" for step in loop.steps if not step.hidden for result in step.results)
+    blocked = any(result.status == "blocked" for step in agent.steps if not step.hidden for result in step.results)
     try:  # The checkpoints also know what an interrupted call changed, and what was changed back.
         changed = {paths.display(change.path) for change in await checkpoints.changes()}
     except AgentError:
@@ -23,7 +22,7 @@ async def report_turn(ending: Ending, loop: Loop, checkpoints: Checkpoints, path
         files_changed=tuple(sorted(changed)),
         commands=tuple(result.ran for result in results if result.ran),
         check=ending.check,
-        usage=loop.account.usage,
+        usage=agent.account.usage,
     )
 
 

@@ -8,13 +8,13 @@ from pydantic import BaseModel, Field
 
 from coding_agent.agent.account import StepLimitReached
 from coding_agent.agent.context.trimming import clip
-from coding_agent.agent.loop import Loop
+from coding_agent.agent.loop import Agent
 from coding_agent.core.actions import Read, Verdict
 from coding_agent.core.budget import Budget
 from coding_agent.core.errors import ContextOverflow, ToolError
 from coding_agent.core.events import CallFinished, CallStarted, Event, Listener, Notice, Waiting
 from coding_agent.core.history import Status, Task, ToolResult
-from coding_agent.core.ports import Prepared, Tool
+from coding_agent.core.ports import Prepared, Tool, TurnProtocol
 from coding_agent.tools.base import TypedTool, Unadvertised, named
 
 # In a smaller window the sub-task would itself need compacting before it had read enough to save anything.
@@ -31,8 +31,8 @@ class Explore(BaseModel):
     kind: Annotated[str, Unadvertised] = Field("", validation_alias=named("subagent_type agent_type"))
 
 
-def subtask_tools(start: Callable[[], Loop], budget: Budget) -> list[Tool]:
-    """`start` makes the loop of a new sub-task."""
+def subtask_tools(start: Callable[[], tuple[Agent, TurnProtocol]], budget: Budget) -> list[Tool]:
+    """`start` makes the agent and the protocol of a new sub-task."""
 
     async def plan(arguments: Explore) -> Prepared:
         return Prepared(Read(), partial(_answer, start, arguments, budget))
@@ -52,15 +52,17 @@ def progress_only(listener: Listener) -> Listener:
     return emit
 
 
-async def _answer(start: Callable[[], Loop], arguments: Explore, budget: Budget, _: Verdict) -> ToolResult:
-    loop = start()
+async def _answer(
+    start: Callable[[], tuple[Agent, TurnProtocol]], arguments: Explore, budget: Budget, _: Verdict
+) -> ToolResult:
+    agent, protocol = start()
     try:
-        ending = await loop.play(loop.protocol.play(Task(arguments.question, (_ROLE,))))
+        ending = await agent.play(protocol, Task(arguments.question, (_ROLE,)))
     except ContextOverflow as error:
         raise ToolError("The question did not fit the helper's window. Ask a shorter one.") from error
     if ending.stop_reason == "step_limit":
         raise StepLimitReached
-    calls = sum(len(step.calls) for step in loop.steps)
+    calls = sum(len(step.calls) for step in agent.steps)
     note = f"\n[There is no {arguments.kind} helper. This one could only read.]" if arguments.kind else ""
     status: Status = "ok" if ending.stop_reason == "answered" else "failed"
     text = clip(ending.answer, budget.size(budget.result)) + note

@@ -94,6 +94,25 @@ class CheckReport:
     command: str
     outcome: Literal["passed", "failed", "failed_as_before", "not_checked"]
     detail: str = ""
+    reaches_change: bool | None = None  # Whether it runs the changed code. None if that is unknown.
+
+
+@dataclass(frozen=True)
+class Confidence:
+    """How far a change is shown to be right."""
+
+    level: Literal["tested", "likely", "unsure"]
+    evidence: str  # What shows it, or for "unsure", what to look at.
+
+
+@dataclass(frozen=True)
+class Ending:
+    """How a protocol ends a turn."""
+
+    answer: str
+    stop_reason: StopReason = "answered"
+    check: CheckReport | None = None
+    confidence: Confidence | None = None
 
 
 @dataclass(frozen=True)
@@ -109,3 +128,4 @@ class TurnReport:
     session: str = ""
     error: str = ""
     checkpoints: tuple[int, ...] = ()  # The numbers under which its changes are kept for undo.
+    confidence: Confidence | None = None  # None if no file changed.

@@ -63,6 +63,7 @@ class Request:
     prefill: str = ""  # The reply's opening, where the provider can continue one. The reply does not repeat it.
     stop: tuple[str, ...] = ()  # Sent only along with the prefill, since it would cut a reply that lacks it.
     temperature: float | None = None
+    seed: int | None = None  # Makes a sampled reply repeatable, where the server can.
     brief: bool = False  # Skip thinking where the model can, unless the user asked for it.
     shown: bool = True  # Whether the reply is meant for the user's eyes.
 

@@ -6,9 +6,8 @@ from typing import Protocol
 
 from coding_agent.core.actions import Action, Approval, Question, Verdict
 from coding_agent.core.events import Notice, TextStreamed, Waiting
-from coding_agent.core.history import Task, ToolResult
+from coding_agent.core.history import Ending, Task, ToolResult
 from coding_agent.core.messages import Json, ModelInfo, Reply, Request, ToolCall, ToolSchema
-from coding_agent.core.moves import Ending, Moves
 
 Streamed = Waiting | TextStreamed | Notice | Reply
 
@@ -37,8 +36,11 @@ class TurnProtocol(Protocol):
     def request(self) -> Request:
         """The fixed prompt and the history: what every request of this protocol starts with."""
 
-    def play(self, task: Task) -> Moves[Ending]:
-        """Make the moves of one turn, from recording its task to recording its answer."""
+    def opening(self) -> Request:
+        """What the first request of the next turn will start with, so that the server can read it beforehand."""
+
+    async def play(self, task: Task) -> Ending:
+        """Do the work of one turn, from recording its task to recording its answer."""
 
 
 @dataclass(frozen=True)

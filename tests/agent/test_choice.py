@@ -2,17 +2,15 @@ import pytest
 
 from coding_agent.agent.choice import choose_protocol, protocol_reason
 from coding_agent.agent.native import CallsKeepFailing
-from coding_agent.core.history import Task
+from coding_agent.core.history import Ending, Task
 from coding_agent.core.messages import SMALL_MODEL, ModelInfo
-from coding_agent.core.moves import Ending
 
 
 class Ends:
     def __init__(self, name, ending):
         self.name, self.ending = name, ending
 
-    def play(self, task):
-        yield from ()
+    async def play(self, task):
         return self.ending
 
 
@@ -40,9 +38,8 @@ def test_the_first_choice(setting, fields, name):
         ("native", True, CallsKeepFailing("native", "stuck"), "native"),
     ],
 )
-def test_only_failing_calls_move_auto_to_guided(setting, constrains, ending, name):
+async def test_only_failing_calls_move_auto_to_guided(setting, constrains, ending, name):
     model, notices = ModelInfo("m", "ollama", 8192, constrains=constrains), []
     protocol = choose_protocol(setting, model, Ends("native", ending), Ends("guided", Ending("guided")), notices.append)
-    with pytest.raises(StopIteration) as stop:
-        next(protocol.play(Task("Go.")))
-    assert (stop.value.value.answer, protocol.name, bool(notices)) == (name, name, name == "guided")
+    played = await protocol.play(Task("Go."))
+    assert (played.answer, protocol.name, bool(notices)) == (name, name, name == "guided")

@@ -5,11 +5,10 @@ import pytest
 
 from coding_agent.agent.account import Account
 from coding_agent.agent.history import History
-from coding_agent.agent.loop import Loop
-from coding_agent.core.errors import ProviderError, ToolError
-from coding_agent.core.history import Step, ToolResult
+from coding_agent.agent.loop import Agent
+from coding_agent.core.budget import Budget
+from coding_agent.core.history import Ending, Step, Task, ToolResult
 from coding_agent.core.messages import Message, Request, ToolCall
-from coding_agent.core.moves import Ending, act, ask, wait
 from tests.support.provider import ScriptedProvider, says
 
 REQUEST = Request((Message("user", "Hello"),), max_tokens=10)
@@ -32,93 +31,72 @@ class Tools:
         return self.go_on.pop(0)
 
 
-def loop_for(*script, max_steps=100, go_on=(False,)):
+def agent_for(*script, max_steps=100, go_on=(False,)):
     emit, tools = [].append, Tools(go_on)
     account = Account(max_steps, tools)
-    return Loop(SimpleNamespace(name="test"), ScriptedProvider(*script), tools, History(emit), emit, account)
+    return Agent(ScriptedProvider(*script), tools, History(emit), emit, account, Budget(8192))
+
+
+def play(agent, work):
+    return agent.play(SimpleNamespace(name="test", play=lambda task: work()), Task("Go."))
 
 
 def step(*names, **fields):
     return Step(calls=tuple(ToolCall(name, {}) for name in names), **fields)
 
 
-def statuses(loop):
-    return [[result.status for result in step.results] for step in loop.history.steps]
-
-
-async def test_each_move_is_answered_with_its_outcome():
-    def moves():
-        reply = yield from ask(REQUEST)
-        results = yield from act(step("a", "b"))
-        found = yield from wait(asyncio.sleep(0, "c"))
-        return Ending(" ".join([reply.message.content, *(result.text for result in results), found]))
-
-    assert await loop_for(says("Hi")).play(moves()) == Ending("Hi a b c")
+def statuses(agent):
+    return [[result.status for result in step.results] for step in agent.history.steps]
 
 
 async def test_a_protocol_that_takes_over_does_not_record_the_task_again():
-    def moves():
+    async def work():
         for _ in range(2):
-            yield from act(Step(task="Fix it.", prompt="Fix it."))
+            await agent.run(Step(task="Fix it.", prompt="Fix it."))
         return Ending("")
 
-    loop = loop_for()
-    await loop.play(moves())
-    assert [(step.task, step.prompt) for step in loop.history.steps] == [("Fix it.", "Fix it."), ("", "")]
-
-
-async def test_a_protocol_can_handle_the_error_of_any_move():
-    async def missing():
-        raise ToolError("no such file")
-
-    def moves():
-        with pytest.raises(ProviderError):
-            yield from ask(REQUEST)
-        with pytest.raises(ToolError):
-            yield from wait(missing())
-        yield from ask(REQUEST)
-
-    with pytest.raises(ProviderError, match="second"):
-        await loop_for(ProviderError("first"), ProviderError("second")).play(moves())
+    agent = agent_for()
+    await play(agent, work)
+    assert [(step.task, step.prompt) for step in agent.history.steps] == [("Fix it.", "Fix it."), ("", "")]
 
 
 async def test_exchanges_are_stored_with_the_calls_that_they_led_to():
-    def moves():
-        yield from ask(REQUEST)
-        yield from ask(REQUEST)
-        yield from act(step("check", hidden=True))
-        yield from act(step("edit"))
-        yield from act(step("again"))
+    async def work():
+        await agent.ask(REQUEST)
+        await agent.ask(REQUEST)
+        await agent.run(step("check", hidden=True))
+        await agent.run(step("edit"))
+        await agent.run(step("again"))
         return Ending("")
 
-    loop = loop_for(says("one"), says("two"))
-    await loop.play(moves())
-    replies = [[exchange.reply.content for exchange in step.exchanges] for step in loop.history.steps]
+    agent = agent_for(says("one"), says("two"))
+    await play(agent, work)
+    replies = [[exchange.reply.content for exchange in step.exchanges] for step in agent.history.steps]
     assert replies == [[], ["one", "two"], []]
-    assert loop.account.usage.prompt_tokens == 2 * loop.provider.count(REQUEST)
+    assert agent.account.usage.prompt_tokens == 2 * agent.provider.count(REQUEST)
 
 
 async def test_cancelling_leaves_a_result_for_every_call():
-    def moves():
-        yield from act(step("a", "hang", "b"))
+    async def work():
+        await agent.run(step("a", "hang", "b"))
 
-    loop = loop_for()
-    turn = asyncio.create_task(loop.play(moves()))
-    await loop.batches.hanging.wait()
+    agent = agent_for()
+    turn = asyncio.create_task(play(agent, work))
+    await agent.batches.hanging.wait()
     turn.cancel()
     with pytest.raises(asyncio.CancelledError):
         await turn
-    assert statuses(loop) == [["ok", "cancelled", "cancelled"]]
+    assert statuses(agent) == [["ok", "cancelled", "cancelled"]]
 
 
 @pytest.mark.parametrize(("go_on", "calls"), [([False], 3), ([True, False], 6)])
 async def test_the_step_limit_counts_the_models_calls_and_asks_before_going_on(go_on, calls):
-    def moves():
+    async def work():
         while True:
-            yield from act(step("check", hidden=True))
-            yield from act(step("a", "b"))
+            await agent.run(step("check", hidden=True))
+            await agent.run(step("a", "b"))
 
-    loop = loop_for(max_steps=3, go_on=go_on)
-    assert (await loop.play(moves())).stop_reason == "step_limit"
-    shown = [result.status for step in loop.history.steps if not step.hidden for result in step.results]
+    agent = agent_for(max_steps=3, go_on=go_on)
+    assert (await play(agent, work)).stop_reason == "step_limit"
+    shown = [result.status for step in agent.history.steps if not step.hidden for result in step.results]
     assert shown.count("ok") == calls and shown[-1] == "cancelled"

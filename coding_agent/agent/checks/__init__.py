@@ -7,14 +7,13 @@ from coding_agent.agent.checks.discovery import find_test_command, named_test_co
 from coding_agent.agent.checks.failures import essence, failing, never_ran, ran_tests
 from coding_agent.agent.checks.findings import findings
 from coding_agent.agent.checks.reverting import Files, revert
-from coding_agent.agent.history import History
+from coding_agent.agent.loop import Agent
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.grammars import language_of
 from coding_agent.core.actions import Command, FileChange
 from coding_agent.core.budget import Budget
 from coding_agent.core.history import CheckReport, Step, ToolResult
 from coding_agent.core.messages import ToolCall
-from coding_agent.core.moves import Moves, act, wait
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.workspace.checkpoints import Checkpoints
 from coding_agent.workspace.tree import ProjectTree
@@ -40,11 +39,12 @@ class Checks:
         paths: PathPolicy,
         tree: ProjectTree,
         checkpoints: Checkpoints,
-        history: History,
+        agent: Agent,
         budget: Budget,
     ) -> None:
         self._setting, self._paths, self._tree = setting, paths, tree
-        self._checkpoints, self._history, self._budget = checkpoints, history, budget
+        self._agent, self._history = agent, agent.history
+        self._checkpoints, self._budget = checkpoints, budget
         self.begin_turn("")
 
     def begin_turn(self, task: str) -> None:
@@ -83,11 +83,11 @@ class Checks:
         """What fails now, and did not before the turn's edits."""
         return self._broken_in(self.latest) if self.latest else frozenset()
 
-    def command(self) -> Moves[Command | None]:
+    async def command(self) -> Command | None:
         """The user's check, else the project's tests, without running it."""
         if self._setting:
             return None if self._setting == "off" else Command(self._setting, OWN_TIMEOUT, source="user")
-        files = yield from wait(self._tree.files())
+        files = await self._tree.files()
         text = named_test_command(self._task) or find_test_command(self._paths.root, files, self._task)
         return Command(text, DISCOVERED_TIMEOUT, source="discovered") if text else None
 
@@ -95,79 +95,79 @@ class Checks:
         """Take over runs that were made on copies of the project, before and after the turn's edits."""
         self._begun, self._command, self.baseline, self.latest = True, command, baseline, latest
 
-    def before_edit(self) -> Moves[None]:
+    async def before_edit(self) -> None:
         """Run the check on the untouched project, once a turn. Files that a command has left behind do not count."""
         if self._begun:
             return
-        yield from self._begin()
-        changes = yield from self._changes()
+        await self._begin()
+        changes = await self._changes()
         if not any(change.before is not None or language_of(change.path.name) for change in changes):
-            self.baseline = self.latest = yield from self._run((yield from self.snapshot()))
+            self.baseline = self.latest = await self._run(await self.snapshot())
 
-    def verify(self) -> Moves[CheckReport | None]:
+    async def verify(self) -> CheckReport | None:
         if not self._history.changed_this_turn:
             return None
-        yield from self._begin()
-        files = yield from self.snapshot()
+        await self._begin()
+        files = await self.snapshot()
         if self.latest is None or files != self.latest.files:
-            self.latest = yield from self._run(files)
+            self.latest = await self._run(files)
             self._attempts += [self.latest] if self.latest else []
         return self.report
 
-    def proofread(self, answer: str) -> Moves[str]:
+    async def proofread(self, answer: str) -> str:
         """Lost definitions, stale callers and undefined names in the files that the agent itself edited."""
         edited = {edit.path for edit in self._checkpoints.edits}
-        changes = yield from self._changes()
-        return (yield from wait(findings(Patch(self._paths, self._tree), changes, edited, f"{self._task} {answer}")))
+        changes = await self._changes()
+        return await findings(Patch(self._paths, self._tree), changes, edited, f"{self._task} {answer}")
 
-    def adopt(self, call: ToolCall, result: ToolResult) -> Moves[None]:
+    async def adopt(self, call: ToolCall, result: ToolResult) -> None:
         """If the model has just run the check itself and it passed, it need not run again."""
         is_check = self._command and call.arguments.get("cmd") == self._command.text
         plain = call.arguments.keys() <= {"cmd", "timeout", "description"}
         if is_check and plain and result.ran and result.ran.exit_code == 0 and not never_ran(result.text, True):
-            self.latest = Run(frozenset(), result.text, (yield from self.snapshot()))
+            self.latest = Run(frozenset(), result.text, (await self.snapshot()))
             self._attempts.append(self.latest)
 
-    def settle(self) -> Moves[str]:
+    async def settle(self) -> str:
         """Go back to the attempt that broke least and fixed most, and say which one is left."""
         if not self._attempts:
             return ""
         best = min(reversed(self._attempts), key=lambda run: (len(self._broken_in(run)), len(run.failures)))
-        if best is not self.latest and (yield from self.restore(best.files)):
+        if best is not self.latest and (await self.restore(best.files)):
             number, attempts = self._attempts.index(best) + 1, len(self._attempts)
-            yield from self.verify()  # What commands changed has stayed, so the outcome may differ.
+            await self.verify()  # What commands changed has stayed, so the outcome may differ.
             return f"I took back the edits after attempt {number} of {attempts}, the best one."
         return "The files are left as in the last attempt."
 
-    def snapshot(self) -> Moves[Files]:
+    async def snapshot(self) -> Files:
         """What the turn has made of each file that it changed."""
-        return {change.path: change.after for change in (yield from self._changes())}
+        return {change.path: change.after for change in (await self._changes())}
 
-    def restore(self, files: Files) -> Moves[bool]:
+    async def restore(self, files: Files) -> bool:
         """Take back the edits made since a snapshot."""
-        if not (yield from revert((yield from self._changes()), self._checkpoints.edits, files)):
+        if not (await revert(self._agent, (await self._changes()), self._checkpoints.edits, files)):
             return False
-        files = yield from self.snapshot()
+        files = await self.snapshot()
         self.latest = next((run for run in (self.baseline, *self._attempts) if run and run.files == files), None)
         return True
 
-    def _begin(self) -> Moves[None]:
+    async def _begin(self) -> None:
         if not self._begun:
-            self._begun, self._command = True, (yield from self.command())
+            self._begun, self._command = True, (await self.command())
 
-    def _changes(self) -> Moves[list[FileChange]]:
-        return (yield from wait(self._checkpoints.changes())) if self._history.changed_this_turn else []
+    async def _changes(self) -> list[FileChange]:
+        return (await self._checkpoints.changes()) if self._history.changed_this_turn else []
 
     def _broken_in(self, run: Run) -> frozenset[str]:
         return run.failures - self.baseline.failures if self.baseline else run.failures
 
-    def _run(self, files: Files) -> Moves[Run | None]:
+    async def _run(self, files: Files) -> Run | None:
         command = self._command
         if command is None or self._obstacle:
             return None
         call = ToolCall("run_command", {"cmd": command.text})
         started = time.monotonic()
-        (result,) = yield from act(Step(calls=(call,), hidden=True), command)
+        (result,) = await self._agent.run(Step(calls=(call,), hidden=True), command)
         if command.source == "discovered" and self.latest is None and result.ran and ran_tests(result.text):
             # An edit that makes the tests hang must not cost the whole timeout at each attempt.
             patience = _LEAST_PATIENCE + 5 * round(time.monotonic() - started)

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from coding_agent.agent.loop import Agent
 from coding_agent.core.actions import Edit, FileChange
 from coding_agent.core.history import Step
 from coding_agent.core.messages import ToolCall
-from coding_agent.core.moves import Moves, act
 
 Files = dict[Path, bytes | None]
 
 
-def revert(turn: Sequence[FileChange], edits: Sequence[FileChange], wanted: Files) -> Moves[bool]:
+async def revert(agent: Agent, turn: Sequence[FileChange], edits: Sequence[FileChange], wanted: Files) -> bool:
     """Bring the edited files back to `wanted`, through the guard. Nothing is done if anyone else has changed one."""
     edited = {edit.path for edit in edits}
     modes = {edit.path: edit.mode for edit in edits if edit.deletes}
@@ -25,7 +25,7 @@ def revert(turn: Sequence[FileChange], edits: Sequence[FileChange], wanted: File
     if not changes:
         return True
     call = ToolCall("revert", {"path": ", ".join(change.path.name for change in changes)})
-    (result,) = yield from act(Step(calls=(call,), hidden=True), Edit(changes))
+    (result,) = await agent.run(Step(calls=(call,), hidden=True), Edit(changes))
     return result.status == "ok"
 
 

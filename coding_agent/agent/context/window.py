@@ -9,13 +9,12 @@ from coding_agent.agent.context.compaction import Compaction
 from coding_agent.agent.context.digest import notes_tokens
 from coding_agent.agent.context.meter import Meter, message_bytes, schema_bytes
 from coding_agent.agent.context.trimming import clip
-from coding_agent.agent.history import History
+from coding_agent.agent.loop import Agent
 from coding_agent.core.budget import Budget
 from coding_agent.core.errors import AgentError, ContextOverflow, ProviderError
-from coding_agent.core.events import Listener, Notice
+from coding_agent.core.events import Notice
 from coding_agent.core.history import Step, Task
 from coding_agent.core.messages import Message, Reply, Request
-from coding_agent.core.moves import Moves, ask
 from coding_agent.core.ports import TurnProtocol
 
 Tail = tuple[Message, ...]
@@ -30,18 +29,19 @@ _OVERFLOW_RETRIES = 3
 
 
 class ContextWindow:
-    def __init__(self, history: History, budget: Budget, emit: Listener, forget_files: Callable[[], None]) -> None:
-        self._history, self._budget, self._emit, self._forget_files = history, budget, emit, forget_files
+    def __init__(self, agent: Agent, budget: Budget, forget_files: Callable[[], None]) -> None:
+        self._agent, self._history, self._emit = agent, agent.history, agent.emit
+        self._budget, self._forget_files = budget, forget_files
         self._meter = Meter(budget)
 
-    def ask(self, protocol: TurnProtocol, tail: Tail = (), **request_fields: Any) -> Moves[Reply]:
+    async def ask(self, protocol: TurnProtocol, tail: Tail = (), **request_fields: Any) -> Reply:
         """Send the protocol's request and the tail, with room made first, and again if the server finds none."""
         if self._tokens(protocol, self._history.steps, tail) > self._limit:
-            yield from self._make_room(protocol, tail)
+            await self._make_room(protocol, tail)
         for _ in range(_OVERFLOW_RETRIES):
             wanted = replace(self._request(protocol, self._history.steps, tail), **request_fields)
             try:
-                reply = yield from self._send(wanted, tail)
+                reply = await self._send(wanted, tail)
             except ContextOverflow:
                 if not self._shrink(protocol, tail):
                     break
@@ -64,11 +64,11 @@ class ContextWindow:
                 f"room for {max(room, 0):,}. Shorten it, put the text in a file and name that, or raise --context."
             )
 
-    def compact(self, protocol: TurnProtocol) -> Moves[None]:
+    async def compact(self, protocol: TurnProtocol) -> None:
         """Summarise all but the latest task and its last step, however much room is left."""
         compaction = Compaction(self._history.steps, self._budget, recent_tokens=0)
         if self._tokens(protocol, compaction.digested(), ()) < self._tokens(protocol, self._history.steps, ()):
-            notes = yield from self._summarise(protocol, compaction)
+            notes = await self._summarise(protocol, compaction)
             if not self._adopt(protocol, compaction.digested(notes), ()):
                 self._adopt(protocol, compaction.digested(), ())
         else:
@@ -88,27 +88,27 @@ class ContextWindow:
     def _limit(self) -> int:
         return self._budget.window - self._budget.reply
 
-    def _send(self, request: Request, tail: Tail) -> Moves[Reply]:
+    async def _send(self, request: Request, tail: Tail) -> Reply:
         room = self._budget.window - self._meter.tokens(request)
         if room < min(request.max_tokens, _SMALLEST_REPLY):
             raise ContextOverflow
-        reply = yield from ask(replace(request, max_tokens=min(request.max_tokens, room)), tail)
+        reply = await self._agent.ask(replace(request, max_tokens=min(request.max_tokens, room)), tail)
         self._meter.correct(request, reply.usage.prompt_tokens)
         return reply
 
-    def _make_room(self, protocol: TurnProtocol, tail: Tail) -> Moves[None]:
+    async def _make_room(self, protocol: TurnProtocol, tail: Tail) -> None:
         """Free a lot at once, because the server must read everything after the first change again."""
         free = self._limit - self._tokens(protocol, [], tail)
         compaction = Compaction(self._history.steps, self._budget, recent_tokens=free // 5)
         halfway = (self._tokens(protocol, compaction.essentials(), tail) + self._limit) // 2
         steps, notes = compaction.masked(), ""
         if compaction.reading_at_stake > self._budget.result // 2:
-            notes = yield from self._summarise(protocol, compaction)  # Without notes it would all be read again.
+            notes = await self._summarise(protocol, compaction)  # Without notes it would all be read again.
             steps = compaction.digested(notes)
         elif self._tokens(protocol, steps, tail) > min(halfway, self._limit):
             gain = self._tokens(protocol, steps, tail) - self._tokens(protocol, compaction.digested(), tail)
             if gain > notes_tokens(self._budget):
-                notes = yield from self._summarise(protocol, compaction)
+                notes = await self._summarise(protocol, compaction)
             steps = compaction.digested(notes) if gain > 0 else steps
         # Eating into the reply's room is better than cutting what the model has not seen yet.
         for smaller in compaction.last_resorts(notes):
@@ -131,7 +131,7 @@ class ContextWindow:
         enough = max((now + fixed) // 2, min(sizes))
         return self._adopt(protocol, next(o for o, size in zip(options, sizes, strict=True) if size <= enough), tail)
 
-    def _summarise(self, protocol: TurnProtocol, compaction: Compaction) -> Moves[str]:
+    async def _summarise(self, protocol: TurnProtocol, compaction: Compaction) -> str:
         """The model's notes, or "". The request extends one that was sent before, so it is mostly in the cache."""
         tokens = notes_tokens(self._budget)
         request = self._summary_request(protocol, Compaction(self._history.steps, self._budget, recent_tokens=0))
@@ -139,7 +139,7 @@ class ContextWindow:
             request = self._summary_request(protocol, compaction)
         self._emit(Notice("Summarising the conversation to make room."))
         try:
-            reply = yield from self._send(replace(request, format=None, brief=True, shown=False), request.messages[-1:])
+            reply = await self._send(replace(request, format=None, brief=True, shown=False), request.messages[-1:])
         except ProviderError:
             return ""
         notes = reply.message.content.strip()

@@ -10,7 +10,6 @@ from coding_agent.agent.guided.turn import GuidedTurn, Place
 from coding_agent.agent.guided.understand.intent import stems
 from coding_agent.agent.native.claims import Record, contradiction
 from coding_agent.code.outline import Unit
-from coding_agent.core.moves import Moves, wait
 
 _LONGEST_ANSWER = 400
 _LONGEST_REASON = 70
@@ -25,43 +24,43 @@ _ORDER = (
 _PLAN_ORDER = "Give a plan in at most four short sentences, with no code. Name the files and functions to change."
 
 
-def answer(turn: GuidedTurn, streamed: bool) -> Moves[tuple[str, tuple[Place, ...]]]:
+async def answer(turn: GuidedTurn, streamed: bool) -> tuple[str, tuple[Place, ...]]:
     """The answer, and the places that it is about."""
-    if turn.project.tools and (found := (yield from consult_tools(turn))):
+    if turn.project.tools and (found := (await consult_tools(turn))):
         return found, ()
-    leads = yield from wait(locate(turn, turn.intent.text))
-    evidence = f"{listing(leads.files)}\n\n{(yield from wait(_evidence(turn, leads)))}"
+    leads = await locate(turn, turn.intent.text)
+    evidence = f"{listing(leads.files)}\n\n{(await _evidence(turn, leads))}"
     order, stop = (_PLAN_ORDER, ("```",)) if turn.intent.verb == "plan" else (_ORDER, ())
     question = f"{evidence}\n\nQuestion: {turn.intent.text}\n{order}"
-    text = yield from turn.model.say(question, _LONGEST_ANSWER, stop=stop, shown=streamed)
+    text = await turn.model.say(question, _LONGEST_ANSWER, stop=stop, shown=streamed)
     if not text or stops_short(text) or text.startswith('{"'):
-        text = yield from turn.model.say(
+        text = await turn.model.say(
             "You have the code already. Give the answer itself, in words.", _LONGEST_ANSWER, shown=streamed
         )
     places = tuple((unit.path, unit.name) for unit in (leads.named or leads.ranked)[:1])
     return _truthful(turn, text), places
 
 
-def chat(turn: GuidedTurn) -> Moves[str]:
+async def chat(turn: GuidedTurn) -> str:
     return _truthful(
-        turn, (yield from turn.model.say("Reply to that in a sentence or two.", _LONGEST_ANSWER // 4, shown=True))
+        turn, (await turn.model.say("Reply to that in a sentence or two.", _LONGEST_ANSWER // 4, shown=True))
     )
 
 
-def check_condition(turn: GuidedTurn) -> Moves[tuple[bool, str]]:
+async def check_condition(turn: GuidedTurn) -> tuple[bool, str]:
     """Whether the request's condition holds, and the model's reason. A verdict under a grammar ignores the reason."""
     condition = turn.intent.condition
-    leads = yield from wait(locate(turn, turn.intent.text))
-    evidence = yield from wait(_evidence(turn, leads, narrow=True))
+    leads = await locate(turn, turn.intent.text)
+    evidence = await _evidence(turn, leads, narrow=True)
     evidence = evidence if leads.named else f"{evidence}\n\n{listing(leads.files)}"
-    if "test" in stems(condition) and not turn.planning and (check := (yield from turn.checks.command())):
-        evidence += f"\n\n{(yield from run(turn, check.text)).text}"
+    if "test" in stems(condition) and not turn.planning and (check := (await turn.checks.command())):
+        evidence += f"\n\n{(await run(turn, check.text)).text}"
     order = f'Before anything is changed, check this against the code: "{condition}". Answer in one sentence.'
     question = f"{evidence}\n\n{order}"
     with turn.model.aside():
-        reason = yield from turn.model.say(question, _LONGEST_REASON, "In the code as it is now,", ("\n", ". "))
+        reason = await turn.model.say(question, _LONGEST_REASON, "In the code as it is now,", ("\n", ". "))
     opening = f'{reason.rstrip(".:")}. So the statement "{condition}" is'
-    verdict = (yield from turn.model.say(question, 4, opening, ("\n",))).removeprefix(opening)
+    verdict = (await turn.model.say(question, 4, opening, ("\n",))).removeprefix(opening)
     return re.match(
         r"\W*(?:indeed )?(?:true|correct|yes)", verdict, re.IGNORECASE
     ) is not None, f"{reason.rstrip('.:')}."

@@ -5,12 +5,11 @@ from coding_agent.code.edit.patch import Patch
 from coding_agent.core.actions import Edit
 from coding_agent.core.history import Step, ToolResult
 from coding_agent.core.messages import ToolCall
-from coding_agent.core.moves import Moves, act
 from coding_agent.workspace.diffs import unified_diff
 
 
-def apply(turn: GuidedTurn, patch: Patch) -> Moves[ToolResult]:
-    (result,) = yield from act(Step(calls=(_call(patch),)), Edit(patch.changes()))
+async def apply(turn: GuidedTurn, patch: Patch) -> ToolResult:
+    (result,) = await turn.project.agent.run(Step(calls=(_call(patch),)), Edit(patch.changes()))
     if result.objection:
         raise Objection(result.objection)
     return result

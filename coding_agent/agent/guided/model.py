@@ -6,13 +6,12 @@ The history never holds the thread.
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from coding_agent.core.budget import Budget
 from coding_agent.core.messages import Json, Message, Reply
-from coding_agent.core.moves import Moves
 
 _FENCE = re.compile(r"^[ \t]*(`{3,})([\w+#.-]*)[ \t]*\r?\n", re.MULTILINE)
 _LONGEST_FORM = 200
@@ -38,7 +37,7 @@ class Written:
 
 @dataclass
 class Model:
-    send: Callable[..., Moves[Reply]]
+    send: Callable[..., Awaitable[Reply]]
     budget: Budget
     thread: list[Message] = field(default_factory=list)
 
@@ -54,10 +53,10 @@ class Model:
         finally:
             self.thread = kept
 
-    def fill(self, question: str, fields: Json) -> Moves[Json]:
+    async def fill(self, question: str, fields: Json) -> Json:
         """The fields under a grammar. A server that ignores it may wrap the object in text, or leave fields out."""
         schema = {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
-        text = (yield from self._ask(question, format=schema, max_tokens=_LONGEST_FORM)).message.content
+        text = (await self._ask(question, format=schema, max_tokens=_LONGEST_FORM)).message.content
         self._keep(question, text)
         try:
             filled = json.loads(text[text.find("{") : text.rfind("}") + 1])
@@ -65,38 +64,38 @@ class Model:
             return {}
         return dict(filled)
 
-    def choose(self, question: str, key: str, options: Sequence[str]) -> Moves[str]:
+    async def choose(self, question: str, key: str, options: Sequence[str]) -> str:
         """One of the options. The first is the default."""
         if len(options) == 1:
             return options[0]
-        choice = (yield from self.fill(question, {key: {"type": "string", "enum": list(options)}})).get(key)
+        choice = (await self.fill(question, {key: {"type": "string", "enum": list(options)}})).get(key)
         return str(choice) if choice in options else options[0]
 
-    def say(
+    async def say(
         self, question: str, tokens: int, opening: str = "", stop: tuple[str, ...] = (), shown: bool = False
-    ) -> Moves[str]:
-        reply = yield from self._ask(question, max_tokens=tokens, prefill=opening, stop=stop, shown=shown)
+    ) -> str:
+        reply = await self._ask(question, max_tokens=tokens, prefill=opening, stop=stop, shown=shown)
         text = reply.message.content
         text = (text if text.lstrip().startswith(opening) else opening + text).strip()
         self._keep(question, text)
         return text
 
-    def write(self, question: str, form: CodeForm, temperature: float = 0.0) -> Moves[Written]:
+    async def write(self, question: str, form: CodeForm, temperature: float = 0.0) -> Written:
         start, stop = f"{form.fence}{form.language}\n{form.above}", (f"\n{form.fence}", *form.stop)
-        reply = yield from self._ask(
+        reply = await self._ask(
             question, temperature, prefill=start + form.opening, stop=stop, max_tokens=form.max_tokens
         )
         code, closed = fenced_code(reply.message.content, form)
         self._keep(question, f"{start}{code}\n{form.fence}")
         return Written(code, reply.cut_off and not closed)
 
-    def _ask(self, question: str, temperature: float = 0.0, shown: bool = False, **fields: object) -> Moves[Reply]:
+    async def _ask(self, question: str, temperature: float = 0.0, shown: bool = False, **fields: object) -> Reply:
         room = self.budget.window // 2
         if self.budget.tokens("".join(message.content for message in self.thread) + question) > room:
             while self.thread and self.budget.tokens("".join(m.content for m in self.thread) + question) > room // 2:
                 del self.thread[:2]  # Much at once, since all that is left must be read again.
         tail = (*self.thread, Message("user", question))
-        return (yield from self.send(tail, brief=True, shown=shown, temperature=temperature, **fields))
+        return await self.send(tail, brief=True, shown=shown, temperature=temperature, **fields)
 
     def _keep(self, question: str, reply: str) -> None:
         self.thread += [Message("user", question), Message("assistant", reply or "(nothing)")]

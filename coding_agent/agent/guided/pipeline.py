@@ -20,7 +20,6 @@ from coding_agent.agent.guided.validate.trials import Trials
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index.roles import is_own_code
 from coding_agent.code.validate import Problem
-from coding_agent.core.moves import Moves, wait
 
 _MOST_REPAIRS = 10
 _MOST_REPAIRS_A_FILE = 3
@@ -28,21 +27,21 @@ _CAREFUL, _BOLD = 0.2, 0.7  # Temperatures.
 _MOST_TYPE_CHECKED = 40
 
 
-def change(turn: GuidedTurn) -> Moves[tuple[Outcome, Patch]]:
+async def change(turn: GuidedTurn) -> tuple[Outcome, Patch]:
     """What to tell the user, and what was applied."""
-    leads = yield from wait(locate(turn, turn.intent.wanted))
+    leads = await locate(turn, turn.intent.wanted)
     work, main_parts = _Work(turn, leads, Trials(turn), turn.untouched), [p for p in turn.intent.parts if p.is_main]
-    parts = yield from work.do_without_a_plan(main_parts)
-    steps = yield from plan(turn, parts, leads)
+    parts = await work.do_without_a_plan(main_parts)
+    steps = await plan(turn, parts, leads)
     unplaced = [part for part in parts if leads.files and not any(part.kind == p.kind for s in steps for p in s.parts)]
     work.undone += [f'I found no place for "{part.text}".' for part in unplaced]
-    problems = yield from work.carry_out(steps)
+    problems = await work.carry_out(steps)
     if unsound := next((problem for problem in problems if problem.blocks), None):
         text = f"I changed nothing, since my best attempt was unsound.\n\n{unsound}"
         return Outcome(text, failed=True), turn.untouched
     if work.patch.changed or not main_parts:
-        problems = (yield from work.add_tests_and_docs()) or problems
-    return (yield from _finish(work, problems))
+        problems = (await work.add_tests_and_docs()) or problems
+    return await _finish(work, problems)
 
 
 @dataclass
@@ -55,17 +54,17 @@ class _Work:
     undone: list[str] = field(default_factory=list)
     repairs: list[Problem] = field(default_factory=list)
 
-    def do_without_a_plan(self, parts: Sequence[Part]) -> Moves[list[Part]]:
+    async def do_without_a_plan(self, parts: Sequence[Part]) -> list[Part]:
         """What code can do alone, and bugs and type errors, which show their own place. The rest is returned."""
         turn, left = self.turn, []
         is_in_code = all(map(is_own_code, self.leads.named_files[:1])) or turn.intent.speaks_of("test")
         for part in sorted(parts, key=lambda part: part.kind != "rename"):
-            if done := (yield from wait(by_code(turn, self.patch, part))):
+            if done := (await by_code(turn, self.patch, part)):
                 self.patch = done
-            elif steps := (yield from wait(self._type_errors(part))):
-                yield from self.carry_out(steps)
+            elif steps := (await self._type_errors(part)):
+                await self.carry_out(steps)
             elif part.kind == "fix" and is_in_code and any(map(is_own_code, self.leads.files)):
-                fixed = yield from fix(turn, self.patch, part, self.leads, self.trials)
+                fixed = await fix(turn, self.patch, part, self.leads, self.trials)
                 if fixed == self.patch:
                     self.undone.append(f'I found no sound fix for "{part.text}".')
                 self.patch = fixed
@@ -73,15 +72,15 @@ class _Work:
                 left.append(part)
         return left
 
-    def carry_out(self, steps: Sequence[PlanStep]) -> Moves[list[Problem]]:
+    async def carry_out(self, steps: Sequence[PlanStep]) -> list[Problem]:
         """Draft the steps, then send each problem back a few times. The best version is kept, and its problems told."""
         model, start, versions, openings = self.turn.model, self.patch, [], {}
         self.steps += steps
         for step in steps:
             openings[step.path] = step, list(model.thread)
-            self.patch = yield from draft(self.turn, self.patch, step, self.leads)
+            self.patch = await draft(self.turn, self.patch, step, self.leads)
         while True:
-            problems = yield from validate(self.turn, self.patch, self.steps, self.trials)
+            problems = await validate(self.turn, self.patch, self.steps, self.trials)
             versions.append((self.patch, problems))
             if (problem := next(filter(self._may_repair, problems), None)) is None:
                 self.patch, problems = min(reversed(versions), key=lambda version: _badness(*version))
@@ -94,13 +93,13 @@ class _Work:
                 if not step.only("test"):  # It keeps copying a fault that it can see, so it starts over.
                     step, model.thread = openings[step.path]
             temperature = _BOLD if is_stuck or (earlier and step.only("test")) else _CAREFUL
-            self.patch = yield from draft(self.turn, self.patch, step, self.leads, temperature)
+            self.patch = await draft(self.turn, self.patch, step, self.leads, temperature)
 
-    def add_tests_and_docs(self) -> Moves[list[Problem]]:
+    async def add_tests_and_docs(self) -> list[Problem]:
         """If a test stays unsound, the sound code goes ahead without it."""
         sound = self.patch
-        steps = yield from wait(companion_steps(self.turn, sound, self.leads))
-        problems = (yield from self.carry_out(steps)) if steps else []
+        steps = await companion_steps(self.turn, sound, self.leads)
+        problems = (await self.carry_out(steps)) if steps else []
         if unsound := [problem.path for problem in problems if problem.blocks]:
             docs = [step.path for step in steps if step.has("docs") and step.path not in unsound]
             self.patch = sound.having(*map(self.patch.document, docs))
@@ -135,7 +134,7 @@ def _badness(patch: Patch, problems: Sequence[Problem]) -> tuple[bool, bool, int
     return any(problem.blocks for problem in problems), not patch.changed, len(problems)
 
 
-def _finish(work: _Work, problems: Sequence[Problem]) -> Moves[tuple[Outcome, Patch]]:
+async def _finish(work: _Work, problems: Sequence[Problem]) -> tuple[Outcome, Patch]:
     turn, patch = work.turn, work.patch
     told = problems[: 3 if patch.changed else 1]
     left = [*work.undone, *(f"{'Left out' if one.blocks else 'Still open'}, in {one}" for one in told)]
@@ -145,12 +144,12 @@ def _finish(work: _Work, problems: Sequence[Problem]) -> Moves[tuple[Outcome, Pa
     if turn.planning:
         text = "\n\n".join([f"I would make this change:\n\n````diff\n{diff_of(patch)}````", *left])
         return Outcome(text), turn.untouched
-    run = yield from work.trials.tests(patch)
-    covered = (yield from coverage(patch, work.trials)) if run and not run.failures else ""
-    result = yield from apply(turn, patch)
+    run = await work.trials.tests(patch)
+    covered = (await coverage(patch, work.trials)) if run and not run.failures else ""
+    result = await apply(turn, patch)
     if result.status != "ok":
         return Outcome(f"I changed nothing. {result.text}", failed=result.status == "failed"), turn.untouched
-    check = yield from work.trials.conclude(patch)
+    check = await work.trials.conclude(patch)
     if check and check.outcome == "passed":
         check = replace(check, detail=covered or "What it covers is unknown.")
     is_partial = bool(work.undone) or any(problem.blocks for problem in problems)

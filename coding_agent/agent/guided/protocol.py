@@ -19,9 +19,8 @@ from coding_agent.agent.history import History
 from coding_agent.code.edit.patch import Patch
 from coding_agent.core.budget import Budget
 from coding_agent.core.errors import ToolError
-from coding_agent.core.history import Step, StopReason, Task
+from coding_agent.core.history import Ending, Step, StopReason, Task
 from coding_agent.core.messages import Json, ModelInfo, Request
-from coding_agent.core.moves import Ending, Moves, act
 from coding_agent.guard.policy import Guard
 
 _STATE_KEY = "guided"
@@ -49,12 +48,15 @@ class GuidedProtocol:
     def request(self) -> Request:
         return Request((*self._prefix, *transcript(self._history.steps)), max_tokens=self._budget.reply)
 
-    def play(self, task: Task) -> Moves[Ending]:
+    def opening(self) -> Request:
+        return self.request()
+
+    async def play(self, task: Task) -> Ending:
         recent, proposed = self._stored()
-        yield from act(Step(task=task.text, prompt=task.prompt))
+        await self._project.agent.run(Step(task=task.text, prompt=task.prompt))
         model = Model(partial(self._window.ask, self), self._budget)
-        intent = yield from understand(task, model, proposed)
-        outcomes = yield from self._attempt(intent, recent, model)
+        intent = await understand(task, model, proposed)
+        outcomes = await self._attempt(intent, recent, model)
         text = "\n\n".join(outcome.text or "The model gave no answer. Try other words." for outcome in outcomes)
         places = tuple(place for outcome in outcomes for place in outcome.places)
         is_open = not self._history.changed_this_turn and not intent.of("chat", "undo", "run", "commit")
@@ -62,20 +64,20 @@ class GuidedProtocol:
             "recent": asdict(Recent(intent.text, places) if places else recent),
             "proposed": asdict(intent) if is_open else None,
         }
-        yield from act(Step(text=text, state={_STATE_KEY: state}))
+        await self._project.agent.run(Step(text=text, state={_STATE_KEY: state}))
         check = next((outcome.check for outcome in outcomes if outcome.check), None)
         reason: StopReason = "stuck" if any(outcome.failed or not outcome.text for outcome in outcomes) else "answered"
         return Ending(text, "checks_failed" if check and check.outcome == "failed" else reason, check)
 
-    def _attempt(self, intent: Intent, recent: Recent, model: Model) -> Moves[list[Outcome]]:
+    async def _attempt(self, intent: Intent, recent: Recent, model: Model) -> list[Outcome]:
         project, planning, outcomes = self._project, self._guard.mode == "plan", list[Outcome]()
         for _ in range(_OBJECTIONS):
             untouched = Patch(project.paths, project.tree)
             turn = GuidedTurn(intent, recent, model, project, untouched, self._checks, planning)
             try:
-                yield from _work(turn, outcomes)
+                await _work(turn, outcomes)
             except Objection as objection:
-                intent = yield from amended(intent, str(objection), model)
+                intent = await amended(intent, str(objection), model)
                 intent = replace(intent, edits=intent.edits and not outcomes)
             except ToolError as error:
                 return [*outcomes, Outcome(f"I could not do this: {error}", failed=True)]
@@ -94,17 +96,17 @@ class GuidedProtocol:
         return Recent(recent.get("text", ""), places), Intent(proposed["text"], parts, exceptions=exceptions)
 
 
-def _work(turn: GuidedTurn, outcomes: list[Outcome]) -> Moves[None]:
+async def _work(turn: GuidedTurn, outcomes: list[Outcome]) -> None:
     """Add each outcome as it comes, so that a later error loses none."""
     intent, patch = turn.intent, turn.untouched
     if intent.condition and (intent.edits or intent.of("run", "commit")):
-        holds, reason = yield from check_condition(turn)
+        holds, reason = await check_condition(turn)
         if (left := settled(intent, holds)) is None:
             outcomes.append(Outcome(f"{reason}\n\nSo, as you asked, I made no changes."))
             return
         turn = replace(turn, intent=left)
     if intent.edits:
-        outcome, patch = yield from change(turn)
+        outcome, patch = await change(turn)
         outcomes.append(outcome)
         if outcome.failed or not patch.changed:
             return
@@ -112,13 +114,13 @@ def _work(turn: GuidedTurn, outcomes: list[Outcome]) -> Moves[None]:
         patch.document(path).is_code or path.endswith(".sh") for path in patch.changed
     )
     for part in intent.of("run")[:1] if is_runnable else ():
-        outcomes.append((yield from run_part(turn, part, patch)))
+        outcomes.append(await run_part(turn, part, patch))
     if intent.of("commit"):
-        outcomes.append((yield from commit(turn)))
+        outcomes.append(await commit(turn))
     if intent.of("undo") and not outcomes:
         outcomes.append(Outcome(_UNDO))
     elif intent.of("chat") == list(intent.parts):
-        outcomes.append(Outcome((yield from chat(turn))))
+        outcomes.append(Outcome(await chat(turn)))
     elif not outcomes or (intent.of("question") and not intent.of("run") and not intent.condition):
-        text, places = yield from answer(replace(turn, untouched=Patch(patch.paths, patch.tree)), streamed=not outcomes)
+        text, places = await answer(replace(turn, untouched=Patch(patch.paths, patch.tree)), streamed=not outcomes)
         outcomes.append(Outcome(text, places=places))

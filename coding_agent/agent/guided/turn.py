@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from coding_agent.agent.checks import Checks
 from coding_agent.agent.guided.model import Model
 from coding_agent.agent.guided.understand.intent import Intent
+from coding_agent.agent.loop import Agent
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index import Index
 from coding_agent.code.lsp import LanguageServers
@@ -22,6 +23,7 @@ Place = tuple[str, str]  # A file, and a definition in it or "".
 
 @dataclass(frozen=True)
 class Project:
+    agent: Agent
     paths: PathPolicy
     tree: ProjectTree
     index: Index

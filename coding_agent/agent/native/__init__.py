@@ -6,16 +6,15 @@ from coding_agent.agent.calls.recovery import Reading, Slip, interpret
 from coding_agent.agent.checks import Checks
 from coding_agent.agent.context.briefing import Briefing
 from coding_agent.agent.context.window import ContextWindow
-from coding_agent.agent.history import History
+from coding_agent.agent.loop import Agent
 from coding_agent.agent.native.prompt import system_prompt
 from coding_agent.agent.native.transcript import Transcript
 from coding_agent.agent.native.turn import CallsKeepFailing, Turn
 from coding_agent.core.budget import Budget
 from coding_agent.core.errors import MalformedCall, ToolsUnsupported
-from coding_agent.core.events import Listener, Notice, Steered
-from coding_agent.core.history import Step, Task, ToolResult, standing_text
-from coding_agent.core.messages import ModelInfo, Request, ToolCall, ToolSchema
-from coding_agent.core.moves import Ending, Moves, act, wait
+from coding_agent.core.events import Notice
+from coding_agent.core.history import Ending, Step, Task, ToolResult, standing_text
+from coding_agent.core.messages import Request, ToolCall, ToolSchema
 
 __all__ = ["CallsKeepFailing", "NativeProtocol"]
 
@@ -30,21 +29,20 @@ class NativeProtocol:
 
     def __init__(
         self,
-        model: ModelInfo,
-        history: History,
+        agent: Agent,
         window: ContextWindow,
         budget: Budget,
         schemas: Sequence[ToolSchema],
         checks: Checks,
         briefing: Briefing,
         instructions: str,
-        emit: Listener,
     ) -> None:
-        self._model, self._history, self._window, self._budget = model, history, window, budget
+        self._agent, self._model, self._history = agent, agent.provider.model, agent.history
+        self._window, self._budget = window, budget
         self._schemas, self._checks, self._briefing = tuple(schemas), checks, briefing
         self._offered = tuple(schema for schema in schemas if schema.advertised)
-        self._instructions, self._emit = instructions, emit
-        self._transcript = self._new_transcript(calls_as_text=not model.native_tools)
+        self._instructions, self._emit = instructions, agent.emit
+        self._transcript = self._new_transcript(calls_as_text=not self._model.native_tools)
 
     def request(self) -> Request:
         return Request(
@@ -53,58 +51,57 @@ class NativeProtocol:
             tools=() if self._transcript.calls_as_text else self._offered,
         )
 
-    def play(self, task: Task) -> Moves[Ending]:
-        facts = self._history.unheard((yield from wait(self._briefing.facts())))
-        code = yield from wait(self._briefing.code(task))
+    def opening(self) -> Request:
+        return self.request()
+
+    async def play(self, task: Task) -> Ending:
+        facts = self._history.unheard(await self._briefing.facts())
+        code = await self._briefing.code(task)
         prompt = "\n\n".join(filter(None, [standing_text(facts), code, task.prompt]))
-        yield from act(Step(task=task.text, prompt=prompt, images=task.images, standing=facts))
-        turn = Turn(task, self._history, self._checks, self._schemas)
+        await self._agent.run(Step(task=task.text, prompt=prompt, images=task.images, standing=facts))
+        turn = Turn(task, self._agent, self._checks, self._schemas)
         while True:
-            yield from self._pass_on_corrections()
-            reading = yield from self._usable_reply()
+            await self._agent.take_corrections()
+            reading = await self._usable_reply()
             if isinstance(reading, Slip):
                 why = f"Stopped: the model's replies kept being {reading.label}. Try a smaller task or another model."
-                return (yield from turn.stop(CallsKeepFailing(why)))
-            ending = yield from turn.run(reading) if reading.calls else turn.conclude(reading)
+                return await turn.stop(CallsKeepFailing(why))
+            ending = await turn.run(reading) if reading.calls else await turn.conclude(reading)
             if ending:
                 return ending
-            yield from self._pass_on_instructions(reading.calls, turn.results)
+            await self._pass_on_instructions(reading.calls, turn.results)
 
-    def _pass_on_instructions(self, calls: Sequence[ToolCall], results: Sequence[ToolResult]) -> Moves[None]:
+    async def _pass_on_instructions(self, calls: Sequence[ToolCall], results: Sequence[ToolResult]) -> None:
         named = [str(call.arguments["path"]) for call in calls if "path" in call.arguments]
         changed = [path for result in results for path in result.changed[:_FILES_LOOKED_UP]]
         if found := self._history.unheard(self._briefing.instructions_for([*named, *changed])):
-            yield from act(Step(prompt=standing_text(found), standing=found))
+            await self._agent.run(Step(prompt=standing_text(found), standing=found))
 
-    def _pass_on_corrections(self) -> Moves[None]:
-        while self._history.unread:
-            text = self._history.unread.popleft()
-            self._emit(Steered(text))
-            yield from act(Step(prompt=text, correction=text))
-
-    def _usable_reply(self) -> Moves[Reading | Slip]:
+    async def _usable_reply(self) -> Reading | Slip:
         """Ask until a reply can be used, each time with a changed request. In the end, give the last slip."""
         slips: list[Slip] = []
-        while isinstance(reading := (yield from self._read(brief=bool(slips))), Slip):
+        while isinstance(reading := (await self._read(brief=bool(slips))), Slip):
             slips.append(reading)
             if len(slips) == _MOST_SLIPS:
                 break
             self._emit(Notice(f"The model's reply was {reading.label}. Asking again."))
             if len(slips) == _SLIPS_BEFORE_TEXT and Slip.CUT_OFF not in slips:
                 self._describe_tools()  # The server's own parser may be what loses the calls.
-            yield from act(Step(prompt=reading.note.format(tools=", ".join(tool.name for tool in self._offered))))
+            await self._agent.run(
+                Step(prompt=reading.note.format(tools=", ".join(tool.name for tool in self._offered)))
+            )
         return reading
 
-    def _read(self, brief: bool) -> Moves[Reading | Slip]:
+    async def _read(self, brief: bool) -> Reading | Slip:
         try:
-            return interpret((yield from self._window.ask(self, brief=brief)), self._schemas)
+            return interpret((await self._window.ask(self, brief=brief)), self._schemas)
         except MalformedCall:
             return Slip.MALFORMED
         except ToolsUnsupported:
             if self._transcript.calls_as_text:
                 raise
         self._describe_tools()
-        return (yield from self._read(brief))
+        return await self._read(brief)
 
     def _describe_tools(self) -> None:
         if not self._transcript.calls_as_text:

@@ -8,13 +8,12 @@ from dataclasses import replace
 from coding_agent.agent.calls.announcements import stops_short
 from coding_agent.agent.calls.recovery import Reading
 from coding_agent.agent.checks import Checks
-from coding_agent.agent.history import History
+from coding_agent.agent.loop import Agent
 from coding_agent.agent.native.claims import Record, contradiction
 from coding_agent.agent.progress import Progress
 from coding_agent.code.index.roles import is_test
-from coding_agent.core.history import CheckReport, Step, Task, ToolResult
+from coding_agent.core.history import CheckReport, Ending, Step, Task, ToolResult
 from coding_agent.core.messages import ToolCall, ToolSchema
-from coding_agent.core.moves import Ending, Moves, act
 
 _NUDGES = {
     "repeating": "You are repeating calls that give the same results. Do something different, or give your answer.",
@@ -55,8 +54,9 @@ class CallsKeepFailing(Ending):
 class Turn:
     """Each method returns the ending, or None if the model has more to do."""
 
-    def __init__(self, task: Task, history: History, checks: Checks, schemas: Sequence[ToolSchema]) -> None:
-        self._task, self._history, self._checks = task, history, checks
+    def __init__(self, task: Task, agent: Agent, checks: Checks, schemas: Sequence[ToolSchema]) -> None:
+        self._task, self._checks = task, checks
+        self._agent, self._history = agent, agent.history
         self._required = {schema.name: set(schema.parameters.get("required", ())) for schema in schemas}
         self._effects = {schema.name: schema.effect for schema in schemas}
         self._progress = Progress()
@@ -67,58 +67,58 @@ class Turn:
         self._answers: list[str] = []
         self.results: tuple[ToolResult, ...] = ()  # Of the latest step.
 
-    def run(self, reading: Reading) -> Moves[Ending | None]:
+    async def run(self, reading: Reading) -> Ending | None:
         if any(self._is_valid(call) and self._may_edit(call) for call in reading.calls):
-            yield from self._checks.before_edit()
-        self.results = yield from act(Step(text=reading.text, calls=reading.calls))
+            await self._checks.before_edit()
+        self.results = await self._agent.run(Step(text=reading.text, calls=reading.calls))
         self._take_note(reading.calls, self.results)
-        yield from self._checks.adopt(reading.calls[-1], self.results[-1])
+        await self._checks.adopt(reading.calls[-1], self.results[-1])
         pace = self._progress.after(reading.calls, self.results)
         if self._invalid_steps >= _MOST_INVALID_STEPS or (pace == "stuck" and self._invalid_steps):
-            return (yield from self.stop(CallsKeepFailing("Stopped: the model's tool calls kept being invalid.")))
+            return await self.stop(CallsKeepFailing("Stopped: the model's tool calls kept being invalid."))
         if pace == "stuck":
             names = ", ".join(dict.fromkeys(call.name for call in reading.calls))
-            return (yield from self.stop(Ending(f"Stopped unfinished: the model kept repeating itself ({names}).")))
+            return await self.stop(Ending(f"Stopped unfinished: the model kept repeating itself ({names})."))
         if pace in _NUDGES:
-            yield from act(Step(prompt=_NUDGES[pace]))
+            await self._agent.run(Step(prompt=_NUDGES[pace]))
         return None
 
-    def conclude(self, reading: Reading) -> Moves[Ending | None]:
+    async def conclude(self, reading: Reading) -> Ending | None:
         answer = reading.text
         is_plan = (self._task.planning or bool(_ASKS_FOR_A_PLAN.search(self._task.text))) and not self._record.changed
-        yield from act(Step(text=answer, plan=is_plan and not stops_short(answer)))
-        if reading.doubtful and (yield from self._send_back(_DOUBTFUL, times=1)):
+        await self._agent.run(Step(text=answer, plan=is_plan and not stops_short(answer)))
+        if reading.doubtful and (await self._send_back(_DOUBTFUL, times=1)):
             return None
         # After a refusal, a nudge could pass for the consent that was withheld.
-        if stops_short(answer) and not self._refused and (yield from self._send_back(_STOPPED_SHORT, times=2)):
+        if stops_short(answer) and not self._refused and (await self._send_back(_STOPPED_SHORT, times=2)):
             return None
-        check = yield from self._checks.verify()
+        check = await self._checks.verify()
         if check and check.outcome == "failed":
-            return (yield from self._after_failure(answer, check))
+            return await self._after_failure(answer, check)
         if check and check.outcome == "passed":
             self._record.tested = True
-        found = "" if self._notes[_FINDINGS] else (yield from self._checks.proofread(answer))
-        if found and (yield from self._send_back(_FINDINGS, times=1, found=found)):
+        found = "" if self._notes[_FINDINGS] else (await self._checks.proofread(answer))
+        if found and (await self._send_back(_FINDINGS, times=1, found=found)):
             self._answers.append(answer)
             return None
         fact = "" if self._asks_about_earlier_work() else contradiction(answer, self._record)
-        if fact and (yield from self._send_back(_CONTRADICTED, times=1, fact=fact)):
+        if fact and (await self._send_back(_CONTRADICTED, times=1, fact=fact)):
             return None
         return Ending(self._final_words(answer, f"({fact})" if fact else ""), check=check)
 
-    def stop(self, ending: Ending) -> Moves[Ending]:
-        check = yield from self._checks.verify()
+    async def stop(self, ending: Ending) -> Ending:
+        check = await self._checks.verify()
         return replace(ending, answer=self._final_words(ending.answer), stop_reason="stuck", check=check)
 
-    def _after_failure(self, answer: str, check: CheckReport) -> Moves[Ending | None]:
+    async def _after_failure(self, answer: str, check: CheckReport) -> Ending | None:
         """A model that was told of the failure and has changed nothing since has said why, and is not asked again."""
         if _ASKS_FOR_A_FAILURE.search(self._task.text) and all(map(is_test, self._history.changed_this_turn)):
             return Ending(self._final_words(answer), check=check)
-        if not self._answers and (yield from self._send_back(_CHECK_FAILS, _CHECK_RETRIES, detail=check.detail)):
+        if not self._answers and (await self._send_back(_CHECK_FAILS, _CHECK_RETRIES, detail=check.detail)):
             self._answers.append(answer)
             return None
-        verdict = f"`{check.command}` still fails. {(yield from self._checks.settle())}".strip()
-        yield from act(Step(prompt=verdict))
+        verdict = f"`{check.command}` still fails. {(await self._checks.settle())}".strip()
+        await self._agent.run(Step(prompt=verdict))
         return Ending(self._final_words(answer, verdict), "checks_failed", self._checks.report)
 
     def _final_words(self, *parts: str) -> str:
@@ -150,9 +150,9 @@ class Turn:
         effect = self._effects[call.name]
         return effect == "edits" or (effect == "runs" and bool(_SHELL_EDIT.search(str(call.arguments.get("cmd")))))
 
-    def _send_back(self, note: str, times: int, **fields: str) -> Moves[bool]:
+    async def _send_back(self, note: str, times: int, **fields: str) -> bool:
         if self._notes[note] >= times:
             return False
         self._notes[note] += 1
-        yield from act(Step(prompt=note.format(**fields)))
+        await self._agent.run(Step(prompt=note.format(**fields)))
         return True

@@ -113,6 +113,8 @@ class OllamaProvider:
         card, fields = self.runner.card, await self._prompt(request)
         thinking = bool(fields["think"])
         options = sampling_options(card, request.temperature)
+        if request.seed is not None:
+            options["seed"] = request.seed
         options["num_predict"] = request.max_tokens + (THINKING_TOKENS if thinking else 0)
         prefill = await self._way_to_prefill() if request.prefill and not thinking else Prefill.NOT_AT_ALL
         stop = {"stop": [*request.stop, *card.stops]} if request.stop else {}  # Ours would replace the model's own.

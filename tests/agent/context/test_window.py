@@ -5,7 +5,7 @@ import pytest
 from coding_agent.agent.account import Account
 from coding_agent.agent.context.window import ContextWindow
 from coding_agent.agent.history import History
-from coding_agent.agent.loop import Loop
+from coding_agent.agent.loop import Agent
 from coding_agent.agent.native.transcript import Transcript
 from coding_agent.core.budget import Budget
 from coding_agent.core.errors import AgentError, ContextOverflow, ProviderError
@@ -27,7 +27,8 @@ class Conversation:
         self.summary = summary or says("Notes so far.")
         self.provider = ScriptedProvider(*[self.reply] * 999, window=window, bytes_per_token=bytes_per_token)
         self.history, self.budget = History(self.events.append), Budget(window)
-        self.window = ContextWindow(self.history, self.budget, self.events.append, lambda: self.forgotten.append(1))
+        agent = Agent(self.provider, None, self.history, self.events.append, Account(1, None), self.budget)
+        self.window = ContextWindow(agent, self.budget, lambda: self.forgotten.append(1))
         self.transcript = Transcript("Rules. " * 300, self.provider.model, calls_as_text=False)
 
     def reply(self, request):
@@ -47,11 +48,8 @@ class Conversation:
         result = ToolResult("word " * (size // 5) + "END", changed=changed)
         self.history.record(Step(text=said, calls=(call,) * count, results=(result,) * count))
 
-    async def play(self, moves):
-        return await Loop(self, self.provider, None, self.history, self.events.append, Account(1, None)).play(moves)
-
     async def ask(self, tail=()):
-        await self.play(self.window.ask(self, tail))
+        await self.window.ask(self, tail)
         return text_of(self.provider.requests[-1])
 
     @property
@@ -96,7 +94,7 @@ async def compacted_in_a_new_turn(talk):
     for _ in range(2):
         talk.work(2000)
         talk.work(2000)
-        await talk.play(talk.window.compact(talk))
+        await talk.window.compact(talk)
     assert talk.compactions == 2
     return await talk.ask()
 
@@ -139,7 +137,7 @@ async def test_the_digest_says_which_parts_of_a_file_were_read():
         talk.history.record(
             Step(calls=(ToolCall("read_file", {"path": "a", **part}),), results=(ToolResult("x " * 900),))
         )
-    await talk.play(talk.window.compact(talk))
+    await talk.window.compact(talk)
     assert "read_file a Cart.total; read_file a 40-90; read_file a 91-end\n" in await talk.ask()
 
 
@@ -208,12 +206,12 @@ async def test_room_is_made_for_a_large_tail_but_not_for_an_impossible_one():
 
 async def test_compacting_on_request():
     talk = Conversation()
-    await talk.play(talk.window.compact(talk))
+    await talk.window.compact(talk)
     assert (talk.compactions, talk.provider.requests) == (0, [])
     talk.begin(TASK)
     talk.work(2000)
     talk.history.record(Step(text="In b.py."))
-    await talk.play(talk.window.compact(talk))
+    await talk.window.compact(talk)
     assert [message.content for message in talk.request().messages[-2:]] == [TASK, "In b.py."]
     assert "word" not in text_of(talk.request())
 

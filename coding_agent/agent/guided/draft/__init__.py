@@ -8,15 +8,14 @@ from coding_agent.agent.guided.locate import Leads
 from coding_agent.agent.guided.plan.step import PlanStep
 from coding_agent.agent.guided.turn import GuidedTurn
 from coding_agent.code.edit.patch import Patch
-from coding_agent.core.moves import Moves
 
 
-def draft(turn: GuidedTurn, patch: Patch, step: PlanStep, leads: Leads, temperature: float = 0.0) -> Moves[Patch]:
+async def draft(turn: GuidedTurn, patch: Patch, step: PlanStep, leads: Leads, temperature: float = 0.0) -> Patch:
     """The patch with the step done, or as it was if the model wrote nothing usable."""
     writer = Writer(turn, patch, step, leads, temperature)
     if not writer.file.is_code:
-        return (yield from draft_text(writer))
+        return await draft_text(writer)
     if not step.only("test"):
-        return (yield from draft_code(writer))
+        return await draft_code(writer)
     with turn.model.aside():  # With a failed test in sight, the model would only write it again.
-        return (yield from draft_test(writer))
+        return await draft_test(writer)

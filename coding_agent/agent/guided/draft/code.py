@@ -12,40 +12,39 @@ from coding_agent.code.edit.patch import Patch
 from coding_agent.code.grammars import whole_name
 from coding_agent.code.index.roles import is_own_code
 from coding_agent.code.outline import Unit
-from coding_agent.core.moves import Moves, wait
 
 _QUICK_REWRITE = 180  # Tokens. Past this, one new function is not worth copying the file for.
 _MOST_FUNCTIONS = 40
 
 
-def draft_code(writer: Writer) -> Moves[Patch]:
+async def draft_code(writer: Writer) -> Patch:
     file, step = writer.file, writer.step
     if step.was_raised and (faulty := file.unit_at(step.line)) in file.functions:
-        return (yield from rewrite(writer, faulty, "Fix that error in", explained=True))
+        return await rewrite(writer, faulty, "Fix that error in", explained=True)
     if switched := switched_function(writer):
-        return (yield from rewrite(writer, switched[0], opening=switched[1]))
+        return await rewrite(writer, switched[0], opening=switched[1])
     named = [unit for unit in file.functions if unit.name in step.focus and writer.turn.intent.names(unit.short_name)]
     is_a_plain_change = step.has("change") and not step.has("refactor", "feature") and not step.note
     if is_a_plain_change and len(named) == len(step.focus) == 1:
-        return (yield from _change_one(writer, named[0]))
+        return await _change_one(writer, named[0])
     if is_a_plain_change and [unit.name for unit in file.definitions] == ["main"]:
-        return (yield from _change_one(writer, file.definitions[0]))
+        return await _change_one(writer, file.definitions[0])
     is_one_function = step.only("add") and any(re.search(r"\b(?:method|func\w*)\b", part.text) for part in step.parts)
     longest = _QUICK_REWRITE if is_one_function and len(step.parts) == 1 and not step.note else LONGEST_REWRITE
     if writer.tokens(writer.view(file.whole)) <= longest:
-        return (yield from draft_whole(writer))
+        return await draft_whole(writer)
     if not step.note and (is_one_function or (not named and step.has("add", "feature") and not is_program(file))):
-        return (yield from add_function(writer, _owner(writer)))
+        return await add_function(writer, _owner(writer))
     for target in sorted(_targets(writer)[:_MOST_FUNCTIONS], key=lambda unit: -unit.first):
-        writer = replace(writer, patch=(yield from rewrite(writer, writer.current(target))))
+        writer = replace(writer, patch=(await rewrite(writer, writer.current(target))))
     return writer.patch
 
 
-def _change_one(writer: Writer, function: Unit) -> Moves[Patch]:
-    users = yield from wait(writer.patch.mentioning(function.short_name, function.path))
+async def _change_one(writer: Writer, function: Unit) -> Patch:
+    users = await writer.patch.mentioning(function.short_name, function.path)
     is_called_elsewhere = any(user.path != function.path and is_own_code(user.path) for user in users)
     order = "The callers come later, so leave their part to them. Change" if is_called_elsewhere else "Change"
-    return (yield from rewrite(writer, function, order))
+    return await rewrite(writer, function, order)
 
 
 def _owner(writer: Writer) -> Unit | None:

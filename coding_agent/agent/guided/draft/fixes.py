@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -25,7 +25,6 @@ from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index.roles import is_own_code
 from coding_agent.code.outline import Unit
 from coding_agent.code.validate import find_problems
-from coding_agent.core.moves import Moves, wait
 
 _STEM = re.compile(r"\s*(?:return|yield|while|if|elif|for .+? in|[\w.,:\[\] ]+ [-+*/]{0,2}=)(?= \S)")
 _SHORT = 15  # Lines.
@@ -36,34 +35,32 @@ _SPARE_ATTEMPTS = 4
 _LEAST_LIKENESS = 0.5  # A guess that is less like the old line is another step, and no correction of this one.
 _FAILURE_SIZE = 500
 
-_Attempt = Callable[[], Moves[Patch]]
+_Attempt = Callable[[], Awaitable[Patch]]
 
 
-def fix(turn: GuidedTurn, patch: Patch, part: Part, leads: Leads, trials: Trials) -> Moves[Patch]:
+async def fix(turn: GuidedTurn, patch: Patch, part: Part, leads: Leads, trials: Trials) -> Patch:
     """The first attempt that breaks nothing, and that makes a failing test pass if one is about this bug.
 
     Cutting a feature out also ends its bug. Such an attempt is kept only if the next few find nothing better.
     """
-    before = yield from trials.tests(patch)
-    failing = (
-        (yield from wait(suspects(patch, turn.project.index, before.output))) if before and before.failures else []
-    )
+    before = await trials.tests(patch)
+    failing = (await suspects(patch, turn.project.index, before.output)) if before and before.failures else []
     is_judged = bool(before and before.failures) and (
         turn.intent.speaks_of("test pytest fail build") or any(unit in failing for unit in leads.ranked[:2])
     )
     output = before.output if before and is_judged else ""
-    leads = yield from wait(locate(turn, turn.intent.wanted if turn.intent.is_single else part.text, output))
+    leads = await locate(turn, turn.intent.wanted if turn.intent.is_single else part.text, output)
     search = _Search(turn, patch, part, leads, _evidence(patch, output))
     seen = [patch.texts]
 
-    def first_sound(attempts: Iterable[_Attempt]) -> Moves[Patch | None]:
+    async def first_sound(attempts: Iterable[_Attempt]) -> Patch | None:
         for attempt in attempts:
             with turn.model.aside():
-                fixed = yield from attempt()
-            if fixed.texts in seen or (yield from wait(find_problems(fixed))):
+                fixed = await attempt()
+            if fixed.texts in seen or (await find_problems(fixed)):
                 continue
             seen.append(fixed.texts)
-            after = yield from trials.tests(fixed)
+            after = await trials.tests(fixed)
             if not (before and after) or (
                 after.failures < before.failures if is_judged else after.failures <= before.failures
             ):
@@ -71,12 +68,12 @@ def fix(turn: GuidedTurn, patch: Patch, part: Part, leads: Leads, trials: Trials
         return None
 
     may_be_cured = not is_judged and patch.changed and part != turn.intent.of("fix")[0]  # By the fix before this one.
-    attempts = islice(search.attempts((yield from search.suspects())), _FEW_ATTEMPTS if may_be_cured else None)
-    first = yield from first_sound(attempts)
-    if first and is_judged and (yield from wait(cut_out(turn.intent, first))):
+    attempts = islice(search.attempts(await search.suspects()), _FEW_ATTEMPTS if may_be_cured else None)
+    first = await first_sound(attempts)
+    if first and is_judged and (await cut_out(turn.intent, first)):
         spare = islice(attempts, _SPARE_ATTEMPTS)
-        while other := (yield from first_sound(spare)):
-            if not (yield from wait(cut_out(turn.intent, other))):
+        while other := (await first_sound(spare)):
+            if not (await cut_out(turn.intent, other)):
                 return other
     return first or patch
 
@@ -98,7 +95,7 @@ class _Search:
     leads: Leads
     evidence: str
 
-    def suspects(self) -> Moves[list[Unit]]:
+    async def suspects(self) -> list[Unit]:
         code, units = code_for(self.turn, self.leads, only_source=True)
         ranked = [unit for unit in (*self.leads.ranked, *units) if is_own_code(unit.path) and unit.kind != "class"]
         options = [unit for unit in dict.fromkeys(ranked) if not self.turn.intent.protects(unit.short_name)]
@@ -108,7 +105,7 @@ class _Search:
         question = (
             f"{code}\n\n{self.evidence}\n\nBug report: {report}\nWhich function has the bug? Answer in one sentence."
         )
-        sentence = yield from self.turn.model.say(
+        sentence = await self.turn.model.say(
             question, 24, "The bug is in the function `", ("\n", ". ", ", ", " because", " wh")
         )
         return list(dict.fromkeys([*units_in(sentence, options), *options]))[:_MOST_SUSPECTS]
@@ -133,18 +130,18 @@ class _Search:
         )
         return writer, writer.current(unit)
 
-    def _plain(self, unit: Unit) -> Moves[Patch]:
+    async def _plain(self, unit: Unit) -> Patch:
         """A sound function comes back as it was, so this is a cheap search for the faulty one."""
-        fixed = yield from rewrite(*self._writer(unit), "Fix the bug in")
+        fixed = await rewrite(*self._writer(unit), "Fix the bug in")
         only_drops = set(fixed.document(unit.path).lines) <= set(self.patch.document(unit.path).lines)
         now = fixed.document(unit.path).named(unit.name)
         is_another_feature = now is not None and now.signature.count(",") != unit.signature.count(",")
         return self.patch if (only_drops or is_another_feature) and not self.evidence else fixed
 
-    def _explained(self, unit: Unit, temperature: float = 0.0) -> Moves[Patch]:
+    async def _explained(self, unit: Unit, temperature: float = 0.0) -> Patch:
         """A model that first writes its fix as a comment is less apt to copy the fault."""
         writer, unit = self._writer(unit, temperature)
-        return (yield from rewrite(writer, unit, "Fix the bug in", explained=True))
+        return await rewrite(writer, unit, "Fix the bug in", explained=True)
 
     def _computing_lines(self, unit: Unit) -> list[int]:
         """From the last up, so that each prompt is in the server's cache."""
@@ -152,7 +149,7 @@ class _Search:
         lines = {number: writer.file.lines[number - 1] for number in writer.file.body_lines(unit)[::-1]}
         return [number for number, line in lines.items() if line.count("(") == line.count(")") and _STEM.match(line)]
 
-    def _guess(self, unit: Unit, number: int) -> Moves[Patch]:
+    async def _guess(self, unit: Unit, number: int) -> Patch:
         """The model completes a line that it is not shown."""
         writer, unit = self._writer(unit)
         file, old = writer.file, writer.file.lines[number - 1]
@@ -164,7 +161,7 @@ class _Search:
         )
         question = f"{self.evidence}\n\nBug report: {self.turn.intent.text}\nWrite the code without this bug."
         with self.turn.model.aside(alone=True):
-            written = yield from self.turn.model.write(
+            written = await self.turn.model.write(
                 question, CodeForm(file.language, 48, f"{start}\n{stem}", ("\n",), above=constants)
             )
         new = next((line for line in written.code.split("\n")[start.count("\n") + 1 :] if line.startswith(stem)), old)

@@ -14,48 +14,47 @@ from coding_agent.code.edit.imports import with_imports
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.grammars import whole_name
 from coding_agent.code.outline import Unit
-from coding_agent.core.moves import Moves, wait
 
 _MOST_LINES_OFFERED = 80
 _LONGEST_EXPLANATION = 60
 
 
-def rewrite(
+async def rewrite(
     writer: Writer, unit: Unit, order: str = "Change", explained: bool = False, opening: str = ""
-) -> Moves[Patch]:
+) -> Patch:
     """With `explained`, the model first writes its fix as a comment."""
     file, code = writer.file, writer.view(unit)
     if writer.tokens(code) > LONGEST_REWRITE:
-        return (yield from _lines(writer, (yield from _statement_to_change(writer, unit))))
+        return await _lines(writer, (await _statement_to_change(writer, unit)))
     if unit.kind == "window":
-        return (yield from _lines(writer, unit))
+        return await _lines(writer, unit)
     above = heads = _heads(file, unit)
     ask = partial(writer.write, heads + code, f"{order} `{unit.short_name}`. Reply with its new code only.")
     if explained:
         with writer.turn.model.aside():
             start = heads + writer.comment(file.indent(unit), "Fixed:")
-            said = (yield from ask(CodeForm(file.language, _LONGEST_EXPLANATION, start, ("\n",), fence_for(code)))).code
+            said = (await ask(CodeForm(file.language, _LONGEST_EXPLANATION, start, ("\n",), fence_for(code)))).code
         above = f"{said}\n" if said.count("\n") == heads.count("\n") else heads
     elif not writer.step.has("fix") and not writer.turn.intent.is_about_comments:
         above += writer.reminder(file.indent(unit))
     start = above + (opening or _opening(writer, unit))
     stop = () if writer.step.has("refactor") else _end_of_function(file, file.indent(unit))
-    written = yield from ask(CodeForm(file.language, writer.tokens(code) + ROOM_TO_GROW, start, stop, fence_for(code)))
+    written = await ask(CodeForm(file.language, writer.tokens(code) + ROOM_TO_GROW, start, stop, fence_for(code)))
     if not (draft := writer.parsed(written)) or not draft.named(unit.name):
         return writer.patch
     focused = replace(writer, step=replace(writer.step, focus=(unit.name,)))
-    return (yield from wait(keep(focused, draft, is_whole=False)))
+    return await keep(focused, draft, is_whole=False)
 
 
-def add_function(writer: Writer, owner: Unit | None) -> Moves[Patch]:
+async def add_function(writer: Writer, owner: Unit | None) -> Patch:
     file, kind = writer.file, "method" if owner else "function"
     siblings = [unit for unit in (file.members(owner) if owner else file.definitions) if unit.kind == kind]
     indent, heads = (file.indent(siblings[-1]), _heads(file, siblings[-1])) if siblings else ("", "")
     opening = heads + writer.reminder(indent) + (f"{indent}def" if file.is_python else "")
     form = CodeForm(file.language, LONGEST_REWRITE, opening, _end_of_function(file, indent))
     text, beside = (excerpt(file, owner), ()) if owner else ("", (glimpse(writer.turn, file),))
-    draft = writer.parsed((yield from writer.write(text, f"Write only the new {kind}.", form, beside)))
-    return (yield from wait(keep(writer, draft, is_whole=False))) if draft else writer.patch
+    draft = writer.parsed(await writer.write(text, f"Write only the new {kind}.", form, beside))
+    return (await keep(writer, draft, is_whole=False)) if draft else writer.patch
 
 
 def _heads(file: Document, unit: Unit) -> str:
@@ -86,7 +85,7 @@ def _opening(writer: Writer, unit: Unit) -> str:
     return line[: name.end()] + parameters
 
 
-def _statement_to_change(writer: Writer, unit: Unit) -> Moves[Unit]:
+async def _statement_to_change(writer: Writer, unit: Unit) -> Unit:
     file, line = writer.file, writer.step.line
     if not line:
         numbers = [number for number in file.code_lines(unit) if re.search(r"\w", file.lines[number - 1])]
@@ -94,15 +93,15 @@ def _statement_to_change(writer: Writer, unit: Unit) -> Moves[Unit]:
         code = file.folded(file.window(unit.first, max(lines.values())))
         seen = "" if writer.turn.model.has_seen(code) else f"{code}\n\n"
         question = f"{seen}{writer.turn.task}\nWhich line of `{unit.short_name}` must change?"
-        line = lines[(yield from writer.turn.model.choose(question, "line", list(lines)[::-1]))]
+        line = lines[(await writer.turn.model.choose(question, "line", list(lines)[::-1]))]
     return file.statement_at(line)
 
 
-def _lines(writer: Writer, passage: Unit) -> Moves[Patch]:
+async def _lines(writer: Writer, passage: Unit) -> Patch:
     file, code = writer.file, writer.view(passage)
     form = CodeForm(file.language, writer.tokens(code) + ROOM_TO_GROW // 2, fence=fence_for(code))
-    written = yield from writer.write(code, "Rewrite these lines. Reply with only what replaces them.", form)
+    written = await writer.write(code, "Rewrite these lines. Reply with only what replaces them.", form)
     if written.cut_off or not written.code.strip():
         return writer.patch
     new = file.spliced([(passage.first, passage.last, blend(file, passage, written.code.split("\n")))])
-    return (yield from wait(with_imports(writer.patch.having(spare_the_exception(writer, new)), file.path)))
+    return await with_imports(writer.patch.having(spare_the_exception(writer, new)), file.path)

@@ -16,7 +16,6 @@ from coding_agent.code.edit.prose import indentation
 from coding_agent.code.languages import test_skeleton
 from coding_agent.code.outline import Unit
 from coding_agent.code.syntax import new_syntax_errors
-from coding_agent.core.moves import Moves, wait
 
 _OPENING = re.compile(
     r"""\s*(?:(?:async )?def test|func Test|(?:test|it)[( ]["'`]|@Test\b"""
@@ -26,10 +25,10 @@ _LONGEST_TEST = 150
 _MOST_TESTS = 3
 
 
-def draft_test(writer: Writer) -> Moves[Patch]:
+async def draft_test(writer: Writer) -> Patch:
     subject = writer.patch.document(subject_of_tests(writer.turn, writer.patch, writer.leads) or writer.file.path)
     for target in _targets(writer, subject)[: _MOST_TESTS if writer.turn.intent.is_single else 1]:
-        writer = replace(writer, patch=(yield from _one_test(writer, subject, target)))
+        writer = replace(writer, patch=(await _one_test(writer, subject, target)))
     return writer.patch
 
 
@@ -50,7 +49,7 @@ def _subject_view(writer: Writer, subject: Document, target: Unit) -> tuple[str,
     return (glimpse(writer.turn, subject) if is_small else shown(subject, excerpt(subject, target)),)
 
 
-def _one_test(writer: Writer, subject: Document, target: Unit) -> Moves[Patch]:
+async def _one_test(writer: Writer, subject: Document, target: Unit) -> Patch:
     file = writer.file
     starts = [number for number, line in enumerate(file.lines, 1) if _OPENING.match(line)]
     if starts:
@@ -62,14 +61,14 @@ def _one_test(writer: Writer, subject: Document, target: Unit) -> Moves[Patch]:
         head, opening, foot = skeleton
         above, below, last = [*file.lines, *head.splitlines()], foot.splitlines(), None
     else:
-        return (yield from draft_code(writer))
+        return await draft_code(writer)
     text = "\n".join(above)
     if last and writer.tokens(text) > LONGEST_REWRITE // 2:
         text = file.text_of(last)
     stop = (f"\n{opening}", f"\n{indentation(opening)}def ", "\nif __name__")
     order = f"Write one short new test{_about(writer, target)}. Reply with that test only."
     form = CodeForm(file.language, _LONGEST_TEST, opening, stop)
-    written = yield from writer.write(text, order, form, _subject_view(writer, subject, target))
+    written = await writer.write(text, order, form, _subject_view(writer, subject, target))
     gap = [] if not above else ["", ""] if file.is_python and not indentation(opening) else [""]
     lines = _first_block(written.code.split("\n"), indentation(opening))
     if written.cut_off:  # It is piling up assertions, and the first are the best.
@@ -77,7 +76,7 @@ def _one_test(writer: Writer, subject: Document, target: Unit) -> Moves[Patch]:
     new = Document(file.path, "\n".join([*above, *gap, *_with_a_free_name(lines, file), *below]) + "\n")
     if new_syntax_errors(file.path, file.text, new.text) or (written.cut_off and not file.is_python):
         return writer.patch
-    return (yield from wait(with_imports(writer.patch.having(new), file.path)))
+    return await with_imports(writer.patch.having(new), file.path)
 
 
 def _about(writer: Writer, target: Unit) -> str:

@@ -14,7 +14,6 @@ from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index.roles import is_docs
 from coding_agent.code.languages import run_command
 from coding_agent.code.outline import Unit
-from coding_agent.core.moves import Moves
 from coding_agent.workspace.diffs import line_changes
 
 _LONGEST_NEW_FILE = 700
@@ -26,17 +25,17 @@ _RUNS_THE_PROGRAM = re.compile(r"(?:Docker|Container|Make|Proc)file$|compose\.ya
 _ELLIPSIS = re.compile(r"\W*\.\.\.")
 
 
-def draft_text(writer: Writer) -> Moves[Patch]:
+async def draft_text(writer: Writer) -> Patch:
     file = writer.file
     if not writer.patch.original(file.path).text.strip():
         if writer.step.note:
             writer.turn.model.thread = []  # With its first draft in sight, it would write that again.
-        return (yield from _new(writer))
+        return await _new(writer)
     if writer.step.only("docs") and "change" in file.path.lower() and (entry := re.search(r"^[-*] ", file.text, re.M)):
-        return (yield from _changelog_entry(writer, entry))
+        return await _changelog_entry(writer, entry)
     is_additive = writer.step.only("add", "feature", "create", "docs")
     if is_additive and (file.path.endswith(_LISTS) or (writer.step.note and is_docs(file.path))):
-        return (yield from _appended(writer))
+        return await _appended(writer)
     passage = file.whole if writer.tokens(file.text) <= LONGEST_REWRITE else _likeliest_passage(writer)
     old, is_entry = file.text_of(passage), writer.step.only("docs") and not writer.turn.intent.is_single
     what = f"the new {file.path}" if passage == file.whole else "these lines again, with the change"
@@ -45,31 +44,31 @@ def draft_text(writer: Writer) -> Moves[Patch]:
     if made := [path for path in writer.patch.changed if writer.patch.is_new(path) and not is_entry]:
         order += f" Refer to {made[0]} by its full name."
     tokens = writer.tokens(old) + (_LONGEST_DOCS_ENTRY if is_entry else ROOM_TO_GROW)
-    written = yield from writer.write(old, order, CodeForm(file.language, tokens, fence=_fence(file)))
+    written = await writer.write(old, order, CodeForm(file.language, tokens, fence=_fence(file)))
     lines = _complete(written.code, written.cut_off).split("\n")
     new = file.spliced(_splices(writer, passage, lines, written.cut_off or is_entry))
     return writer.patch.having(spare_the_exception(writer, new))
 
 
-def _appended(writer: Writer) -> Moves[Patch]:
+async def _appended(writer: Writer) -> Patch:
     """For a list, and for prose that the model has only copied. Shown the old lines, it would copy them again."""
     file, is_list = writer.file, writer.file.path.endswith(_LISTS)
     form = CodeForm(file.language, _LONGEST_LIST if is_list else _LONGEST_NEW_DOCS, fence=_fence(file))
-    written = yield from writer.write("", f"Write only the lines to add to {file.path}.", form)
+    written = await writer.write("", f"Write only the lines to add to {file.path}.", form)
     lines = _complete(written.code, written.cut_off).split("\n")
     new = [line for line in dict.fromkeys(lines) if line and line not in file.lines]
     return writer.patch.having(file.with_lines(file.lines + (new if is_list or not new else ["", *lines])))
 
 
-def _changelog_entry(writer: Writer, newest: re.Match[str]) -> Moves[Patch]:
+async def _changelog_entry(writer: Writer, newest: re.Match[str]) -> Patch:
     file, above = writer.file, writer.file.text[: newest.start()]
     form = CodeForm(file.language, _LONGEST_DOCS_ENTRY, newest[0].strip(), ("\n",))
-    written = yield from writer.write("", "Write one line for the changelog, about this change.", form)
+    written = await writer.write("", "Write one line for the changelog, about this change.", form)
     entry = written.code.partition("\n")[0]
     return writer.patch.having(file.spliced([(above.count("\n") + 1, above.count("\n"), [entry])]))
 
 
-def _new(writer: Writer) -> Moves[Patch]:
+async def _new(writer: Writer) -> Patch:
     file, is_prose = writer.file, is_docs(writer.file.path)
     beside = []
     if writer.leads.files and not writer.turn.model.has_seen("The project's files"):
@@ -81,7 +80,7 @@ def _new(writer: Writer) -> Moves[Patch]:
     longest = _LONGEST_NEW_DOCS if is_prose else _LONGEST_LIST if file.path.endswith(_LISTS) else _LONGEST_NEW_FILE
     form = CodeForm(file.language, longest, fence=_fence(file))
     order = f"Write {file.path}. Keep it {'to a few lines' if is_prose else 'short'}."
-    written = yield from writer.write("", order, form, tuple(beside))
+    written = await writer.write("", order, form, tuple(beside))
     text = _complete(written.code, written.cut_off)
     if not text.strip():
         return writer.patch

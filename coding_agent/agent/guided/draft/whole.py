@@ -11,14 +11,13 @@ from coding_agent.code.edit.patch import Patch
 from coding_agent.code.edit.statements import statements
 from coding_agent.code.index.roles import is_own_code
 from coding_agent.code.languages import language_for
-from coding_agent.core.moves import Moves, wait
 
 _LONGEST_NEW_FILE = 900
 _PROGRAM_STARTS = ("\ndef main(", "\nif __name__", "\nfunction main(")
 _MOST_IMPORTS = 20  # Lines.
 
 
-def draft_whole(writer: Writer) -> Moves[Patch]:
+async def draft_whole(writer: Writer) -> Patch:
     file, code = writer.file, writer.view(writer.file.whole)
     examples = tuple(f"\n{writer.comment('', word)}" for word in ("Example", "Usage", "Test"))
     is_a_library = writer.is_new_library or bool(code and writer.step.later and not is_program(file))
@@ -31,9 +30,9 @@ def draft_whole(writer: Writer) -> Moves[Patch]:
         stop=(*examples, *_PROGRAM_STARTS) if is_a_library else examples if code else (),
         fence=fence_for(code),
     )
-    written = yield from writer.write(code, _order(writer), form)
+    written = await writer.write(code, _order(writer), form)
     draft = writer.parsed(written)
-    return (yield from wait(keep(writer, draft, not written.cut_off))) if draft else writer.patch
+    return (await keep(writer, draft, not written.cut_off)) if draft else writer.patch
 
 
 def _order(writer: Writer) -> str:

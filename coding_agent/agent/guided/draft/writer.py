@@ -18,7 +18,6 @@ from coding_agent.code.index.roles import is_docs, is_own_code, is_test
 from coding_agent.code.languages import language_for
 from coding_agent.code.outline import Unit
 from coding_agent.code.syntax import new_syntax_errors
-from coding_agent.core.moves import Moves
 
 LONGEST_REWRITE = 450  # Tokens. Copying more takes a small model over a minute, and it starts to drop lines.
 ROOM_TO_GROW = 400
@@ -68,7 +67,7 @@ class Writer:
         task = " ".join(self.turn.intent.text.split())
         return f"{self.comment(indent, task)}\n" if len(task) <= _LONGEST_REMINDER else ""
 
-    def write(self, text: str, order: str, form: CodeForm, beside: tuple[str, ...] = ()) -> Moves[Written]:
+    async def write(self, text: str, order: str, form: CodeForm, beside: tuple[str, ...] = ()) -> Written:
         """`text` is what to rewrite. It comes last, since a small model copies from whatever it read last."""
         turn, model = self.turn, self.turn.model
         views = (*self._records(), *self._references(), *beside)
@@ -82,7 +81,7 @@ class Writer:
             shown(self.file, text) if text and not is_fresh else "",
             "\n".join(filter(None, [task, wrong, order])),
         ]
-        return (yield from model.write("\n\n".join(filter(None, parts)), form, self.temperature))
+        return await model.write("\n\n".join(filter(None, parts)), form, self.temperature)
 
     def parsed(self, written: Written) -> Document | None:
         """The reply as code that parses, less the statement that was cut off."""

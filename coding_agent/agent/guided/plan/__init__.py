@@ -13,13 +13,12 @@ from coding_agent.agent.guided.plan.step import PlanStep
 from coding_agent.agent.guided.turn import GuidedTurn
 from coding_agent.agent.guided.understand.intent import Part
 from coding_agent.code.index.roles import is_docs, is_own_code, is_test
-from coding_agent.core.moves import Moves, wait
 
 
-def plan(turn: GuidedTurn, parts: Sequence[Part], leads: Leads) -> Moves[list[PlanStep]]:
+async def plan(turn: GuidedTurn, parts: Sequence[Part], leads: Leads) -> list[PlanStep]:
     steps: dict[str, PlanStep] = {}
     for part in parts if leads.files else parts[:1]:  # The files of a new project are named all at once.
-        for step in (yield from steps_for(turn, part, leads, list(steps))):
+        for step in await steps_for(turn, part, leads, list(steps)):
             known = next((one for one in steps.values() if _slot(one.path) == _slot(step.path)), None)
             steps.pop(known.path if known else "", None)
             steps[step.path] = (
@@ -27,7 +26,7 @@ def plan(turn: GuidedTurn, parts: Sequence[Part], leads: Leads) -> Moves[list[Pl
                 if known
                 else step
             )
-    for path in (yield from wait(missing_files(turn, turn.intent.wanted))) if parts else ():
+    for path in (await missing_files(turn, turn.intent.wanted)) if parts else ():
         is_planned = is_test(path) or is_docs(path) or any(other.endswith(path) for other in steps)
         if turn.intent.asks_for(path) and not is_planned:
             steps[path] = PlanStep(path, (Part("create", path),))

@@ -13,7 +13,6 @@ from coding_agent.agent.guided.understand.intent import Part, stems
 from coding_agent.code.index.roles import is_docs, is_own_code, is_test
 from coding_agent.code.outline import Unit
 from coding_agent.code.validate.losses import is_data
-from coding_agent.core.moves import Moves, wait
 
 _LONGEST_SENTENCE = 40
 _MOST_FILES = 4
@@ -23,18 +22,18 @@ _ABOUT_PACKAGING = re.compile(r"packag|depend|install|version|script|librar|modu
 _MIGRATION = re.compile(r"(.*migrat\w*/V?)(\d+)[^/]*(\.\w+)$")
 
 
-def steps_for(turn: GuidedTurn, part: Part, leads: Leads, planned: Sequence[str]) -> Moves[list[PlanStep]]:
+async def steps_for(turn: GuidedTurn, part: Part, leads: Leads, planned: Sequence[str]) -> list[PlanStep]:
     """`planned` are the files of the earlier parts. A part with no file of its own is most likely a detail of those."""
     if part.kind == "everywhere":
-        part = replace(part, text=(yield from _text_to_find(turn, part, leads)))
-    missing = yield from wait(missing_files(turn, turn.intent.wanted))
-    if evident := (yield from wait(_evident(turn, part, leads, missing))):
+        part = replace(part, text=(await _text_to_find(turn, part, leads)))
+    missing = await missing_files(turn, turn.intent.wanted)
+    if evident := (await _evident(turn, part, leads, missing)):
         is_a_sweep = part.kind == "everywhere"
         return [PlanStep(path, (part,), () if is_a_sweep else _focus(path, leads.named, leads)) for path in evident]
-    sentence = yield from _ask(turn, part, leads)
+    sentence = await _ask(turn, part, leads)
     units = units_in(sentence, leads.ranked)
-    said = (yield from wait(named_files(turn, sentence))) or [unit.path for unit in units]
-    new = [*(yield from wait(missing_files(turn, sentence))), *filter(_MIGRATION.search, said)]
+    said = (await named_files(turn, sentence)) or [unit.path for unit in units]
+    new = [*(await missing_files(turn, sentence)), *filter(_MIGRATION.search, said)]
     named = [path for path in said if _may_change(turn, path, leads)]
     if len(named) >= _MOST_FILES:  # A model that has no idea lists everything.
         named = [path for path in named if any(unit.path == path for unit in leads.ranked[:_MOST_FILES])]
@@ -57,22 +56,16 @@ def units_in(sentence: str, options: Sequence[Unit]) -> list[Unit]:
     return [unit for unit in found if not any(map(unit.contains, found))]
 
 
-def _text_to_find(turn: GuidedTurn, part: Part, leads: Leads) -> Moves[str]:
+async def _text_to_find(turn: GuidedTurn, part: Part, leads: Leads) -> str:
     """The part's own text if the code has it, else one of its words that the code has."""
     found = []
     for text in (part.text, *re.findall(r"[\w$.]*\w", part.text)):
-        if text not in ("all", "every", "to", "the") and (
-            yield from wait(_sites(turn, replace(part, text=text), leads))
-        ):
+        if text not in ("all", "every", "to", "the") and (await _sites(turn, replace(part, text=text), leads)):
             found.append(text)
     if len(found) < 2 or found[0] == part.text:
         return found[0] if found else part.text
     with turn.model.aside():
-        return (
-            yield from turn.model.choose(
-                f"Which must I search the code for: {' or '.join(found)}?", "search_for", found
-            )
-        )
+        return await turn.model.choose(f"Which must I search the code for: {' or '.join(found)}?", "search_for", found)
 
 
 async def _evident(turn: GuidedTurn, part: Part, leads: Leads, missing: list[str]) -> list[str]:
@@ -99,7 +92,7 @@ async def _sites(turn: GuidedTurn, part: Part, leads: Leads) -> list[str]:
     return [path for path in dict.fromkeys(paths) if path in scope and _may_change(turn, path, leads)][:_MOST_SWEPT]
 
 
-def _ask(turn: GuidedTurn, part: Part, leads: Leads) -> Moves[str]:
+async def _ask(turn: GuidedTurn, part: Part, leads: Leads) -> str:
     """In a sentence of its own a small model is right about twice as often as under a grammar."""
     files = outline(turn, leads)
     several = sum(other.is_main for other in turn.intent.parts) > 1 and bool(leads.files)
@@ -107,7 +100,7 @@ def _ask(turn: GuidedTurn, part: Part, leads: Leads) -> Moves[str]:
     verb = "create" if part.kind == "create" or not leads.files else "change"
     question, opening = f"Which files will you {verb} for {subject}? Answer in one sentence.", f"I will {verb} `"
     asked = question if turn.model.has_seen(files) else f"{files}\n\n{turn.task}\n{question}"
-    return (yield from turn.model.say(asked, _LONGEST_SENTENCE, opening, ("\n", ". ", " to ", " so ", " by ")))
+    return await turn.model.say(asked, _LONGEST_SENTENCE, opening, ("\n", ". ", " to ", " so ", " by "))
 
 
 def _may_change(turn: GuidedTurn, path: str, leads: Leads) -> bool:

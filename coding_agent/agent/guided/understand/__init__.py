@@ -12,7 +12,6 @@ from coding_agent.agent.guided.understand.kinds import corrected
 from coding_agent.agent.guided.understand.limits import alternative_in, condition_in, exceptions_in, forbids_edits
 from coding_agent.core.history import Task
 from coding_agent.core.messages import Json
-from coding_agent.core.moves import Moves
 
 _PART = [
     {"type": "object", "properties": {kind: {"type": "string"}}, "required": [kind], "additionalProperties": False}
@@ -44,10 +43,10 @@ _OWN_WORDS = {
 }
 
 
-def understand(task: Task, model: Model, proposed: Intent | None) -> Moves[Intent]:
+async def understand(task: Task, model: Model, proposed: Intent | None) -> Intent:
     """`proposed` is what the last turn talked about and did not do, which this one may agree to."""
     with model.aside():
-        intent = read_label((yield from model.fill(ORDER, _LABEL)), task.text, "\n".join(task.notes))
+        intent = read_label((await model.fill(ORDER, _LABEL)), task.text, "\n".join(task.notes))
     if not intent.of("agree"):
         return intent
     further = tuple(part for part in intent.parts if part.kind != "agree")
@@ -79,12 +78,12 @@ def read_label(label: Json, text: str, notes: str = "") -> Intent:
     )
 
 
-def amended(intent: Intent, objection: str, model: Model) -> Moves[Intent]:
+async def amended(intent: Intent, objection: str, model: Model) -> Intent:
     """With the user's reason for refusing. What code does unaided would come out the same, so that is read again."""
     text, objections = f"{intent.text}\n{objection}", (*intent.objections, objection)
     if intent.of("rename", "move", "remove"):
         with model.aside():
-            intent = read_label((yield from model.fill(f"{text}\n\n{ORDER}", _LABEL)), text, intent.notes)
+            intent = read_label((await model.fill(f"{text}\n\n{ORDER}", _LABEL)), text, intent.notes)
     return replace(intent, text=text, objections=objections)
 
 

@@ -11,21 +11,20 @@ from coding_agent.agent.guided.validate.unfinished import unfinished
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index.roles import is_own_code
 from coding_agent.code.validate import Problem
-from coding_agent.core.moves import Moves, wait
 
 
-def validate(turn: GuidedTurn, patch: Patch, steps: Sequence[PlanStep], trials: Trials) -> Moves[list[Problem]]:
+async def validate(turn: GuidedTurn, patch: Patch, steps: Sequence[PlanStep], trials: Trials) -> list[Problem]:
     """The problems of the first sort that has any, since the later sorts would only echo them."""
-    problems = yield from wait(overreach(turn.intent, patch, steps))
-    problems = problems or (yield from wait(unfinished(turn.intent, patch, steps)))
+    problems = await overreach(turn.intent, patch, steps)
+    problems = problems or (await unfinished(turn.intent, patch, steps))
     if patch.changed and not any(problem.blocks for problem in problems):
         is_confined = turn.project.sandbox.state == "on"  # Otherwise a start could reach a real database or server.
-        found = (yield from start_problems(patch, trials)) if is_confined else []
+        found = (await start_problems(patch, trials)) if is_confined else []
         if not any(problem.blocks for problem in found):
-            found = (yield from trials.broken_tests(patch)) + found
+            found = (await trials.broken_tests(patch)) + found
         problems = found + problems
-    problems = problems or (yield from wait(diagnostics(turn, patch)))
-    return problems + (yield from wait(cut_out(turn.intent, patch)))
+    problems = problems or (await diagnostics(turn, patch))
+    return problems + (await cut_out(turn.intent, patch))
 
 
 async def diagnostics(turn: GuidedTurn, patch: Patch, paths: Sequence[str] = ()) -> list[Problem]:

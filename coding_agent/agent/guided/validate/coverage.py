@@ -9,13 +9,12 @@ from coding_agent.code.index.roles import is_docs, is_test
 from coding_agent.code.languages import language_for
 from coding_agent.code.outline import Unit
 from coding_agent.code.syntax import new_syntax_errors
-from coding_agent.core.moves import Moves
 
 _MOST_PROBES = 4
 _SLOW = 45  # Seconds of patience. Tests that take over about five are not run again for this.
 
 
-def coverage(patch: Patch, trials: Trials) -> Moves[str]:
+async def coverage(patch: Patch, trials: Trials) -> str:
     reached, missed, unknown = list[str](), list[str](), list[str]()
     is_cheap = trials.patience < _SLOW and trials.turn.project.sandbox.state != "off"  # Else each may need approval.
     for path in (path for path in patch.changed if not is_test(path) and not is_docs(path)):
@@ -27,7 +26,7 @@ def coverage(patch: Patch, trials: Trials) -> Moves[str]:
         for unit in functions:
             probe = _aborting(document, unit) if len(reached + missed) < _MOST_PROBES and is_cheap else None
             run = (
-                (yield from trials.tests(patch.having(probe), f"the tests, with {unit.name} made to abort"))
+                (await trials.tests(patch.having(probe), f"the tests, with {unit.name} made to abort"))
                 if probe
                 else None
             )

@@ -15,7 +15,6 @@ from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index.roles import is_docs, is_own_code
 from coding_agent.code.languages import run_command
 from coding_agent.code.validate import Problem
-from coding_agent.core.moves import Moves, wait
 
 _MOST_PROGRAMS = 2
 _MOST_SEARCHED = 25  # Files in which to look for a program that the patch has not changed.
@@ -39,20 +38,20 @@ class _Start:
     is_given: bool = False  # The user or the README wrote it, so its arguments are right.
 
 
-def start_problems(patch: Patch, trials: Trials) -> Moves[list[Problem]]:
+async def start_problems(patch: Patch, trials: Trials) -> list[Problem]:
     """The first start that goes wrong."""
-    starts = yield from _starts(patch, trials)
+    starts = await _starts(patch, trials)
     for check in (_crash, _no_effect, _other_output):
         for start in starts:
-            if problem := (yield from check(patch, trials, start)):
+            if problem := (await check(patch, trials, start)):
                 return [problem]
     return []
 
 
-def _starts(patch: Patch, trials: Trials) -> Moves[list[_Start]]:
+async def _starts(patch: Patch, trials: Trials) -> list[_Start]:
     intent = trials.turn.intent
     changed = readable(patch, list(filter(is_own_code, patch.changed)))
-    files = yield from wait(patch.files())
+    files = await patch.files()
     own = list(filter(is_own_code, files))
     others = readable(patch, own) if changed and len(own) < _MOST_SEARCHED else []
     programs = [one for one in (*changed, *others) if is_program(one) or (patch.is_new(one.path) and intent.of("run"))]
@@ -69,7 +68,7 @@ def _starts(patch: Patch, trials: Trials) -> Moves[list[_Start]]:
         return [*starts, _Start(command, (named or [patch.document(patch.changed[-1])])[0], True, True)]
     for program in [one for one in dict.fromkeys(programs) if run_command(one.path)][:_MOST_PROGRAMS]:
         if program in changed and _TAKES_INPUT.search(program.text) and intent.of("feature", "create"):
-            command = yield from _example(program, trials)
+            command = await _example(program, trials)
             arguments = command.removeprefix(run_command(program.path))
             is_example = intent.speaks_of(arguments) or any(flag in arguments for flag in intent.flags)
             starts += [_Start(command, program, is_example), _Start(_without_flags(command, intent), program)]
@@ -77,14 +76,14 @@ def _starts(patch: Patch, trials: Trials) -> Moves[list[_Start]]:
     return starts
 
 
-def _example(program: Document, trials: Trials) -> Moves[str]:
+async def _example(program: Document, trials: Trials) -> str:
     """The model knows what arguments reach the code that it has just written."""
     model, flags = trials.turn.model, trials.turn.intent.flags
     if program.path not in trials.examples:
         form = CodeForm("sh", _LONGEST_EXAMPLE, run_command(program.path), ("\n",))
         with model.aside():
             question = f"Write one command that tries out {' '.join(flags) or 'what you added'}."
-            trials.examples[program.path] = (yield from model.write(question, form)).code.partition("\n")[0]
+            trials.examples[program.path] = (await model.write(question, form)).code.partition("\n")[0]
     return trials.examples[program.path]
 
 
@@ -94,14 +93,14 @@ def _without_flags(command: str, intent: Intent) -> str:
     return command
 
 
-def _crash(patch: Patch, trials: Trials, start: _Start) -> Moves[Problem | None]:
+async def _crash(patch: Patch, trials: Trials, start: _Start) -> Problem | None:
     """An error that is the code's whatever its input, or any failure of a command that used to work."""
-    output, failed = yield from trials.start(start.command, patch)
+    output, failed = await trials.start(start.command, patch)
     if not failed:
         return None
     crash, frames = CRASH.search(output), raised_in(patch, output)
     said = crash[0].strip() if crash else (_ERROR.findall(output) or output.splitlines() or ["no output"])[-1].strip()
-    before, failed = ("", True) if patch.is_new(start.document.path) else (yield from trials.start(start.command))
+    before, failed = ("", True) if patch.is_new(start.document.path) else (await trials.start(start.command))
     frame = next((frame for frame in frames if frame.unit.path in patch.changed), next(iter(frames), None))
     path, line = (frame.unit.path, frame.line) if frame else (start.document.path, 0)
     code = patch.document(path).lines[line - 1].strip() if line else ""
@@ -138,35 +137,35 @@ def _had_its_input(start: _Start, output: str, error: str) -> bool:
     return not (lacked_it and _TAKES_INPUT.search(start.document.text))
 
 
-def _no_effect(patch: Patch, trials: Trials, start: _Start) -> Moves[Problem | None]:
+async def _no_effect(patch: Patch, trials: Trials, start: _Start) -> Problem | None:
     """The program turns the example down, or ignores what is new in it."""
     intent, path = trials.turn.intent, start.document.path
     if not start.is_example or _REJECTION.search(intent.text):
         return None
-    output, failed = yield from trials.start(start.command, patch)
+    output, failed = await trials.start(start.command, patch)
     said = next(filter(_REJECTION.search, output.splitlines()), "")
     if "arguments are required" in output:  # The example is at fault.
         return None
     if said and (failed or _REJECTION.match(output)):
         return Problem(path, f"`{start.command}` must work, but it prints: {said[:COMPLAINT_SIZE]}", blocks=False)
-    if output and not failed and intent.of("feature") and (output, failed) == (yield from trials.start(start.command)):
+    if output and not failed and intent.of("feature") and (output, failed) == (await trials.start(start.command)):
         return Problem(path, f"`{start.command}` prints the same as before the change.", blocks=False)
     return None
 
 
-def _other_output(patch: Patch, trials: Trials, start: _Start) -> Moves[Problem | None]:
+async def _other_output(patch: Patch, trials: Trials, start: _Start) -> Problem | None:
     """After a refactor, and without a new flag, a program must print what it always did."""
     intent = trials.turn.intent
     plain = _without_flags(start.command, intent)
     is_a_refactor = {part.kind for part in intent.parts if part.is_main} == {"refactor"} and not start.is_example
     if not (intent.adds_an_option or is_a_refactor):
         return None
-    (before, failed), (after, _) = (yield from trials.start(plain)), (yield from trials.start(plain, patch))
+    (before, failed), (after, _) = (await trials.start(plain)), (await trials.start(plain, patch))
     if failed or before == after or before.lower().startswith("usage"):  # Help rightly lists a new flag.
         return None
     if re.search(r"\d:\d\d", before):  # A time of day differs by itself.
         return None
-    again, _ = yield from trials.start(f"{plain} # again")  # The same command would get its cached result.
+    again, _ = await trials.start(f"{plain} # again")  # The same command would get its cached result.
     if again != before:
         return None
     changed = list(filter(is_own_code, patch.changed)) or [start.document.path]

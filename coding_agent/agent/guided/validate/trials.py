@@ -15,7 +15,6 @@ from coding_agent.code.validate import Problem
 from coding_agent.core.actions import Command
 from coding_agent.core.history import CheckReport, Step, ToolResult
 from coding_agent.core.messages import ToolCall
-from coding_agent.core.moves import Moves, act, wait
 
 _START_SECONDS = 8
 _LEAST_PATIENCE = 20
@@ -38,11 +37,11 @@ class Trials:
     examples: dict[str, str] = field(default_factory=dict)
     results: dict[tuple[object, ...], ToolResult] = field(default_factory=dict)
 
-    def tests(self, patch: Patch, remark: str = "") -> Moves[Run | None]:
+    async def tests(self, patch: Patch, remark: str = "") -> Run | None:
         """None if there are none, or they cannot be run."""
-        command, started = (yield from self._check(patch)), time.monotonic()
+        command, started = (await self._check(patch)), time.monotonic()
         result = (
-            (yield from self._run(replace(command, timeout=self.patience or command.timeout), patch, remark))
+            (await self._run(replace(command, timeout=self.patience or command.timeout), patch, remark))
             if command
             else None
         )
@@ -55,32 +54,32 @@ class Trials:
         failures = frozenset() if result.ran.exit_code == 0 else failing(result.text)
         return self.verdicts.setdefault(tuple(patch.texts.items()), Run(failures, result.text))
 
-    def conclude(self, patch: Patch) -> Moves[CheckReport | None]:
+    async def conclude(self, patch: Patch) -> CheckReport | None:
         """The check's outcome, once the patch is applied. The user's own check runs on the real project too."""
-        command, checks = (yield from self._check(patch)), self.turn.checks
+        command, checks = (await self._check(patch)), self.turn.checks
         if command:
             before, after = self.verdicts.get(()), self.verdicts.get(tuple(patch.texts.items()))
             checks.resume_from(command, before, after if command.source == "discovered" else None)
-        return checks.report if checks.latest else (yield from checks.verify())
+        return checks.report if checks.latest else (await checks.verify())
 
-    def _check(self, patch: Patch) -> Moves[Command | None]:
-        command = yield from self.turn.checks.command()
+    async def _check(self, patch: Patch) -> Command | None:
+        command = await self.turn.checks.command()
         if command is None and any(map(is_test, patch.changed)) and not self.turn.checks.must_pass:
-            text = find_test_command(patch.paths.root, (yield from wait(patch.files())), "")
+            text = find_test_command(patch.paths.root, (await patch.files()), "")
             return Command(text, DISCOVERED_TIMEOUT, source="discovered") if text else None
         return command
 
-    def start(self, command: str, patch: Patch | None = None) -> Moves[tuple[str, bool]]:
+    async def start(self, command: str, patch: Patch | None = None) -> tuple[str, bool]:
         """What a command prints, and whether it fails. Without a patch, on the project as it is."""
         patch = patch or self.turn.untouched
         unrelated = [patch.original(path) for path in patch.changed if is_test(path) and "test" not in command]
-        result = yield from self._run(Command(command, _START_SECONDS), patch.having(*unrelated))
+        result = await self._run(Command(command, _START_SECONDS), patch.having(*unrelated))
         if not (result and result.ran):
             return "", False
         return result.text.rpartition(f"[{result.summary}]")[0].strip(), bool(result.ran.exit_code)
 
-    def broken_tests(self, patch: Patch) -> Moves[list[Problem]]:
-        before, after = (yield from self.tests(self.turn.untouched)), (yield from self.tests(patch))
+    async def broken_tests(self, patch: Patch) -> list[Problem]:
+        before, after = (await self.tests(self.turn.untouched)), (await self.tests(patch))
         broken = after.failures - (before.failures if before else frozenset()) if after else frozenset()
         return [self._blame(patch, report_on(after.output, broken))] if after and broken else []
 
@@ -102,11 +101,11 @@ class Trials:
         path = next(filter(is_own_code, patch.changed), patch.changed[0])
         return Problem(path, f"The tests fail:\n{said}", blocks=not may_be_outdated, is_final=may_be_outdated)
 
-    def _run(self, command: Command, patch: Patch, remark: str = "") -> Moves[ToolResult | None]:
+    async def _run(self, command: Command, patch: Patch, remark: str = "") -> ToolResult | None:
         key = (command.text, *patch.texts.items())
         if key not in self.results and not (self.is_refused or self.turn.planning):
             call = ToolCall("run_command", {"cmd": remark or command.text, "trial": True})
-            (self.results[key],) = yield from act(
+            (self.results[key],) = await self.turn.project.agent.run(
                 Step(calls=(call,), hidden=True), replace(command, trial=patch.changes())
             )
             self.is_refused = self.results[key].status in ("refused", "blocked") and command.source != "model"
