@@ -173,8 +173,15 @@ class Session:
         await self.window.compact(self.protocol)
 
     def clear(self) -> None:
+        self._switch_to(ConversationLog(self.settings.project))
+
+    def resume(self, conversation_id: str) -> None:
+        """Leave this conversation for an earlier one."""
+        self._switch_to(ConversationLog(self.settings.project, conversation_id))
+
+    def _switch_to(self, log: ConversationLog) -> None:
         self._conversation.log.close()
-        self._conversation = self._wire(self.provider, ConversationLog(self.settings.project))
+        self._conversation = self._wire(self.provider, log)
         self._notes.clear()
 
     async def switch_model(self, name: str) -> None:

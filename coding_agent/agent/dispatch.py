@@ -47,7 +47,7 @@ class Dispatcher:
         return next((schema.effect for schema in self.schemas if schema.name == call.name), "unknown")
 
     async def run(self, call: ToolCall, action: Action | None = None) -> ToolResult:
-        self.emit(CallStarted(call))
+        self.emit(CallStarted(call, _is_check(action)))
         result = await self.run_quietly(call, action)
         self.emit(CallFinished(call, result))
         return result
@@ -145,9 +145,8 @@ class Dispatcher:
         """Run under a checkpoint. Also return the files that changed and, unless an edit has its own, their diff."""
         action = prepared.action
         edits = action.changes if isinstance(action, Edit) else None
-        is_check = isinstance(action, Command) and action.source != "model"
         earlier = [] if edits else await self.checkpoints.changes()
-        async with self.checkpoints.recording(edits, is_check) as changed:
+        async with self.checkpoints.recording(edits, _is_check(action)) as changed:
             outcome = await prepared.run(verdict)
         if edits or not changed:
             return outcome, changed, ""
@@ -168,6 +167,10 @@ class Dispatcher:
         if second.objection:
             return replace(retry.result, text=f"{retry.result.text}\n{second.text}", objection=second.objection)
         return retry.result if second.status in ("refused", "blocked") else second
+
+
+def _is_check(action: Action | None) -> bool:
+    return isinstance(action, Command) and action.source != "model"
 
 
 def _said_no(reason: str) -> ToolResult:

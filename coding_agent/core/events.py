@@ -34,6 +34,7 @@ class CallStarted:
     """Sent before the call is judged or run."""
 
     call: ToolCall
+    is_check: bool = False  # It runs the turn's check, and the model did not ask for it.
 
 
 @dataclass(frozen=True)
