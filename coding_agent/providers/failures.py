@@ -20,6 +20,11 @@ OVERFLOW = re.compile(
 # Servers give these status 500 too, though the same request would only fail again.
 LASTING = re.compile(r"not support|unsupported|jinja|template: |invalid (request|value|argument)", re.IGNORECASE)
 NO_TOOLS = re.compile(r"does not support tools|--enable-auto-tool-choice|requires --jinja")
+OUT_OF_TURN = re.compile(r"roles must alternate|role 'user' after role 'tool'", re.IGNORECASE)
+
+
+class RolesMustAlternate(ProviderError):
+    """The model's template refuses the order of the messages."""
 
 
 def tidy(text: str) -> str:
@@ -35,4 +40,6 @@ def recoverable(text: str) -> ProviderError | None:
         return ContextOverflow(f"The request does not fit the model's window: {text}.")
     if NO_TOOLS.search(text):
         return ToolsUnsupported(f"{text}. Use --tool-calls guided.")
+    if OUT_OF_TURN.search(text):
+        return RolesMustAlternate(f"The model's template refuses the conversation: {text}. Start a new one.")
     return None

@@ -32,12 +32,17 @@ class Hardware:
 @cache
 def this_machine() -> Hardware:
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    if (platform.system(), platform.machine()) == ("Darwin", "arm64"):
+    if is_apple_silicon():
         return Hardware(memory, memory * 3 // 4)  # The share of unified memory that Metal may use.
     memory = min([memory, *_numbers_in(Path("/sys/fs/cgroup"), "memory.max")])
     amd_memory = sum(_numbers_in(Path("/sys/class/drm"), "card?/device/mem_info_vram_total"))
     nvidia_memory = _nvidia_memory()
     return Hardware(memory, nvidia_memory or amd_memory, amd=bool(amd_memory and not nvidia_memory))
+
+
+def is_apple_silicon() -> bool:
+    """Under Rosetta the machine is called x86_64, but the kernel's version still names the real one."""
+    return platform.system() == "Darwin" and (platform.machine() == "arm64" or "ARM64" in platform.version())
 
 
 def gigabytes(size: float) -> str:

@@ -12,6 +12,7 @@ import zlib
 from dataclasses import dataclass
 
 from coding_agent.core.settings import Settings
+from coding_agent.providers.ollama.versions import parse_version
 from tests.support.server import ScriptedServer, call, drop, fail, hang, pieces, say, together
 
 __all__ = ["MODEL", "Model", "ScriptedOllama", "call", "drop", "fail", "hang", "say", "together"]
@@ -39,16 +40,25 @@ class Model:
     format: str = "gguf"
     thinking: dict | None = None  # The values that it takes for `think`, as newer servers list them.
     prefill_opening: str = ""  # What its template adds when an assistant message comes last.
+    reply_opening: str = ""  # What its template adds otherwise.
+    layout: dict | None = None  # Further metadata, without the family's prefix.
+    finetune: str = ""
+    requires: str = "0"  # The oldest server that may pull it.
 
     def details(self):
         return {"family": self.family, "format": self.format, "parameter_size": f"{self.parameters / 1e9:.1f}B"}
 
     def listing(self):
         fields = {"name": self.name, "model": self.name, "size": self.size, "details": self.details()}
-        return fields | {"digest": hashlib.sha256(repr(self).encode()).hexdigest(), "remote_host": self.remote_host}
+        digest = hashlib.sha256(repr(self).encode()).hexdigest()
+        return without_empty(fields | {"digest": digest, "remote_host": self.remote_host})
 
-    def description(self):
-        return {
+    def description(self, verbose=False):
+        facts = {"general.architecture": self.family, "general.parameter_count": self.parameters}
+        facts |= without_empty({"general.finetune": self.finetune})
+        for key, value in ({"context_length": self.trained_window} | (self.layout or {})).items():
+            facts[f"{self.family}.{key}"] = None if isinstance(value, list) and not verbose else value
+        fields = {
             "capabilities": self.capabilities,
             "template": self.template,
             "thinking": self.thinking,
@@ -57,12 +67,13 @@ class Model:
             "modelfile": f"FROM blob\nPARSER {self.parser}\n" if self.parser else "FROM blob\n",
             "details": self.details(),
             "remote_host": self.remote_host,
-            "model_info": {
-                "general.architecture": self.family,
-                "general.parameter_count": self.parameters,
-                f"{self.family}.context_length": self.trained_window,
-            },
+            "model_info": facts,
         }
+        return without_empty(fields)
+
+
+def without_empty(fields):
+    return {key: value for key, value in fields.items() if value}
 
 
 def prompt_tokens(body):
@@ -73,6 +84,7 @@ class ScriptedOllama(ScriptedServer):
     """`models` are installed, and those in `registry` can be pulled. Warm-ups and probes use none of the script."""
 
     version = "0.24.0"
+    TOO_OLD = "\nThe model you are attempting to pull requires a newer version of Ollama.\n"
 
     def __init__(self, *script, models=None, registry=()):
         self.models = {model.name: model for model in ([Model()] if models is None else models)}
@@ -119,7 +131,7 @@ class ScriptedOllama(ScriptedServer):
         exchange.json({"models": [entry | {"size_vram": 0} for entry in running]})
 
     def on_show(self, exchange, model):
-        exchange.json(model.description())
+        exchange.json(model.description(exchange.body.get("verbose")))
 
     def on_embed(self, exchange, model):
         """Texts that share words get similar vectors."""
@@ -133,6 +145,8 @@ class ScriptedOllama(ScriptedServer):
         exchange.json({"status": "pulling manifest"})
         if not (model := self.registry.get(exchange.body["model"])):
             return exchange.json({"error": "pull model manifest: file does not exist"})
+        if parse_version(model.requires) > parse_version(self.version):
+            return exchange.json({"error": f"pull model manifest: 412: {self.TOO_OLD}"})
         for done in (0, model.size // 2, model.size):
             exchange.json({"status": "pulling 0a1b", "digest": "sha256:0a1b", "total": model.size, "completed": done})
         self.models[model.name] = model
@@ -168,7 +182,8 @@ class ScriptedOllama(ScriptedServer):
         if body.get("_debug_render_only"):
             tools = [] if model.loses_tools and body["messages"][-1]["role"] != "user" else body.get("tools")
             shown = json.dumps([tools, body["messages"]]) + ("<end>" if model.closes_replies else "")
-            shown = (model.prefill_opening if body["messages"][-1]["role"] == "assistant" else "") + shown
+            prefilled = body["messages"][-1]["role"] == "assistant"
+            shown = model.prefill_opening + shown if prefilled else shown + model.reply_opening
             return exchange.json({"done": True, "_debug_info": {"rendered_template": shown}})
         if prompt_tokens(body) > window:
             return exchange.json({"error": "the input length exceeds the context length"}, 400)

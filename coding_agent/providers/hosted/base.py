@@ -20,6 +20,7 @@ from coding_agent.providers.hosted.replies import HostedReply
 from coding_agent.providers.hosts import is_cloud_model
 from coding_agent.providers.retries import Transient, with_retries
 from coding_agent.providers.stalls import StallLimit
+from coding_agent.providers.turns import TurnTaking
 from coding_agent.storage.preferences import recall, remember
 
 LARGEST_DEFAULT_WINDOW = 128_000
@@ -52,7 +53,7 @@ class HostedProvider(ABC):
             model = await provider.describe(settings.model or await provider._default_model())
             remote = not provider.endpoint.local or is_cloud_model(model.name)
             provider.model = replace(model, window=provider._window(model.window, settings.context), remote=remote)
-            provider._formats = FormatFallback(provider._send, ignored=not model.constrains)
+            provider._formats = FormatFallback(TurnTaking(provider._send).stream, ignored=not model.constrains)
             if settings.model and settings.remember_model:
                 remember("last_model", provider.endpoint.address, settings.model)
         except BaseException:

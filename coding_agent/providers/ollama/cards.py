@@ -75,9 +75,18 @@ class Card:
         return self.can("thinking") and False not in self.think_values
 
     @property
-    def ignores_formats(self) -> bool:
-        """Ollama's cloud is known to, and so is the MLX runner, which serves safetensors."""
-        return self.cloud or (self.shown.get("details") or {}).get("format") == "safetensors"
+    def tuned_to_think(self) -> bool:
+        """Such as qwen3:4b, which is Qwen3-4B-Thinking."""
+        return "thinking" in str(self._facts.get("general.finetune")).lower()
+
+    @property
+    def on_mlx(self) -> bool:
+        return (self.shown.get("details") or {}).get("format") == "safetensors"
+
+    @property
+    def recurrent(self) -> bool:
+        """Whether some layers keep one running state, which a server cannot rewind to any token that it likes."""
+        return any(key.startswith((f"{self.family}.ssm.", f"{self.family}.shortconv.")) for key in self._facts)
 
     @property
     def cache(self) -> CacheLayout:

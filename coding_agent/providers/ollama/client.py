@@ -13,6 +13,7 @@ from coding_agent.core.errors import ProviderError, UsageError
 from coding_agent.core.messages import Json
 from coding_agent.providers.hosts import is_loopback, ollama_url, without_login
 from coding_agent.providers.ollama.failures import CHECK_THE_LOG, Unreachable, failure
+from coding_agent.providers.ollama.versions import Version, parse_version
 from coding_agent.providers.retries import Transient
 
 CONNECT_SECONDS = 5.0
@@ -68,6 +69,15 @@ class Client:
                 async with aclosing(_lines(response)) as lines:
                     async for line in lines:
                         yield self._decode(line)
+
+    async def version(self) -> Version:
+        """Empty if the server does not tell, as behind a gateway."""
+        try:
+            return parse_version(str((await self.ask("version")).get("version")))
+        except Transient:
+            raise
+        except ProviderError:
+            return ()
 
     async def put_blob(self, digest: str, size: int, content: AsyncIterator[bytes]) -> None:
         """Upload a file that the server lacks."""

@@ -9,9 +9,11 @@ from coding_agent.providers.retries import Transient
 NO_MEMORY = re.compile(
     r"more system memory|out of memory|(unable|failed) to allocate|cudaMalloc failed|insufficient memory"
     r"|memory layout cannot be allocated|model is too large|process has terminated: signal: killed"
-    r"|failed to load.*resource limitations",
+    r"|failed to load.*resource limitations|model requires .+ but only .+ available",
     re.IGNORECASE,
 )
+TOO_OLD = re.compile(r"newer version of Ollama|your version of Ollama|unknown model architecture", re.IGNORECASE)
+UPGRADE = "`coding-agent setup` upgrades an Ollama that it installed. For your own, see https://ollama.com/download."
 CHECK_THE_LOG = "If it keeps happening, look at the server's log, or run `coding-agent doctor`."
 
 
@@ -41,6 +43,8 @@ def failure(text: str, status: int) -> ProviderError:
     if NO_MEMORY.search(text):
         advice = "Close other programs, or choose a smaller --context or --model."
         return OutOfMemory(f"There is not enough memory for the model: {text}. {advice}")
+    if TOO_OLD.search(text):
+        return ProviderError(f"This Ollama is too old for the model: {text}. {UPGRADE}")
     if status == 404:
         return NotFound(f"Ollama answered: {text}. See `ollama list`.")
     if status in (401, 403):

@@ -6,11 +6,12 @@ import re
 from coding_agent.core.errors import ProviderError
 from coding_agent.core.messages import Json
 from coding_agent.providers.hardware import Hardware, this_machine
+from coding_agent.providers.ollama.cache import withheld_arrays
 from coding_agent.providers.ollama.cards import Card
 from coding_agent.providers.ollama.client import Client
 from coding_agent.providers.ollama.failures import NotFound
 from coding_agent.providers.ollama.window import largest_gpu_window
-from coding_agent.storage.preferences import recall
+from coding_agent.storage.preferences import recall, remember
 
 MADE_FOR_CODE = re.compile(r"coder|devstral|gpt-?oss|qwen3\.?[5-9]|glm-?4|gemma4", re.IGNORECASE)
 
@@ -29,7 +30,25 @@ async def installed(client: Client) -> dict[str, Json]:
 
 async def describe(client: Client, name: str, listing: dict[str, Json]) -> Card:
     listed = next((entry for known, entry in listing.items() if known.lower() == name.lower()), {})
-    return Card(name, listed, await client.ask("show", {"model": name}))
+    card = Card(name, listed, await client.ask("show", {"model": name}))
+    facts = card.shown.get("model_info") or {}
+    if keys := withheld_arrays(facts):
+        facts |= await _arrays(client, card, keys)
+    return card
+
+
+async def _arrays(client: Client, card: Card, keys: list[str]) -> Json:
+    """A verbose description also holds the whole vocabulary, megabytes of it, so each model is asked once."""
+    if card.digest and (known := recall("cache_layout", card.digest)):
+        return dict(known)
+    try:
+        facts = (await client.ask("show", {"model": card.name, "verbose": True})).get("model_info") or {}
+    except ProviderError:  # The window is then estimated without them.
+        return {}
+    arrays = {key: facts[key] for key in keys if facts.get(key)}
+    if card.digest:
+        remember("cache_layout", card.digest, arrays)
+    return arrays
 
 
 async def chat_models(client: Client, listing: dict[str, Json]) -> list[Card]:

@@ -1,7 +1,7 @@
 """The provider for Ollama."""
 
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from dataclasses import replace
 from typing import Self
 
@@ -9,26 +9,29 @@ from coding_agent.core.events import Notice, Waiting
 from coding_agent.core.messages import Json, Message, ModelInfo, Request
 from coding_agent.core.ports import Streamed
 from coding_agent.core.settings import Settings
+from coding_agent.providers.failures import RolesMustAlternate
 from coding_agent.providers.formats import FormatFallback
 from coding_agent.providers.functions import encode_tool
 from coding_agent.providers.ollama import models, templates
 from coding_agent.providers.ollama.client import Client
 from coding_agent.providers.ollama.failures import Stuttered
 from coding_agent.providers.ollama.replies import OllamaReply
-from coding_agent.providers.ollama.runner import Runner
+from coding_agent.providers.ollama.runner import Runner, load_options
 from coding_agent.providers.ollama.sampling import sampling_options, think_value
 from coding_agent.providers.ollama.templates import Prefill
+from coding_agent.providers.ollama.versions import MLX_FORMATS_FROM
 from coding_agent.providers.ollama.window import choose_window
 from coding_agent.providers.ollama.wire import encode_message, encode_messages
 from coding_agent.providers.replies import THINKING_TOKENS
 from coding_agent.providers.retries import with_retries
+from coding_agent.providers.turns import TurnTaking
 from coding_agent.storage.preferences import recall, remember
 
 
 class OllamaProvider:
-    def __init__(self, runner: Runner, native_tools: bool, think: str | None, expected_window: int) -> None:
+    def __init__(self, runner: Runner, native_tools: bool, settings: Settings, ignores_formats: bool) -> None:
         self.runner = runner
-        self.think = think
+        self.think = settings.think
         self.model = ModelInfo(
             name=runner.card.name,
             provider="ollama",
@@ -42,8 +45,10 @@ class OllamaProvider:
             vision=runner.card.can("vision"),
             digest=runner.card.digest,
         )
-        self._expected_window = expected_window
-        self._formats = FormatFallback(self._send, runner.card.ignores_formats)
+        self._expected_window = settings.context or runner.first_window
+        self._turns = TurnTaking(self._send)
+        self._formats = FormatFallback(self._turns.stream, ignores_formats)
+        self._thinks_regardless: bool | None = None
         self._prefill: Prefill | None = None
         self._result_after: set[str] | None = None
 
@@ -52,8 +57,11 @@ class OllamaProvider:
         client = Client(settings.host)
         try:
             card = await models.choose_model(client, settings.model)
-            window = choose_window(card, settings.context, await models.hardware_of(client))
+            hardware = await models.hardware_of(client)
+            window = choose_window(card, settings.context, hardware)
             runner = Runner(client, card, window, settings.context is None, settings.stall_seconds)
+            runner.load_options = await load_options(client, card, hardware)
+            ignores_formats = card.cloud or (card.on_mlx and await client.version() < MLX_FORMATS_FROM)
             guessed_small = card.small and not recall("protocol", card.digest)
             guided = settings.tool_calls == "guided" or (settings.tool_calls == "auto" and guessed_small)
             native_tools = card.can("tools") and (guided or await templates.keeps_tools(runner))
@@ -62,15 +70,17 @@ class OllamaProvider:
         except BaseException:
             await client.close()
             raise
-        return cls(runner, native_tools, settings.think, settings.context or window)
+        return cls(runner, native_tools, settings, ignores_formats)
 
     def stream(self, request: Request) -> AsyncGenerator[Streamed, None]:
         return self._formats.stream(request)
 
     async def warm_up(self, request: Request) -> None:
-        if not self.runner.card.cloud:
-            await self.runner.read(await self._prompt(request))
-            self.model = replace(self.model, window=self.runner.window)
+        if self.runner.card.cloud:
+            return
+        with suppress(RolesMustAlternate):  # The first real request adapts to that.
+            await self.runner.read(await self._prompt(self._turns.fit(request)))
+        self.model = replace(self.model, window=self.runner.window)
 
     async def list_models(self) -> list[str]:
         client = self.runner.client
@@ -134,13 +144,30 @@ class OllamaProvider:
         return "generate", {"prompt": prompt, "raw": True, "think": False} | common
 
     async def _prompt(self, request: Request) -> Json:
-        think = think_value(self.runner.card, self.think or ("off" if request.brief else "on"))
-        reminds = self.model.thinks and request.tools and any(message.reminder for message in request.messages)
-        if reminds and self._result_after is None:
+        fields: Json = {"think": await self._think(request)}
+        fields["messages"] = encode_messages(request.messages, await self._roles_before_a_result(request))
+        if request.tools:
+            fields["tools"] = list(map(encode_tool, request.tools))
+        return fields
+
+    async def _think(self, request: Request) -> bool | str:
+        """Thinking that cannot be turned off is asked for, or the server would pass it off as the answer."""
+        if think := think_value(self.runner.card, self.think or ("off" if request.brief else "on")):
+            return think
+        if request.format is not None:  # A grammar leaves no room for thinking, and nor does a prefill.
+            return False
+        if request.prefill and await self._way_to_prefill() is not Prefill.NOT_AT_ALL:
+            return False
+        if self._thinks_regardless is None:
+            self._thinks_regardless = await templates.thinks_regardless(self.runner)
+        return self._thinks_regardless
+
+    async def _roles_before_a_result(self, request: Request) -> set[str]:
+        if not (self.model.thinks and request.tools and any(message.reminder for message in request.messages)):
+            return set()
+        if self._result_after is None:
             self._result_after = await templates.roles_before_a_result(self.runner)
-        messages = encode_messages(request.messages, self._result_after or () if reminds else ())
-        tools = {"tools": list(map(encode_tool, request.tools))} if request.tools else {}
-        return {"think": think, "messages": messages} | tools
+        return self._result_after
 
     async def _way_to_prefill(self) -> Prefill:
         self._prefill = self._prefill or await templates.way_to_prefill(self.runner)

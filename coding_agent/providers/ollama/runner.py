@@ -5,21 +5,36 @@ from contextlib import aclosing
 
 from coding_agent.core.errors import ProviderError
 from coding_agent.core.messages import Json
+from coding_agent.providers.hardware import Hardware
 from coding_agent.providers.ollama.cards import Card
 from coding_agent.providers.ollama.client import Client
 from coding_agent.providers.ollama.failures import OutOfMemory
+from coding_agent.providers.ollama.versions import LLAMA_SERVER_FROM
 from coding_agent.providers.ollama.window import smaller_window
 from coding_agent.providers.retries import Transient
 from coding_agent.providers.stalls import StallLimit
 
 KEEP_ALIVE = "30m"
+RECURRENT_BATCH = 128
+
+
+async def load_options(client: Client, card: Card, hardware: Hardware | None) -> Json:
+    """llama-server can rewind a recurrent model only to a checkpoint, which it makes one batch before a prompt's end.
+
+    Templates reword the start of a reply once it is history, so each request reads that batch again. Ollama's own
+    is 1,024 tokens or more: no time on a GPU, but most of a minute on a CPU.
+    """
+    if not card.recurrent or card.option("num_batch") or hardware is None or hardware.gpu_memory:
+        return {}
+    return {"num_batch": RECURRENT_BATCH} if await client.version() >= LLAMA_SERVER_FROM else {}
 
 
 class Runner:
     def __init__(self, client: Client, card: Card, window: int, may_shrink: bool, stall_seconds: int | None) -> None:
         self.client = client
         self.card = card
-        self.window = window
+        self.first_window = self.window = window
+        self.load_options: Json = {}
         self._may_shrink = may_shrink
         self.stall_limit = StallLimit(f"Ollama at {client.address}", stall_seconds)
 
@@ -66,4 +81,4 @@ class Runner:
     def _body(self, fields: Json) -> Json:
         # Left to itself, the server drops old messages and the start of the prompt without a word.
         fixed = {"model": self.card.name, "truncate": False, "shift": False, "keep_alive": KEEP_ALIVE}
-        return fields | fixed | {"options": fields["options"] | {"num_ctx": self.window}}
+        return fields | fixed | {"options": fields["options"] | self.load_options | {"num_ctx": self.window}}

@@ -25,6 +25,6 @@ def sampling_options(card: Card, temperature: float | None) -> Json:
     options: Json = {"presence_penalty": 0.0}
     if not card.option("repeat_penalty"):
         options["repeat_penalty"] = 1.0
-    if card.family.startswith("qwen35") and card.option("temperature") == ["1"]:
+    if card.family.startswith(("qwen35", "qwen3_5")) and card.option("temperature") == ["1"]:
         options["temperature"] = QWEN_CODING_TEMPERATURE
     return options | ({} if temperature is None else {"temperature": temperature})

@@ -5,6 +5,7 @@ import re
 from enum import Enum, auto
 
 from coding_agent.core.messages import Message, ToolCall, ToolSchema
+from coding_agent.providers.failures import RolesMustAlternate
 from coding_agent.providers.functions import encode_tool
 from coding_agent.providers.ollama.runner import Runner
 from coding_agent.providers.ollama.wire import as_result, encode_message
@@ -60,6 +61,15 @@ async def way_to_prefill(runner: Runner) -> Prefill:
     return Prefill.AS_MESSAGE if re.search(rf"{OPENING}\W*\Z", prefilled) else Prefill.NOT_AT_ALL
 
 
+async def thinks_regardless(runner: Runner) -> bool:
+    """Whether a reply opens with thinking even when that is turned off. Servers up to 0.33 do not tell."""
+    if runner.card.cloud or not runner.card.can("thinking"):
+        return False
+    if runner.card.tuned_to_think:
+        return True
+    return (await _render(runner, False, Message("user", "Go."))).rstrip().endswith("<think>")
+
+
 async def roles_before_a_result(runner: Runner) -> set[str]:
     """The roles after which a reminder is better sent as a result.
 
@@ -77,4 +87,7 @@ async def roles_before_a_result(runner: Runner) -> set[str]:
 
 
 async def _render(runner: Runner, think: bool, *messages: Message) -> str:
-    return await runner.render({"think": think, "messages": list(map(encode_message, messages))}) or ""
+    try:
+        return await runner.render({"think": think, "messages": list(map(encode_message, messages))}) or ""
+    except RolesMustAlternate:
+        return ""

@@ -7,6 +7,7 @@ from coding_agent.providers.ollama import models
 from coding_agent.providers.ollama.cards import Card
 from coding_agent.providers.ollama.embeddings import find_embedder
 from coding_agent.providers.ollama.window import choose_window, largest_gpu_window
+from tests.support.layouts import GEMMA4_12B, QWEN35_9B
 from tests.support.ollama import Model, ScriptedOllama
 
 EMBEDDER = Model("nomic-embed-text:latest", 10**8, ("embedding",))
@@ -73,6 +74,30 @@ def test_the_default_window_follows_the_model_and_the_memory(billions, hardware,
     facts |= {f"llama.{key}": value for key, value in shape.items()}
     card = Card("any", {"size": billions * 0.6 * GB}, {"model_info": facts})
     assert choose_window(card, None, hardware) == window
+
+
+@pytest.mark.parametrize(
+    ("model", "window"),
+    [
+        (Model(family="gemma4", layout=GEMMA4_12B, size=7_600_000_000), 73_728),
+        (Model(family="qwen35", layout=QWEN35_9B, size=6_600_000_000), 114_688),
+        (Model(family="unheard_of", layout=GEMMA4_12B, size=7_600_000_000), 73_728),
+        (Model(family="gemma4_unified", layout={"block_count": 48}, size=7_600_000_000, format="safetensors"), 73_728),
+        (Model(family="qwen3_5", layout={"block_count": 32}, size=6_600_000_000, format="safetensors"), 114_688),
+    ],
+)
+async def test_a_12_gb_card_gets_the_window_that_fits(tmp_path, monkeypatch, model, window):
+    monkeypatch.setattr(models, "this_machine", lambda: Hardware(32 * GB, 12 << 30))
+    with ScriptedOllama(models=[model]) as server:
+        assert (await chosen(server, tmp_path, None)).window == window
+
+
+async def test_the_long_description_is_fetched_once_and_only_where_it_tells_more(tmp_path):
+    with ScriptedOllama(models=[Model("plain:1b"), Model(family="gemma4", layout=GEMMA4_12B)]) as server:
+        verbose, show = [], server.on_show
+        server.on_show = lambda exchange, model: (verbose.append("verbose" in exchange.body), show(exchange, model))
+        first, second = [(await chosen(server, tmp_path, None)).window for _ in range(2)]
+    assert first == second and verbose.count(True) == 1
 
 
 def test_gpt_oss_gets_a_useful_window_on_the_card_that_it_is_recommended_for():

@@ -3,6 +3,9 @@ import pytest
 from coding_agent.core.errors import MalformedCall, ProviderError
 from coding_agent.core.events import Notice, Waiting
 from coding_agent.core.messages import Usage
+from coding_agent.providers.hardware import GB, Hardware
+from coding_agent.providers.ollama import models
+from tests.support.layouts import QWEN35_9B
 from tests.support.ollama import Model, ScriptedOllama, drop, fail, hang, say
 from tests.support.requests import CHOICE, events_of, reply_of, request
 
@@ -135,9 +138,10 @@ async def test_copying_is_not_punished_unless_the_model_asks(open_provider, opti
     assert server.requests[0]["options"].get("repeat_penalty") == sent
 
 
+@pytest.mark.parametrize("family", ["qwen35moe", "qwen3_5"])
 @pytest.mark.parametrize(("own", "asked", "sent"), [(1, None, 0.6), (1, 0, 0), (0.3, None, None)])
-async def test_qwens_preset_for_chat_gives_way_to_the_one_for_code(open_provider, own, asked, sent):
-    server = serving(family="qwen35moe", options=f"presence_penalty 1.5\ntemperature {own}")
+async def test_qwens_preset_for_chat_gives_way_to_the_one_for_code(open_provider, family, own, asked, sent):
+    server = serving(family=family, options=f"presence_penalty 1.5\ntemperature {own}")
     await reply_of(await open_provider(server), temperature=asked)
     options = server.requests[0]["options"]
     assert (options["presence_penalty"], options.get("temperature")) == (0, sent)
@@ -153,6 +157,55 @@ async def test_the_mlx_runner_is_told_the_format_from_the_start(open_provider):
     server = serving(say('Sure: {"pick": "left"}'), format="safetensors")
     reply = await reply_of(await open_provider(server), format=CHOICE)
     assert reply.message.content == '{"pick": "left"}' and '"right"' in server.sent and len(server.requests) == 1
+
+
+async def test_a_newer_mlx_runner_is_trusted_with_the_format(open_provider):
+    server = serving(say('{"pick": "left"}'), format="safetensors")
+    server.version = "0.40.19"
+    await reply_of(await open_provider(server), format=CHOICE)
+    assert '"right"' not in server.sent and server.requests[0]["format"] == CHOICE
+
+
+@pytest.mark.parametrize(
+    ("error", "advice"),
+    [
+        ("model requires 17.2 GiB but only 10.1 GiB are available (after 512.0 MiB overhead)", "not enough memory"),
+        ("error loading model architecture: unknown model architecture: 'gemma9'", "too old.*coding-agent setup"),
+    ],
+)
+async def test_a_model_that_cannot_load_is_explained_and_not_tried_again(open_provider, error, advice):
+    server = serving(fail(error))
+    with pytest.raises(ProviderError, match=advice):
+        await reply_of(await open_provider(server, context=8192))
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize("traits", [{"finetune": "Thinking"}, {"reply_opening": "<think>\n"}])
+@pytest.mark.parametrize(("fields", "thinks"), [({}, True), ({"prefill": "```"}, False), ({"format": CHOICE}, False)])
+async def test_thinking_that_cannot_be_turned_off_is_kept_apart(open_provider, traits, fields, thinks):
+    server = serving(say('{"pick": "left"}'), capabilities=THINKER, **traits)
+    await reply_of(await open_provider(server), brief=True, **fields)
+    assert server.requests[0]["think"] == thinks
+
+
+@pytest.mark.parametrize(
+    ("version", "gpu_memory", "traits", "batch"),
+    [
+        ("0.33.0", 0, {"layout": QWEN35_9B}, 128),
+        ("0.33.0", 12 * GB, {"layout": QWEN35_9B}, None),
+        ("0.33.0", 0, {"layout": QWEN35_9B, "options": "num_batch 512"}, None),
+        ("0.33.0", 0, {}, None),
+        ("0.24.0", 0, {"layout": QWEN35_9B}, None),
+    ],
+)
+async def test_a_recurrent_model_on_a_cpu_gets_a_checkpoint_near_the_end_of_each_prompt(
+    open_provider, monkeypatch, version, gpu_memory, traits, batch
+):
+    monkeypatch.setattr(models, "this_machine", lambda: Hardware(32 * GB, gpu_memory))
+    server = serving(**traits)
+    server.version = version
+    await reply_of(await open_provider(server), prefill="```")
+    assert {body["options"].get("num_batch") for body in server.chats} == {batch}
 
 
 async def test_a_template_that_adds_thinking_only_to_a_prefill_is_bypassed(open_provider):

@@ -90,3 +90,16 @@ async def test_the_parser_takes_the_first_words_for_thinking_only_if_it_is_on(pr
     provider.think = think
     message = (await reply_of(provider, "Tell a story.", max_tokens=8, temperature=0)).message
     assert (bool(message.thinking), bool(message.content)) == (think != "off", think == "off")
+
+
+async def test_a_template_that_always_opens_a_thought_gives_no_thinking_as_the_answer(tmp_path, monkeypatch):
+    """As qwen3:4b's."""
+    monkeypatch.setattr("coding_agent.providers.ollama.provider.THINKING_TOKENS", 0)
+    name = f"{BASE}-as-thinker"
+    history = "{{ range .Messages }}{{ if .Thinking }}<think>{{ .Thinking }}</think>{{ end }}{{ .Content }}{{ end }}"
+    async with Client(HOST) as client:
+        await client.ask("create", {"model": name, "from": BASE, "template": f"{history}\n<think>\n"})
+    provider = await connect(Settings(tmp_path, "ollama", HOST, name, context=4096))
+    message = (await reply_of(provider, "Tell a story.", max_tokens=8, temperature=0, brief=True)).message
+    await provider.close()
+    assert message.thinking and not message.content

@@ -2,8 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import groupby
 
 from openai.types.chat.chat_completion_chunk import ChatCompletionChunk, ChoiceDelta, ChoiceDeltaToolCall
 
@@ -11,6 +9,7 @@ from coding_agent.core.messages import Json, Message, Request, ToolCall
 from coding_agent.core.ports import Streamed
 from coding_agent.providers.functions import encode_tool
 from coding_agent.providers.hosted.replies import HostedReply, PartialCall, declined
+from coding_agent.providers.turns import images_after_results, joined
 
 OPTIONAL_FIELDS = ("reasoning_effort", "chat_template_kwargs", "stream_options", "response_format", "cache_control")
 THINKING_FIELDS = ("reasoning_content", "reasoning")
@@ -19,7 +18,7 @@ NOT_SIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"
 
 
 def encode(request: Request, effort: str, official: bool, signs_calls: bool) -> Json:
-    messages = _alternating(_images_after_results(request.messages))
+    messages = joined(images_after_results(request.messages))
     fields: Json = {"messages": [_encode_message(message, signs_calls) for message in messages]}
     # Other servers ignore the newer name.
     fields["max_completion_tokens" if official else "max_tokens"] = request.max_tokens
@@ -32,28 +31,6 @@ def encode(request: Request, effort: str, official: bool, signs_calls: bool) -> 
     if effort and not official:
         fields["chat_template_kwargs"] = {"enable_thinking": effort != "none"}
     return fields | {"stream_options": {"include_usage": True}}
-
-
-def _images_after_results(messages: tuple[Message, ...]) -> Iterator[Message]:
-    """Only a user message may hold an image, and none may come between the results of one reply."""
-    for are_results, run in groupby(messages, key=lambda message: message.role == "tool"):
-        group = list(run)
-        yield from (replace(message, images=()) for message in group) if are_results else group
-        if are_results and (images := tuple(image for message in group for image in message.images)):
-            yield Message("user", "The images from those results:", images=images)
-
-
-def _alternating(messages: Iterator[Message]) -> list[Message]:
-    """Mistral's and Gemma's templates refuse two messages in a row from one side."""
-    joined: list[Message] = []
-    for message in messages:
-        if joined and joined[-1].role == message.role != "tool":
-            first = joined.pop()
-            message = replace(
-                message, content=f"{first.content}\n\n{message.content}", images=first.images + message.images
-            )
-        joined.append(message)
-    return joined
 
 
 def _encode_message(message: Message, signs_calls: bool) -> Json:
