@@ -67,6 +67,7 @@ class Command:
     source: Literal["model", "user", "discovered"] = "model"  # "user" is --check; "discovered" a project's tests.
     trial: tuple[FileChange, ...] | None = None  # Run it on a throwaway copy of the project with these changes made.
     folder: Path | None = None  # Where it runs, if not in the project's root.
+    in_place: bool = False  # Run discovered tests on the project itself, where a copy will not do. That asks.
 
 
 @dataclass(frozen=True)

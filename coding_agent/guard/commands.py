@@ -96,17 +96,23 @@ class CommandPolicy:
     def _judge_staying(self, command: Command, effects: list[Effect]) -> Verdict:
         if warning := _warning(effects):
             return Verdict("ask", warning)
-        if command.source == "discovered":
-            unasked = self.sandbox != "off" and self.mode in ("edit", "auto")
-        else:
-            unasked = self.mode == "auto"
         allowed = [*self.allowed, *(rules.for_background(self.allowed) if command.background else [])]
         pending = [effect for effect in effects if not rules.covers(allowed, effect, outside=False)]
-        if unasked or not pending:
+        if command.source == "discovered":
+            return self._judge_discovered(command, pending)
+        if self.mode == "auto" or not pending:
             return Verdict("allow")
-        offered = _offer([effect.rule for effect in pending])
-        remedy = rules.flags(offered) or ("--check" if command.source == "discovered" else "--mode auto")
-        return Verdict("ask", f"{_names(pending)} needs approval.", rules=offered, remedy=remedy)
+        return _ask_about(pending, "--mode auto")
+
+    def _judge_discovered(self, command: Command, pending: list[Effect]) -> Verdict:
+        """Tests may wipe a database that undo does not cover, so they run unasked only on a copy, in the sandbox."""
+        on_copy = self.sandbox != "off" and not command.in_place
+        if not pending or (on_copy and self.mode in ("edit", "auto")):
+            return Verdict("allow", read_only=on_copy)
+        verdict = _ask_about(pending, "--check")
+        if command.in_place:
+            return replace(verdict, reason=f"{verdict.reason} It would run on the project itself, not on a copy.")
+        return replace(verdict, read_only=on_copy)
 
     def _judge_leaving(self, command: Command, leaves: str) -> Verdict:
         effects = self.effects.of(command, sandboxed=False)
@@ -144,6 +150,12 @@ class CommandPolicy:
         if self._need(effect):
             return effect.rule
         return rules.BACKGROUND + effect.rule if command.background else ""
+
+
+def _ask_about(pending: list[Effect], last_remedy: str) -> Verdict:
+    offered = _offer([effect.rule for effect in pending])
+    remedy = rules.flags(offered) or last_remedy
+    return Verdict("ask", f"{_names(pending)} needs approval.", rules=offered, remedy=remedy)
 
 
 def _is_projects_work(effect: Effect) -> bool:

@@ -1,6 +1,7 @@
 import asyncio
 import os
 import select
+import shutil
 from contextlib import asynccontextmanager
 
 import pytest
@@ -52,6 +53,16 @@ async def open_shell(root, setting="on", add_dirs=()):
     finally:
         await shell.jobs.close()
         shell.sandbox.close()
+
+
+def use_older_bubblewrap(folder, monkeypatch):
+    """Put one on the PATH that has no overlays, as on Ubuntu 24.04 and Debian 12."""
+    if (real := shutil.which("bwrap")) is None:
+        pytest.skip("bwrap is not installed.")
+    folder.mkdir()
+    (folder / "bwrap").write_text(f'#!/bin/sh\ncase "$*" in *--overlay-src*) exit 1;; esac\nexec {real} "$@"\n')
+    (folder / "bwrap").chmod(0o755)
+    monkeypatch.setenv("PATH", str(folder), prepend=":")
 
 
 class Witness:

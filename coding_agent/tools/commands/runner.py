@@ -32,9 +32,8 @@ from coding_agent.workspace.running.jobs import Jobs, Startup
 from coding_agent.workspace.running.output import shorten
 from coding_agent.workspace.running.redaction import known_secrets, redact
 from coding_agent.workspace.sandbox import Sandbox
-from coding_agent.workspace.sandbox.scratch import remove_tree
 from coding_agent.workspace.sandbox.symptoms import obstacle
-from coding_agent.workspace.sandbox.trial import ProjectCopy
+from coding_agent.workspace.sandbox.trial import ProjectCopy, UnusableCopy
 
 DEFAULT_TIMEOUT = 120
 LONGEST_TIMEOUT = 3600
@@ -72,12 +71,17 @@ class CommandRunner:
         self._jobs = jobs
         self._budget = budget
         self._remarks = Remarks()
+        self._copy_lock = asyncio.Lock()  # There is one copy of the project.
         self.tool: Tool = TypedTool(
             "run_command", "Run a bash command in the project root.", RunCommand, self._plan, "runs", _ALIASES
         )
 
     def prepare(self, command: Command) -> Prepared:
-        return Prepared(command, partial(self._run if command.trial is None else self._run_on_copy, command))
+        if command.trial is not None:
+            return Prepared(command, partial(self._run_trial, command))
+        if command.source == "discovered":
+            return Prepared(command, partial(self._run_discovered, command))
+        return Prepared(command, partial(self._run, command))
 
     async def _plan(self, arguments: RunCommand) -> Prepared:
         if not arguments.cmd.strip():
@@ -143,30 +147,59 @@ class CommandRunner:
         result = _result(command, output, exit_code, [*remarks, cause])
         return Retry(result, self.prepare(replace(command, outside=True))) if cause else result
 
-    async def _run_on_copy(self, command: Command, verdict: Verdict) -> ToolResult:
-        copy = await asyncio.to_thread(self._sandbox.copy_project, command.trial or ())
-        try:
-            startup = await asyncio.to_thread(self._startup, command, replace(verdict, read_only=False), copy)
-            finished = await self._jobs.run(replace(startup, private_network=False), command.timeout)
-        finally:
-            await asyncio.to_thread(remove_tree, copy.folder)
-        output = await self._shown(finished.output.replace(str(copy.folder), str(self._paths.root)))
-        return _result(command, output, finished.exit_code)
+    async def _run_trial(self, command: Command, verdict: Verdict) -> ToolResult:
+        output, exit_code = await self._run_on_copy(command, verdict)
+        return _result(command, output, exit_code)
 
-    def _startup(self, command: Command, verdict: Verdict, copy: ProjectCopy | None = None) -> Startup:
+    async def _run_discovered(self, command: Command, verdict: Verdict) -> ToolResult | Retry:
+        """Nobody asked for these tests, so they get a copy unless the verdict lets them write to the project."""
+        if not verdict.read_only:
+            return await self._run(command, verdict)
+        try:
+            output, exit_code = await self._run_on_copy(command, verdict)
+        except UnusableCopy as error:
+            not_run = ToolResult(f"{error} Give it as --check to run it on the project itself.", "failed")
+            return Retry(not_run, self.prepare(replace(command, in_place=True)))
+        cause = await self._obstacle(command.text, output, command.folder or self._paths.root) if exit_code else ""
+        result = _result(command, output, exit_code, [cause])
+        return Retry(result, self.prepare(replace(command, outside=True))) if cause else result
+
+    async def _run_on_copy(self, command: Command, verdict: Verdict) -> tuple[str, int | None]:
+        """The output and the exit code. Raise UnusableCopy if they would say nothing about the real project."""
+        async with self._copy_lock:
+            copy, startup = await asyncio.to_thread(self._startup_on_copy, command, replace(verdict, read_only=False))
+            try:
+                finished = await self._jobs.run(startup, command.timeout)
+            finally:
+                await asyncio.to_thread(copy.release)
+        if finished.exit_code:
+            copy.check_failure(finished.output)
+        return await self._shown(finished.output.replace(str(copy.folder), str(copy.root))), finished.exit_code
+
+    def _startup_on_copy(self, command: Command, verdict: Verdict) -> tuple[ProjectCopy, Startup]:
+        """It reaches no job, since a job works on the real project."""
+        startup = self._unconfined(command, verdict)
+        if relocation := self._sandbox.relocation:
+            startup = relocation.startup(startup)
+        copy = self._sandbox.copy_project(command.trial or ())
+        return copy, replace(startup, confinement=self._sandbox.wrap([], masked=verdict.masked, copy=copy))
+
+    def _startup(self, command: Command, verdict: Verdict) -> Startup:
         """What was judged read-only also gets a read-only project, in case the judgement was wrong."""
-        shell = [shutil.which("bash") or "/bin/sh", "-c", command.text]
+        startup = self._unconfined(command, verdict)
+        if verdict.outside:
+            return startup
+        confinement = self._sandbox.wrap([], verdict.read_only, verdict.masked)
+        return replace(startup, confinement=confinement, private_network=self._sandbox.has_private_network)
+
+    def _unconfined(self, command: Command, verdict: Verdict) -> Startup:
         folder = command.folder or self._paths.root
         env = self._sandbox.environment(verdict.outside)
-        env |= project_variables(self._paths.root, folder) if verdict.project_programs else {}
-        env |= READ_ONLY_VARIABLES if verdict.read_only else {}
-        if verdict.outside:
-            return Startup(shell, folder, env)
-        if copy and not copy.mounted:  # An editable install points at the real project.
-            env["PYTHONPATH"] = ":".join(filter(None, [f"{copy.folder}/src", str(copy.folder), env.get("PYTHONPATH")]))
-            folder = copy.place_of(folder)
-        confinement = self._sandbox.wrap([], verdict.read_only, verdict.masked, copy)
-        return Startup(shell, folder, env, confinement, self._sandbox.has_private_network)
+        if verdict.project_programs:
+            env |= project_variables(self._paths.root, folder)
+        if verdict.read_only:
+            env |= READ_ONLY_VARIABLES
+        return Startup([shutil.which("bash") or "/bin/sh", "-c", command.text], folder, env)
 
     async def _wait_for_start(self, job: int, command: Command) -> int | None:
         """The exit code if the job ends at once. A server gets longer, until it has opened a port or named one."""

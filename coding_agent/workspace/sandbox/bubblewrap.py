@@ -5,6 +5,7 @@ from pathlib import Path
 
 from coding_agent.workspace.sandbox.layout import Layout, real
 from coding_agent.workspace.sandbox.masks import STAND_IN
+from coding_agent.workspace.sandbox.trial import ProjectCopy
 
 # A socket can be used through a read-only mount, so the folders where services keep theirs are emptied.
 _SOCKET_FOLDERS = """
@@ -44,15 +45,21 @@ class Bubblewrap:
         return {"TMPDIR": "/tmp"}
 
     def _project(self, layout: Layout, read_only: bool) -> list[_Mount]:
-        copy = layout.copy
-        bind = "--ro-bind" if read_only or copy else "--bind"
+        bind = "--ro-bind" if read_only or layout.copy else "--bind"
         mounts = {folder: [bind, str(folder)] for folder in layout.open}
-        if copy:
-            mounts[copy.root] = ["--bind", str(copy.folder)]
-            mounts |= {path: self._disposable(path) for path in copy.borrowed}
         mounts |= {path: ["--ro-bind", str(path)] for path in layout.protected}
         mounts |= {path: self._disposable(path) if self.overlays else ["--tmpfs"] for path in layout.git_caches}
+        if copy := layout.copy:  # Nothing in a copy needs protecting.
+            mounts = {path: options for path, options in mounts.items() if not path.is_relative_to(copy.root)}
+            mounts |= self._copy(copy)
         return list(mounts.items())
+
+    def _copy(self, copy: ProjectCopy) -> dict[Path, list[str]]:
+        if copy.kind == "overlay":
+            work = copy.folder.with_name("work")
+            return {copy.root: ["--overlay-src", str(copy.root), "--overlay", str(copy.folder), str(work)]}
+        borrowed = {place: ["--ro-bind", str(source)] for place, source in copy.borrowed.items()}
+        return {copy.root: ["--bind", str(copy.folder)], **borrowed}
 
     def _disposable(self, path: Path) -> list[str]:
         can_overlay = self.overlays and path.is_dir()

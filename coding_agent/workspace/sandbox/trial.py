@@ -1,89 +1,91 @@
-"""A throwaway copy of the project, on which changes can be tested before they are made."""
+"""A throwaway version of the project, on which changes can be tested before they are made."""
 
 import os
+import re
 import shutil
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+import stat
+import tempfile
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from coding_agent.core.actions import FileChange
 from coding_agent.core.errors import ToolError
-from coding_agent.workspace.ignores import Rules, entries
+from coding_agent.workspace.sandbox.scratch import remove_tree
 
-MOST_FILES = 50_000
+# An overlay cannot rename a folder of the project, nor write to a file of another owner.
+_OVERLAY_ERROR = re.compile(r"cross-device link|\bEXDEV\b|Value too large for defined data type|\bEOVERFLOW\b")
+_READ_ONLY_ERROR = re.compile(r"read-?only (file system|database)|\bEROFS\b|Operation not permitted|\bEPERM\b", re.I)
 
-_DEPENDENCIES = frozenset({"node_modules", "vendor", ".venv", "venv"})
-_LARGE_BYTES = 8 * 2**20
+
+class UnusableCopy(ToolError):
+    """A run on a copy would say nothing about the real project."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"Not run on a copy of the project: {reason}.")
 
 
-@dataclass
+@dataclass(frozen=True)
 class ProjectCopy:
-    """Ignored folders are not copied but borrowed: by mounts where the sandbox has them, else by links."""
+    """What a command gets in place of the project.
 
+    - An `overlay` is a layer over the project, which holds the changes and takes the writes.
+    - A `mounted` copy is shown at the project's own path.
+    - A `relocated` copy has a path of its own, since nothing can be mounted.
+    """
+
+    kind: Literal["overlay", "mounted", "relocated"]
     root: Path
     folder: Path
-    mounted: bool  # Whether a command will see `folder` in the place of `root`.
-    borrowed: list[Path] = field(default_factory=list)  # What the sandbox must mount over the copy.
+    changed: Sequence[Path] = ()  # By their paths in the project.
+    borrowed: Mapping[Path, Path] = field(default_factory=dict)  # Where to mount what was not copied, read-only.
 
-    def fill(self, changes: Sequence[FileChange], is_hidden: Callable[[Path], bool]) -> None:
-        if stray := next((change.path for change in changes if not change.path.is_relative_to(self.root)), None):
-            raise ToolError(f"{stray} is outside the project, so a change to it cannot be tested on a copy.")
-        self._copy({str(path) for change in changes for path in (change.path, *change.path.parents)}, is_hidden)
+    def check_failure(self, output: str) -> None:
+        """Raise if a command seems to have failed because it ran on this copy."""
+        if output.startswith(("bwrap: ", "sandbox-exec: ")):
+            raise UnusableCopy(output.splitlines()[0])
+        if self.kind == "relocated" and any(str(path) in output for path in self.changed):
+            raise UnusableCopy("the command went back to the real files")
+        symptom = _OVERLAY_ERROR if self.kind == "overlay" else _READ_ONLY_ERROR
+        if found := symptom.search(output):
+            raise UnusableCopy(f"the command could not write there ({found[0]})")
+
+    def release(self) -> None:
+        """The other kinds are kept, so that the next trial copies only what has changed."""
+        if self.kind == "overlay":
+            remove_tree(self.folder.parent)
+
+
+def make_overlay(root: Path, scratch: Path, changes: Sequence[FileChange]) -> ProjectCopy:
+    """Raise OSError where the scratch folder's file system cannot hold such a layer."""
+    layers = Path(tempfile.mkdtemp(prefix="trial-", dir=scratch))
+    upper = layers / "upper"
+    try:
+        (layers / "work").mkdir()
+        upper.mkdir()
+        os.setxattr(layers, "user.probe", b"")  # The kernel keeps its notes on the layer in such attributes.
         for change in changes:
-            self._apply(change)
-
-    def place_of(self, path: Path) -> Path:
-        return self.folder / path.relative_to(self.root) if path.is_relative_to(self.root) else path
-
-    def _copy(self, changing: set[str], is_hidden: Callable[[Path], bool]) -> None:
-        queue, count = [(str(self.root), str(self.folder), Rules.above(self.root, self.root))], 0
-        for source, target, inherited in queue:
-            rules = inherited.entering(source)
-            for entry in entries(source):
-                if (count := count + 1) > MOST_FILES:
-                    raise ToolError(f"The project has over {MOST_FILES:,} files, too many to test on a copy.")
-                place = f"{target}/{entry.name}"
-                if entry.is_symlink():
-                    destination = Path(entry).readlink()
-                    Path(place).symlink_to(destination if self.mounted else self.place_of(destination))
-                elif entry.path not in changing and self._is_heavy(entry, rules):
-                    self._borrow(Path(entry), Path(place))
-                elif entry.is_dir():
-                    Path(place).mkdir()
-                    queue += [] if is_hidden(Path(entry)) else [(entry.path, place, rules)]
-                elif is_hidden(Path(entry)):
-                    Path(place).touch()
-                elif entry.is_file():
-                    with suppress(FileNotFoundError, PermissionError):
-                        shutil.copy2(entry.path, place)
-
-    def _is_heavy(self, entry: os.DirEntry[str], rules: Rules) -> bool:
-        if not entry.is_dir():
-            return entry.name == ".git" or (self.mounted and entry.stat().st_size > _LARGE_BYTES)
-        holds_this_copy = entry.path == str(self.folder.parent)
-        return holds_this_copy or rules.ignores(entry.path, is_folder=True) or _is_environment(Path(entry))
-
-    def _borrow(self, path: Path, place: Path) -> None:
-        """A write goes through a link, so only installed packages get one. Build output is made anew."""
-        if not self.mounted:
-            if path.name in _DEPENDENCIES or _is_environment(path):
-                place.symlink_to(path)
-        elif path.name != "__pycache__" and path != self.folder.parent:
-            self.borrowed.append(path)
-
-    def _apply(self, change: FileChange) -> None:
-        place = self.place_of(change.path)
-        if not Path(os.path.realpath(place)).is_relative_to(self.folder):
-            raise ToolError(f"{change.path} is a link out of the project, so it cannot be tested on a copy.")
-        if change.after is None:
-            place.unlink(missing_ok=True)
-        else:
+            place = upper / change.path.relative_to(root)
             place.parent.mkdir(parents=True, exist_ok=True)
-            place.write_bytes(change.after)
-            if change.mode is not None:
-                place.chmod(change.mode)
+            if change.after is None:
+                os.mknod(place, stat.S_IFCHR, os.makedev(0, 0))  # An overlay's mark for a deleted file.
+            else:
+                write_changed(place, change, change.after)
+    except BaseException:
+        remove_tree(layers)
+        raise
+    return ProjectCopy("overlay", root, upper, [change.path for change in changes])
 
 
-def _is_environment(folder: Path) -> bool:
-    return os.access(folder / "pyvenv.cfg", os.F_OK)
+def write_changed(place: Path, change: FileChange, content: bytes) -> None:
+    """Write a file's new version, with its permissions and a time that tells it from the old one."""
+    place.write_bytes(content)
+    if change.path.is_file():
+        shutil.copymode(change.path, place)
+        # Python trusts its bytecode while the source has the same size and the same whole second.
+        second = int(change.path.stat().st_mtime)
+        if int(place.stat().st_mtime) <= second:
+            os.utime(place, (second + 1, second + 1))
+    if change.mode is not None:
+        place.chmod(change.mode)

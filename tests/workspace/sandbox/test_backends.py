@@ -1,17 +1,15 @@
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from coding_agent.core.actions import Command
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.workspace.sandbox import Sandbox
 from coding_agent.workspace.sandbox.layout import Surveyor
 from coding_agent.workspace.sandbox.scratch import Scratch
 from coding_agent.workspace.sandbox.seatbelt import Seatbelt
-from tests.support.commands import open_shell
+from tests.support.commands import open_shell, use_older_bubblewrap
 
 PROGRAM = "sandbox-exec" if sys.platform == "darwin" else "bwrap"
 
@@ -29,18 +27,11 @@ def test_a_sandbox_that_is_missing_or_broken_is_off_and_says_why(tmp_path, monke
     sandbox.close()
 
 
-@pytest.mark.skipif(shutil.which("bwrap") is None, reason="bwrap is not installed.")
 async def test_an_older_bubblewrap_goes_on_working_once_a_cache_appears(tmp_path, home, monkeypatch):
-    older = tmp_path / "bwrap"
-    older.write_text(f'#!/bin/sh\ncase "$*" in *--overlay-src*) exit 1;; esac\nexec {shutil.which("bwrap")} "$@"\n')
-    older.chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    use_older_bubblewrap(tmp_path / "older", monkeypatch)
     async with open_shell(home / "shop") as shell:
         (home / ".npm").mkdir()
         assert (await shell("touch ~/.npm/log")).status == "ok"
-        shell.put("node_modules/a.js", "installed\n")
-        trial = Command("cat node_modules/a.js && touch made", 30, trial=())
-        assert (await shell.run(shell.runner.prepare(trial))).text == "installed\n[exit code 0]"
 
 
 def test_a_sandbox_that_was_turned_off_is_no_problem(tmp_path):
@@ -77,7 +68,7 @@ def test_where_apparmor_is_in_the_way_its_profile_is_named(tmp_path, monkeypatch
     (tmp_path / "bwrap").chmod(0o755)
     (tmp_path / "switch").write_text("1\n")
     monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setattr("coding_agent.workspace.sandbox._APPARMOR_SWITCH", tmp_path / "switch")
+    monkeypatch.setattr("coding_agent.workspace.sandbox.confinement._APPARMOR_SWITCH", tmp_path / "switch")
     sandbox = Sandbox(PathPolicy(tmp_path), "on")
     assert "apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict" in sandbox.problem
     sandbox.close()
