@@ -44,9 +44,11 @@ def _patch_command(call: ToolCall) -> list[ToolCall]:
         return []
     with suppress(ValueError):
         folders += shlex.split(found["folder"] or "")
-        rest = (found["rest"] or "").strip()
-        rest = f"cd {found['folder']} && {rest}" if rest and found["folder"] else rest
-        return [_patch(found["patch"], folders), *[replace(call, arguments=call.arguments | {key: rest})] * bool(rest)]
+        calls = [_patch(found["patch"], folders)]
+        if rest := (found["rest"] or "").strip():
+            rest = f"cd {found['folder']} && {rest}" if found["folder"] else rest
+            calls.append(replace(call, arguments=call.arguments | {key: rest}))
+        return calls
     return []
 
 

@@ -1,21 +1,16 @@
 """What a reply comes to: calls to run, an answer, or a slip that the model must fix."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 
 from coding_agent.agent.calls.arguments import fit_arguments
 from coding_agent.agent.calls.dialects import translated
-from coding_agent.agent.calls.leaks import without_code
+from coding_agent.agent.calls.imitations import imitates_a_call
 from coding_agent.agent.calls.names import resolve_tool
+from coding_agent.agent.calls.shapes import call_in_name
 from coding_agent.agent.calls.written import read_calls
-from coding_agent.core.messages import Reply, ToolCall, ToolSchema
-
-_LEADING_TAG = re.compile(r"^[ \t]*<([^\s<>]{1,60})[ >]", re.MULTILINE)
-_CALL_WORD = re.compile(r"(?:tool|function)[_▁-]?(?:call|use|code)|invoke$", re.IGNORECASE)
-_FAMILY_MARKER = re.compile(r"(?<! )<[|｜][^\s<>]{0,30}(?:tool|function)[_▁]call|\[TOOL_REQUEST\]")
-_BARE_CALL = re.compile(r"(?:```tool_\w+\s+)?\[?(?:print\()?(?:\w+\.)?(\w+)\(.*\)\]?(?:\s+```)?", re.DOTALL)
+from coding_agent.core.messages import Message, Reply, ToolCall, ToolSchema
 
 
 class Slip(Enum):
@@ -46,7 +41,7 @@ def interpret(reply: Reply, schemas: Sequence[ToolSchema]) -> Reading | Slip:
     if reply.cut_off:
         return Slip.CUT_OFF
     if message.calls:
-        return Reading(message.content, _corrected(message.calls, schemas))
+        return _from_calls(message, schemas)
     if not message.content.strip():
         return Slip.REHEARSED if read_calls(message.thinking).found else Slip.BLANK
     return _from_text(message.content, schemas)
@@ -55,7 +50,7 @@ def interpret(reply: Reply, schemas: Sequence[ToolSchema]) -> Reading | Slip:
 def _from_text(text: str, schemas: Sequence[ToolSchema]) -> Reading | Slip:
     written = read_calls(text)
     if not written.found:
-        return Slip.MALFORMED if _imitates_a_call(text, schemas) else Reading(text)
+        return Slip.MALFORMED if imitates_a_call(text, schemas) else Reading(text)
     known = all(resolve_tool(found.name, schemas) for found in written.found)
     if not written.meant or not (known or written.tagged):
         return Reading(text)
@@ -68,13 +63,16 @@ def _from_text(text: str, schemas: Sequence[ToolSchema]) -> Reading | Slip:
     return Reading(text, doubtful=True)
 
 
-def _imitates_a_call(text: str, schemas: Sequence[ToolSchema]) -> bool:
-    """Outside any code, markup that names a tool or a call, or a reply that is nothing but `tool(...)`."""
-    names = {schema.name for schema in schemas}
-    tags = [tag for prose in text.split("```")[::2] for tag in _LEADING_TAG.findall(prose)]
-    bare = _BARE_CALL.fullmatch(text.strip())
-    marked = any(tag in names or _CALL_WORD.search(tag) for tag in tags) or _FAMILY_MARKER.search(without_code(text))
-    return bool(marked or (bare and bare[1] in names))
+def _from_calls(message: Message, schemas: Sequence[ToolSchema]) -> Reading | Slip:
+    calls = []
+    for call in message.calls:
+        if (inner := call_in_name(call.name)) is None:
+            calls.append(call)
+        elif inner.arguments is None:
+            return Slip.MALFORMED
+        else:
+            calls.append(replace(call, name=inner.name, arguments=inner.arguments | call.arguments))
+    return Reading(message.content, _corrected(calls, schemas))
 
 
 def _corrected(calls: Sequence[ToolCall], schemas: Sequence[ToolSchema]) -> tuple[ToolCall, ...]:

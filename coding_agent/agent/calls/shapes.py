@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from coding_agent.agent.calls.arguments import ARGUMENT_KEYS
@@ -37,6 +37,10 @@ _NAMED_PARAMETER = re.compile(
 )
 _END_OF_INVOCATION = re.compile(rf"\s*</{_DSML}invoke>")
 _NAME_FIELD = re.compile(rf"""["'](?:name|tool)["']\s*:\s*["']{_NAME}["']\s*,\s*["'](?:arg|param|input)""")
+_AROUND_A_NAME = re.compile(r"\A\s*(?:<tool_call>\s*)?|(?:</tool_call>)?\s*\Z")
+_NAME_AND_REST = re.compile(rf"{_NAME}\s*(?P<rest>\(?\{{.*|(?:[ \n]\w+)?</?arg_.*)", re.DOTALL)
+_STRAY_TAGS = re.compile(r"(?:</arg_\w+>\s*)+")
+_END_OF_BRACKETS = re.compile(r"\)?\s*\]")
 _GEMMA_PIECE = re.compile(r'<\|"\|>(.*?)<\|"\|>|(\w+)(?=:)', re.DOTALL)
 _GEMMA_BODY = re.compile(r'\{(?:<\|"\|>.*?<\|"\|>|[^{}<])*+\}', re.DOTALL)
 
@@ -52,6 +56,29 @@ def find_calls(text: str) -> Iterator[Found]:
         for passed in openings:
             if passed.start() < found.end:
                 upcoming[passed.re] = passed.re.search(text, found.end)
+
+
+def call_in_name(name: str) -> Found | None:
+    """What a server has taken for a name may be a whole call, with its arguments in GLM's tags or as JSON."""
+    text = _AROUND_A_NAME.sub("", name)
+    if not (parts := _NAME_AND_REST.fullmatch(text)):
+        return None
+    rest = parts["rest"]
+    if _STRAY_TAGS.fullmatch(rest):
+        arguments = {}
+    elif rest.startswith(("{", "(")):
+        arguments = decode(rest.removeprefix("(").removesuffix(")"))
+    else:
+        tagged = next(find_calls(f"<tool_call>{parts['name']}{rest}</tool_call>"), None)
+        arguments = tagged.arguments if tagged else None
+    return Found(0, len(name), parts["name"], arguments if isinstance(arguments, dict) else None)
+
+
+def _bracketed(opening: re.Match[str]) -> Found:
+    """`[Calling tool: name({...})]`, which models pick up from servers that write their history so."""
+    found = _named_object(opening)
+    ending = _END_OF_BRACKETS.match(opening.string, found.end)
+    return replace(found, end=ending.end()) if ending else found
 
 
 def _json_object(opening: re.Match[str]) -> Found:
@@ -121,4 +148,5 @@ _SHAPES: dict[re.Pattern[str], Callable[[re.Match[str]], Found]] = {
     re.compile(rf"\bcall:{_NAME}(?=\{{)"): _gemma_call,
     re.compile(rf"<tool_call>\s*{_NAME}(?=\s*(?:<arg_key>|</tool_call>))"): _keys_and_values,
     re.compile(rf'<{_DSML}invoke name="{_NAME}">'): _invocation,
+    re.compile(rf"\[(?i:calling tool|tool[ _]call): *{_NAME}\]?\s*\(?(?=\{{)"): _bracketed,
 }

@@ -39,20 +39,31 @@ def read_calls(text: str) -> WrittenCalls:
     found = _before_any_result(text)
     if not found:
         return WrittenCalls()
-    before = _ECHOED_SCHEMAS.sub("", text[: found[0].start])
-    wrapping = _WRAPPING_BEHIND.search(before, max(0, len(before) - 200))
-    prose = before[: wrapping.start() if wrapping else None].strip()
+    prose, opening = _prose_and_opening(text[: found[0].start])
     end = _skip_wrapping(text, found[-1].end)
     after = "" if _INVENTED_RESULT.match(text, end) else text[end:]
     between = "".join(text[_skip_wrapping(text, one.end) : other.start] for one, other in pairwise(found))
-    opening = wrapping[0] if wrapping else ""
-    quoted = "```" in opening or prose.endswith("`") or prose.count("```") % 2 == 1
-    tagged = not quoted and (text[found[0].start] != "{" or bool(re.search(_TAGS, opening)))
-    announced = announces_a_call(prose)
-    surrounded = bool(prose and after) and not announced and not tagged
+    marked = text[found[0].start] != "{" or bool(re.search(_TAGS, opening))
+    tagged = marked and not _is_quoted(prose, opening)
+    deliberate = tagged or announces_a_call(prose)
+    surrounded = bool(prose and after) and not deliberate
     meant = not surrounded and not _ONLY_SHOWING.search(f"{prose[-160:]} {after[:160]}")
-    certain = not after and (tagged or announced or not (prose or between))
+    alone = not (prose or between)
+    certain = not after and (deliberate or alone)
     return WrittenCalls(found, prose, end, tagged, meant, certain)
+
+
+def _prose_and_opening(before: str) -> tuple[str, str]:
+    """What precedes the first call: words, and then the tags or fence that wrap it."""
+    before = _ECHOED_SCHEMAS.sub("", before)
+    wrapping = _WRAPPING_BEHIND.search(before, max(0, len(before) - 200))
+    if not wrapping:
+        return before.strip(), ""
+    return before[: wrapping.start()].strip(), wrapping[0]
+
+
+def _is_quoted(prose: str, opening: str) -> bool:
+    return "```" in opening or prose.endswith("`") or prose.count("```") % 2 == 1
 
 
 def _before_any_result(text: str) -> tuple[Found, ...]:

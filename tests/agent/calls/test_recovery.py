@@ -46,6 +46,8 @@ def understood(reply):
         f"<tool_call>{READ}",
         f"<tools>{READ}</tools>",
         f"[TOOL_CALLS] [{READ}]",
+        '[Calling tool: read_file({"path": "lib/tax.go"})]',
+        '[Tool call: read_file]\n{"path": "lib/tax.go"}',
         f"<|python_tag|>{READ.replace('arguments', 'parameters')}",
         f'{{"type": "function", "function": {READ}}}',
         f"{READ}\n<tool_response>package tax</tool_response>\n{TOUCH}",
@@ -107,6 +109,13 @@ def test_any_content_arrives_unchanged_and_is_no_call_itself(before, inner):
         '{"name": "ledger", "scripts": {',
         "Use read_file(path) to read, and <write_file> is no tag of ours.",
         "```sh\ntouch flag\n```",
+        "See [read_file](tools.py), or [read_file: the reader](docs.md).",
+        "- [x] read_file: done\n- [ ] write_file(path) next",
+        "[1] read_file(path) is the entry point.",
+        "The tools are [read_file, write_file].",
+        "The log says `[read_file path=a.py]`, and:\n```\n[TOOL_CALL] read_file\n```",
+        "[tool.ruff]\nline-length = 100",
+        "[Note: the function call is slow]",
     ],
 )
 def test_what_is_only_shown_is_an_answer(text):
@@ -145,6 +154,19 @@ def test_no_part_of_a_call_is_ever_run(data):
         (says('<read_file path="a.py"/>'), Slip.MALFORMED),
         (says('[read_file(path="a.py")]'), Slip.MALFORMED),
         (says("<tool_call>read_file<arg_key>path</arg_key><arg_value>a"), Slip.MALFORMED),
+        (says('I will look.\n[read_file(path="a.py")]'), Slip.MALFORMED),
+        (says('Looking: [read_file path="a.py"]'), Slip.MALFORMED),
+        (says("[[ReadFile: a.py]]"), Slip.MALFORMED),
+        (says("[read_file a.py]"), Slip.MALFORMED),
+        (says('[read_file] {"path": "a.py"}'), Slip.MALFORMED),
+        (says("[write_file]\na.py\nx = 1\n[/write_file]"), Slip.MALFORMED),
+        (says('[TOOL_CALL]\n{tool => "read_file", args => {--path "a.py"}}\n[/TOOL_CALL]'), Slip.MALFORMED),
+        (says("[tool_call: read_file for path a.py]"), Slip.MALFORMED),
+        (says('[Called read_file with {"path": "a.py"}]'), Slip.MALFORMED),
+        (says("【tool: shell】 ls"), Slip.MALFORMED),
+        (says('[Calling tool: write_file({"path": "a", "content": "x = ('), Slip.MALFORMED),
+        (calls("write_file<arg_key>path</arg_key><arg_value>a</arg_value><arg_key>content</arg_key>"), Slip.MALFORMED),
+        (calls("read_file path</arg_key><arg_value>a.py</arg_value>"), Slip.MALFORMED),
         (says(" \n", thinking="Hm."), Slip.BLANK),
         (says("", thinking=f"Hm. <tool_call>{BLOCK}"), Slip.REHEARSED),
     ],
@@ -169,6 +191,19 @@ def test_slips(reply, slip):
 )
 def test_a_name_is_resolved_only_if_it_can_mean_one_tool(given_name, name):
     assert understood(calls(given_name, cmd="make"))[0][0] == name
+
+
+@pytest.mark.parametrize(
+    ("name", "sent"),
+    [
+        ("read_file<arg_key>filePath</arg_key><arg_value>a</arg_value>", {"start_line": "7"}),
+        ("<tool_call>read_file\n<arg_key>path</arg_key>\n<arg_value>a</arg_value>\n</tool_call>", {"start_line": 7}),
+        ("read_file</arg_value>", {"path": "a", "start_line": 7}),
+        ('read_file({"path": "a", "start_line": 7})', {}),
+    ],
+)
+def test_arguments_that_arrive_inside_the_name_are_taken_out(name, sent):
+    assert understood(calls(name, **sent)) == [("read_file", {"path": "a", "start_line": 7})]
 
 
 @pytest.mark.parametrize(
