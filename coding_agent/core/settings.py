@@ -30,6 +30,7 @@ class Settings:
     remember_model: bool = True  # As the default elsewhere. Not so for the one that a project's files name.
     context: int | None = None
     think: str | None = None
+    sampling: dict[str, dict[str, float]] = field(default_factory=dict)  # Options by a model's name, or a glob.
     tool_calls: Literal["auto"] | ProtocolName = "auto"
     mode: Mode = "ask"
     max_steps: int = 100

@@ -10,6 +10,7 @@ from coding_agent.core.errors import UsageError
 from coding_agent.core.settings import Settings
 from coding_agent.settings.keys import KEYS
 from coding_agent.settings.other_agents import adopt_deny_rules
+from coding_agent.settings.sampling import add_sampling
 from coding_agent.settings.sources import (
     SettingsSource,
     from_dotenv,
@@ -81,6 +82,8 @@ def _merge(sources: Sequence[SettingsSource]) -> dict[str, Any]:
                 case "format":
                     earlier = fields.get(field, {})
                     fields[field] = earlier | source.parse(entry) | earlier  # Earlier ones stay first, and win.
+                case "sampling":
+                    fields[field] = add_sampling(fields.get(field, {}), source.parse(entry))
                 case "mcp_servers":
                     fields[field] = source.parse(entry) | fields.get(field, {})
                 case _ if field not in fields and (uses_ollama or not entry.for_ollama_only):

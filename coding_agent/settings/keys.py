@@ -10,6 +10,7 @@ from coding_agent.core.settings import ProviderName
 from coding_agent.guard.deny import check_rule
 from coding_agent.guard.globs import check_glob
 from coding_agent.settings.hooks import parse_hooks
+from coding_agent.settings.sampling import parse_sampling
 
 SMALLEST_WINDOW = 2048
 PROVIDERS = get_args(ProviderName)
@@ -116,6 +117,7 @@ KEYS = {
     "max_steps": Key("max_steps", at_least(1), "CODING_AGENT_MAX_STEPS"),
     "stall_seconds": Key("stall_seconds", at_least(1), "CODING_AGENT_STALL_SECONDS"),
     "think": Key("think", one_of(*THINK_LEVELS), "CODING_AGENT_THINK"),
+    "sampling": Key("sampling", parse_sampling),
     "allow": Key("allow", list_of(text), needs_trust=True),
     "deny": Key("deny", list_of(deny_rule)),
     "format": Key("formatters", formatters, needs_trust=True),

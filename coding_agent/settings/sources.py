@@ -16,7 +16,7 @@ from coding_agent.settings.keys import KEYS, VARIABLES
 
 LARGEST_FILE = 1_000_000
 _OTHER_SPELLINGS = {"mcpServers": "mcp_servers", "add_dirs": "add_dir"}
-_ADDING_UP = ("allow", "deny", "format", "hooks", "add_dir", "mcp_servers")
+_ADDING_UP = ("allow", "deny", "format", "hooks", "add_dir", "mcp_servers", "sampling")
 _NOT_IN_FILES = {"project": "Use -C or PROJECT_DIR.", "yes": "Use --yes."}
 
 

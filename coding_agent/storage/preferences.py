@@ -7,7 +7,7 @@ from coding_agent.core.messages import ModelInfo
 from coding_agent.storage.places import data_dir
 from coding_agent.storage.versioned import VersionedFile
 
-Topic = Literal["last_model", "keeps_tools", "cache_layout", "protocol", "mentioned"]
+Topic = Literal["last_model", "keeps_tools", "cache_layout", "protocol", "mentioned", "server"]
 
 
 def recall(topic: Topic, key: str) -> Any:

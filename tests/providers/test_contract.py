@@ -164,3 +164,11 @@ async def test_a_server_that_is_down_is_named(serve, tmp_path):
         host = f"127.0.0.1:{silent.getsockname()[1]}"
         with pytest.raises(ProviderError, match=host):
             await connect(Settings(tmp_path, getattr(serve, "provider", "ollama"), host, "any"))
+
+
+async def test_the_sampling_that_was_set_for_the_model_is_sent(serve, open_provider):
+    server = serve()
+    sampling = {"another": {"top_p": 0.1}, "*": {"temperature": 0.3, "top_k": 20}}
+    await reply_of(await open_provider(server, sampling=sampling))
+    sent = server.requests[0].get("options", server.requests[0])
+    assert (sent["temperature"], sent["top_k"], sent.get("top_p")) == (0.3, 20, None)

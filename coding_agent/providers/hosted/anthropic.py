@@ -20,13 +20,14 @@ from coding_agent.providers.hosted.replies import HostedReply, PartialCall, decl
 from coding_agent.providers.replies import THINKING_TOKENS
 
 CACHED = {"cache_control": {"type": "ephemeral"}}
+SAMPLING_FIELDS = ("temperature", "top_p", "top_k")
 FINISHED = ("end_turn", "tool_use", "stop_sequence")
 EFFORTS = {"minimal": "low", "low": "low", "medium": "medium", "high": "high", "max": "max"}
 
 
 class AnthropicProvider(HostedProvider):
     OFFICIAL_URL = "https://api.anthropic.com"
-    OPTIONAL_FIELDS = ("thinking", "output_config")
+    OPTIONAL_FIELDS = ("thinking", "output_config", *SAMPLING_FIELDS)
 
     def __init__(self, settings: Settings, endpoint: Endpoint) -> None:
         super().__init__(settings, endpoint)
@@ -77,6 +78,7 @@ class AnthropicProvider(HostedProvider):
                 {"name": tool.name, "description": tool.description, "input_schema": plain_object(tool.parameters)}
                 for tool in request.tools
             ]
+        fields |= {name: value for name, value in self.sampling.items() if name in SAMPLING_FIELDS}
         effort = EFFORTS.get(self.think or "")
         output: Json = {"effort": effort} if effort and self._supports("effort") else {}
         if request.format is not None and self.model.constrains:

@@ -19,6 +19,7 @@ from coding_agent.providers.hosted.endpoints import Endpoint, Rejected
 from coding_agent.providers.hosted.replies import HostedReply
 from coding_agent.providers.hosts import is_cloud_model
 from coding_agent.providers.retries import Transient, with_retries
+from coding_agent.providers.sampling import chosen_sampling
 from coding_agent.providers.stalls import StallLimit
 from coding_agent.providers.turns import TurnTaking
 from coding_agent.storage.preferences import recall, remember
@@ -34,6 +35,7 @@ class HostedProvider(ABC):
     OFFICIAL_URL: ClassVar[str]
     OPTIONAL_FIELDS: ClassVar[tuple[str, ...]]  # Left out from then on, once a server rejects one by name.
     model: ModelInfo
+    sampling: Json  # What the user has set for this model.
     _formats: FormatFallback
 
     def __init__(self, settings: Settings, endpoint: Endpoint) -> None:
@@ -53,6 +55,7 @@ class HostedProvider(ABC):
             model = await provider.describe(settings.model or await provider._default_model())
             remote = not provider.endpoint.local or is_cloud_model(model.name)
             provider.model = replace(model, window=provider._window(model.window, settings.context), remote=remote)
+            provider.sampling = chosen_sampling(settings, model.name)
             provider._formats = FormatFallback(TurnTaking(provider._send).stream, ignored=not model.constrains)
             if settings.model and settings.remember_model:
                 remember("last_model", provider.endpoint.address, settings.model)

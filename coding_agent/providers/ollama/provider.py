@@ -24,6 +24,7 @@ from coding_agent.providers.ollama.window import choose_window
 from coding_agent.providers.ollama.wire import encode_message, encode_messages
 from coding_agent.providers.replies import THINKING_TOKENS
 from coding_agent.providers.retries import with_retries
+from coding_agent.providers.sampling import chosen_sampling
 from coding_agent.providers.turns import TurnTaking
 from coding_agent.storage.preferences import recall, remember
 
@@ -46,6 +47,7 @@ class OllamaProvider:
             digest=runner.card.digest,
         )
         self._expected_window = settings.context or runner.first_window
+        self._sampling = chosen_sampling(settings, runner.card.name)
         self._turns = TurnTaking(self._send)
         self._formats = FormatFallback(self._turns.stream, ignores_formats)
         self._thinks_regardless: bool | None = None
@@ -122,7 +124,7 @@ class OllamaProvider:
         """The endpoint and its fields."""
         card, fields = self.runner.card, await self._prompt(request)
         thinking = bool(fields["think"])
-        options = sampling_options(card, request.temperature)
+        options = sampling_options(card, self._sampling, request.temperature)
         if request.seed is not None:
             options["seed"] = request.seed
         options["num_predict"] = request.max_tokens + (THINKING_TOKENS if thinking else 0)

@@ -20,11 +20,11 @@ def think_value(card: Card, wanted: str) -> bool | str:
     return min(levels, key=lambda level: abs(LEVELS.index(level) - rank))
 
 
-def sampling_options(card: Card, temperature: float | None) -> Json:
+def sampling_options(card: Card, chosen: Json, temperature: float | None) -> Json:
     """Editing is mostly copying, which penalties on repeated tokens punish."""
     options: Json = {"presence_penalty": 0.0}
     if not card.option("repeat_penalty"):
         options["repeat_penalty"] = 1.0
     if card.family.startswith(("qwen35", "qwen3_5")) and card.option("temperature") == ["1"]:
         options["temperature"] = QWEN_CODING_TEMPERATURE
-    return options | ({} if temperature is None else {"temperature": temperature})
+    return options | chosen | ({} if temperature is None else {"temperature": temperature})

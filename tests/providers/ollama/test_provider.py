@@ -147,6 +147,13 @@ async def test_qwens_preset_for_chat_gives_way_to_the_one_for_code(open_provider
     assert (options["presence_penalty"], options.get("temperature")) == (0, sent)
 
 
+async def test_the_users_sampling_beats_our_defaults_but_not_a_requests_own_temperature(open_provider):
+    server = serving()
+    provider = await open_provider(server, sampling={"*": {"presence_penalty": 1.5, "temperature": 0.9}})
+    await reply_of(provider, temperature=0)
+    assert (server.requests[0]["options"]["presence_penalty"], server.requests[0]["options"]["temperature"]) == (1.5, 0)
+
+
 async def test_a_stop_holds_where_the_runner_writes_on(open_provider):
     server = serving(hang("x = 1\n```\nThis sets x, and"))
     reply = await reply_of(await open_provider(server), prefill="```py\n", stop=("\n```",))

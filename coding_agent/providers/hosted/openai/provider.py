@@ -21,13 +21,15 @@ from coding_agent.providers.hosted.replies import HostedReply
 from coding_agent.providers.replies import THINKING_TOKENS
 
 EFFORTS = {"off": "none", "on": "medium"}
+PENALTIES = ("presence_penalty", "frequency_penalty", "repeat_penalty", "repetition_penalty")
+SAMPLING_FIELDS = ("temperature", "top_p", "top_k", "min_p", *PENALTIES)
 
 
 class OpenAIProvider(HostedProvider):
     """Speaks Responses to OpenAI, to an address that ends in /responses, and to a server that asks for it."""
 
     OFFICIAL_URL = "https://api.openai.com/v1"
-    OPTIONAL_FIELDS = ("temperature", *chat.OPTIONAL_FIELDS, *responses.OPTIONAL_FIELDS)
+    OPTIONAL_FIELDS = (*SAMPLING_FIELDS, *chat.OPTIONAL_FIELDS, *responses.OPTIONAL_FIELDS)
 
     def __init__(self, settings: Settings, endpoint: Endpoint) -> None:
         super().__init__(settings, endpoint)
@@ -65,6 +67,9 @@ class OpenAIProvider(HostedProvider):
             fields = responses.encode(request, effort)
         else:
             fields = chat.encode(request, effort, self.endpoint.official, self._signs_calls)
+        fields |= self.sampling
+        if "repeat_penalty" in fields:  # That is llama.cpp's name for it, and this is vLLM's.
+            fields["repetition_penalty"] = fields["repeat_penalty"]
         if self.model.name.startswith("anthropic/"):  # OpenRouter has Anthropic cache the prompt only when told to.
             fields["cache_control"] = {"type": "ephemeral"}
         return fields | ({} if request.temperature is None else {"temperature": request.temperature})
