@@ -9,7 +9,9 @@ LARGEST_FILE = 200_000
 
 _OPENING = re.compile(r"---[ \t]*\n")
 _CLOSING = re.compile(r"^---[ \t]*$", re.MULTILINE)
-_PLAIN_VALUE = re.compile(r"^([\w-]+):[ \t]+([^\s|>\"'].*)$", re.MULTILINE)
+# With its indented lines, and the bracket that may close a list on a line of its own.
+_UNQUOTED_VALUE = re.compile(r"^(?P<key>[\w-]+):[ \t]+(?P<value>[^\s|>\"'#].*(\n+[ \t\]}].*)*)", re.MULTILINE)
+_NOT_PLAIN = re.compile(r"^[-?,\[\]{}*&!%@`]|:( |$)")
 
 
 @dataclass(frozen=True)
@@ -45,20 +47,22 @@ def _fields(source: str) -> dict[str, str]:
     import yaml
 
     source = source.replace("\xa0", " ")  # As in text copied from a web page.
-    # Other agents accept `description: Use when: ...`, which is not YAML until the value is quoted.
-    quoted = _PLAIN_VALUE.sub(lambda line: f"{line[1]}: {json.dumps(line[2], ensure_ascii=False)}", source)
-    for attempt in (source, quoted):
-        try:
-            fields = yaml.load(attempt, yaml.BaseLoader) or {}  # It builds only strings, lists and dictionaries.
-        except (yaml.YAMLError, RecursionError):
-            continue
-        if isinstance(fields, dict):
-            return {key: _text(value) for key, value in fields.items()}
-    raise ValueError("its front matter is not YAML with `name: value` lines")
+    try:
+        fields = yaml.load(_UNQUOTED_VALUE.sub(_quoted, source), yaml.BaseLoader) or {}  # Only text, lists and tables.
+    except (yaml.YAMLError, RecursionError):
+        fields = None
+    if not isinstance(fields, dict):
+        raise ValueError("its front matter is not YAML with `name: value` lines")
+    return {key: _text(value) for key, value in fields.items()}
+
+
+def _quoted(field: re.Match[str]) -> str:
+    """Other agents take `description: Use when: ...` and `argument-hint: [a] [b]` for text, as their authors do."""
+    value = " ".join(field["value"].split())
+    if not _NOT_PLAIN.search(value.partition(" #")[0]):
+        return field[0]
+    return f"{field['key']}: {json.dumps(value, ensure_ascii=False)}"
 
 
 def _text(value: object) -> str:
-    """`argument-hint: [file]` is a list to YAML, and text to its author."""
-    if isinstance(value, list) and all(isinstance(item, str) for item in value):
-        return f"[{', '.join(value)}]"
     return value.encode(errors="replace").decode().strip() if isinstance(value, str) else ""

@@ -1,11 +1,12 @@
 """Cutting a result to its share of the window."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from coding_agent.core.budget import Budget
+from coding_agent.core.errors import ToolError
 
 _FOOTER_BYTES = 200
-MAX_LINE_LENGTH = 400
+MAX_LINE_LENGTH = 200
 
 
 def page_bytes(budget: Budget) -> int:
@@ -23,17 +24,31 @@ def fitting(lines: Iterable[str], room: int) -> list[str]:
     return kept
 
 
-def split_long_lines(lines: Iterable[str], length: int = MAX_LINE_LENGTH) -> list[str]:
-    """Break long lines, at a space where there is one, so that paging by lines reaches all of a text."""
-    pieces = []
-    for line in lines:
-        start = 0
-        while len(line) - start > length:
-            end = line.rfind(" ", start + 1, start + length) + 1 or start + length
-            pieces.append(line[start:end])
-            start = end
-        pieces.append(line[start:])
-    return pieces
+class PagedText:
+    """Prose that is read a page at a time. A long line counts as several, so that no part of it is out of reach."""
+
+    def __init__(self, text: str) -> None:
+        self._lines = [piece for line in text.splitlines(keepends=True) for piece in _pieces(line)]
+
+    def __len__(self) -> int:
+        return len(self._lines)
+
+    def page(self, first: int, room: int, last: int = 0) -> tuple[str, int]:
+        """Return what fits into `room` bytes from line `first` on, and the number of its last line."""
+        if first > max(len(self), 1):
+            raise ToolError(f"There are only {len(self)} lines.")
+        wanted = self._lines[first - 1 : max(last or len(self), first)]
+        shown = fitting(wanted, room) or wanted[:1]
+        return "".join(shown).rstrip("\n"), first + len(shown) - 1
+
+
+def _pieces(line: str) -> Iterator[str]:
+    start = 0
+    while len(line) - start > MAX_LINE_LENGTH:
+        end = line.rfind(" ", start, start + MAX_LINE_LENGTH) + 1 or start + MAX_LINE_LENGTH
+        yield line[start:end]
+        start = end
+    yield line[start:]
 
 
 def fitted(lines: list[str], budget: Budget) -> str:

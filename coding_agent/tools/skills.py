@@ -10,11 +10,12 @@ from coding_agent.core.actions import Read, Verdict
 from coding_agent.core.budget import Budget
 from coding_agent.core.errors import ToolError
 from coding_agent.core.history import ToolResult
+from coding_agent.core.messages import ToolCall
 from coding_agent.core.ports import Prepared, Tool
 from coding_agent.core.skills import Skill
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.tools.base import TypedTool
-from coding_agent.tools.pages import fitting, page_bytes
+from coding_agent.tools.pages import PagedText, page_bytes
 from coding_agent.workspace.text import TextFile
 
 _SHORTEST_DESCRIPTION = 60
@@ -38,6 +39,11 @@ def skill_tools(skills: Sequence[Skill], budget: Budget) -> list[Tool]:
     return [tool] if skills else []
 
 
+def loads_skill(call: ToolCall, result: ToolResult) -> bool:
+    """Return whether the result holds a skill's own instructions, which must outlive a compaction."""
+    return call.name == "skill" and not call.arguments.get("file") and result.status == "ok"
+
+
 def skill_catalog(skills: Sequence[Skill], budget: Budget) -> str:
     """For the system prompt. Where the descriptions exceed their share of the window, each is cut alike."""
     if not skills:
@@ -49,11 +55,10 @@ def skill_catalog(skills: Sequence[Skill], budget: Budget) -> str:
 
 async def _load(skill: Skill, arguments: LoadSkill, budget: Budget, _: Verdict) -> ToolResult:
     if arguments.file:  # Under the same rules as a project: nothing outside the folder, and no secrets.
-        lines = TextFile.load(PathPolicy(skill.folder).readable(arguments.file)).lines
+        text = PagedText(TextFile.load(PathPolicy(skill.folder).readable(arguments.file)).text)
     else:
-        lines = [f"[The skill's files are in {skill.folder}.]", *skill.body.split("\n")]
-    first = max(arguments.start_line, 1)
-    room = page_bytes(budget)
-    shown = fitting((line[: room // 5] for line in lines[first - 1 :]), room)
-    more = [f"[For more, set start_line={first + len(shown)}.]"] if first + len(shown) <= len(lines) else []
-    return ToolResult("\n".join([*shown, *more]), summary=arguments.file or "")
+        text = PagedText(f"[The skill's files are in {skill.folder}.]\n{skill.body}")
+    page, end = text.page(max(arguments.start_line, 1), page_bytes(budget))
+    if end < len(text):
+        page += f"\n[For more, set start_line={end + 1}.]"
+    return ToolResult(page, summary=arguments.file or "", partial=end < len(text))

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from coding_agent.extensions import load_extensions
+from coding_agent.extensions.loading import load_extensions
 
 SKILL = "---\nname: notes\ndescription: Writes release notes.\n---\n\nList the changes.\n"
 
@@ -23,6 +23,7 @@ def save(root, name, content):
         SKILL.replace("name: notes\n", ""),
         SKILL.replace(": ", ":\xa0"),
         SKILL.replace("Writes release", ">\n  Writes\n  release"),
+        SKILL.replace("Writes release notes.", "Writes\n  release notes. # Why: it is asked for.\ntools: [\n  a,\n]"),
         SKILL.replace("Writes release notes.", '"Writes release notes."\nmetadata:\n  version: 1.0'),
     ],
 )
@@ -68,6 +69,17 @@ def test_the_projects_win_and_the_users_are_added(tmp_path, home):
     assert found.commands["git:sync"].expand(r"a\1") == "# Sync up\nPull a\\1, then push a\\1."
     assert found.commands["git:sync"].description == "Sync up"
     assert found.commands["tidy"].expand("the docs") == "Tidy up.\n\nthe docs"
+
+
+def test_a_package_gets_the_skills_up_to_its_repositorys_root_and_the_nearest_wins(tmp_path):
+    (tmp_path / "repo/.git").mkdir(parents=True)
+    for folder, name in ((".", "above"), ("repo", "root"), ("repo", "notes"), ("repo/packages/web", "notes")):
+        save(tmp_path / folder, f".agents/skills/{name}/SKILL.md", f"---\ndescription: In {folder}\n---\nGo.")
+    found = load_extensions(tmp_path / "repo/packages/web")
+    assert [(skill.name, skill.description) for skill in found.skills] == [
+        ("notes", "In repo/packages/web"),
+        ("root", "In repo"),
+    ]
 
 
 def test_a_skill_can_be_for_the_user_or_the_model_alone(tmp_path):

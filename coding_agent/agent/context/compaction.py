@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from coding_agent.agent.context.digest import STATE_KEY, Digest
-from coding_agent.agent.context.trimming import masked, step_bytes, with_shorter_results
+from coding_agent.agent.context.trimming import loaded_skills, masked, step_bytes, with_shorter_results
 from coding_agent.core.budget import Budget
 from coding_agent.core.history import Step
 
@@ -45,7 +45,8 @@ class Compaction:
         """Without notes from the model, its notes from the last compaction stay."""
         if not self._drops_anything:
             return self.before_recent() + self._recent
-        return self._digested(self._older, self._task, self._recent, notes)
+        skills = loaded_skills(self._earlier + self._older, self._budget.size(self._budget.window // 4))
+        return self._digested(self._older, self._task, skills + self._recent, notes)
 
     def last_resorts(self, notes: str) -> Iterator[list[Step]]:
         """Ever smaller: the newest results are cut, then the task's attachments go, then the newest steps too."""

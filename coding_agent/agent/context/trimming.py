@@ -1,13 +1,16 @@
 """Smaller versions of a step."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from coding_agent.agent.context.meter import IMAGE_BYTES, message_bytes, text_bytes
 from coding_agent.core.history import Step, ToolResult, standing_text
-from coding_agent.core.messages import Message
+from coding_agent.core.messages import Message, ToolCall
 from coding_agent.tools.pages import fitting
+from coding_agent.tools.skills import loads_skill
 
 _MASK = "[Old result removed.]"
+_SKILL_MASK = "[Removed to make room. Load it again if the task still needs it.]"
 _GAP = "\n[... cut to fit ...]\n"
 _WORTH_MASKING = 160
 
@@ -32,14 +35,28 @@ def step_bytes(step: Step) -> int:
 
 def masked(step: Step) -> Step:
     """Without its long results, attachments and thinking. Arguments stay whole: a model would copy a placeholder."""
-    results = tuple(map(_masked_result, step.results))
+    results = tuple(map(_masked_result, step.calls, step.results))
     prompt = f"{standing_text(step.standing)}\n\n{step.task}" if step.task and step.standing else step.task
     return replace(step, prompt=prompt or step.prompt, results=results, exchanges=(), images=())
 
 
-def _masked_result(result: ToolResult) -> ToolResult:
-    stays = result.objection or (len(result.text) <= _WORTH_MASKING and not result.images)
+def _masked_result(call: ToolCall, result: ToolResult) -> ToolResult:
+    is_short = len(result.text) <= _WORTH_MASKING and not result.images
+    stays = is_short or result.objection or loads_skill(call, result)
     return replace(result, text=result.text if stays else _MASK, diff="", images=())
+
+
+def loaded_skills(steps: Sequence[Step], size: int) -> list[Step]:
+    """Return a step for each page of a skill that was loaded. What does not fit in `size` says that it is gone."""
+    pairs = [pair for step in steps if not step.hidden for pair in zip(step.calls, step.results, strict=True)]
+    pages = {str(call.arguments): (call, result) for call, result in pairs if loads_skill(call, result)}
+    kept = []
+    for call, result in reversed(pages.values()):
+        if text_bytes(result.text) > size:
+            result = replace(result, text=_SKILL_MASK)
+        size -= text_bytes(result.text)
+        kept.append(Step(calls=(call,), results=(result,)))
+    return kept[::-1]
 
 
 def with_shorter_results(step: Step, size: int) -> Step:

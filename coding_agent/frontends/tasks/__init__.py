@@ -14,7 +14,7 @@ from coding_agent.core.history import TurnReport
 from coding_agent.core.messages import Image
 from coding_agent.core.ports import Approver
 from coding_agent.core.settings import Settings
-from coding_agent.extensions import NAME, PromptCommand, load_extensions
+from coding_agent.extensions.loading import NAME, PromptCommand, load_extensions
 from coding_agent.frontends.tasks.logs import shorten_log
 from coding_agent.frontends.tasks.mentions import mentioned_paths
 from coding_agent.session import Session

@@ -3,25 +3,35 @@
 import os
 import re
 from fnmatch import fnmatchcase
-from typing import Annotated, Literal, Self
+from pathlib import Path
+from typing import Annotated, Literal, Self, cast
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, model_validator
 
 from coding_agent.core.errors import UsageError
 from coding_agent.core.messages import Json
 from coding_agent.guard.credentials import is_secret_setting
+from coding_agent.tools.base import named
 
 _VARIABLE = re.compile(r"\$\{(?:env:)?(?P<name>\w+)(?::-(?P<default>[^}]*))?\}")
+_PROJECT_VARIABLES = ("workspaceFolder", "workspaceRoot", "CLAUDE_PROJECT_DIR", "CODING_AGENT_PROJECT_DIR")
 _SHORTEST_SECRET = 8
 
 
-def _expand(text: str) -> str:
+def _expand(text: str, info: ValidationInfo) -> str:
+    """Fill in variables, which include the names that editors and other agents have for the project and the home."""
+    project = cast(Path, info.context)
+    variables = os.environ | dict.fromkeys(_PROJECT_VARIABLES, str(project))
+    variables |= {"workspaceFolderBasename": project.name, "userHome": str(Path.home()), "pathSeparator": "/"}
+
     def value(match: re.Match[str]) -> str:
         name, default = match["name"], match["default"]
-        if default is None and name not in os.environ:
+        if default is None and name not in variables:
             raise ValueError(f"the variable {name} is not set")
-        return os.environ.get(name) or default or ""
+        return variables.get(name) or default or ""
 
+    if text == "~" or text.startswith("~/"):
+        text = "${userHome}" + text[1:]
     return _VARIABLE.sub(value, text)
 
 
@@ -38,7 +48,7 @@ class ServerConfig(BaseModel):
     args: list[Expanded] = []
     env: dict[str, Expanded] = {}
     cwd: Expanded = "."
-    url: Expanded = ""
+    url: Expanded = Field("", validation_alias=named("url httpUrl serverUrl"))
     headers: dict[str, Expanded] = {}
     include_tools: list[str] | None = Field(None, alias="includeTools")
     exclude_tools: list[str] = Field([], alias="excludeTools")
@@ -64,9 +74,9 @@ class ServerConfig(BaseModel):
         return {word for value in values for word in value.split() if len(word) >= _SHORTEST_SECRET}
 
 
-def parse_config(entry: Json) -> ServerConfig:
+def parse_config(entry: Json, project: Path) -> ServerConfig:
     try:
-        return ServerConfig.model_validate(entry)
+        return ServerConfig.model_validate(entry, context=project)
     except ValidationError as error:
         problem = error.errors()[0]
         where = ".".join(map(str, problem["loc"])) or "its entry"

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import re
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -21,6 +22,14 @@ from coding_agent.providers.hosts import is_loopback
 from coding_agent.storage.places import project_dir
 from coding_agent.tools.mcp.config import ServerConfig
 
+MAX_CALL_SECONDS = 3600  # For a call that keeps reporting progress.
+
+_NETWORK_VARIABLE = re.compile(
+    r"(?i:(https?|all|no)_proxy)|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE|NODE_EXTRA_CA_CERTS|NODE_USE_ENV_PROXY"
+)
+_OLDER_TRANSPORT = (400, 404, 405)  # What a server of the SSE transport may answer to a POST.
+_LOGIN_ADVICE = " It wants a valid token: send one in `headers`, since there is no OAuth login here."
+
 log = logging.getLogger(__name__)
 
 
@@ -32,10 +41,14 @@ class McpConnection:
         self._stderr = project_dir(project) / f"mcp-{re.sub(r'[^A-Za-z0-9_-]', '_', name)[:80]}.log"
         self._client: Client | None = None
         self._holder: asyncio.Task[None] | None = None
+        self._uses_sse = config.type == "sse"
+        self._status = 0  # Of the last POST, which the SDK keeps to itself.
         self.problem = ""  # Why it is not connected.
+        self.instructions = ""  # What the server says about its tools as a whole.
 
     async def list_tools(self) -> list[Tool]:
         async with self._connected() as client, asyncio.timeout(self._config.startup_timeout):
+            self.instructions = (client.instructions or "").strip()
             if client.server_capabilities.tools is None:
                 return []
             page = await client.list_tools()
@@ -46,9 +59,18 @@ class McpConnection:
             return tools
 
     async def call(self, tool: str, arguments: Json) -> CallToolResult:
-        """A call is never sent twice, since the first may have taken effect."""
+        """A call is never sent twice, since the first may have taken effect. Progress starts its time anew."""
+        timeout = self._config.timeout
+
+        async def on_progress(progress: float, total: float | None, message: str | None) -> None:
+            with suppress(RuntimeError):  # It may come after the call has ended.
+                silence.reschedule(asyncio.get_running_loop().time() + timeout)
+
         async with self._connected() as client:
-            return await client.call_tool(tool, arguments, self._config.timeout)
+            with suppress(TimeoutError, RequestTimeoutError):
+                async with asyncio.timeout(timeout) as silence:
+                    return await client.call_tool(tool, arguments, max(timeout, MAX_CALL_SECONDS), on_progress)
+        raise ToolError(f"it did not answer within {timeout:g} s (timeout).")
 
     async def close(self) -> None:
         holder, self._holder, self._client = self._holder, None, None
@@ -60,18 +82,30 @@ class McpConnection:
     async def _connected(self) -> AsyncIterator[Client]:
         try:
             yield self._client or await self._open()
-        except RequestTimeoutError as error:
-            raise ToolError(f"it did not answer within {self._config.timeout:g} s (timeout).") from error
         except Exception as error:
             if isinstance(error, MCPError) and self._client and not _is_loss(error):
-                raise ToolError(error.message) from error
+                raise ToolError(self._http_problem(error) or error.message) from error
             log.warning("An MCP server failed", exc_info=error)
             await self.close()
             self.problem = self._describe(error)
             raise ToolError(self.problem) from error
 
     async def _open(self) -> Client:
+        """An entry without a `type` may be of the older transport, which shows only by trying."""
+        try:
+            return await self._open_once()
+        except Exception:
+            if self._config.type or self._uses_sse or self._status not in _OLDER_TRANSPORT:
+                raise
+            status, self._uses_sse = self._status, True
+            with suppress(Exception):
+                return await self._open_once()
+            self._status, self._uses_sse = status, False
+            raise
+
+    async def _open_once(self) -> Client:
         await self.close()
+        self._status = 0
         opened: asyncio.Future[Client] = asyncio.get_running_loop().create_future()
         self._holder = asyncio.create_task(self._hold(opened))
         client = await asyncio.wait_for(opened, self._config.startup_timeout)
@@ -98,13 +132,28 @@ class McpConnection:
         config = self._config
         if config.command:
             folder = self._project / config.cwd
-            program = StdioServerParameters(command=config.command, args=config.args, env=config.env, cwd=folder)
+            env = {name: value for name, value in os.environ.items() if _NETWORK_VARIABLE.fullmatch(name)} | config.env
+            program = StdioServerParameters(command=config.command, args=config.args, env=env, cwd=folder)
             return stdio_client(program, stack.enter_context(self._stderr.open("w", encoding="utf-8")))
         # We time each request ourselves. A proxy could not reach a loopback address.
         http = httpx2.AsyncClient(headers=config.headers, timeout=None, trust_env=not is_loopback(config.url))
-        if config.type == "sse":
+        http.event_hooks["response"].append(self._note_status)
+        if self._uses_sse:
             return sse_client(config.url, httpx_client_factory=lambda *_, **__: http)
         return streamable_http_client(config.url, http_client=await stack.enter_async_context(http))
+
+    async def _note_status(self, response: httpx2.Response) -> None:
+        if response.request.method == "POST":
+            self._status = response.status_code
+
+    def _http_problem(self, error: BaseException) -> str:
+        if isinstance(error, httpx2.HTTPStatusError):  # Its own message holds the address, and any key in it.
+            status, detail = error.response.status_code, ""
+        elif isinstance(error, MCPError) and self._status >= 400:
+            status, detail = self._status, f" ({error.message.rstrip('.')})"
+        else:
+            return ""
+        return f"it answered with HTTP {status}{detail}.{_LOGIN_ADVICE if status in (401, 403) else ''}"
 
     def _describe(self, error: BaseException) -> str:
         while isinstance(error, BaseExceptionGroup):
@@ -113,8 +162,8 @@ class McpConnection:
             return f"it did not start within {self._config.startup_timeout:g} s (startupTimeout).{self._last_words()}"
         if isinstance(error, OSError) and error.filename:
             return f"it could not be started: {error.filename}: {error.strerror}."
-        if isinstance(error, httpx2.HTTPStatusError):  # Its own message holds the address, and any key in it.
-            return f"it answered with HTTP {error.response.status_code}."
+        if problem := self._http_problem(error):
+            return problem
         return f"the connection failed: {str(error).rstrip('.') or type(error).__name__}.{self._last_words()}"
 
     def _last_words(self) -> str:

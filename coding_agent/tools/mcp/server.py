@@ -6,30 +6,34 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from coding_agent.core.actions import ExternalCall
-from coding_agent.core.budget import Budget
 from coding_agent.core.errors import ToolError
 from coding_agent.core.history import ToolResult
 from coding_agent.core.messages import Json, ToolSchema
 from coding_agent.core.ports import Prepared
 from coding_agent.tools.mcp.config import parse_config
 from coding_agent.tools.mcp.connection import McpConnection
-from coding_agent.tools.mcp.results import fitted, text_of
+from coding_agent.tools.mcp.long_results import LongResults
+from coding_agent.tools.mcp.results import text_of
 from coding_agent.tools.mcp.schemas import offered_name, plain_parameters
 from coding_agent.workspace.running.redaction import known_secrets, redact
 
 
 class McpServer:
     def __init__(
-        self, name: str, entry: Json, project: Path, budget: Budget, secret_files: Callable[[], Iterable[Path]]
+        self, name: str, entry: Json, project: Path, results: LongResults, secret_files: Callable[[], Iterable[Path]]
     ) -> None:
-        self.name, self.config = name, parse_config(entry)
-        self._budget, self._secret_files = budget, secret_files
+        self.name, self.config = name, parse_config(entry, project)
+        self._results, self._secret_files = results, secret_files
         self._connection = McpConnection(name, self.config, project)
         self.tools: list[McpTool] = []
 
     @property
     def problem(self) -> str:
         return self._connection.problem and self._without_secrets(self._connection.problem)
+
+    @property
+    def instructions(self) -> str:
+        return self._connection.instructions and self._without_secrets(self._connection.instructions)
 
     async def start(self) -> None:
         try:
@@ -46,7 +50,7 @@ class McpServer:
             text, failed = text_of(result), result.is_error
         except ToolError as error:
             text, failed = f"MCP server {self.name}: {error}", True
-        text = fitted(await asyncio.to_thread(self._without_secrets, text), self._budget.size(self._budget.result))
+        text = self._results.first_page(await asyncio.to_thread(self._without_secrets, text))
         return ToolResult(text, "failed" if failed else "ok", summary=text.strip().partition("\n")[0][:100])
 
     async def close(self) -> None:

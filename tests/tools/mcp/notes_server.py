@@ -8,9 +8,10 @@ import sys
 import uvicorn
 from mcp.server.mcpserver import Context, Image, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import CallToolResult, TextContent
 from pydantic import BaseModel
 
-server = MCPServer("notes")
+server = MCPServer("notes", instructions=os.environ.get("INSTRUCTIONS"))
 
 
 class Note(BaseModel):
@@ -35,7 +36,7 @@ def surroundings(context: Context) -> str:
 
 @server.tool()
 def long() -> list:
-    return [Image(data=b"png", format="png"), "é" * 100_000]
+    return [Image(data=b"png", format="png"), "é" * 100_000 + "The end."]
 
 
 @server.tool()
@@ -49,6 +50,22 @@ def die() -> str:
     print("out of ink", file=sys.stderr, flush=True)
     os._exit(1)
 
+
+async def slow(context: Context) -> str:
+    for step in range(12):
+        await context.report_progress(step)
+        await asyncio.sleep(0.25)
+    return "at last"
+
+
+def stock() -> CallToolResult:
+    data = {"plums": 417, "certificates": os.environ.get("NODE_EXTRA_CA_CERTS")}
+    return CallToolResult(content=[TextContent(text="Counted.")], structured_content=data)
+
+
+if os.environ.get("MORE_TOOLS"):
+    server.tool()(slow)
+    server.tool()(stock)
 
 if len(sys.argv) == 1:
     server.run()

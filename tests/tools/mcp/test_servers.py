@@ -12,9 +12,10 @@ import pytest
 from coding_agent.core.actions import Verdict
 from coding_agent.core.budget import Budget
 from coding_agent.core.errors import ToolError
-from coding_agent.tools import mcp
-from tests.support.agent import scripted_session
-from tests.support.provider import ScriptedProvider, calls, says
+from coding_agent.tools.mcp import servers as mcp
+from tests.support.agent import play, scripted_session
+from tests.support.provider import ScriptedProvider, calls, results_in, says
+from tests.support.server import ScriptedServer
 
 pytest.importorskip("mcp")
 
@@ -70,7 +71,7 @@ async def test_results_are_text_that_fits_and_holds_no_secret(start, tmp_path, m
         await notes.call("add")
 
     long = (await notes.call("long")).text
-    assert long.startswith("[image left out") and long.endswith("é\n[result cut here; ask for less]")
+    assert long.startswith("[image left out") and "For more: read_file" in long
     assert len(long.encode()) <= notes.budget.size(notes.budget.result)
 
 
@@ -94,6 +95,45 @@ async def test_a_server_on_the_network_gets_its_headers_and_may_die(start, liste
     for result in (await notes.call("die"), await notes.call("surroundings")):
         assert result.status == "failed" and "the connection failed" in result.text
     assert "the connection failed" in notes.servers.status()[0].error
+
+
+async def test_an_entry_without_a_type_finds_its_transport(start, listening):
+    notes = await start(notes={"httpUrl": listening["url"]})
+    assert (await notes.call("add", note={"title": "milk"})).text == "kept milk"
+
+
+@pytest.mark.parametrize(("status", "words"), [(401, "valid token"), (404, "HTTP 404"), (503, "HTTP 503")])
+async def test_a_refusal_is_named_by_its_status(start, status, words):
+    class Refusing(ScriptedServer):
+        def route(self, exchange):
+            exchange.write(b"", status)
+
+    with Refusing() as server:
+        (notice,) = (await start(notes={"url": server.url})).notices
+    assert f"HTTP {status}" in notice.text and words in notice.text
+
+
+async def test_the_variables_of_other_agents_entries_are_filled_in(start, tmp_path, home):
+    (home / "notes.py").symlink_to(SCRIPT)
+    env = {"GREETING": "${workspaceFolder} ${CLAUDE_PROJECT_DIR} ${userHome} a~b"}
+    notes = await start(notes=STDIO | {"args": ["~/notes.py"], "env": env})
+    assert f"{tmp_path} {tmp_path} {home} a~b" in (await notes.call("surroundings")).text
+
+
+async def test_instructions_data_and_progress_are_all_used(start, monkeypatch):
+    monkeypatch.setenv("NODE_EXTRA_CA_CERTS", "/etc/office.crt")
+    env = {"MORE_TOOLS": "1", "INSTRUCTIONS": "Count before you add."}
+    notes = await start(notes=STDIO | {"env": env, "timeout": 2})
+    assert sum("Count before you add." in tool.schema.description for tool in notes.tools) == 1
+    assert (await notes.call("stock")).text == 'Counted.\n{"plums": 417, "certificates": "/etc/office.crt"}'
+    assert (await notes.call("slow")).text == "at last"
+
+
+async def test_a_long_result_is_read_on_without_another_call(tmp_path):
+    provider = ScriptedProvider(calls("notes__long"), calls("read_file", path="mcp-result:1", start_line=502))
+    await play(tmp_path, provider, mcp_servers={"notes": STDIO}, allow=("mcp:notes",))
+    first, last = results_in(provider.requests[-1])
+    assert 'of 502. For more: read_file path="mcp-result:1"' in first and last == "The end."
 
 
 async def test_tools_fill_their_share_of_the_window_unless_they_are_named(start):

@@ -7,7 +7,7 @@ from functools import partial
 from prompt_toolkit.application import get_app
 
 from coding_agent.core.errors import UsageError
-from coding_agent.extensions import PromptCommand
+from coding_agent.extensions.loading import PromptCommand
 from coding_agent.frontends.modes import MODES
 from coding_agent.frontends.tasks import CUSTOM, REVIEW_PURPOSE
 from coding_agent.frontends.terminal.commands import changes, conversation, model, workbench
