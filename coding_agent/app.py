@@ -16,6 +16,7 @@ from coding_agent.agent.dispatch import Dispatcher
 from coding_agent.agent.guided.protocol import GuidedProtocol
 from coding_agent.agent.guided.turn import Project
 from coding_agent.agent.history import History
+from coding_agent.agent.hooks import Hooks, hook_scripts
 from coding_agent.agent.loop import Agent
 from coding_agent.agent.native import NativeProtocol
 from coding_agent.agent.subtasks import progress_only, subtask_tools
@@ -39,7 +40,7 @@ from coding_agent.tools.commands.runner import CommandRunner
 from coding_agent.tools.editor import Editor
 from coding_agent.tools.files import editing_tools, reading_tools
 from coding_agent.tools.files.pending import PendingEdits
-from coding_agent.tools.mcp import McpServers
+from coding_agent.tools.mcp.servers import McpServers
 from coding_agent.tools.review import review
 from coding_agent.tools.seen import SeenFiles
 from coding_agent.tools.skills import skill_catalog, skill_tools
@@ -47,6 +48,7 @@ from coding_agent.tools.symbols import Symbols
 from coding_agent.tools.todos import TODO_TOOL
 from coding_agent.workbench import Workbench
 from coding_agent.workspace.checkpoints import Checkpoints
+from coding_agent.workspace.formatters import Formatters
 from coding_agent.workspace.running.jobs import Jobs
 from coding_agent.workspace.sandbox import Sandbox
 from coding_agent.workspace.tree import ProjectTree
@@ -58,7 +60,8 @@ SMALLEST_WINDOW = 4096
 async def open_workbench(settings: Settings, embedder: Embedder | None = None) -> AsyncIterator[Workbench]:
     """Whatever the workbench starts ends with it."""
     async with AsyncExitStack() as stack:
-        paths = PathPolicy(settings.project, settings.add_dirs)
+        scripts = hook_scripts(settings.hooks, settings.project)
+        paths = PathPolicy(settings.project, settings.add_dirs, settings.deny, scripts)
         tree, budget = ProjectTree(paths), Budget(SMALLEST_WINDOW)
         sandbox = Sandbox(paths, settings.sandbox)
         stack.callback(sandbox.close)
@@ -123,7 +126,8 @@ def _wire_conversation(
 
     model, paths, budget, seen, pending = provider.model, bench.paths, bench.budget, SeenFiles(), PendingEdits()
     symbols = Symbols(paths, bench.tree, bench.index, bench.language_servers, budget)
-    editor = Editor(paths, seen, partial(review, paths, bench.language_servers if settings.diagnostics else None))
+    reviewer = partial(review, paths, bench.language_servers if settings.diagnostics else None)
+    editor = Editor(paths, seen, reviewer, Formatters(settings.formatters, paths.root, bench.sandbox))
     commands = CommandRunner(paths, bench.sandbox, bench.jobs, budget)
 
     def prepare(action: Action) -> Prepared:
@@ -134,10 +138,12 @@ def _wire_conversation(
         return _wire_subtask(bench, provider, batches, briefing, account, progress_only(tell_front_end))
 
     mcp_tools = bench.mcp.choose_tools(tell_front_end)
-    tools = reading_tools(paths, bench.tree, seen, budget, symbols)
+    tools = reading_tools(paths, bench.tree, seen, budget, symbols, [bench.mcp.long_results])
     tools += editing_tools(paths, bench.tree, seen, editor, pending, symbols)
     tools += [commands.tool, TODO_TOOL, *subtask_tools(start_subtask, budget), *skill_tools(skills, budget), *mcp_tools]
-    dispatcher = Dispatcher(tools, prepare, bench.guard, bench.approvals.remember, bench.checkpoints, approver, emit)
+    hooks = Hooks(settings.hooks, bench.guard, bench.checkpoints, log.id, emit)
+    remember = bench.approvals.remember
+    dispatcher = Dispatcher(tools, prepare, bench.guard, remember, bench.checkpoints, approver, emit, hooks)
     batches, account = Batches(dispatcher, budget, pending, editor.combined), Account(settings.max_steps, approver)
     history = History(emit, log.steps)
     agent = Agent(provider, batches, history, emit, account, bench.budget)

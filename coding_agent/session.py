@@ -27,6 +27,7 @@ from coding_agent.workbench import Workbench
 _PLAN_MODE_OPENING = "Plan mode: you can read"  # As in every release.
 PLAN_MODE = f"{_PLAN_MODE_OPENING}, search and run tests, but change nothing. Describe what you would change."
 PLAN_MODE_OVER = "Plan mode is over: you can now edit files and run commands."
+MAX_STOP_HOOK_ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,7 @@ class Session:
             protocol = conversation.native if task.images else self.protocol
             self.window.admit(protocol, task)
             self._notes.clear()
-            ending = await conversation.agent.play(protocol, task)
+            ending = await self._play(protocol, task)
         except (AgentError, ToolError) as failure:
             error = str(failure)
         except asyncio.CancelledError:
@@ -197,6 +198,22 @@ class Session:
                 self.history.record(Step(prompt="\n\n".join(self._notes)))
         self._conversation.log.close()
         await self.resources.aclose()
+
+    async def _play(self, protocol: TurnProtocol, task: Task) -> Ending:
+        """Play the task, and go on for as long as a Stop hook sends the answer back."""
+        agent, hooks = self._conversation.agent, self._conversation.batches.dispatcher.hooks
+        ending, rounds = await agent.play(protocol, task), 0
+        while reason := await hooks.stop(ending.answer, was_sent_back=rounds > 0):
+            agent.emit(Notice(f"A Stop hook objects: {reason}", warning=True))
+            if ending.stop_reason != "answered":
+                break
+            if rounds == MAX_STOP_HOOK_ROUNDS:
+                return replace(ending, stop_reason="stuck")
+            rounds += 1
+            await agent.run(Step(prompt=f"The user's hook says that the work is not finished:\n{reason}"))
+            later = await agent.play(protocol, Task(reason, planning=task.planning))
+            ending = replace(later, check=later.check or ending.check)
+        return ending
 
     def _visible(self, text: str, images: Sequence[Image] | None) -> tuple[Image, ...]:
         named = dict.fromkeys(named_images(text, self.workbench.paths.root)) if images is None else {}

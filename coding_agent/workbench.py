@@ -8,7 +8,7 @@ from coding_agent.core.budget import Budget
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.guard.policy import Guard
 from coding_agent.storage.approvals import Approvals
-from coding_agent.tools.mcp import McpServers
+from coding_agent.tools.mcp.servers import McpServers
 from coding_agent.workspace.checkpoints import Checkpoints
 from coding_agent.workspace.running.jobs import Jobs
 from coding_agent.workspace.sandbox import Sandbox

@@ -90,7 +90,7 @@ class Batches:
             batch, calls = calls[: len(plans)], calls[len(plans) :]
             for call in batch:
                 self.dispatcher.emit(CallStarted(call))
-            results = await self._write(batch[0], plans, combined)
+            results = await self._write(batch, plans, combined)
             for call, result in zip(batch, results, strict=True):
                 self.dispatcher.emit(CallFinished(call, result))
             for result in results:
@@ -109,15 +109,17 @@ class Batches:
             plans.append(plan)
         return plans
 
-    async def _write(self, call: ToolCall, plans: list[Prepared | ToolResult], combined: Edit) -> list[ToolResult]:
+    async def _write(
+        self, calls: list[ToolCall], plans: list[Prepared | ToolResult], combined: Edit
+    ) -> list[ToolResult]:
         ready = [plan for plan in plans if isinstance(plan, Prepared)]
         if not ready:
             return [plan for plan in plans if isinstance(plan, ToolResult)]
 
         async def attempt() -> ToolResult:
-            return await self.dispatcher.attempt(ready[0] if len(ready) == 1 else self.combine(combined))
+            return await self.dispatcher.attempt(ready[0] if len(ready) == 1 else self.combine(combined), calls)
 
-        whole = await self.dispatcher.catching(call, attempt())
+        whole = await self.dispatcher.catching(calls[0], attempt())
         return [plan if isinstance(plan, ToolResult) else self._part_of(whole, plan, ready) for plan in plans]
 
     def _part_of(self, whole: ToolResult, plan: Prepared, ready: list[Prepared]) -> ToolResult:

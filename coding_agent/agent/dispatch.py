@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from coding_agent.agent.declined import tell_of_declined, without_files
+from coding_agent.agent.hooks import Hooks
 from coding_agent.core.actions import Action, Approval, Command, Edit, Question, Verdict
 from coding_agent.core.errors import AgentError, ToolError
 from coding_agent.core.events import CallFinished, CallStarted, Listener
@@ -37,6 +38,7 @@ class Dispatcher:
     checkpoints: Checkpoints
     approver: Approver | None
     emit: Listener
+    hooks: Hooks
     _asked_to_open: set[Path] = field(default_factory=set)
 
     @property
@@ -54,7 +56,7 @@ class Dispatcher:
 
     async def run_quietly(self, call: ToolCall, action: Action | None = None) -> ToolResult:
         async def attempt() -> ToolResult:
-            return await self.attempt(self.prepare(action) if action else await self.plan(call))
+            return await self.attempt(self.prepare(action) if action else await self.plan(call), [call])
 
         return await self.catching(call, attempt())
 
@@ -114,8 +116,19 @@ class Dispatcher:
             log.exception("%s failed", call.name)
             return ToolResult(f"{call.name} failed with an internal error ({type(error).__name__}).", "failed")
 
-    async def attempt(self, prepared: Prepared) -> ToolResult:
+    async def attempt(self, prepared: Prepared, calls: Sequence[ToolCall] = ()) -> ToolResult:
+        """`calls` are those that the action stands for. Without any, it is the user's own, and no hook runs."""
         verdict = self.guard.judge(prepared.action)
+        if prepared.finalize and verdict.decision != "deny":
+            prepared = await prepared.finalize()
+            verdict = self.guard.judge(prepared.action)
+        verdict = await self.hooks.before(calls, prepared.action, verdict)
+        result = await self._act_on(prepared, verdict)
+        if result.status in ("refused", "blocked") or _is_check(prepared.action):
+            return result
+        return await self.hooks.after(calls, prepared.action, result)
+
+    async def _act_on(self, prepared: Prepared, verdict: Verdict) -> ToolResult:
         if verdict.decision == "allow":
             return await self._carry_out(prepared, verdict)
         if verdict.decision == "deny":

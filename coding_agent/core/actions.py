@@ -56,6 +56,7 @@ class FileChange:
 @dataclass(frozen=True)
 class Edit:
     changes: tuple[FileChange, ...]
+    restores: bool = False  # It takes our own edits back, byte for byte, so no formatter or hook has a say.
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,15 @@ class ExternalCall:
     arguments: Json
 
 
-Action = Read | Edit | Command | ExternalCall
+@dataclass(frozen=True)
+class Fetch:
+    """One request for a web page."""
+
+    url: str
+    host: str  # With its port, unless that is the usual one.
+
+
+Action = Read | Edit | Command | ExternalCall | Fetch
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,8 @@ class Prepared:
     action: Action
     run: Callable[[Verdict], Awaitable["ToolResult | Retry"]]
     diff: str = ""
+    # Slow work on the action, such as formatting. It is done once, just before the action is shown.
+    finalize: Callable[[], Awaitable["Prepared"]] | None = None
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,13 @@ class Tool(Protocol):
 
     async def prepare(self, arguments: Json) -> Prepared:
         """Work out the action without changing anything, or raise a ToolError."""
+
+
+class TextSource(Protocol):
+    """Something other than the disk that `read_file` can read."""
+
+    def plan_read(self, path: str, first: int, last: int) -> Prepared | None:
+        """None if the path is not one of its own. `last` is 0 for the text's end."""
 
 
 class CallRunner(Protocol):

@@ -18,7 +18,7 @@ _ENDINGS = {
     "interrupted": "Interrupted.",
 }
 _CHECKS = {"passed": "Check passed", "failed": "Check failed", "failed_as_before": "Check fails as it did before"}
-_SUBJECTS = ("cmd", "command", "question", "query", "pattern", "path", "file_path", "name")
+_SUBJECTS = ("cmd", "command", "question", "query", "pattern", "path", "file_path", "url", "name")
 FILES_NAMED = 12
 MODE_MEANINGS: dict[Mode, str] = {
     "plan": "changes nothing",

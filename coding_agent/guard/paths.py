@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from coding_agent.core.errors import ToolError
+from coding_agent.guard.deny import DenyRules, forbidden
 from coding_agent.guard.secrets import HOME_SECRETS, is_secret_path
 
 SETTINGS_FILES = (".coding-agent.toml", ".mcp.json")
@@ -40,9 +41,13 @@ class OutsideProject(Refusal):
 
 
 class PathPolicy:
-    def __init__(self, root: Path, extra_dirs: Sequence[Path] = ()) -> None:
+    def __init__(
+        self, root: Path, extra_dirs: Sequence[Path] = (), deny: Sequence[str] = (), hook_scripts: Sequence[Path] = ()
+    ) -> None:
         self.root = root.resolve()
         self.folders = (self.root, *(folder.resolve() for folder in extra_dirs))
+        self.denied = DenyRules(deny, lambda: self.folders)
+        self.hook_scripts = hook_scripts  # What the user's hooks run, outside the sandbox.
         self.private = _private_places()
         self._private_prefixes = tuple(f"{place}/".lower() for place in self.private)  # macOS ignores case.
         self._written: dict[Path, bytes] = {}
@@ -58,6 +63,9 @@ class PathPolicy:
     def readable(self, path: str | Path) -> Path:
         """The path with its links resolved, if it lies in an open folder and is no secret."""
         resolved = self.resolve(path)
+        for place in (resolved, self._as_written(path)):
+            if rule := self.denied.reading(place, os.path.isdir(place)):  # noqa: PTH112 (Path.is_dir can raise.)
+                raise Refusal(f"{path} is off limits: {forbidden(rule)}.")
         if not self.contains(resolved) and resolved not in self._open_files:
             raise OutsideProject(path, resolved)
         is_secret = self.is_secret(resolved) or self.is_secret(Path(path))
@@ -68,6 +76,8 @@ class PathPolicy:
     def writable(self, path: str | Path) -> Path:
         """As `readable`, if the file is also not one that another program or the user must maintain."""
         resolved = self.readable(path)
+        if rule := self.denied.editing(resolved) or self.denied.editing(self._as_written(path)):
+            raise Refusal(f"{path} is read-only: {forbidden(rule)}.")
         for name in (self.display(resolved), self.display(self.root / path)):
             if reason := _why_read_only(Path(name.lower())):
                 raise Refusal(f"{path} is read-only: {reason}.")
@@ -85,9 +95,11 @@ class PathPolicy:
         return any(resolved.is_relative_to(folder) for folder in self.folders)
 
     def is_secret(self, path: Path) -> bool:
-        """Judge by name, without touching the disk."""
+        """Judge by name, without touching the disk. What a deny rule hides counts too."""
         text = str(path)
         absolute = text if text.startswith("/") else f"{self.root}/{text}"
+        if self.denied.has_paths and self.denied.reading(os.path.normpath(absolute)):
+            return True
         return is_secret_path(text) or f"{absolute}/".lower().startswith(self._private_prefixes)
 
     def holds_nothing_new(self, resolved: Path) -> bool:
@@ -107,6 +119,9 @@ class PathPolicy:
     def display(self, path: Path) -> str:
         """Relative to the project where it lies inside, else in full."""
         return str(path.relative_to(self.root) if path.is_relative_to(self.root) else path)
+
+    def _as_written(self, path: str | Path) -> Path:
+        return Path(os.path.normpath(self.root / path))
 
 
 def is_hook(name: str) -> bool:

@@ -1,4 +1,4 @@
-"""Allow rules: the first words of a command, `exact:COMMAND`, `background:RULE`, or `mcp:SERVER[:TOOL]`."""
+"""Allow rules: the first words of a command, `exact:COMMAND`, `background:RULE`, `web:HOST` or `mcp:SERVER[:TOOL]`."""
 
 import shlex
 from collections.abc import Collection, Iterable

@@ -3,7 +3,9 @@
 import logging
 import os
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 
 from coding_agent.core.actions import Edit, FileChange, Verdict, digest
 from coding_agent.core.errors import ToolError
@@ -14,6 +16,7 @@ from coding_agent.tools.hazards import Inspection, with_secrets_restored
 from coding_agent.tools.seen import SeenFiles
 from coding_agent.workspace.diffs import diff_size, unified_diff
 from coding_agent.workspace.encoding import readable_text
+from coding_agent.workspace.formatters import Formatters
 from coding_agent.workspace.text import read_bytes
 from coding_agent.workspace.writes import apply_changes
 
@@ -21,12 +24,25 @@ Reviewer = Callable[[FileChange], Awaitable[str]]  # Says what a change broke, o
 
 _FILES_NAMED = 12
 _SHRINK_LINES = 40
+MAX_FORMATTER_BYTES = 1500  # Of what the model is told about one file's formatting.
 
 log = logging.getLogger(__name__)
 
 
+@dataclass
+class _Formatting:
+    """What the formatters did to an edit."""
+
+    remarks: list[str] = field(default_factory=list)
+    untold: set[Path] = field(default_factory=set)  # Files that changed more than the model is shown.
+    failed: bool = False
+
+
 class Editor:
-    def __init__(self, paths: PathPolicy, seen: SeenFiles, reviewer: Reviewer) -> None:
+    def __init__(
+        self, paths: PathPolicy, seen: SeenFiles, reviewer: Reviewer, formatters: Formatters | None = None
+    ) -> None:
+        self._formatters = formatters
         self._paths, self._seen, self._reviewer = paths, seen, reviewer
         self._sent_back: set[object] = set()
         self._doubts: dict[FileChange, str] = {}  # About the edits that were sent again, for their results.
@@ -49,18 +65,57 @@ class Editor:
 
     def validated(self, edit: Edit) -> Prepared:
         """For an edit that a protocol has worked out and checked by itself."""
+        if edit.restores:
+            return replace(self.combined(edit), action=edit, finalize=None)
         return self.combined(Edit(tuple(map(with_secrets_restored, edit.changes))))
 
     def combined(self, edit: Edit, written_out: bool = False) -> Prepared:
         """For edits that were each prepared before, and are now approved and written as one."""
-        changes = tuple(change for change in edit.changes if change.before != change.after)
+        changes = _effective(edit.changes)
         if not changes:
             raise ToolError("That changes nothing: the file already has this text.")
+        prepared = self._prepared(changes, written_out, _Formatting())
+        return replace(prepared, finalize=partial(self._formatted, prepared, changes, written_out))
+
+    def _prepared(self, changes: tuple[FileChange, ...], written_out: bool, formatting: _Formatting) -> Prepared:
         diffs = [unified_diff(change, self._paths.display(change.path)) for change in changes]
-        return Prepared(Edit(changes), partial(self._apply, changes, diffs, written_out), "".join(diffs))
+        return Prepared(Edit(changes), partial(self._apply, changes, diffs, written_out, formatting), "".join(diffs))
+
+    async def _formatted(self, plain: Prepared, changes: Sequence[FileChange], written_out: bool) -> Prepared:
+        formatting = _Formatting()
+        formatted = _effective([await self._format(change, formatting) for change in changes])
+        if not formatting.remarks:
+            return plain
+        if not formatted:
+            raise ToolError("That changes nothing: the project's formatter turns it back into the present text.")
+        return self._prepared(formatted, written_out, formatting)
+
+    async def _format(self, change: FileChange, formatting: _Formatting) -> FileChange:
+        """A formatter that fails costs the edit nothing: it is written as it is."""
+        if change.after is None or not self._formatters or not self._formatters.command_for(change.path):
+            return change
+        name = self._paths.display(change.path)
+        try:
+            content = await self._formatters.format(change.path, change.after)
+        except ToolError as error:
+            formatting.remarks.append(f"The formatter failed on {name}: {str(error)[:MAX_FORMATTER_BYTES]}")
+            formatting.failed = True
+            return change
+        if content == change.after:
+            return change
+        hunks = unified_diff(FileChange.whole(change.path, change.after, content), name).partition("\n@@")[2]
+        if len(hunks) > MAX_FORMATTER_BYTES:
+            formatting.remarks.append(f"The formatter then changed much of {name}. Read it before the next edit.")
+            formatting.untold.add(change.path)
+        else:
+            formatting.remarks.append(f"The formatter then changed {name}:\n@@{hunks.rstrip()}")
+        formatted = FileChange.whole(change.path, change.before, content, change.mode)
+        if change in self._doubts:
+            self._doubts[formatted] = self._doubts.pop(change)
+        return formatted
 
     async def _apply(
-        self, changes: Sequence[FileChange], diffs: list[str], written_out: bool, _: Verdict
+        self, changes: Sequence[FileChange], diffs: list[str], written_out: bool, formatting: _Formatting, _: Verdict
     ) -> ToolResult:
         names = tuple(self._paths.display(change.path) for change in changes)
         for name, change in zip(names, changes, strict=True):
@@ -72,12 +127,15 @@ class Editor:
         for change in changes:
             known = written_out or change.before is None or self._seen.has(change.path, change.before)
             self._paths.note_written(change.path, change.after or b"")
-            if known and change.after is not None:
+            if known and change.after is not None and change.path not in formatting.untold:
                 self._seen.note(change.path, change.after)
         done = [_account(*parts) for parts in zip(names, changes, diffs, strict=True)]
         if len(done) > _FILES_NAMED:
             done[_FILES_NAMED:] = [f"And {len(done) - _FILES_NAMED} more files."]
         summary = diff_size(diffs[0]) if len(changes) == 1 else f"{len(changes)} files"
+        if formatting.failed:
+            summary += ", but the formatter failed"
+        done += formatting.remarks[:_FILES_NAMED]
         done += [f"Written, though {self._doubts.pop(change)}" for change in changes if change in self._doubts]
         problems = await self._review(changes)
         text = "\n".join([*done, *problems])
@@ -99,6 +157,10 @@ class Editor:
             except Exception:  # The edit is made, and its result must say so.
                 log.exception("Reviewing %s failed", change.path)
         return [remark for remark in remarks if remark]
+
+
+def _effective(changes: Sequence[FileChange]) -> tuple[FileChange, ...]:
+    return tuple(change for change in changes if change.before != change.after)
 
 
 def _account(name: str, change: FileChange, diff: str) -> str:

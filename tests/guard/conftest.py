@@ -21,8 +21,8 @@ def root(tmp_path):
 def judge(root):
     """The verdict on a command or another action. Nothing is ever run."""
 
-    def judge(action, mode="ask", allow=(), sandbox="on", **fields):
+    def judge(action, mode="ask", allow=(), sandbox="on", deny=(), **fields):
         action = Command(action, 10, **fields) if isinstance(action, str) else action
-        return Guard(PathPolicy(root), mode, lambda: allow, sandbox).judge(action)
+        return Guard(PathPolicy(root, deny=deny), mode, lambda: allow, sandbox).judge(action)
 
     return judge

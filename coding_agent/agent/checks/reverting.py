@@ -25,7 +25,7 @@ async def revert(agent: Agent, turn: Sequence[FileChange], edits: Sequence[FileC
     if not changes:
         return True
     call = ToolCall("revert", {"path": ", ".join(change.path.name for change in changes)})
-    (result,) = await agent.run(Step(calls=(call,), hidden=True), Edit(changes))
+    (result,) = await agent.run(Step(calls=(call,), hidden=True), Edit(changes, restores=True))
     return result.status == "ok"
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from acp import schema
 
-from coding_agent.core.actions import Approval, Command, Edit, ExternalCall, Question
+from coding_agent.core.actions import Approval, Command, Edit, ExternalCall, Fetch, Question
 from coding_agent.frontends.acp.calls import CallContent, diff_content, locations_of, text_content, verbatim_content
 from coding_agent.frontends.acp.outbox import Outbox
 from coding_agent.frontends.acp.updates import UpdateWriter, new_call_id
@@ -81,6 +81,9 @@ def _shown(question: Question) -> schema.ToolCallUpdate:
                 shown.title += printable(f" (in {folder})")
             if background:
                 content.append(text_content("It keeps running in the background."))
+        case Fetch(url, host):
+            shown.title, shown.kind = printable(f"Read a page from {host}"), "fetch"
+            content.append(verbatim_content(printable(url)))
         case ExternalCall(server, tool, arguments):
             shown.title = printable(f"{tool} on the MCP server {server}")
             content.append(verbatim_content(printable(json.dumps(arguments, indent=2, ensure_ascii=False))))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from rich.text import Text
 
-from coding_agent.core.actions import Approval, Command, Edit, ExternalCall, Question
+from coding_agent.core.actions import Approval, Command, Edit, ExternalCall, Fetch, Question
 from coding_agent.frontends.record import describe_always, describe_reason, is_ordinary_edit
 from coding_agent.frontends.terminal.display.printer import TurnPrinter
 from coding_agent.frontends.terminal.display.scrollback import Scrollback, literal
@@ -60,6 +60,8 @@ class TerminalApprover:
                     self.scrollback.say(f"It runs in {self.paths.display(folder)}/.", "bold")
                 if background:
                     self.scrollback.say("It keeps running in the background.", "dim")
+            case Fetch(url):
+                self.scrollback.verbatim(literal(url, "bold"))
             case ExternalCall(server, tool, arguments):
                 self.scrollback.say(f"{tool} on the MCP server {server}", "bold")
                 self.scrollback.verbatim(literal(json.dumps(arguments, indent=2, ensure_ascii=False)))

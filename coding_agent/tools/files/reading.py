@@ -1,5 +1,6 @@
 """read_file. Unless asked for, lines come without numbers, which would cost tokens and be copied into edits."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -11,7 +12,7 @@ from coding_agent.core.actions import Read, Verdict
 from coding_agent.core.budget import Budget
 from coding_agent.core.errors import ToolError
 from coding_agent.core.history import ToolResult
-from coding_agent.core.ports import Prepared
+from coding_agent.core.ports import Prepared, TextSource
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.tools.base import Unadvertised, named
 from coding_agent.tools.files.finder import Finder
@@ -43,10 +44,16 @@ class ReadFile(BaseModel):
 
 
 class Reader:
-    def __init__(self, paths: PathPolicy, finder: Finder, seen: SeenFiles, budget: Budget) -> None:
+    def __init__(
+        self, paths: PathPolicy, finder: Finder, seen: SeenFiles, budget: Budget, sources: Sequence[TextSource]
+    ) -> None:
+        self._sources = sources
         self._paths, self._finder, self._seen, self._budget = paths, finder, seen, budget
 
     async def plan(self, arguments: ReadFile) -> Prepared:
+        for source in self._sources:
+            if prepared := source.plan_read(arguments.path, *arguments.span):
+                return prepared
         path = await self._finder.existing(arguments.path)
         return Prepared(Read((path,)), partial(self._read, path, arguments))
 

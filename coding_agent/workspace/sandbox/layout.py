@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from coding_agent.core.errors import ToolError
 from coding_agent.guard.paths import HOOKS, SETTINGS_FILES, PathPolicy
 from coding_agent.guard.scan import CLOCK_TICK_NS, Scanner, ScanResult
 from coding_agent.guard.secrets import HOME_SECRETS
@@ -34,6 +35,8 @@ _LOGINS = """
 """
 _INSTALLATION = ("bin", "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg")
 _SYSTEM_SECRETS = ("/etc/shadow", "/etc/gshadow", "/etc/ssl/private")
+
+MAX_DENIED_PLACES = 1000  # Each is a mount.
 
 
 @dataclass(frozen=True)
@@ -78,8 +81,11 @@ class Surveyor:
     def layout(self, masked: bool) -> Layout:
         layout, found = surroundings(self._paths), self._scan()
         settings = [self._paths.root / name for name in (*SETTINGS_FILES, *HOOKS)]
-        protected = _existing(map(real, [*found.repositories, *settings]))
+        protected = _existing(
+            map(real, [*found.repositories, *settings, *self._paths.hook_scripts, *self._unwritable()])
+        )
         secrets = affordable(self._hidden(found), layout.open) if masked else []
+        secrets += self._paths.denied.unreadable_places() if masked else []
         return replace(
             layout,
             protected=[path for path in protected if self._paths.contains(path)],
@@ -93,7 +99,8 @@ class Surveyor:
         """Where to learn the values that must not be shown."""
         found = self._scan()
         configs = [repository / "config" for repository in found.repositories]
-        return [*self._hidden(found), *configs, *_in(_homes(), [*HOME_SECRETS, *_LOGINS.split()])]
+        denied = self._paths.denied.unreadable_places()
+        return [*self._hidden(found), *denied, *configs, *_in(_homes(), [*HOME_SECRETS, *_LOGINS.split()])]
 
     def hidden_files(self) -> list[Path]:
         return self._hidden(self._scan())
@@ -102,7 +109,17 @@ class Surveyor:
         """Those of the project, if it has hidden files that a command could have copied."""
         found = self._scan()
         changed = [folder for folder, when in found.changed.items() if when >= since - CLOCK_TICK_NS]
-        return [folder for folder in changed if found.secrets and self._paths.contains(Path(folder))]
+        hides_files = bool(found.secrets) or self._paths.denied.has_paths
+        return [folder for folder in changed if hides_files and self._paths.contains(Path(folder))]
+
+    def _unwritable(self) -> list[Path]:
+        places = self._paths.denied.unwritable_places()
+        if len(places) > MAX_DENIED_PLACES:
+            raise ToolError(
+                f"The deny rules match over {MAX_DENIED_PLACES:,} separate files, more than the sandbox can protect. "
+                "Ask the user to name their folders instead."
+            )
+        return places
 
     def _hidden(self, found: ScanResult) -> list[Path]:
         return [path for path in found.secrets if _is_private(path) and not self._paths.holds_nothing_new(path)]
