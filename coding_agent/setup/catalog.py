@@ -26,7 +26,7 @@ CATALOG = (
 )
 
 
-def recommend(hardware: Hardware | None) -> Offer:
-    """The strongest model that suits the machine. Of another machine we assume little."""
+def recommendations(hardware: Hardware | None) -> list[Offer]:
+    """The models that suit the machine, the strongest first. Of another machine we assume little."""
     has = hardware or Hardware(8 * GB)
-    return next(offer for offer in CATALOG if has.gpu_memory >= offer.gpu_memory or has.memory >= offer.memory)
+    return [offer for offer in CATALOG if has.gpu_memory >= offer.gpu_memory or has.memory >= offer.memory]

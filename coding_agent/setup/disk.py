@@ -2,15 +2,36 @@
 
 import os
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 from coding_agent.core.errors import AgentError
 from coding_agent.providers.hardware import gigabytes
 
+APP_DATABASE = "Library/Application Support/Ollama/db.sqlite"
+
+
+class NoRoom(AgentError):
+    """A disk is too full."""
+
 
 def models_folder() -> Path:
     """Where an Ollama that this user started keeps its models."""
-    return Path(os.environ.get("OLLAMA_MODELS") or Path.home() / ".ollama" / "models")
+    return Path(os.environ.get("OLLAMA_MODELS") or _folder_chosen_in_app() or Path.home() / ".ollama" / "models")
+
+
+def _folder_chosen_in_app() -> str | None:
+    """The macOS app hands its setting to the server that it starts, unless that folder's disk is missing."""
+    database = Path.home() / APP_DATABASE
+    if not database.is_file():
+        return None
+    try:
+        with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as connection:
+            row = connection.execute("SELECT models FROM settings").fetchone()
+    except sqlite3.Error:
+        return None
+    return str(row[0]) if row and row[0] and Path(row[0]).is_dir() else None
 
 
 def partial_pulls() -> int:
@@ -26,7 +47,7 @@ def require_space(needs: dict[Path, int]) -> None:
         disk = existing.stat().st_dev
         totals[disk] = totals.get(disk, 0) + size
         if (free := shutil.disk_usage(existing).free) < totals[disk]:
-            raise AgentError(
+            raise NoRoom(
                 f"This needs {gigabytes(totals[disk])} on the disk of {folder}, which has {gigabytes(free)} free. "
                 "Make room, or point OLLAMA_MODELS and XDG_DATA_HOME at another disk."
             )

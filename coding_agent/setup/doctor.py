@@ -13,11 +13,15 @@ from coding_agent.core.ports import Provider
 from coding_agent.core.settings import Settings
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.providers import connect
+from coding_agent.providers.hardware import this_machine
 from coding_agent.providers.ollama.client import Client
-from coding_agent.providers.ollama.failures import Unreachable
+from coding_agent.providers.ollama.failures import UPGRADE, Unreachable
 from coding_agent.providers.ollama.provider import OllamaProvider
+from coding_agent.providers.ollama.versions import LLAMA_SERVER_FROM, parse_version, predates
 from coding_agent.providers.ollama.window import SMALLEST_DEFAULT
-from coding_agent.setup.server import find_program, running_server
+from coding_agent.setup.other_servers import server_in_use
+from coding_agent.setup.server import Server, find_program
+from coding_agent.setup.tuning import llama_server_settings, old_runner_settings
 from coding_agent.setup.ui import SetupUI
 from coding_agent.workspace.sandbox import Sandbox
 from coding_agent.workspace.tree import ProjectTree
@@ -35,8 +39,9 @@ class Finding:
 
 
 async def diagnose(settings: Settings, ui: SetupUI) -> list[Finding]:
+    settings = await server_in_use(settings)
     async with AsyncExitStack() as stack:
-        findings = [await _server(settings, ui, stack)] if settings.provider == "ollama" else []
+        findings = await _server(settings, ui, stack) if settings.provider == "ollama" else []
         if all(finding.ok for finding in findings):
             findings += await _model(settings)
     return [*findings, _sandbox(settings), _ripgrep(), *await _language_servers(settings)]
@@ -47,18 +52,33 @@ def _failed(name: str, error: AgentError) -> Finding:
     return Finding(name, False, cause, advice)
 
 
-async def _server(settings: Settings, ui: SetupUI, stack: AsyncExitStack) -> Finding:
+async def _server(settings: Settings, ui: SetupUI, stack: AsyncExitStack) -> list[Finding]:
     """An installed server is started, as a run would start it, and stays up until the stack closes."""
     client = await stack.enter_async_context(Client(settings.host))
+    server = Server(client, settings, ui)
+    stack.push_async_callback(server.leave)
     try:
-        if find_program():
-            await stack.enter_async_context(running_server(client, settings, ui))
-        version = (await client.ask("version")).get("version")
+        if server.startable and find_program():
+            await server.join()
+        version = str((await client.ask("version")).get("version"))
     except AgentError as error:
         if isinstance(error, Unreachable) and client.local:
-            return Finding("server", False, error.cause, "Run `coding-agent setup`.")
-        return _failed("server", error)
-    return Finding("server", True, f"Ollama {version} at {client.address}")
+            return [Finding("server", False, error.cause, "Run `coding-agent setup`.")]
+        return [_failed("server", error)]
+    old = predates(parse_version(version), LLAMA_SERVER_FROM)
+    advice = f"This is too old for the newest models, and 0.30 or later is faster. {UPGRADE}" if old else ""
+    return [Finding("server", True, f"Ollama {version} at {client.address}", advice), *_tuning(server, old)]
+
+
+def _tuning(server: Server, old: bool) -> list[Finding]:
+    """A server does not tell its environment, so this is a hint and never a fault."""
+    if server.program or not server.client.local:
+        return []
+    best = old_runner_settings(this_machine()) if old else llama_server_settings(this_machine())
+    if not best:
+        return []
+    lines = " ".join(f"{name}={value}" for name, value in best.items())
+    return [Finding("tuning", True, "the server was running already, and is left as it is", f"Start it with: {lines}")]
 
 
 async def _model(settings: Settings) -> list[Finding]:

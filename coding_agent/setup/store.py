@@ -22,6 +22,10 @@ class Refused(AgentError):
     """The server would not pull or make the model."""
 
 
+class TooOld(Refused):
+    """The registry has the model, but only for a newer Ollama."""
+
+
 async def pull(client: Client, name: str, ui: SetupUI) -> None:
     await _follow(client, f"pull {name}", lambda api: api.pull(name, stream=True), ui)
 
@@ -58,6 +62,8 @@ async def _follow(client: Client, goal: str, work: "Work", ui: SetupUI) -> None:
                 if step.total and step.total >= SHOWN_FROM_BYTES:
                     ui.progress(status or goal, step.completed or 0, step.total)
     except ResponseError as error:
+        if "manifest: 412" in error.error:
+            raise TooOld(f"This Ollama is too old to {goal}.") from error
         raise Refused(f"Ollama could not {goal}: {error.error.rstrip('.')}.") from error
     except httpx.RequestError:
         status = None

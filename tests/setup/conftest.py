@@ -5,7 +5,7 @@ import pytest
 
 from coding_agent.providers.hardware import GB, Hardware
 from coding_agent.providers.ollama import models
-from coding_agent.setup import install, server
+from coding_agent.setup import doctor, install, other_servers, server
 from tests.support.site import Site
 
 
@@ -16,6 +16,7 @@ def site(monkeypatch):
         monkeypatch.setenv("HF_ENDPOINT", site.url)
         monkeypatch.delenv("HF_TOKEN", raising=False)
         monkeypatch.setattr(install, "RELEASE", f"{site.url}/release")
+        monkeypatch.setattr(other_servers, "USUAL_ADDRESSES", ())
         yield site
 
 
@@ -33,6 +34,6 @@ def disk(monkeypatch):
     """A machine with 16 GB of memory, no GPU, and a disk whose room a test may change."""
     disk = SimpleNamespace(free=100 * GB)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: disk)
-    for module in (models, install):
+    for module in (models, install, server, doctor):
         monkeypatch.setattr(module, "this_machine", lambda: Hardware(16 * GB))
     return disk

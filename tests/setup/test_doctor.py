@@ -1,5 +1,7 @@
 import socket
 
+import pytest
+
 from coding_agent.core.settings import Settings
 from coding_agent.setup.doctor import diagnose
 from coding_agent.workspace import sandbox
@@ -17,9 +19,19 @@ async def findings(settings):
 async def test_everything_that_a_run_needs_is_checked(tmp_path):
     with ScriptedOllama(say("one two three four"), models=[Model(parameters=3 * 10**9)]) as server:
         found = await findings(server.settings(tmp_path))
-    assert list(found) == ["server", "model", "window", "speed", "processor", "protocol", "sandbox", "rg"]
+    assert list(found) == ["server", "tuning", "model", "window", "speed", "processor", "protocol", "sandbox", "rg"]
     assert "writes 40.0 tokens" in found["speed"].detail and found["processor"].detail == "CPU only"
     assert found["protocol"].detail.startswith("guided: ") and not found["rg"].ok
+
+
+@pytest.mark.parametrize(
+    ("version", "old", "line"), [("0.24.0", True, "OLLAMA_FLASH_ATTENTION=0"), ("0.40.19", False, "_CACHE_RAM=953")]
+)
+async def test_the_users_own_server_gets_advice_that_suits_its_version(tmp_path, version, old, line):
+    with ScriptedOllama() as server:
+        server.version = version
+        found = await findings(server.settings(tmp_path))
+    assert ("too old" in found["server"].remedy) == old and line in found["tuning"].remedy
 
 
 async def test_a_small_window_and_a_split_between_gpu_and_cpu_need_fixing(tmp_path):

@@ -5,8 +5,10 @@ import gguf
 import pytest
 
 from coding_agent.core.errors import AgentError, UsageError
-from coding_agent.setup import importing, run_setup
-from coding_agent.setup.importing import conversion
+from coding_agent.providers.hardware import GB, Hardware
+from coding_agent.providers.ollama import models
+from coding_agent.setup import run_setup
+from coding_agent.setup.importing import conversion, importer
 from tests.support.ollama import ScriptedOllama, fail
 from tests.support.site import User
 
@@ -37,11 +39,13 @@ async def test_a_repository_gives_its_weights_but_no_code_and_leaves_nothing(set
     assert not list(home.rglob("*.safetensors*"))
 
 
-async def test_of_several_gguf_files_the_four_bit_one_is_taken(set_up, server, site):
-    names = ("m-f16.gguf", "m-Q4_K_M.gguf", "m-Q2_K.gguf", "a-mmproj-Q4_K_M.gguf")
+@pytest.mark.parametrize(("version", "taken"), [("0.40.19", "m-Q4_K_M.gguf"), ("0.24.0", "m-Q8_0.gguf")])
+async def test_of_several_gguf_files_the_fastest_on_this_server_is_taken(set_up, server, site, version, taken):
+    server.version = version
+    names = ("m-f16.gguf", "m-Q4_K_M.gguf", "m-Q8_0.gguf", "m-Q2_K.gguf", "a-mmproj-Q4_K_M.gguf", "a-mmproj-Q8_0.gguf")
     site.publish("acme/M-GGUF", dict.fromkeys(names, b"GGUF"))
     await set_up("acme/M-GGUF", model="mine")
-    assert site.downloads == [("m-Q4_K_M.gguf", None)] and list(server.models) == ["mine:latest"]
+    assert site.downloads == [(taken, None)] and list(server.models) == ["mine:latest"]
 
 
 @pytest.mark.parametrize("honours_ranges", [True, False])
@@ -80,13 +84,26 @@ async def test_a_local_file_is_kept_and_an_installed_model_is_never_replaced(set
     assert made["model"] == "my-model-v2" and ".Tools" in made["template"] and path.exists()
 
 
-async def test_large_weights_are_quantized_where_the_server_can(set_up, server, tmp_path, monkeypatch):
-    monkeypatch.setattr(importing, "QUANTIZE_FROM_BYTES", 100)
+@pytest.mark.parametrize(
+    ("version", "hardware", "kind"),
+    [
+        ("0.24.0", Hardware(16 * GB), "q8_0"),
+        ("0.24.0", Hardware(200), "q4_K_M"),
+        ("0.24.0", Hardware(16 * GB, 8 * GB), "q4_K_M"),
+        ("0.33.0", Hardware(16 * GB), "q4_K_M"),
+    ],
+)
+async def test_large_weights_are_quantized_where_the_server_can(
+    set_up, server, tmp_path, monkeypatch, version, hardware, kind
+):
+    monkeypatch.setattr(importer, "QUANTIZE_FROM_BYTES", 100)
+    monkeypatch.setattr(models, "this_machine", lambda: hardware)
+    server.version = version
     for name, content in WEIGHTS.items():
         (tmp_path / name).write_bytes(content)
     server.script.append(fail("quantization is not supported"))
     await set_up(tmp_path, model="mine")
-    assert [made.get("quantize") for made in server.created] == ["q4_K_M", None]
+    assert [made.get("quantize") for made in server.created] == [kind, None]
     assert "template" not in server.created[-1]
 
 
@@ -137,7 +154,7 @@ async def test_a_conversion_has_paired_rows_and_wide_norms(set_up, server, tmp_p
 async def test_for_a_newer_server_ollamas_own_tool_quantizes(
     set_up, server, tmp_path, programs, monkeypatch, script, start
 ):
-    monkeypatch.setattr(importing, "QUANTIZE_FROM_BYTES", 100)
+    monkeypatch.setattr(importer, "QUANTIZE_FROM_BYTES", 100)
     server.version = "0.40.16"
     if script:
         for path in (programs / "ollama", programs / "lib/ollama/llama-quantize"):

@@ -10,6 +10,7 @@ class Site(ScriptedServer):
         self.files, self.listings = {}, {}
         self.break_after = None  # The next longer download stops after this many bytes.
         self.honours_ranges = True
+        self.redirects = {}
         super().__init__()
 
     def publish(self, repository, files):
@@ -21,6 +22,8 @@ class Site(ScriptedServer):
         return [(path.rpartition("/")[2], headers["Range"]) for path, headers in self.contacts if path in self.files]
 
     def route(self, exchange):
+        if exchange.path in self.redirects:
+            return exchange.write(b"", 302, [("Location", self.redirects[exchange.path])])
         if exchange.path in self.listings:
             return exchange.json(self.listings[exchange.path])
         if exchange.path not in self.files:

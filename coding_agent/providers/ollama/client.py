@@ -50,20 +50,20 @@ class Client:
     async def close(self) -> None:
         await self._http.aclose()
 
-    async def ask(self, endpoint: str, body: Json | None = None, patience: float | None = LOOKUP_SECONDS) -> Json:
+    async def ask(self, endpoint: str, body: Json | None = None, timeout: float | None = LOOKUP_SECONDS) -> Json:
         """The answer of an endpoint that sends one object, or the last of several."""
         answer: Json = {}
-        async with aclosing(self.stream(endpoint, body, patience)) as objects:
+        async with aclosing(self.stream(endpoint, body, timeout)) as objects:
             async for fields in objects:
                 answer = fields
         return answer
 
-    async def stream(self, endpoint: str, body: Json | None, patience: float | None) -> AsyncGenerator[Json, None]:
-        """Each object of the answer. `patience` is the longest silence in seconds, or None for any."""
+    async def stream(self, endpoint: str, body: Json | None, timeout: float | None) -> AsyncGenerator[Json, None]:
+        """Each object of the answer. `timeout` is the longest silence in seconds, or None for any."""
         method, content = ("GET", None) if body is None else ("POST", json.dumps(body))
-        timeout = httpx.Timeout(patience, connect=CONNECT_SECONDS)
+        limits = httpx.Timeout(timeout, connect=CONNECT_SECONDS)
         with self._reporting():
-            async with self._http.stream(method, f"/api/{endpoint}", content=content, timeout=timeout) as response:
+            async with self._http.stream(method, f"/api/{endpoint}", content=content, timeout=limits) as response:
                 if not response.is_success:
                     raise self._refusal(await response.aread(), response)
                 async with aclosing(_lines(response)) as lines:

@@ -75,7 +75,7 @@ class Runner:
         return next((entry for entry in ours if entry.get("context_length", self.window) == self.window), None)
 
     def _watched(self, endpoint: str, fields: Json) -> AsyncGenerator[Json, None]:
-        chunks = self.client.stream(endpoint, self._body(fields), patience=None)
+        chunks = self.client.stream(endpoint, self._body(fields), timeout=None)
         return self.stall_limit.watch(chunks, fields, fields["options"]["num_predict"], begun=lambda: True)
 
     def _body(self, fields: Json) -> Json:

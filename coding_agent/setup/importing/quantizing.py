@@ -1,15 +1,28 @@
-"""Shrinking a GGUF file with llama.cpp's tool, which newer versions of Ollama ship in place of their own."""
+"""Choosing how far to shrink weights, and doing it with llama.cpp's tool, which newer versions of Ollama ship."""
 
 import os
 import shutil
 from pathlib import Path
 
-from coding_agent.setup.server import find_program
+from coding_agent.providers.hardware import Hardware
+from coding_agent.providers.ollama.versions import LLAMA_SERVER_FROM, Version, predates
+from coding_agent.setup.server import find_program, helper_folders
 from coding_agent.setup.ui import SetupUI
 from coding_agent.workspace.running.processes import run_process
 
 TOOL = "llama-quantize"
 LONGEST_SECONDS = 3600
+EIGHT_BIT_SHARE = 8.5 / 16  # Of the size at 16 bits.
+
+
+def eight_bits_are_faster(version: Version, hardware: Hardware | None, size: float) -> bool:
+    """On a CPU, older runners read Q8_0 faster than Q4_K_M and write it slower, and a task is mostly reading.
+
+    `size` is that at 8 bits. It may take half of the room, which leaves the rest for the window.
+    """
+    if hardware is None or hardware.gpu_memory:
+        return False
+    return predates(version, LLAMA_SERVER_FROM) and size <= hardware.room / 2
 
 
 async def quantize(model: Path, ui: SetupUI) -> Path:
@@ -29,8 +42,6 @@ async def quantize(model: Path, ui: SetupUI) -> Path:
 
 def _find_tool() -> str | None:
     """Ollama's own copy comes first, since it matches the server's llama.cpp."""
-    folders = []
-    if program := find_program():
-        home = Path(program).resolve().parent
-        folders = [str(folder) for folder in (home.parent / "lib" / "ollama", home / "lib" / "ollama", home)]
+    program = find_program()
+    folders = map(str, helper_folders(program) if program else ())
     return shutil.which(TOOL, path=os.pathsep.join([*folders, *os.get_exec_path()]))

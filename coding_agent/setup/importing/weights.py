@@ -26,6 +26,7 @@ class Weights:
     origin: str
     local: tuple[Path, ...] = ()
     remote: tuple[RemoteFile, ...] = ()
+    in_eight_bits: "Weights | None" = None  # The same model, if its repository has a Q8_0 file too.
 
     @property
     def name(self) -> str:
@@ -84,7 +85,12 @@ async def from_hub(repository: str) -> Weights:
         advice = "Check its name and the network. A gated model needs HF_TOKEN."
         raise Unavailable(f"Cannot list {repository}: {problem} {advice}") from problem
     entries = {entry["path"]: entry for entry in listing if entry["type"] == "file" and "/" not in entry["path"]}
-    return Weights(repository, remote=tuple(_file(repository, entries[name]) for name in _wanted(entries, repository)))
+    files = tuple(_file(repository, entries[name]) for name in _wanted(entries, repository))
+    eight_bit_name = re.sub(r"q4\w*", "q8_0", files[0].name.lower())
+    eight_bit = next((entry for name, entry in entries.items() if name.lower() == eight_bit_name), None)
+    if "q4" not in files[0].name.lower() or eight_bit is None:
+        return Weights(repository, remote=files)
+    return Weights(repository, remote=files, in_eight_bits=Weights(repository, remote=(_file(repository, eight_bit),)))
 
 
 def _wanted(names: Iterable[str], origin: str) -> list[str]:

@@ -5,9 +5,10 @@ import pytest
 
 from coding_agent.core.errors import AgentError
 from coding_agent.providers.hardware import GB, Hardware
+from coding_agent.providers.ollama import models
 from coding_agent.setup import ready_model, run_setup
-from coding_agent.setup.catalog import recommend
-from coding_agent.setup.furnish import FALLBACK_GGUF, FALLBACK_WEIGHTS
+from coding_agent.setup.catalog import recommendations
+from coding_agent.setup.pulling import FALLBACK_GGUF, FALLBACK_WEIGHTS
 from tests.support.ollama import Model, ScriptedOllama
 from tests.support.site import User
 
@@ -34,7 +35,7 @@ def bare():
     ],
 )
 def test_the_recommendation_fits_the_machine(hardware, name):
-    assert recommend(hardware).name == name
+    assert recommendations(hardware)[0].name == name
 
 
 async def test_a_first_run_offers_a_model_with_its_size_and_pulls_it(bare, tmp_path):
@@ -56,6 +57,21 @@ async def test_nothing_is_pulled_without_consent_or_room(bare, tmp_path, disk, a
     with pytest.raises(AgentError, match=advice):
         await run_setup(bare.settings(tmp_path), User(agrees), None)
     assert not bare.models
+
+
+async def test_a_server_too_old_for_the_best_model_gets_the_next_best(bare, tmp_path, site, monkeypatch):
+    monkeypatch.setattr(models, "this_machine", lambda: Hardware(16 * GB, 12 * GB))
+    bare.registry |= {"gemma4:12b": Model("gemma4:12b", requires="0.30.4"), "qwen3.5:9b": Model("qwen3.5:9b")}
+    user = User()
+    async with ready_model(bare.settings(tmp_path, yes=True), user) as ready:
+        assert ready.model == "qwen3.5:9b" and not site.contacts
+    assert "too old to pull gemma4:12b" in "".join(user.said)
+
+
+async def test_a_named_model_that_needs_a_newer_server_of_the_users_says_so(bare, tmp_path):
+    bare.registry["new:9b"] = Model("new:9b", requires="0.30.4")
+    with pytest.raises(AgentError, match=r"too old.*ollama\.com/download"):
+        await run_setup(bare.settings(tmp_path, model="new:9b"), User(), None)
 
 
 async def test_a_mistyped_name_is_not_replaced_by_another_model(bare, tmp_path, site):
