@@ -4,7 +4,7 @@ import pytest
 
 from coding_agent.core.settings import Settings
 from coding_agent.setup.doctor import diagnose
-from coding_agent.workspace import sandbox
+from coding_agent.workspace.sandbox import confinement
 from tests.support.hosted import ScriptedOpenAI
 from tests.support.ollama import Model, ScriptedOllama, say
 from tests.support.site import User
@@ -63,7 +63,7 @@ async def test_on_ubuntu_the_apparmor_profile_is_the_remedy(tmp_path, programs, 
     (programs / "bwrap").write_text("#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1")
     (programs / "bwrap").chmod(0o755)
     (programs / "restricted").write_text("1\n")
-    monkeypatch.setattr(sandbox, "_APPARMOR_SWITCH", programs / "restricted")
+    monkeypatch.setattr(confinement, "_APPARMOR_SWITCH", programs / "restricted")
     with ScriptedOllama() as server:
         found = (await findings(server.settings(tmp_path)))["sandbox"]
     assert not found.ok and "uid map" in found.detail and "/etc/apparmor.d/bwrap-userns-restrict" in found.remedy
