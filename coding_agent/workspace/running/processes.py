@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 from coding_agent.core.errors import ToolError
 from coding_agent.workspace.running.output import Output
@@ -17,7 +18,10 @@ _DRAIN_SECONDS = 0.2
 
 # A watcher in the program's group waits on a pipe from us, and kills the group when that closes: so even if we are
 # killed. It also keeps the group's id from being reused. The program itself gets an empty input.
-_LIFELINE = """exec 3<&0 </dev/null
+# Nothing starts before our first line: cancelled while it connects the pipes, asyncio kills the shell alone, leaves
+# them open and waits for the shell's children to finish.
+_LIFELINE = """read -r _ || exit
+exec 3<&0 </dev/null
 ( (trap '' TERM; read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 & )
 exec "$@" 3<&-"""
 
@@ -55,6 +59,8 @@ class Process(asyncio.SubprocessProtocol):
             )
         except (OSError, ValueError) as error:
             raise ToolError(f"The command could not be started: {error}") from error
+        lifeline = cast(asyncio.WriteTransport, process._transport.get_pipe_transport(0))
+        lifeline.write(b"\n")
         return process
 
     @property

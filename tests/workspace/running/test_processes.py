@@ -1,3 +1,4 @@
+import asyncio
 import os
 import subprocess
 import sys
@@ -26,6 +27,24 @@ async def test_a_command_ends_even_if_the_agent_is_killed(tmp_path):
         finally:
             agent.kill()
     await witness.ended()
+
+
+async def test_a_command_that_is_cancelled_while_it_starts_never_runs(tmp_path, monkeypatch):
+    loop = asyncio.get_running_loop()
+    connect = loop.connect_write_pipe
+
+    async def connect_under_load(*arguments):
+        await asyncio.sleep(0.3)
+        running.cancel()
+        await asyncio.sleep(0.05)
+        return await connect(*arguments)
+
+    monkeypatch.setattr(loop, "connect_write_pipe", connect_under_load)
+    command = ["sh", "-c", "(sleep 0.6; touch ran) & wait"]
+    running = asyncio.create_task(run_process(command, tmp_path, os.environ, 30, 100))
+    with pytest.raises(asyncio.CancelledError):
+        await running
+    assert not (tmp_path / "ran").exists()
 
 
 async def test_a_child_that_left_the_group_does_not_hold_up_the_result(tmp_path):
