@@ -61,20 +61,17 @@ def unmasked(new_lines: list[str], old_lines: list[str], source: str) -> list[st
         return new_lines
     if not new.replace("\ufffd", "").isascii() and not _DECODED_NON_ASCII.search(source):
         raise ToolError("This file is not UTF-8, so new text must be ASCII. Copy each \ufffd as it is shown.")
-    wanted, originals = _masked_words(new), _masked_words("\n".join(old_lines))
-    if wanted != [masked(word) for word in originals]:
-        known = set(_masked_words(source))
-        originals = [_original(word, set(originals), known) for word in wanted]
+    if "\ufffd" not in new:
+        return new_lines
+    originals = _masked_words("\n".join(old_lines))
+    if _masked_words(new) != [masked(word) for word in originals]:
+        raise ToolError(
+            "\ufffd stands for a byte that is not UTF-8. Keep the words that have one in their order, "
+            "or edit only the text beside them."
+        )
     remaining = iter(originals)
     return _WORD.sub(lambda word: next(remaining) if "\ufffd" in word[0] else word[0], new).split("\n")
 
 
 def _masked_words(text: str) -> list[str]:
     return [word for word in _WORD.findall(text) if "\ufffd" in masked(word)]
-
-
-def _original(word: str, *places: set[str]) -> str:
-    for words in places:
-        if len(candidates := [known for known in words if masked(known) == word]) == 1:
-            return candidates[0]
-    raise ToolError(f"In {word}, \ufffd stands for a byte that is not UTF-8. Leave such words out of the edit.")

@@ -72,14 +72,22 @@ class TextFile:
         """Replace lines `first` to `last`, counted from 1. With `last` = `first` - 1, insert before `first`."""
         if not 0 <= first - 1 <= last <= len(self.lines):
             raise ToolError(f"{self.path.name} has no lines {first}-{last}; it has {len(self.lines)}.")
+        if self._lacks_last_newline and first == 1 and with_lf(new_text) == f"{self.text}\n":
+            return self.replace([(len(self.text), len(self.text), "\n")])  # Nothing else differs, so it is meant.
+        return self.replace([self.line_range(first, last, new_text)])
+
+    def line_range(self, first: int, last: int, new_text: str) -> tuple[int, int, str]:
+        """The range of `text` that puts whole lines in place of others. A file without a last newline gets none."""
         body = with_lf(new_text).removesuffix("\n")
         if not new_text:
             block = ""
-        elif last < len(self.lines) or not self.text or self.text.endswith("\n"):
+        elif last < len(self.lines) or not self._lacks_last_newline:
             block = body + "\n"
-        else:  # The file has no last newline, and gets none.
-            block = body if first <= last else "\n" + body
-        return self.replace([(self.offset(first), self.offset(last + 1), block)])
+        elif first <= last:
+            block = body
+        else:
+            block = "\n" + body
+        return self.offset(first), self.offset(last + 1), block
 
     def replace_spans(self, spans: Sequence[tuple[int, int, int, str]]) -> FileChange:
         """Replace parts of lines, each given as (line, start column, end column, new text)."""
@@ -120,6 +128,10 @@ class TextFile:
 
     def _raw_offset(self, offset: int) -> int:
         return offset + self._dropped[min(self.line_at(offset) - 1, len(self._endings))]
+
+    @property
+    def _lacks_last_newline(self) -> bool:
+        return bool(self.text) and not self.text.endswith("\n")
 
     @cached_property
     def _bom(self) -> bytes:

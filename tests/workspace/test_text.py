@@ -22,8 +22,9 @@ CODE = "def a():\n    return 1\n\ndef b():\n    return 2\n" + "".join(f"value_{i
         (b"a\nb\r\nc", 1, 3, "a\nb\n", b"a\nb"),
         (b"a\r\nb\nc", 1, 3, "a\nb\nc\nd\n", b"a\r\nb\nc\nd"),
         (b"", 1, 0, "a", b"a\n"),
-        (b"se\xf1al = 1\nni\xf1o = 2\n", 1, 2, "ni\ufffdo = 3\nse\ufffdal = 1", b"ni\xf1o = 3\nse\xf1al = 1\n"),
-        (b"p\xe8re = 1\nm\xe9re = 2\n", 1, 2, "m\ufffdre = 2\np\ufffdre = 1", b"m\xe9re = 2\np\xe8re = 1\n"),
+        (b"a\r\nb", 1, 2, "a\nb\n", b"a\r\nb\r\n"),
+        (b"a\n", 1, 1, "a", b"a\n"),
+        (b"p\xe8re = 1\nm\xe9re = 2\n", 1, 2, "p\ufffdre = 3\nm\ufffdre = 4", b"p\xe8re = 3\nm\xe9re = 4\n"),
     ],
 )
 def test_a_rewrite_takes_the_files_form(before, first, last, new, after):

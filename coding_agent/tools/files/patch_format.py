@@ -8,7 +8,9 @@ from coding_agent.workspace.text import with_lf
 
 _HEADER = re.compile(r"\*\*\* (Add|Update|Delete) File: *(\S.*)")
 _MOVE = re.compile(r"\*\*\* Move to: *(\S.*)")
-_ANCHOR = re.compile(r"@@(?: -\d[\d,]* \+\d[\d,]* @@.*| ?(.*))")  # A unified diff's numbers are no anchor.
+_ANCHOR = re.compile(r"@@(?: *-(?P<number>\d{1,9})[\d,]* \+\d[\d,]*(?: @@)?)?(?P<line>.*)")
+_NO_NEWLINE = "\\ No newline at end of file"
+_PREFIXES = {"Add": ("+", ""), "Update": ("+", "-", " ", ""), "Delete": ()}
 _FORM = "The form is:\n*** Begin Patch\n*** Update File: a.py\n@@\n kept\n-old\n+new\n*** End Patch"
 
 
@@ -17,6 +19,7 @@ class Hunk:
     anchors: list[str] = field(default_factory=list)  # Lines that come before it, such as its class and function.
     lines: list[str] = field(default_factory=list)  # Each starts with a space, + or -.
     at_end: bool = False
+    number: int | None = None  # Its first line, if it has the header of a unified diff.
 
     @property
     def old(self) -> list[str]:
@@ -62,15 +65,22 @@ def _add_line(section: Section, line: str) -> None:
     elif updates and (anchor := _ANCHOR.fullmatch(line)):
         if not hunks or hunks[-1].lines:
             hunks.append(Hunk())
-        hunks[-1].anchors += filter(None, [(anchor[1] or "").strip()])
-    elif hunks and line.rstrip() == "*** End of File":
+        _add_anchor(hunks[-1], anchor)
+    elif hunks and line.rstrip() in ("*** End of File", _NO_NEWLINE):
         hunks[-1].at_end = True
-    elif line[:1] in {"Add": ("+", ""), "Update": ("+", "-", " ", ""), "Delete": ()}[section.verb]:
+    elif line[:1] in _PREFIXES[section.verb]:
         if not hunks:
             hunks.append(Hunk())
         hunks[-1].lines.append(line or " ")
     else:
         raise _misplaced(line)
+
+
+def _add_anchor(hunk: Hunk, header: re.Match[str]) -> None:
+    if header["number"]:
+        hunk.number = int(header["number"])
+    if anchor := header["line"].strip().removesuffix("@@").strip(" .…"):
+        hunk.anchors.append(anchor)
 
 
 def _misplaced(line: str) -> ToolError:

@@ -40,7 +40,17 @@ def locate(file: TextFile, old: str, new: str, everywhere: bool = False) -> list
             ranges = [_relaid(file, place, quoted, wanted) for place in places]
             if all(ranges):
                 return [found for found in ranges if found]
-    raise ToolError(_miss(file, old, new))
+    raise ToolError(explain_miss(file, old, new))
+
+
+def loose_matches(file: TextFile, old: str, new: str) -> dict[range, Range]:
+    """The indexes of each run of whole lines that differs from `old` only in layout, with its replacement."""
+    quoted, wanted = _trimmed(old, new)
+    matches = {}
+    for place in _whole_lines(file, quoted):
+        if replacement := _relaid(file, place, quoted, wanted):
+            matches[range(place, place + len(quoted))] = replacement
+    return matches
 
 
 def _exact(file: TextFile, old: str, new: str, everywhere: bool) -> list[Range]:
@@ -111,11 +121,14 @@ def _relaid(file: TextFile, place: int, quoted: list[str], wanted: list[str]) ->
 
 
 def _ambiguous(lines: list[int]) -> ToolError:
-    named = ", ".join(map(str, lines[:_PLACES_NAMED])) + ", ..." * (len(lines) > _PLACES_NAMED)
+    named = ", ".join(map(str, lines[:_PLACES_NAMED]))
+    if len(lines) > _PLACES_NAMED:
+        named += ", ..."
     return ToolError(f"old_str matches more than once (lines {named}). Quote more lines around it, or set all.")
 
 
-def _miss(file: TextFile, old: str, new: str) -> str:
+def explain_miss(file: TextFile, old: str, new: str) -> str:
+    """Why the quotation is not in the file, with the nearest text."""
     message = f"old_str is not in {file.path.name}."
     if "\\n" in old and old.replace("\\n", "\n") in file.text:
         return f"{message} It has \\n as two characters: send real line breaks."

@@ -5,6 +5,8 @@ from tests.support.agent import play
 from tests.support.provider import ScriptedProvider, calls
 
 TWINS = "def a():\n    return 1\n\ndef b():\n    return 1\n"
+SAVES = "class A:\n    def save(self):\n        x()\n\nclass B:\n    def save(self):\n        x()\n"
+C_TWINS = "int a()\n{\n  go();\n}\n\nint b()\n{\n  stop();\n}\n"
 
 
 def patch(body):
@@ -23,12 +25,44 @@ def patch(body):
         ("a\nb", "@@\n+c", "a\nb\nc"),
         ("a\nb\n", "@@\n-a", "b\n"),
         ("if a:\n\tb()\n", "@@\n if a:\n-    b()\n+    c()", "if a:\n\tc()\n"),
+        ("a\nb", "@@\n-b\n\\ No newline at end of file\n+b", "a\nb\n"),
+        ("a\n", "@@ -0,0 +1 @@\n+top", "top\na\n"),
+        (TWINS, "@@ -9 +9 @@ def b\n-    return 1\n+    return 2", TWINS[:-2] + "2\n"),
+        (TWINS, "@@ def b():\n-  return 1\n+  return 2", TWINS[:-2] + "2\n"),
+        (
+            TWINS,
+            "@@ def b():\n-    return 1\n+    return 2\n@@ def a():\n-    return 1\n+    return 3",
+            "def a():\n    return 3\n\ndef b():\n    return 2\n",
+        ),
+        (SAVES, "@@ class B:\n@@ def save(self):\n-        x()\n+        y()", SAVES[:-4] + "y()\n"),
+        (SAVES, "@@ class A:\n-        x()\n+        y()", SAVES.replace("x", "y", 1)),
+        ("[a]\nk = 1\nn = 1\n[b]\nn = 1\n", "@@ [a]\n-n = 1\n+n = 2", "[a]\nk = 1\nn = 2\n[b]\nn = 1\n"),
     ],
 )
 async def test_an_update_changes_only_what_it_says(desk, before, hunks, after):
     path = desk.put("m.txt", before)
     await desk.call("apply_patch", input=patch(f"*** Update File: m.txt\n{hunks}"))
     assert path.read_bytes() == after.encode()
+
+
+@pytest.mark.parametrize(
+    ("before", "hunks", "advice"),
+    [
+        (SAVES, "@@ def save(self):\n-        x()\n+        y()", "lines 3 and 7"),
+        (SAVES, "@@ class C:\n-class A:\n+class D:", "no line `class C:`"),
+        (C_TWINS, "@@ int a()\n-  stop();\n+  end();", "not under `int a"),
+        (C_TWINS, "@@ int b()\n-  go();\n+  end();", "not under `int b"),
+        (C_TWINS, "@@\n-  go();\n+  end();\n*** End of File", "not at the end"),
+        ("## Use\na\n## Test\nb\n", "@@ ## Use\n-b\n+c", "not under"),
+        (TWINS, "@@ -2,0 +3 @@\n+    pass", "line of context"),
+        (TWINS, "@@\n+import os\n@@\n-def b():\n+def c():", "line of context"),
+        (TWINS, "@@ -5 +5 @@\n-    return 1\n+    return 2\n@@\n-def b():\n+def c():", "lines 2 and 5"),
+    ],
+)
+async def test_a_hunk_that_cannot_land_where_it_says_is_refused(desk, before, hunks, advice):
+    desk.put("m.txt", before)
+    with pytest.raises(ToolError, match=advice):
+        await desk.call("apply_patch", input=patch(f"*** Update File: m.txt\n{hunks}"))
 
 
 async def test_one_patch_adds_moves_and_deletes(desk):
