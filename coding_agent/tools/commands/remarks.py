@@ -2,16 +2,19 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from coding_agent.guard.paths import PathPolicy
 from coding_agent.guard.programs.wrappers import parts_of
 from coding_agent.guard.shell.parts import Assignment, Invocation, Part
 from coding_agent.guard.shell.syntax import starts_a_child
+from coding_agent.workspace.sandbox.stand_ins import Finding
 
 _STATE = "Each command starts afresh in the project root: cd, export and source last only for that command."
 _CHILDREN = "What was started with & has ended with the command. To keep it running, set background."
 _LEFT_OFF = "This ran outside the sandbox, so the project's own programs were off the PATH: one could pose as git."
+_STAND_INS = "Secret files such as .env are hidden from commands. Tell the user, who can copy them."
 _NAMES_SHOWN = 8
 _MISSING = re.compile(r"not found|No module named|env: .*No such file")
 
@@ -46,6 +49,14 @@ def on_missing_program(output: str, left_off: Sequence[Path]) -> str:
         return ""
     prefix = f'PATH={shlex.quote(":".join(map(str, left_off)))}:"$PATH"'
     return f"{_LEFT_OFF} If it needs them, put {prefix} before it."
+
+
+def on_stand_ins(findings: Mapping[Path, Finding], paths: PathPolicy) -> list[str]:
+    remarks = []
+    for kind in Finding:
+        if names := [paths.display(path) for path, finding in findings.items() if finding is kind]:
+            remarks.append(f"{kind.value}: {', '.join(names[:_NAMES_SHOWN])}.")
+    return [*remarks, _STAND_INS] if remarks else []
 
 
 def _sets_state(part: Part) -> bool:

@@ -3,7 +3,6 @@
 import asyncio
 import re
 import shutil
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -21,7 +20,7 @@ from coding_agent.guard.credentials import MASK, WRITTEN_MASK
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.tools.base import TypedTool
 from coding_agent.tools.commands.job_control import JobControl, split_job_control
-from coding_agent.tools.commands.remarks import Remarks, on_missing_program
+from coding_agent.tools.commands.remarks import Remarks, on_missing_program, on_stand_ins
 from coding_agent.workspace.running.environment import (
     READ_ONLY_VARIABLES,
     project_bins,
@@ -32,15 +31,15 @@ from coding_agent.workspace.running.jobs import Jobs, Startup
 from coding_agent.workspace.running.output import shorten
 from coding_agent.workspace.running.redaction import known_secrets, redact
 from coding_agent.workspace.sandbox import Sandbox
-from coding_agent.workspace.sandbox.symptoms import obstacle
+from coding_agent.workspace.sandbox.symptoms import obstacle, wants_network
 from coding_agent.workspace.sandbox.trial import ProjectCopy, UnusableCopy
 
 DEFAULT_TIMEOUT = 120
-LONGEST_TIMEOUT = 3600
+MAX_TIMEOUT = 3600
 
 _START_SECONDS = 2.0  # Long enough for most jobs to fail.
 _SERVER_START_SECONDS = 15.0
-_GLANCE_SECONDS = 0.25
+_POLL_SECONDS = 0.25
 _SERVER = re.compile(r"\b(dev|start|preview|\w*server?|vite|\w+corn|flask|streamlit)\b")
 _ADDRESS = re.compile(r"://\S+:\d+|\bport:? \d+|listening", re.IGNORECASE)
 _LEAVE = "If the job needs that, start it again with outside: true, which asks the user."
@@ -98,7 +97,7 @@ class CommandRunner:
         text, ampersand = re.subn(r"(?<=[^&\\])&$", "", text)
         return Command(
             text.rstrip(),
-            min(seconds, LONGEST_TIMEOUT) if seconds > 0 else DEFAULT_TIMEOUT,
+            min(seconds, MAX_TIMEOUT) if seconds > 0 else DEFAULT_TIMEOUT,
             background=bool(arguments.background or ampersand),
             outside=bool(arguments.outside) and self._sandbox.state != "off",
             folder=self._workdir(arguments.workdir or "."),
@@ -124,7 +123,8 @@ class CommandRunner:
         return replace(outcome, result=result) if isinstance(outcome, Retry) else result
 
     async def _run(self, command: Command, verdict: Verdict) -> ToolResult | Retry:
-        startup, began = await asyncio.to_thread(self._startup, command, verdict), time.time_ns()
+        await self._jobs.ports.refresh()
+        startup = await asyncio.to_thread(self._startup, command, verdict, self._jobs.ports.job_ports())
         if command.background:
             job = await self._jobs.start(command.text, startup)
             exit_code = await self._wait_for_start(job, command)
@@ -134,18 +134,21 @@ class CommandRunner:
         else:
             finished = await self._jobs.run(startup, command.timeout)
             output, exit_code = await self._shown(finished.output), finished.exit_code
-        remarks: list[str] = []
-        if command.source == "model":
-            withheld = withheld_variables(sandboxed=bool(startup.confinement))
-            remarks += self._remarks.on(command.text, output, withheld, runs_programs=not verdict.read_only)
-            if verdict.outside and not verdict.project_programs:
-                remarks.append(on_missing_program(output, project_bins(self._paths.root, startup.folder)))
+        remarks = self._remarks_on(command, verdict, startup, output) if command.source == "model" else []
+        if startup.confinement and not verdict.read_only:
+            remarks += on_stand_ins(await asyncio.to_thread(self._sandbox.clean_up_stand_ins), self._paths)
         cause = ""
-        if startup.confinement:
-            remarks += [] if verdict.read_only else await asyncio.to_thread(self._remove_stand_ins, began)
-            cause = await self._obstacle(command.text, output, startup.folder, verdict.read_only) if exit_code else ""
+        if startup.confinement and exit_code:
+            cause = await self._obstacle(command.text, output, startup.folder, verdict.read_only)
         result = _result(command, output, exit_code, [*remarks, cause])
         return Retry(result, self.prepare(replace(command, outside=True))) if cause else result
+
+    def _remarks_on(self, command: Command, verdict: Verdict, startup: Startup, output: str) -> list[str]:
+        withheld = withheld_variables(sandboxed=bool(startup.confinement))
+        remarks = list(self._remarks.on(command.text, output, withheld, runs_programs=not verdict.read_only))
+        if verdict.outside and not verdict.project_programs:
+            remarks.append(on_missing_program(output, project_bins(self._paths.root, startup.folder)))
+        return remarks
 
     async def _run_trial(self, command: Command, verdict: Verdict) -> ToolResult:
         output, exit_code = await self._run_on_copy(command, verdict)
@@ -174,22 +177,27 @@ class CommandRunner:
                 await asyncio.to_thread(copy.release)
         if finished.exit_code:
             copy.check_failure(finished.output)
+            if command.source == "discovered" and self._sandbox.state == "network" and wants_network(finished.output):
+                raise UnusableCopy("it needs the network, where it could change real data")
         return await self._shown(finished.output.replace(str(copy.folder), str(copy.root))), finished.exit_code
 
     def _startup_on_copy(self, command: Command, verdict: Verdict) -> tuple[ProjectCopy, Startup]:
-        """It reaches no job, since a job works on the real project."""
+        """It reaches no job, which works on the real project. Tests that nobody asked for reach no database either."""
         startup = self._unconfined(command, verdict)
+        # Cargo would take what it built from the changed code for a build of the real one.
+        startup = replace(startup, env={name: text for name, text in startup.env.items() if name != "CARGO_TARGET_DIR"})
         if relocation := self._sandbox.relocation:
             startup = relocation.startup(startup)
         copy = self._sandbox.copy_project(command.trial or ())
-        return copy, replace(startup, confinement=self._sandbox.wrap([], masked=verdict.masked, copy=copy))
+        confinement = self._sandbox.wrap([], masked=verdict.masked, copy=copy, offline=command.source == "discovered")
+        return copy, replace(startup, confinement=confinement)
 
-    def _startup(self, command: Command, verdict: Verdict) -> Startup:
+    def _startup(self, command: Command, verdict: Verdict, job_ports: set[int]) -> Startup:
         """What was judged read-only also gets a read-only project, in case the judgement was wrong."""
         startup = self._unconfined(command, verdict)
         if verdict.outside:
             return startup
-        confinement = self._sandbox.wrap([], verdict.read_only, verdict.masked)
+        confinement = self._sandbox.wrap([], verdict.read_only, verdict.masked, job_ports=job_ports)
         return replace(startup, confinement=confinement, private_network=self._sandbox.has_private_network)
 
     def _unconfined(self, command: Command, verdict: Verdict) -> Startup:
@@ -204,10 +212,12 @@ class CommandRunner:
     async def _wait_for_start(self, job: int, command: Command) -> int | None:
         """The exit code if the job ends at once. A server gets longer, until it has opened a port or named one."""
         exit_code = await self._jobs.wait(job, min(_START_SECONDS, command.timeout))
-        patience = min(_SERVER_START_SECONDS, command.timeout) - _START_SECONDS if _SERVER.search(command.text) else 0
-        for _ in range(int(patience / _GLANCE_SECONDS)):
+        if not _SERVER.search(command.text):
+            return exit_code
+        seconds_left = min(_SERVER_START_SECONDS, command.timeout) - _START_SECONDS
+        for _ in range(int(seconds_left / _POLL_SECONDS)):
             is_up = self._jobs.is_listening(job) or _ADDRESS.search(self._jobs.output(job).replace("--port", ""))
-            exit_code = await self._jobs.wait(job, _GLANCE_SECONDS)
+            exit_code = await self._jobs.wait(job, _POLL_SECONDS)
             if is_up or exit_code is not None:
                 break
         return exit_code
@@ -253,14 +263,8 @@ class CommandRunner:
         ]
 
     async def _obstacle(self, command: str, output: str, folder: Path, read_only: bool = False) -> str:
-        closed = self._jobs.ports.foreign_ports()
+        closed = await asyncio.to_thread(self._jobs.ports.foreign_ports)
         return await asyncio.to_thread(obstacle, self._sandbox, command, output, folder, closed, read_only)
-
-    def _remove_stand_ins(self, since: int) -> list[str]:
-        names = ", ".join(map(self._paths.display, self._sandbox.remove_stand_ins(since)[:8]))
-        return (
-            [f"Not copied: {names}. Secret files are hidden from commands; ask the user to copy them."] if names else []
-        )
 
     async def _shown(self, output: str) -> str:
         if not output.strip():

@@ -5,7 +5,9 @@ so a small helper in each sandbox hands out new sockets, and the agent listens a
 """
 
 import os
+import re
 import socket
+import subprocess
 import sys
 import threading
 from collections.abc import Sequence
@@ -53,10 +55,20 @@ class HostNetwork:
         return socket.socket(family)
 
     def listening(self) -> list[Listening]:
+        if sys.platform == "darwin":
+            return [Listening(port, (IPV4, IPV6), "") for port in sorted(self._ports_on_macos())]
         tables = [path.read_text() for path in map(Path, ("/proc/net/tcp", "/proc/net/tcp6")) if path.exists()]
         found = _parse("".join(tables))
         held = self._descriptors() if self._session and found else None
         return [entry for entry in found if held is None or f"socket:[{entry.inode}]" in held]
+
+    def _ports_on_macos(self) -> set[int]:
+        """Only netstat sees the servers of other users, and only lsof tells whose a port is."""
+        if self._session is None:
+            table = program_output("/usr/sbin/netstat", "-an", "-p", "tcp")
+            return set(map(int, re.findall(r"\.(\d+) +\*\.\* +LISTEN", table)))
+        names = program_output("/usr/sbin/lsof", "-nP", "-a", "-g", str(self._session), "-iTCP", "-sTCP:LISTEN", "-Fn")
+        return set(map(int, re.findall(r"^n.*:(\d+)$", names, re.MULTILINE)))
 
     def _descriptors(self) -> set[str]:
         held = set()
@@ -119,6 +131,13 @@ class PrivateNetwork:
 
 
 Network = HostNetwork | PrivateNetwork
+
+
+def program_output(*argv: str) -> str:
+    """What one of the system's own programs prints, or nothing if it cannot be run."""
+    with suppress(OSError, subprocess.TimeoutExpired):
+        return subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=10).stdout
+    return ""
 
 
 def _parse(table: str) -> list[Listening]:

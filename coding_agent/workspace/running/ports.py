@@ -27,6 +27,7 @@ class Switchboard:
     def __init__(self) -> None:
         self._host = HostNetwork()
         self._members: dict[Network, bool] = {}  # Whether each is a job's, so that its ports are offered.
+        self._offered: dict[Network, list[Listening]] = {}  # What each job listened on at the last refresh.
         self._routes: dict[_Route, list[asyncio.Server]] = {}
         self._relays: set[asyncio.Task[None]] = set()
         self._busy = asyncio.Lock()
@@ -38,12 +39,14 @@ class Switchboard:
         return sorted({route.target.port for route in taken})
 
     def offers_a_port_of(self, network: Network) -> bool:
-        return any(route.source is network for route in self._routes)
+        return bool(self._offered.get(network))
+
+    def job_ports(self) -> set[int]:
+        return {entry.port for entries in self._offered.values() for entry in entries}
 
     def foreign_ports(self) -> set[int]:
         """Those that are open on the machine, and not to the sandbox."""
-        offered = {route.target.port for route in self._routes}
-        return {entry.port for entry in self._host.listening()} - offered
+        return {entry.port for entry in self._host.listening()} - self.job_ports()
 
     @asynccontextmanager
     async def connecting(self, network: Network, is_job: bool) -> AsyncIterator[None]:
@@ -61,7 +64,8 @@ class Switchboard:
 
     async def refresh(self) -> None:
         async with self._busy:
-            wanted = await self._wanted()
+            self._offered = await self._listening_jobs()
+            wanted = self._wanted()
             for route in self._routes.keys() - wanted:
                 for server in self._routes.pop(route):
                     server.close()
@@ -87,19 +91,26 @@ class Switchboard:
             await self.refresh()
         self._polling = None
 
-    async def _wanted(self) -> set[_Route]:
-        private = [network for network in self._members if isinstance(network, PrivateNetwork)]
-        ours = {
-            str(os.fstat(s.fileno()).st_ino) for servers in self._routes.values() for v in servers for s in v.sockets
-        }
-        routes = set()
-        for source in [network for network, is_job in self._members.items() if is_job and private]:
-            entrances: list[Network] = [*private, self._host] if source in private else [*private]
+    async def _listening_jobs(self) -> dict[Network, list[Listening]]:
+        """Without the ports that we have opened in a job's network, to lead to other jobs."""
+        servers = [server for route_servers in self._routes.values() for server in route_servers]
+        ours = {str(os.fstat(listener.fileno()).st_ino) for server in servers for listener in server.sockets}
+        offered = {}
+        for job in [network for network, is_job in self._members.items() if is_job]:
             with suppress(OSError):
-                ports = {
-                    entry.port: entry for entry in await asyncio.to_thread(source.listening) if entry.inode not in ours
-                }
-                routes |= {_Route(e, source, entry) for entry in ports.values() for e in entrances if e is not source}
+                entries = await asyncio.to_thread(job.listening)
+                by_port = {entry.port: entry for entry in entries if entry.inode not in ours}
+                offered[job] = list(by_port.values())
+        return offered
+
+    def _wanted(self) -> set[_Route]:
+        private = [network for network in self._members if isinstance(network, PrivateNetwork)]
+        routes = set()
+        for source, entries in self._offered.items():
+            entrances: list[Network] = [network for network in private if network is not source]
+            if source in private:
+                entrances.append(self._host)
+            routes |= {_Route(entrance, source, entry) for entry in entries for entrance in entrances}
         return routes
 
     async def _open(self, route: _Route) -> list[asyncio.Server]:

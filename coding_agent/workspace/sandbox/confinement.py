@@ -4,7 +4,8 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
+import time
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -13,17 +14,19 @@ from coding_agent.core.actions import FileChange
 from coding_agent.core.settings import SandboxSetting
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.workspace.running.environment import command_environment
+from coding_agent.workspace.running.networks import HostNetwork
 from coding_agent.workspace.sandbox.bubblewrap import Bubblewrap
 from coding_agent.workspace.sandbox.layout import Layout, Surveyor, surroundings
-from coding_agent.workspace.sandbox.masks import remove_stand_ins
 from coding_agent.workspace.sandbox.mirror import Mirror
 from coding_agent.workspace.sandbox.relocation import Relocation
-from coding_agent.workspace.sandbox.scratch import Scratch
+from coding_agent.workspace.sandbox.scratch import Scratch, temporary_folder
 from coding_agent.workspace.sandbox.seatbelt import Seatbelt
+from coding_agent.workspace.sandbox.stand_ins import Finding, clean_up
 from coding_agent.workspace.sandbox.trial import ProjectCopy, UnusableCopy, make_overlay
 
 Backend = Bubblewrap | Seatbelt
 
+_CLOCK_LAG_NS = 20_000_000  # Of the times that the kernel gives to files.
 _PROXIES = ("http_proxy", "https_proxy", "all_proxy")
 _APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 _APPARMOR_REMEDY = (
@@ -40,6 +43,7 @@ class Sandbox:
         self._setting = setting
         self._surveyor = Surveyor(paths)
         self._scratch: Scratch | None = None
+        self._cleaned_up = time.time_ns()
 
     @property
     def state(self) -> SandboxSetting:
@@ -60,13 +64,22 @@ class Sandbox:
         return self._mirror.relocation
 
     def wrap(
-        self, argv: Sequence[str], read_only: bool = False, masked: bool = True, copy: ProjectCopy | None = None
+        self,
+        argv: Sequence[str],
+        read_only: bool = False,
+        masked: bool = True,
+        copy: ProjectCopy | None = None,
+        job_ports: Collection[int] = (),
+        offline: bool = False,
     ) -> list[str]:
         """The command line that runs `argv` confined. It looks through the project for secrets, which takes a while."""
         if self._backend is None:
             return list(argv)
         layout = replace(self._surveyor.layout(masked), copy=copy)
-        return [*self._backend.command(layout, self._setting == "network", read_only), *argv]
+        if isinstance(self._backend, Seatbelt):
+            listening = {entry.port for entry in HostNetwork().listening()}
+            layout = replace(layout, closed_ports=listening - set(job_ports))
+        return [*self._backend.command(layout, self._setting == "network" and not offline, read_only), *argv]
 
     def copy_project(self, changes: Sequence[FileChange]) -> ProjectCopy:
         """The project with these changes made, good until the next call. The caller releases it."""
@@ -107,13 +120,16 @@ class Sandbox:
         """The first of these real paths that a command does not find, or nothing."""
         if not paths:
             return ""
-        script = 'for path; do [ -e "$path" ] || { printf %s "$path"; break; }; done'
+        script = 'for path; do [ -r "$path" ] || { printf %s "$path"; break; }; done'
         argv = self.wrap(["/bin/sh", "-c", script, "sh", *map(str, paths)], read_only=True, masked=False)
         return os.fsdecode(subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, cwd="/").stdout)
 
-    def remove_stand_ins(self, since: int) -> list[Path]:
-        """Remove the copies of hidden files that were made since that time, in nanoseconds."""
-        return remove_stand_ins(self._surveyor.folders_changed(since))
+    def clean_up_stand_ins(self) -> dict[Path, Finding]:
+        """Deal with what commands and jobs have made from hidden files since the last call."""
+        if not isinstance(self._backend, Bubblewrap):
+            return {}
+        since, self._cleaned_up = self._cleaned_up, time.time_ns()
+        return clean_up(self._surveyor.copy_targets(), since - _CLOCK_LAG_NS)
 
     def close(self) -> None:
         if self._scratch:
@@ -121,7 +137,7 @@ class Sandbox:
             self._scratch = None
 
     def _scratch_folder(self) -> Path:
-        self._scratch = self._scratch or Scratch()
+        self._scratch = self._scratch or Scratch(temporary_folder())
         return self._scratch.path
 
     @property

@@ -2,48 +2,40 @@
 
 import os
 import pwd
-import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 
 from coding_agent.core.errors import ToolError
 from coding_agent.guard.paths import HOOKS, SETTINGS_FILES, PathPolicy
-from coding_agent.guard.scan import CLOCK_TICK_NS, Scanner, ScanResult
+from coding_agent.guard.scan import Scanner, ScanResult
 from coding_agent.guard.secrets import HOME_SECRETS
-from coding_agent.workspace.running.environment import virtual_environments
+from coding_agent.workspace.sandbox import toolchains
 from coding_agent.workspace.sandbox.masks import affordable
+from coding_agent.workspace.sandbox.toolchains import existing, logins, places, real
 from coding_agent.workspace.sandbox.trial import ProjectCopy
 
-# The home folder is hidden but for these three groups, and for whatever is on the PATH.
-_TOOLCHAINS = """
-    .asdf .bun .conda .config/git .config/go .config/mise .config/nvm .deno .dotnet .elan .fnm .gem .ghcup .gitconfig
-    .gitignore .gitignore_global .goenv .jdks .jenv .juliaup .local/bin .local/lib .local/pipx .local/share/fnm
-    .local/share/hatch .local/share/mise .local/share/pipx .local/share/pnpm .local/share/pypoetry .local/share/uv
-    .local/share/virtualenvs .nix-profile .nodenv .nvm .opam .pixi .pyenv .rbenv .rustup .rvm .rye .sdkman
-    .tool-versions .venv .venvs .virtualenvs .volta anaconda3 go/bin mambaforge micromamba miniconda3 miniforge3 sdk
-    .cache/huggingface/hub .cache/ms-playwright .cache/node .cache/puppeteer .cache/pypoetry/virtualenvs
-    Library/Python Library/Caches/pypoetry/virtualenvs Library/Caches/ms-playwright
-"""
-_PACKAGES = ".cabal .cargo .gradle .hex .ivy2 .julia .m2 .mix .nuget .pub-cache .stack .yarn go/pkg .cache/deno"
-_BUILD_CACHES = ".npm .cache/ccache .cache/go-build .cache/pip .cache/pre-commit .cache/uv .cache/yarn"
-
+# Besides the home folder: other people's, other disks, and Windows' own under WSL.
+_DATA_FOLDERS = ("/home", "/root", "/Users", "/mnt", "/media", "/srv", "/Volumes")
 _LOGINS = """
     .aws/credentials .config/gh/hosts.yml .config/git/config .env .git-credentials .gitconfig .netrc .npmrc .pypirc
     .ssh/id_ed25519 .ssh/id_rsa
 """
-_INSTALLATION = ("bin", "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg")
 _SYSTEM_SECRETS = ("/etc/shadow", "/etc/gshadow", "/etc/ssl/private")
 
 MAX_DENIED_PLACES = 1000  # Each is a mount.
+
+_Identity = tuple[str, int]  # A name and an inode, which a file keeps when its folder is moved.
 
 
 @dataclass(frozen=True)
 class Layout:
     """Everything else can be read and not written."""
 
-    homes: list[Path]  # Hidden, but for what is listed below.
+    homes: list[Path]
+    hidden: list[Path]  # The homes and the other places for personal files, but for what is listed below.
     open: list[Path]  # The project and the added folders.
     visible: list[Path]
     packages: list[Path]  # Tools need to read these, and like to write there.
@@ -52,22 +44,25 @@ class Layout:
     secrets: list[Path]
     git_caches: list[Path] = field(default_factory=list)  # Git LFS writes there even for `git status`.
     copy: ProjectCopy | None = None  # The only folder to write in, where a change is being tested.
+    closed_ports: Collection[int] = ()  # The user's servers, where commands share the machine's loopback.
 
 
 def surroundings(paths: PathPolicy) -> Layout:
     """The part of the layout that needs no look through the project."""
     homes = _homes()
+    data_folders = [folder for folder in existing(map(real, _DATA_FOLDERS)) if not paths.contains(folder)]
+    hidden = existing([*data_folders, *homes])
     repository = _enclosing_repository(paths.root, homes)
-    toolchains = [*_installations(paths, homes), *_in(homes, _TOOLCHAINS.split())]
-    visible = [repository, *_git_folders(repository), *toolchains]
+    visible = existing([repository, *_git_folders(repository), *toolchains.readable(paths, homes, hidden)])
     return Layout(
         homes=homes,
-        open=_existing(paths.folders),
-        visible=[path for path in _existing(visible) if not paths.contains(path) and path not in homes],
-        packages=[path for path in _in(homes, _PACKAGES.split()) if not paths.contains(path)],
-        caches=[path for path in _in(homes, _BUILD_CACHES.split()) if not paths.contains(path)],
+        hidden=hidden,
+        open=existing(paths.folders),
+        visible=[path for path in visible if not paths.contains(path) and path not in hidden],
+        packages=[path for path in toolchains.packages(homes) if not paths.contains(path)],
+        caches=[path for path in toolchains.caches(homes) if not paths.contains(path)],
         protected=[],
-        secrets=_existing([*paths.private, *map(Path, _SYSTEM_SECRETS), *_in(homes, HOME_SECRETS)]),
+        secrets=existing([*paths.private, *map(Path, _SYSTEM_SECRETS), *places(homes, HOME_SECRETS), *logins()]),
     )
 
 
@@ -77,11 +72,12 @@ class Surveyor:
     def __init__(self, paths: PathPolicy) -> None:
         self._paths = paths
         self._scanner = Scanner()
+        self._known: dict[Path, _Identity] = {}
 
     def layout(self, masked: bool) -> Layout:
         layout, found = surroundings(self._paths), self._scan()
         settings = [self._paths.root / name for name in (*SETTINGS_FILES, *HOOKS)]
-        protected = _existing(
+        protected = existing(
             map(real, [*found.repositories, *settings, *self._paths.hook_scripts, *self._unwritable()])
         )
         secrets = affordable(self._hidden(found), layout.open) if masked else []
@@ -89,8 +85,8 @@ class Surveyor:
         return replace(
             layout,
             protected=[path for path in protected if self._paths.contains(path)],
-            secrets=_existing([*layout.secrets, *map(real, secrets)]),
-            git_caches=_existing(
+            secrets=existing([*layout.secrets, *map(real, secrets)]),
+            git_caches=existing(
                 store / "lfs" for store in [*found.repositories, *layout.visible] if store.name == ".git"
             ),
         )
@@ -100,39 +96,68 @@ class Surveyor:
         found = self._scan()
         configs = [repository / "config" for repository in found.repositories]
         denied = self._paths.denied.unreadable_places()
-        return [*self._hidden(found), *denied, *configs, *_in(_homes(), [*HOME_SECRETS, *_LOGINS.split()])]
+        in_homes = places(_homes(), [*HOME_SECRETS, *_LOGINS.split()])
+        return [*self._hidden(found), *denied, *configs, *in_homes, *logins()]
 
     def hidden_files(self) -> list[Path]:
         return self._hidden(self._scan())
 
-    def folders_changed(self, since: int) -> list[str]:
-        """Those of the project, if it has hidden files that a command could have copied."""
+    def copy_targets(self) -> list[str]:
+        """The project's folders, the latest to change first, if it has hidden files that a command could copy."""
         found = self._scan()
-        changed = [folder for folder, when in found.changed.items() if when >= since - CLOCK_TICK_NS]
-        hides_files = bool(found.secrets) or self._paths.denied.has_paths
-        return [folder for folder in changed if hides_files and self._paths.contains(Path(folder))]
+        if not found.secrets and not self._paths.denied.has_paths:
+            return []
+        folders = sorted(found.changed, key=found.changed.__getitem__, reverse=True)
+        return [folder for folder in folders if self._paths.contains(Path(folder))]
 
     def _unwritable(self) -> list[Path]:
-        places = self._paths.denied.unwritable_places()
-        if len(places) > MAX_DENIED_PLACES:
+        denied = self._paths.denied.unwritable_places()
+        if len(denied) > MAX_DENIED_PLACES:
             raise ToolError(
                 f"The deny rules match over {MAX_DENIED_PLACES:,} separate files, more than the sandbox can protect. "
                 "Ask the user to name their folders instead."
             )
-        return places
+        return denied
 
     def _hidden(self, found: ScanResult) -> list[Path]:
         return [path for path in found.secrets if _is_private(path) and not self._paths.holds_nothing_new(path)]
 
     def _scan(self) -> ScanResult:
-        return self._scanner.scan(_enclosing_repository(self._paths.root, _homes()), *self._paths.folders[1:])
+        found = self._scanner.scan(_enclosing_repository(self._paths.root, _homes()), *self._paths.folders[1:])
+        found.secrets += self._moved_out_of_sight(found.secrets)
+        return found
+
+    def _moved_out_of_sight(self, found: list[Path]) -> list[Path]:
+        """The known secrets that have been moved to where no scan looks, such as node_modules."""
+        present = {path: identity for path in (*found, *self._known) if (identity := _identity(path))}
+        lost = {identity for path, identity in self._known.items() if path not in present} - set(present.values())
+        if lost:
+            present |= _find(self._paths.folders, lost)
+        self._known = present
+        return sorted(present.keys() - set(found))
+
+
+def _identity(path: Path) -> _Identity | None:
+    with suppress(OSError):
+        return path.name, path.lstat().st_ino
+    return None
+
+
+def _find(roots: Iterable[Path], wanted: Collection[_Identity]) -> dict[Path, _Identity]:
+    names = {name for name, _ in wanted}
+    found = {}
+    for folder, subfolders, files in chain.from_iterable(map(os.walk, roots)):
+        for path in (Path(folder, name) for name in names.intersection([*subfolders, *files])):
+            if (identity := _identity(path)) and identity in wanted:
+                found[path] = identity
+    return found
 
 
 def _homes() -> list[Path]:
     homes = [Path.home()]
     with suppress(KeyError):
         homes.append(Path(pwd.getpwuid(os.getuid()).pw_dir))
-    return [home for home in _existing(map(real, homes)) if home != home.parent]
+    return [home for home in existing(map(real, homes)) if home != home.parent]
 
 
 def _enclosing_repository(root: Path, homes: list[Path]) -> Path:
@@ -140,7 +165,7 @@ def _enclosing_repository(root: Path, homes: list[Path]) -> Path:
     for folder in (root, *root.parents[:-1]):
         if any(home.is_relative_to(folder) for home in homes):
             break
-        if _existing([folder / ".git"]):
+        if existing([folder / ".git"]):
             return folder
     return root
 
@@ -163,28 +188,6 @@ def _pointed_at(file: Path) -> Path | None:
     return None
 
 
-def _installations(paths: PathPolicy, homes: list[Path]) -> list[Path]:
-    """The programs on the PATH and the interpreters of virtual environments, with their libraries."""
-    folders = [Path(entry) for entry in os.get_exec_path() if entry.startswith("/")] + [Path(sys.executable).parent]
-    linked = _linked_programs([folder for folder in folders if not paths.contains(folder)], [*homes, Path("/tmp")])
-    folders += [program.parent for program in linked if program.parent.name == "bin"]
-    environments = [environment / "bin" for environment in virtual_environments(paths.root)]
-    pythons = _existing(real(folder / "python") for folder in dict.fromkeys([*folders, *environments]))
-    # A link in the project may lead anywhere, so it must lead to an interpreter.
-    folders += [path.parent for path in pythons if path.parent.name == "bin" and path.name.startswith("py")]
-    prefixes = [folder.parent for folder in folders if folder.name == "bin" and folder.parent.name != ".local"]
-    return [*folders, *linked, *(prefix / name for prefix in prefixes for name in _INSTALLATION)]
-
-
-def _linked_programs(folders: list[Path], hidden: list[Path]) -> list[Path]:
-    """Programs that were put on the PATH by a link into a hidden folder."""
-    programs: list[Path] = []
-    for folder in set(folders) - {Path(name) for name in ("/bin", "/sbin", "/usr/bin", "/usr/sbin")}:
-        with suppress(OSError), os.scandir(folder) as entries:
-            programs += [real(entry.path) for entry in entries if entry.is_symlink() and entry.is_file()]
-    return sorted(program for program in programs if any(map(program.is_relative_to, hidden)))
-
-
 def _is_private(path: Path) -> bool:
     """A `.pem` file is as often a public certificate, which tests and downloads need."""
     with suppress(OSError):
@@ -193,15 +196,3 @@ def _is_private(path: Path) -> bool:
                 content = file.read(1_000_000)
             return b"PRIVATE KEY" in content or b"-----BEGIN " not in content
     return True
-
-
-def _in(homes: list[Path], names: Iterable[str]) -> list[Path]:
-    return _existing(home / name for name in names for home in homes)
-
-
-def _existing(paths: Iterable[Path]) -> list[Path]:
-    return [path for path in dict.fromkeys(paths) if os.access(path, os.F_OK)]
-
-
-def real(path: str | Path) -> Path:
-    return Path(os.path.realpath(path))

@@ -1,13 +1,13 @@
 """The sandbox on macOS. It has not been tested on a Mac."""
 
-import re
-import subprocess
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from coding_agent.workspace.sandbox.layout import Layout, real
+from coding_agent.workspace.running.networks import program_output
+from coding_agent.workspace.sandbox import toolchains
+from coding_agent.workspace.sandbox.layout import Layout
+from coding_agent.workspace.sandbox.toolchains import real
 
 # No rule opens the keychain, the clipboard, Apple events or the service that starts applications.
 _SERVICES = """
@@ -20,60 +20,98 @@ _ORDINARY_WORK = """(allow process-exec process-fork) (allow signal process-info
 (allow sysctl-write (sysctl-name "kern.grade_cputype") (sysctl-name "kern.tcsm_enable"))
 (allow iokit-open (iokit-registry-entry-class "RootDomainUserClient"))
 (allow file-write-data file-ioctl (regex #"^/dev/(null|zero|ptmx|dtracehelper|stdout|stderr|fd/[0-9]+)$"))
-(allow file-read*)"""
+(allow system-socket (socket-domain AF_UNIX))
+(allow file-read* file-test-existence)"""
+# The extension marks the terminals that the command itself has opened, so it cannot type into the user's.
+_OWN_TERMINALS = """(allow file-write* file-write-data file-ioctl
+  (require-all (regex #"^/dev/ttys[0-9]+$") (extension "com.apple.sandbox.pty")))"""
 _LOOPBACK = (
     '(allow network-bind network-inbound (local ip "localhost:*")) (allow network-outbound (remote ip "localhost:*"))'
 )
 _INTERNET = """(allow network* (local ip) (remote ip)) (allow system-socket)
 (allow network-outbound (literal "/private/var/run/mDNSResponder"))"""
+# Programs go on without a file of settings that is missing, and stop at one that is forbidden.
+_AS_MISSING = "(with errno ENOENT)"
 
 
 @dataclass(frozen=True)
 class Seatbelt:
     program: str
     scratch: Path
-    temporary: tuple[Path, ...] = ()  # `mktemp` and Apple's git write there, whatever TMPDIR says.
-    closed_ports: tuple[int, ...] = ()  # The loopback is the machine's own, so the user's servers are shut out by name.
+    temporary: tuple[Path, ...] = ()  # Scripts, `mktemp` and Apple's git write there, whatever TMPDIR says.
 
     @classmethod
     def for_this_machine(cls, program: str, scratch: Path) -> "Seatbelt":
-        temporary = _output("/usr/bin/getconf", "DARWIN_USER_TEMP_DIR").splitlines()
-        ports = re.findall(r"\.(\d+) +\*\.\* +LISTEN", _output("/usr/sbin/netstat", "-an", "-p", "tcp"))
-        return cls(program, scratch, tuple(map(real, temporary)), tuple(sorted(set(map(int, ports)))))
+        own = program_output("/usr/bin/getconf", "DARWIN_USER_TEMP_DIR").splitlines()
+        return cls(program, scratch, tuple(map(real, ["/tmp", *own])))
 
     def command(self, layout: Layout, network: bool, read_only: bool) -> list[str]:
         """Of the rules that match, the last one holds."""
-        services = f"{_SERVICES} {_NETWORK_SERVICES if network else ''}".split()
-        closed = [f'(deny network-outbound (remote ip "localhost:{port}"))' for port in self.closed_ports]
-        guarded = [*layout.protected, *layout.secrets]
+        writable = [] if read_only or layout.copy else layout.open
         rules = [
             "(version 1) (deny default)",
             _ORDINARY_WORK,
-            *(f'(allow mach-lookup (global-name "com.apple.{service}"))' for service in services),
-            *([_INTERNET] if network else [_LOOPBACK, *closed]),
-            _rule("deny file-read-data", layout.homes),
-            _rule("allow file-read-data", [*layout.open, *layout.visible, *layout.packages, self.scratch]),
-            _rule("allow file-write*", [*self.temporary, self.scratch]),
-            _rule("deny file-write*" if read_only or layout.copy else "allow file-write*", layout.open),
-            # Rules go by path, so moving a folder would take what it holds out of them.
-            _rule("deny file-write-unlink", sorted({folder for path in guarded for folder in path.parents}), "literal"),
-            _rule("deny file-write*", layout.protected),
-            _rule("deny file-read-data file-write*", layout.secrets),
+            _OWN_TERMINALS,
+            *_network_rules(layout, network),
+            *_socket_rules([self.scratch, *writable]),
+            *self._file_rules(layout, writable),
         ]
         return [self.program, "-p", "\n".join(filter(None, rules))]
 
     def variables(self) -> dict[str, str]:
-        caches = {name: str(self.scratch / name) for name in ("XDG_CACHE_HOME", "npm_config_cache", "GOCACHE")}
-        return {"TMPDIR": str(self.scratch), **caches}
+        """Nothing can be mounted over the user's caches, so tools are sent to private ones."""
+        cache, gradle, temporary = (self.scratch / name for name in ("cache", "gradle", "tmp"))
+        temporary.mkdir(exist_ok=True)
+        toolchains.link_downloads(cache)
+        return {
+            "TMPDIR": str(temporary),
+            "XDG_CACHE_HOME": str(cache),
+            **{name: str(cache / name) for name in toolchains.CACHE_VARIABLES if name != "CARGO_TARGET_DIR"},
+            **toolchains.private_gradle_home(gradle, gradle),
+        }
+
+    def _file_rules(self, layout: Layout, writable: list[Path]) -> list[str]:
+        shown = [*layout.open, *layout.visible, *layout.packages, self.scratch]
+        holders = {folder for path in (*layout.protected, *layout.secrets) for folder in path.parents}
+        return [
+            _rule(f"deny file-read-data {_AS_MISSING}", layout.hidden),
+            _rule("allow file-read-data", dict.fromkeys([*shown, *map(real, shown)])),
+            _rule("allow file-write*", self.temporary),
+            _rule("deny file-write*", [*layout.homes, *layout.open]),  # They may lie in a temporary folder.
+            _rule("allow file-write*", [*writable, self.scratch]),
+            # Rules go by path, so moving a folder would take what it holds out of them.
+            _rule("deny file-write-unlink", sorted(holders), "literal"),
+            _rule("deny file-write*", [*layout.protected, *layout.secrets]),
+            _rule(f"deny file-read* file-read-data file-test-existence {_AS_MISSING}", layout.secrets),
+        ]
+
+
+def _network_rules(layout: Layout, network: bool) -> list[str]:
+    if network:
+        return [*map(_service_rule, f"{_SERVICES} {_NETWORK_SERVICES}".split()), _INTERNET]
+    # The loopback is the machine's own, so the user's servers are shut out one by one.
+    closed = [f'(deny network-outbound (remote ip "localhost:{port}"))' for port in sorted(layout.closed_ports)]
+    return [*map(_service_rule, _SERVICES.split()), _LOOPBACK, *closed]
+
+
+def _service_rule(service: str) -> str:
+    return f'(allow mach-lookup (global-name "com.apple.{service}"))'
+
+
+def _socket_rules(folders: list[Path]) -> list[str]:
+    """Not in all of /tmp, where database servers and ssh-agent keep theirs."""
+    rules = []
+    for place in (_filter("subpath", folder) for folder in folders):
+        rules.append(f"(allow network-bind network-inbound (local unix-socket {place}))")
+        rules.append(f"(allow network-outbound (remote unix-socket {place}))")
+    return rules
 
 
 def _rule(verb: str, paths: Iterable[Path], kind: str = "subpath") -> str:
-    escaped = [str(path).replace("\\", "\\\\").replace('"', '\\"') for path in paths]
-    filters = " ".join(f'({kind} "{path}")' for path in escaped)
+    filters = " ".join(_filter(kind, path) for path in paths)
     return f"({verb} {filters})" if filters else ""
 
 
-def _output(*argv: str) -> str:
-    with suppress(OSError, subprocess.TimeoutExpired):
-        return subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=10).stdout
-    return ""
+def _filter(kind: str, path: Path) -> str:
+    escaped = str(path).replace("\\", "\\\\").replace('"', '\\"')
+    return f'({kind} "{escaped}")'

@@ -99,3 +99,12 @@ async def test_a_server_that_is_slow_to_start_is_waited_for(shell, monkeypatch):
     monkeypatch.setattr("coding_agent.tools.commands.runner._START_SECONDS", 0.01)
     shell.put("serve.py", SERVER)
     assert (await shell(f"sleep 0.5; {sys.executable} serve.py", background=True)).text.startswith("port ")
+
+
+async def test_a_silent_server_is_known_by_its_port(shell):
+    shell.put("serve.py", "import socket\nsocket.create_server(('127.0.0.1', 0)).accept()\n")
+    await shell(f"{sys.executable} serve.py", background=True, timeout=0.1)
+    async with asyncio.timeout(30):
+        while not shell.jobs.is_listening(1):
+            await shell.jobs.wait(1, 0.05)
+    assert len(shell.jobs.ports.job_ports() - shell.jobs.ports.foreign_ports()) == 1

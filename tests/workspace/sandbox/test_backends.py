@@ -1,14 +1,11 @@
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.workspace.sandbox import Sandbox
-from coding_agent.workspace.sandbox.layout import Surveyor
 from coding_agent.workspace.sandbox.scratch import Scratch
-from coding_agent.workspace.sandbox.seatbelt import Seatbelt
 from tests.support.commands import open_shell, use_older_bubblewrap
 
 PROGRAM = "sandbox-exec" if sys.platform == "darwin" else "bwrap"
@@ -39,29 +36,6 @@ def test_a_sandbox_that_was_turned_off_is_no_problem(tmp_path):
     assert (sandbox.state, sandbox.problem) == ("off", "")
 
 
-def test_the_macos_profile_quotes_paths_and_denies_secrets_last(tmp_path):
-    root = tmp_path.resolve() / 'my "shop"'
-    root.mkdir()
-    (root / ".env").touch()
-    layout = Surveyor(PathPolicy(root)).layout(masked=True)
-    rules = Seatbelt("sandbox-exec", Path("/scratch")).command(layout, network=False, read_only=False)[-1].splitlines()
-    quoted = str(root).replace('"', '\\"')
-    assert any(rule.startswith("(allow file-write*") and f'(subpath "{quoted}")' in rule for rule in rules)
-    assert rules[-1].startswith("(deny file-read-data file-write*") and f'(subpath "{quoted}/.env")' in rules[-1]
-
-
-def test_the_macos_profile_denies_by_default_and_opens_temporary_files_but_not_the_users_ports(tmp_path):
-    root = tmp_path.resolve()
-    (root / "api").mkdir()
-    (root / "api/.env").touch()
-    seatbelt = Seatbelt("sandbox-exec", Path("/scratch"), (Path("/private/var/folders/x/T"),), (5432,))
-    profile = seatbelt.command(Surveyor(PathPolicy(root)).layout(masked=True), network=False, read_only=True)[-1]
-    assert profile.startswith("(version 1) (deny default)") and profile.count("(") == profile.count(")")
-    assert '(allow file-write* (subpath "/private/var/folders/x/T")' in profile
-    assert f'(deny file-write* (subpath "{root}"))' in profile and f'(literal "{root}/api")' in profile
-    assert profile.index('(deny network-outbound (remote ip "localhost:5432"))') > profile.index("localhost:*")
-
-
 @pytest.mark.skipif(sys.platform != "linux", reason="AppArmor is part of Linux.")
 def test_where_apparmor_is_in_the_way_its_profile_is_named(tmp_path, monkeypatch):
     (tmp_path / "bwrap").write_text("#!/bin/sh\nexit 1\n")
@@ -74,13 +48,11 @@ def test_where_apparmor_is_in_the_way_its_profile_is_named(tmp_path, monkeypatch
     sandbox.close()
 
 
-def test_a_killed_agents_scratch_folder_is_removed_and_a_living_ones_is_not(tmp_path, monkeypatch):
-    monkeypatch.setenv("TMPDIR", str(tmp_path))
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    living = Scratch()
-    dies = "import os; from coding_agent.workspace.sandbox.scratch import Scratch; Scratch(); os._exit(0)"
+def test_a_killed_agents_scratch_folder_is_removed_and_a_living_ones_is_not(tmp_path):
+    living = Scratch(tmp_path)
+    dies = f"import os, pathlib, {Scratch.__module__} as s; s.Scratch(pathlib.Path({str(tmp_path)!r})); os._exit(0)"
     subprocess.run([sys.executable, "-c", dies], check=True)
     assert len(list(tmp_path.iterdir())) == 2
-    Scratch().close()
+    Scratch(tmp_path).close()
     assert list(tmp_path.iterdir()) == [living.path]
     living.close()

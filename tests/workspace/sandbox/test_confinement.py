@@ -1,6 +1,9 @@
+import re
 import shlex
 import socket
 import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -47,15 +50,6 @@ async def test_a_failure_for_want_of_a_hidden_setting_is_explained(shell):
     shell.put(".env", f"DATABASE_URL={SECRET}\n")
     result = await shell(f"{PYTHON} -c 'import os; os.environ[\"DATABASE_URL\"]'")
     assert "hides .env, which sets DATABASE_URL" in result.text and shell.second_run
-
-
-@on_linux
-async def test_a_stand_in_is_never_left_as_a_copy(shell):
-    shell.put("svc/.env", f"TOKEN={SECRET}\n")
-    shell.put("svc/a.py", "x = 1\n")
-    result = await shell("cp -r svc svc2; cp svc/.env backup")
-    assert "svc2/.env" in result.text and "backup" in result.text
-    assert sorted(path.name for path in shell.root.rglob("*")) == [".env", "a.py", "a.py", "svc", "svc2"]
 
 
 @on_linux
@@ -133,12 +127,49 @@ async def test_the_projects_files_cannot_open_other_folders(shell, home):
     assert (shell.root / "copy").read_text() == ""
 
 
+async def test_other_disks_are_hidden_like_the_home_folder(shell, monkeypatch):
+    with tempfile.TemporaryDirectory(dir=Path.cwd()) as disk:  # Not in /tmp, which is hidden anyway.
+        monkeypatch.setattr("coding_agent.workspace.sandbox.layout._DATA_FOLDERS", [disk])
+        shell.put(f"{disk}/taxes.csv", SECRET)
+        (shell.root / "data").symlink_to(disk)
+        result = await shell("cat data/taxes.csv")
+    assert SECRET not in result.text and f"The sandbox hides {disk}/taxes.csv" in result.text
+
+
+async def test_a_secret_stays_hidden_when_its_folder_is_moved_among_the_packages(shell):
+    shell.put("api/.env", SECRET)
+    await shell("mkdir node_modules; mv api node_modules/")
+    shell.put("read.sh", "echo a > copy; cat api/.env node_modules/api/.env >> copy\n")
+    await shell("sh read.sh")
+    assert SECRET not in (shell.root / "copy").read_text()
+
+
+async def test_a_socket_of_the_users_cannot_be_reached_beside_a_toolchain(shell, home, monkeypatch):
+    (home / "kit").mkdir()
+    monkeypatch.setenv("PATH", str(home / "kit"), prepend=":")
+    short = home / "kit/s" if sys.platform == "linux" else "s"  # macOS has no room for the whole path.
+    monkeypatch.chdir(home / "kit")
+    with socket.socket(socket.AF_UNIX) as server:
+        server.bind(str(short))
+        server.listen()
+        result = await shell(f"cd ~/kit && {PYTHON} -c 'import socket; socket.socket(socket.AF_UNIX).connect(\"s\")'")
+    assert result.status == "failed" and re.search("ConnectionRefusedError|PermissionError", result.text)
+
+
+async def test_discovered_tests_reach_no_server_of_the_users_unasked(tmp_path):
+    async with open_shell(tmp_path, "network") as shell:
+        with socket.create_server(("127.0.0.1", 0)) as server:
+            text = f'{PYTHON} -c "import socket; socket.create_connection({server.getsockname()})"'
+            assert (await shell.run(shell.runner.prepare(Command(text, 30, source="discovered")))).ran is None
+            assert shell.guard.judge(shell.second_run.action).decision == "ask"
+            assert (await shell.run(shell.second_run)).status == "ok"
+
+
 async def test_a_hidden_file_is_explained(shell):
     shell.put("../data.csv", "1,2\n")
     assert "The sandbox hides" in (await shell("cat ../data.csv")).text
 
 
-@on_linux
 @pytest.mark.parametrize("setting, status", [("on", "failed"), ("network", "ok")])
 async def test_a_server_outside_is_reached_only_with_the_network(tmp_path, setting, status):
     async with open_shell(tmp_path, setting) as shell:
