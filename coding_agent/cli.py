@@ -11,8 +11,8 @@ from typing import NoReturn
 from coding_agent.core.errors import UsageError
 from coding_agent.frontends.failures import guarded
 from coding_agent.frontends.plain import ask_trust, say
-from coding_agent.settings import load_settings
 from coding_agent.settings.keys import KEYS, PROVIDERS
+from coding_agent.settings.loading import load_settings
 
 SUBCOMMANDS = {
     "setup": "find or install Ollama and a model",
@@ -51,7 +51,7 @@ def _run(options: argparse.Namespace) -> int:
 
     flags = {name: value for name, value in vars(options).items() if name in KEYS}
     if options.command == "acp":
-        from coding_agent.frontends.acp import run_acp
+        from coding_agent.frontends.acp.command import run_acp
 
         return run_acp(flags, options.trust)
 

@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from coding_agent.agent.context.trimming import clip
 from coding_agent.core.actions import Action, Command, Edit, ExternalCall, Fetch, FileChange, Read, Verdict
 from coding_agent.core.events import Listener, Notice
 from coding_agent.core.history import ToolResult
@@ -22,7 +21,7 @@ from coding_agent.workspace.checkpoints import Checkpoints
 from coding_agent.workspace.encoding import readable_text
 from coding_agent.workspace.running.filters import Filtered, run_filter
 
-MAX_REASON_BYTES = 2000
+MAX_REASON_LENGTH = 2000
 REFUSING_STATUS = 2
 
 _PROJECT_VARIABLES = ("CODING_AGENT_PROJECT_DIR", "CLAUDE_PROJECT_DIR")
@@ -125,7 +124,7 @@ class Hooks:
                 refusals.append(objections.refusal)
             if refusals and event == "PreToolUse":
                 break
-        return Objections(clip("\n".join(dict.fromkeys(refusals)), MAX_REASON_BYTES), question)
+        return Objections(_shortened("\n".join(dict.fromkeys(refusals)), MAX_REASON_LENGTH), question)
 
     async def _run(self, hook: Hook, fields: Json) -> Objections:
         root = self._guard.paths.root
@@ -147,13 +146,15 @@ class Hooks:
 
     def _failure(self, hook: Hook, run: Filtered) -> Objections:
         """Any other status refuses nothing. But a hook that was stopped has not had its say, so the user decides."""
-        name = f"The {hook.event} hook `{clip(hook.command, 80)}`"
+        name = f"The {hook.event} hook `{_shortened(hook.command, 80)}`"
         if run.exit_code is None:
             problem = f"{name} gave no answer in {hook.timeout} s."
             self._emit(Notice(problem, warning=True))
             return Objections(question=problem)
-        if run.stderr or run.exit_code != 1:  # A quiet 1 is how `test && refuse` says that all is well.
-            self._emit(Notice(f"{name} failed with status {run.exit_code}. {clip(run.stderr, 300)}", warning=True))
+        if run.stderr or run.exit_code != 1:  # `grep -q WORD && exit 2` ends with a quiet 1 when all is well.
+            self._emit(
+                Notice(f"{name} failed with status {run.exit_code}. {_shortened(run.stderr, 300)}", warning=True)
+            )
         return Objections()
 
 
@@ -181,6 +182,10 @@ def _decision(stdout: bytes) -> Objections:
         case {"hookSpecificOutput": {"permissionDecision": "ask"} as output}:
             return Objections(question=f"A hook asks for approval. {output.get('permissionDecisionReason') or ''}")
     return Objections()
+
+
+def _shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length // 2]} [...] {text[-length // 2 :]}"
 
 
 def _matching_name(hook: Hook, use: _Use) -> str:

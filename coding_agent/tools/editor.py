@@ -125,10 +125,7 @@ class Editor:
         except OSError as error:
             raise ToolError(f"Cannot write {', '.join(names)}: {error.strerror}. Nothing was changed.") from error
         for change in changes:
-            known = written_out or change.before is None or self._seen.has(change.path, change.before)
-            self._paths.note_written(change.path, change.after or b"")
-            if known and change.after is not None and change.path not in formatting.untold:
-                self._seen.note(change.path, change.after)
+            self._note_written(change, written_out, formatting)
         done = [_account(*parts) for parts in zip(names, changes, diffs, strict=True)]
         if len(done) > _FILES_NAMED:
             done[_FILES_NAMED:] = [f"And {len(done) - _FILES_NAMED} more files."]
@@ -140,6 +137,13 @@ class Editor:
         problems = await self._review(changes)
         text = "\n".join([*done, *problems])
         return ToolResult(text, summary=summary, diff="".join(diffs), changed=names)
+
+    def _note_written(self, change: FileChange, written_out: bool, formatting: _Formatting) -> None:
+        self._paths.note_written(change.path, change.after or b"")
+        if change.after is None or change.path in formatting.untold:
+            return
+        if written_out or change.before is None or self._seen.has(change.path, change.before):
+            self._seen.note(change.path, change.after)
 
     def _require_unchanged(self, name: str, change: FileChange) -> None:
         """An approval can take minutes, in which the user may save the file or a job may replace it with a link."""

@@ -12,7 +12,7 @@ import acp
 import pytest
 from acp import schema
 
-from tests.support.ollama import Model, call, fail, hang, say, together
+from tests.support.ollama import MODEL, Model, call, fail, hang, say, together
 
 EDIT = call("str_replace", path="a.txt", old_str="one", new_str="two")
 PNG = base64.b64encode(b"\x89PNG\r\n\x1a\n" + bytes(20)).decode()
@@ -108,6 +108,53 @@ async def test_only_an_offered_yes_allows_and_modes_go_both_ways(editor, tmp_pat
         with pytest.raises(acp.RequestError, match="plan, ask, edit, auto"):
             await client.agent.set_session_mode(session_id=client.id, mode_id="fast")
     assert [name for name in "abcde" if (tmp_path / name).exists()] == ["c", "d"]
+
+
+async def test_the_model_and_the_mode_are_the_editors_pickers(editor, server):
+    async def pick(option, value):
+        answer = await client.agent.set_config_option(session_id=client.id, config_id=option, value=value)
+        return {option.id: option.current_value for option in answer.config_options}
+
+    async with editor(hang("Half"), flags=["--model", MODEL]) as client:
+        assert {option.value for option in client.opened.config_options[1].options} == {MODEL, "other:30b"}
+        with pytest.raises(acp.RequestError, match="absent"):
+            await pick("model", "absent")
+        assert await pick("mode", "plan") == {"mode": "plan", "model": MODEL}
+        turn = asyncio.create_task(client.send("the word is heron"))
+        await asyncio.to_thread(server.hanging.wait, 30)
+        assert await pick("model", "other:30b") == {"mode": "plan", "model": "other:30b"}
+        await client.agent.cancel(session_id=client.id)
+        await turn
+        await client.send("and now?")
+    assert [request["model"] for request in server.requests] == [MODEL, "other:30b"]
+    assert "heron" in str(server.requests[-1]) and client.all("current_mode_update")[-1].current_mode_id == "plan"
+
+
+async def test_an_editor_with_a_terminal_is_offered_set_up(editor, server, tmp_path):
+    capabilities = schema.ClientCapabilities(auth=schema.AuthCapabilities(terminal=True))
+    async with editor(start=False) as client:
+        assert not client.greeting.auth_methods
+        models, server.models = server.models, {}
+        greeting = await client.agent.initialize(
+            protocol_version=acp.PROTOCOL_VERSION, client_capabilities=capabilities
+        )
+        with pytest.raises(acp.RequestError) as refusal:
+            await client.start(tmp_path)
+    assert refusal.value.code == acp.RequestError.auth_required().code
+    server.models = models
+    env = os.environ | server.environment | greeting.auth_methods[0].env
+    done = subprocess.run(
+        [sys.executable, "-m", "coding_agent", "acp"], env=env, input="", capture_output=True, text=True
+    )
+    assert done.returncode == 0 and "Ready: " in done.stdout + done.stderr
+
+
+async def test_a_web_page_is_asked_about_by_its_whole_address(editor, server):
+    async with editor(call("read_file", path=f"{server.url}/page?q=1"), answers=["no"]) as client:
+        await client.send("go")
+    ((asked, _),) = client.requests
+    assert asked.kind == "fetch" and "/page?q=1" in asked.content[-1].content.text
+    assert not client.all("tool_call")[0].locations
 
 
 async def test_auto_mode_without_a_sandbox_asks_first(editor, tmp_path):

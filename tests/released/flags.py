@@ -8,7 +8,7 @@ from io import StringIO
 from unittest.mock import patch
 
 from coding_agent import cli
-from coding_agent.settings import load_settings
+from coding_agent.settings.loading import load_settings
 
 
 class Loaded(BaseException):

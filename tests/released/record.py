@@ -21,7 +21,7 @@ from unittest.mock import patch
 
 from coding_agent import cli, run_task
 from coding_agent.frontends.library import TaskResult
-from coding_agent.settings import load_settings
+from coding_agent.settings.loading import load_settings
 from coding_agent.storage.places import data_dir, project_dir
 from tests.released.flags import settings_from
 from tests.support.ollama import Model, ScriptedOllama, call, fail, say

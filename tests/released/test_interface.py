@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from coding_agent import run_task
-from coding_agent.settings import load_settings
+from coding_agent.settings.loading import load_settings
 from tests.released.flags import settings_from
 from tests.support.ollama import MODEL, ScriptedOllama
 from tests.support.server import Scripted

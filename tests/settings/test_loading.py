@@ -6,7 +6,7 @@ import pytest
 
 from coding_agent.core.errors import UsageError
 from coding_agent.core.settings import Settings
-from coding_agent.settings import load_settings
+from coding_agent.settings.loading import load_settings
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import pytest
 from coding_agent.tools import web
 from tests.support.agent import play
 from tests.support.approver import ScriptedApprover
-from tests.support.provider import ScriptedProvider, calls, results_in, together
+from tests.support.provider import ScriptedProvider, calls, results_in, text_of, together
 from tests.support.server import ScriptedServer
 
 HTML = {"Content-Type": "text/html"}
@@ -57,6 +57,12 @@ async def test_a_page_comes_as_markdown_and_as_untrusted(site, read, tool, key):
 async def test_nothing_is_sent_unasked_in_auto_mode(site, read):
     (result,) = await read(calls("read_file", path=f"{site.url}/a"))
     assert "needs approval" in result and not site.contacts
+
+
+@pytest.mark.parametrize("has_url", [True, False])
+async def test_only_a_task_with_an_address_hears_of_the_web(site, tmp_path, has_url):
+    await play(tmp_path, provider := ScriptedProvider(), f"Follow {site.url if has_url else 'the guide'}")
+    assert ("URL" in text_of(provider.requests[0])) == has_url and not site.contacts
 
 
 async def test_later_pages_cost_no_request_and_no_question(site, read):

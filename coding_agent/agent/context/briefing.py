@@ -45,7 +45,10 @@ class Briefing:
 
     async def code(self, task: Task) -> str:
         """What a traceback in the message points at, else what the task's words suggest."""
-        return await self.attacher.traced(task.prompt, self.tree) or await self.attacher.attachment(task.text)
+        code = await self.attacher.traced(task.prompt, self.tree) or await self.attacher.attachment(task.text)
+        if "https://" in task.text or "http://" in task.text:  # Only such a task pays for these words.
+            return f"{code}\n\nIf you need a web page, read_file takes its URL.".lstrip()
+        return code
 
     def instructions_for(self, names: Iterable[str]) -> Standing:
         """Those of the subfolders that hold these files, outermost first. A dependency's are not the user's."""

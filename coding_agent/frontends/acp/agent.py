@@ -15,15 +15,23 @@ from acp.core import DEFAULT_STDIO_BUFFER_LIMIT_BYTES
 
 from coding_agent.core.errors import UsageError
 from coding_agent.core.messages import Json
+from coding_agent.frontends.acp.command import SETUP_VARIABLE
 from coding_agent.frontends.acp.prompts import ContentBlock
-from coding_agent.frontends.acp.thread import EditorThread
+from coding_agent.frontends.acp.thread import EditorThread, NeedsSetup
 from coding_agent.frontends.failures import explain
 from coding_agent.frontends.text import one_line
-from coding_agent.settings import load_settings
+from coding_agent.settings.loading import load_settings
 from coding_agent.storage.conversations import list_conversations
 
-INVALID_PARAMS, INTERNAL_ERROR = -32602, -32603
+AUTH_REQUIRED, INVALID_PARAMS, INTERNAL_ERROR = -32000, -32602, -32603
 RESPONSE_SECONDS = 0.05
+
+SETUP = schema.TerminalAuthMethod(
+    id="setup",
+    name="Set up a model",
+    description="Finds or installs Ollama and a model. It asks before each download.",
+    env={SETUP_VARIABLE: "1"},
+)
 
 McpServer = schema.HttpMcpServer | schema.SseMcpServer | schema.AcpMcpServer | schema.McpServerStdio
 
@@ -55,11 +63,16 @@ class EditorAgent:
     def __init__(self, flags: Mapping[str, object], trust: bool) -> None:
         self._flags, self._trust = flags, trust
         self._threads: dict[str, EditorThread] = {}
+        self._offers_setup = False
 
     def on_connect(self, client: acp.Client) -> None:
         self._client = client
 
-    async def initialize(self, **_: Any) -> schema.InitializeResponse:
+    async def initialize(
+        self, client_capabilities: schema.ClientCapabilities | None = None, **_: Any
+    ) -> schema.InitializeResponse:
+        auth = client_capabilities.auth if client_capabilities else None
+        self._offers_setup = bool(auth and auth.terminal)
         capabilities = schema.AgentCapabilities(
             load_session=True,
             prompt_capabilities=schema.PromptCapabilities(image=True, embedded_context=True),
@@ -74,20 +87,20 @@ class EditorAgent:
             protocol_version=acp.PROTOCOL_VERSION,
             agent_capabilities=capabilities,
             agent_info=schema.Implementation(name="coding-agent", version=version("coding-agent")),
-            auth_methods=[],
+            auth_methods=[SETUP] if self._offers_setup else [],
         )
 
     async def new_session(self, **request: Any) -> schema.NewSessionResponse:
         thread = await self._open(None, **request)
         thread.outbox.start(thread.id, RESPONSE_SECONDS)  # A client drops updates for an id that it has yet to hear.
-        return schema.NewSessionResponse(session_id=thread.id, modes=thread.modes())
+        return schema.NewSessionResponse(session_id=thread.id, modes=thread.modes(), config_options=thread.options())
 
     async def load_session(self, session_id: str, **request: Any) -> schema.LoadSessionResponse:
         await self.close_session(session_id)
         thread = await self._open(session_id, **request)
         thread.outbox.start(thread.id)
         await thread.replay()
-        return schema.LoadSessionResponse(modes=thread.modes())
+        return schema.LoadSessionResponse(modes=thread.modes(), config_options=thread.options())
 
     async def list_sessions(self, cwd: str | None = None, **_: Any) -> schema.ListSessionsResponse:
         folder = Path(cwd) if cwd else Path.cwd()
@@ -109,6 +122,14 @@ class EditorAgent:
     async def set_session_mode(self, session_id: str, mode_id: str, **_: Any) -> None:
         with _explained():
             self._thread(session_id).set_mode(mode_id)
+
+    async def set_config_option(
+        self, session_id: str, config_id: str, value: str | bool, **_: Any
+    ) -> schema.SetSessionConfigOptionResponse:
+        with _explained():
+            thread = self._thread(session_id)
+            await thread.set_option(config_id, str(value))
+        return schema.SetSessionConfigOptionResponse(config_options=thread.options())
 
     async def cancel(self, session_id: str, **_: Any) -> None:
         if thread := self._threads.get(session_id):
@@ -138,7 +159,10 @@ class EditorAgent:
             overrides = {**self._flags, "project": cwd, "add_dir": folders, "mcp_servers": servers}
             warnings: list[str] = []
             settings = load_settings(overrides, Path(cwd), trust=self._trust, warn=warnings.append)
-            thread = await EditorThread.open(self._client, settings, resume, warnings)
+            try:
+                thread = await EditorThread.open(self._client, settings, resume, warnings)
+            except NeedsSetup as error:
+                raise acp.RequestError(AUTH_REQUIRED if self._offers_setup else INTERNAL_ERROR, str(error)) from error
         self._threads[thread.id] = thread
         return thread
 
@@ -162,6 +186,8 @@ def _explained() -> Iterator[None]:
     """An editor shows an error's message, so that is where the cause goes."""
     try:
         yield
+    except acp.RequestError:
+        raise
     except Exception as error:
         code = INVALID_PARAMS if isinstance(error, UsageError) else INTERNAL_ERROR
         raise acp.RequestError(code, explain(error)) from error

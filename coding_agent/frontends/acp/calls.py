@@ -14,7 +14,7 @@ from coding_agent.core.messages import ToolCall
 from coding_agent.frontends.record import describe_subject
 from coding_agent.frontends.text import well_formed
 
-Kind = Literal["read", "edit", "search", "execute", "think", "other"]
+Kind = Literal["read", "edit", "search", "execute", "think", "fetch", "other"]
 CallContent = (
     schema.ContentToolCallContent
     | schema.FileEditToolCallContent
@@ -32,14 +32,15 @@ _KINDS: dict[str, Kind] = {
     "str_replace": "edit",
     "apply_patch": "edit",
     "run_command": "execute",
+    "web_fetch": "fetch",
     "explore": "think",
 }
 
 
 def start_of(call: ToolCall, call_id: str, root: Path, parent: ToolCall | None) -> schema.ToolCallStart:
     title = (f"{parent.name}: " if parent else "") + f"{call.name} {describe_subject(call)}"
-    path, line = call.arguments.get("path"), call.arguments.get("start_line")
-    place = well_formed(os.path.normpath(root / path)) if isinstance(path, str) and path else None
+    path, line = str(call.arguments.get("path") or ""), call.arguments.get("start_line")
+    place = well_formed(os.path.normpath(root / path)) if _is_file(path) else None
     number = line if isinstance(line, int) and line > 0 else None
     return schema.ToolCallStart(
         tool_call_id=call_id,
@@ -48,6 +49,10 @@ def start_of(call: ToolCall, call_id: str, root: Path, parent: ToolCall | None) 
         status="in_progress",
         locations=[schema.ToolCallLocation(path=place, line=number)] if place else None,
     )
+
+
+def _is_file(path: str) -> bool:
+    return bool(path) and "://" not in path
 
 
 def text_content(text: str) -> CallContent:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -32,6 +32,13 @@ COMMANDS = {
 }
 
 
+ConfigOption = schema.SessionConfigOptionSelect | schema.SessionConfigOptionBoolean
+
+
+class NeedsSetup(AgentError):
+    """There is no server or no model yet, and set-up needs a terminal to ask in."""
+
+
 @dataclass
 class EditorThread:
     id: str
@@ -41,6 +48,8 @@ class EditorThread:
     approver: EditorApprover
     resources: AsyncExitStack
     _modes: Modes
+    _models: list[str] = field(default_factory=list)
+    _next_model: str = ""  # Chosen during a turn, for the one after it.
     _prompts: set[asyncio.Task[schema.PromptResponse]] = field(default_factory=set)
     _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
@@ -53,20 +62,52 @@ class EditorThread:
             writer.say(warning)
         async with AsyncExitStack() as stack:
             stack.callback(outbox.close)
-            settings = await stack.enter_async_context(ready_model(settings, PlainUI()))
+            try:
+                settings = await stack.enter_async_context(ready_model(settings, PlainUI()))
+            except UsageError:
+                raise
+            except AgentError as error:
+                raise NeedsSetup(str(error)) from error
             runner = await stack.enter_async_context(open_tasks(settings, [writer], approver, resume))
             modes = Modes(runner.session.workbench, approver.confirm)
             thread = cls(resume or runner.session.id, runner, outbox, writer, approver, stack.pop_all(), modes)
         writer.turn_edits = lambda: runner.session.workbench.checkpoints.edits
         approver.allow_edits = lambda: thread.set_mode("edit")
-        if runner.session.provider.model.remote:
-            writer.say(f"{runner.session.provider.model.name} is not local: your code leaves this machine.")
+        thread._tell_if_remote()
+        with suppress(AgentError):  # Not every server lists its models.
+            thread._models = await runner.session.provider.list_models()
         outbox.put(thread._commands())
         return thread
 
     def modes(self) -> schema.SessionModeState:
         modes = [schema.SessionMode(id=mode, name=mode.title(), description=why) for mode, why in MODE_MEANINGS.items()]
         return schema.SessionModeState(current_mode_id=self._mode, available_modes=modes)
+
+    def options(self) -> list[ConfigOption]:
+        """The editor's pickers. Editors that know these ignore `modes`."""
+        model = self._next_model or self.runner.session.provider.model.name
+        modes = [
+            schema.SessionConfigSelectOption(value=mode, name=mode.title(), description=why)
+            for mode, why in MODE_MEANINGS.items()
+        ]
+        names = dict.fromkeys([*self._models, model])
+        models = [schema.SessionConfigSelectOption(value=name, name=name) for name in names]
+        select = schema.SessionConfigOptionSelect
+        return [
+            select(id="mode", name="Mode", category="mode", current_value=self._mode, options=modes),
+            select(id="model", name="Model", category="model", current_value=model, options=models),
+        ]
+
+    async def set_option(self, option: str, value: str) -> None:
+        if option == "mode":
+            self.set_mode(value)
+        elif option == "model":
+            self._next_model = value
+            if not self._turn.locked():
+                async with self._turn:
+                    await self._switch_model()
+        else:
+            raise UsageError(f"There is no option {option!r}. The options are mode and model.")
 
     def set_mode(self, name: str) -> None:
         """Auto mode without a sandbox waits for a yes, which the next prompt asks for."""
@@ -76,6 +117,7 @@ class EditorThread:
             raise UsageError("There is no sandbox, so choose auto mode between turns.")
         self.runner.session.workbench.guard.mode = mode
         self.outbox.put(schema.CurrentModeUpdate(current_mode_id=mode))
+        self.outbox.put(schema.ConfigOptionUpdate(config_options=self.options()))
 
     async def replay(self) -> None:
         session = self.runner.session
@@ -118,6 +160,7 @@ class EditorThread:
         session = self.runner.session
         async with self._turn:
             self.writer.end_message()
+            await self._switch_model()
             match message_of(blocks, session.workbench.paths):
                 case "/undo" | "/redo" as command:
                     await restore(session, command == "/undo", self.writer.say, self.approver.confirm)
@@ -133,6 +176,21 @@ class EditorThread:
                     if report.stop_reason == "step_limit":
                         return schema.PromptResponse(stop_reason="max_turn_requests")
         return schema.PromptResponse(stop_reason="end_turn")
+
+    async def _switch_model(self) -> None:
+        name, self._next_model = self._next_model, ""
+        if name in ("", self.runner.session.provider.model.name):
+            return
+        try:
+            await self.runner.session.switch_model(name)
+        finally:
+            self.outbox.put(schema.ConfigOptionUpdate(config_options=self.options()))
+        self._tell_if_remote()
+
+    def _tell_if_remote(self) -> None:
+        model = self.runner.session.provider.model
+        if model.remote:
+            self.writer.say(f"{model.name} is not local: your code leaves this machine.")
 
     def _commands(self) -> schema.AvailableCommandsUpdate:
         offered = dict(COMMANDS)

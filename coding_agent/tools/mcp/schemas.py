@@ -36,19 +36,31 @@ def _plain(node: Any, root: Json, depth: int) -> Json:
     if "$ref" in node and depth < _DEEPEST_REFERENCE:
         plain = _plain(_target(node["$ref"], root), root, depth + 1)
     for key, value in node.items():
-        if key == "properties":
-            fields = value if isinstance(value, dict) else {}
-            plain[key] = {name: _plain(field, root, depth) for name, field in fields.items()}
-        elif key in _SEVERAL_SCHEMAS:
-            plain[key] = [_plain(option, root, depth) for option in value] if isinstance(value, list) else []
-        elif key == "required":
-            plain[key] = [str(name) for name in value] if isinstance(value, list) else []
-        elif key in _ONE_SCHEMA or (key == "additionalProperties" and isinstance(value, dict)):
-            plain[key] = _plain(value, root, depth)
-        elif key not in _DECORATION and value is not None:
-            plain[key] = value
-    options = [option for option in plain.get("anyOf", ()) if option.get("type") != "null"]
-    return options[0] | {key: plain[key] for key in plain if key != "anyOf"} if len(options) == 1 else plain
+        if key not in _DECORATION and value is not None:
+            plain[key] = _plain_value(key, value, root, depth)
+    return _without_null_option(plain)
+
+
+def _plain_value(key: str, value: Any, root: Json, depth: int) -> Any:
+    """A value of the wrong shape becomes an empty one, since a provider would refuse the whole request for it."""
+    if key == "properties":
+        fields = value if isinstance(value, dict) else {}
+        return {name: _plain(field, root, depth) for name, field in fields.items()}
+    items = value if isinstance(value, list) else []
+    if key in _SEVERAL_SCHEMAS:
+        return [_plain(option, root, depth) for option in items]
+    if key == "required":
+        return [str(name) for name in items]
+    if key in _ONE_SCHEMA or (key == "additionalProperties" and isinstance(value, dict)):
+        return _plain(value, root, depth)
+    return value
+
+
+def _without_null_option(schema: Json) -> Json:
+    options: list[Json] = [option for option in schema.get("anyOf", ()) if option.get("type") != "null"]
+    if len(options) != 1:
+        return schema
+    return options[0] | {key: value for key, value in schema.items() if key != "anyOf"}
 
 
 def _target(reference: Any, root: Json) -> Any:
