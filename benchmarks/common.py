@@ -3,6 +3,7 @@
 import inspect
 import os
 import random
+import socket
 import statistics
 import subprocess
 import tempfile
@@ -35,6 +36,11 @@ def synthetic_project(files: int) -> Iterator[Path]:
 
 def run(root: Path, *command: str) -> None:
     subprocess.run(command, cwd=root, check=True, stdin=subprocess.DEVNULL, capture_output=True)
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
 
 
 def commit_all(root: Path) -> None:
