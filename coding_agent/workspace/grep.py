@@ -1,21 +1,24 @@
-"""A stand-in for ripgrep, with the same output: `grep.py PATTERN MAX_COLUMNS FILE...`.
+"""A stand-in for ripgrep, with the same output. Its arguments are `PATTERN MAX_COLUMNS FILE...`.
 
 It runs as a process of its own, because nothing else can stop a pattern that backtracks for ever.
 """
 
-import codecs
+import io
 import os
 import re
 import sys
 from contextlib import suppress
 from pathlib import Path
 
+from coding_agent.workspace.encoding import encoding_of
+
 
 def search(pattern: re.Pattern[str], columns: int, name: str) -> None:
-    with Path(name).open("rb") as start:
-        encoding = "utf-16" if start.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
-    with Path(name).open(encoding=encoding, errors="replace", newline="\n") as file:
-        for number, line in enumerate(file, start=1):
+    with Path(name).open("rb") as file:
+        encoding, mark = encoding_of(file.read(4))
+        file.seek(len(mark))
+        lines = io.TextIOWrapper(file, encoding, errors="replace", newline="\n")
+        for number, line in enumerate(lines, start=1):
             if "\0" in line:
                 return
             line = line.rstrip("\r\n")
@@ -23,7 +26,7 @@ def search(pattern: re.Pattern[str], columns: int, name: str) -> None:
                 sys.stdout.buffer.write(os.fsencode(name) + f"\0{number}:{line[:columns]}\n".encode())
 
 
-if __name__ == "__main__":
+def main() -> None:
     expression, columns, *names = sys.argv[1:]
     for name in names:
         with suppress(OSError):

@@ -21,7 +21,8 @@ MAX_FILES = 100_000
 SEARCH_SECONDS = 20
 _HITS_SORTED = 2000  # Hits arrive in any order. Up to this many, a search always gives the same first ones.
 _FILES_PER_PROCESS = 1000
-_PYTHON_GREP = (sys.executable, "-I", "-S", "-W", "ignore", str(Path(__file__).with_name("grep.py")))
+_START_GREP = "import sys; sys.path.append(sys.argv.pop(1)); import coding_agent.workspace.grep as grep; grep.main()"
+_PYTHON_GREP = (sys.executable, "-I", "-S", "-W", "ignore", "-c", _START_GREP, str(Path(__file__).parents[2]))
 
 
 @dataclass(frozen=True, order=True)
