@@ -1,19 +1,27 @@
-"""The calls of one reply: reads share their room in the window, and edits are approved and written as one."""
+"""The calls of one reply: reads share their room, edits are written as one, and a call that fails stops the rest."""
 
+import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
 from coding_agent.agent.dispatch import Dispatcher
-from coding_agent.core.actions import Action, Edit
+from coding_agent.core.actions import Action, Command, Edit
 from coding_agent.core.budget import Budget
 from coding_agent.core.events import CallFinished, CallStarted
 from coding_agent.core.history import ToolResult
 from coding_agent.core.messages import ToolCall
 from coding_agent.core.ports import Prepared
+from coding_agent.tools.editor import NO_CHANGE
 from coding_agent.tools.files.pending import PendingEdits
 
 DOUBLED = ToolResult("Not run again: the same call is earlier in this reply.", summary="sent twice", read_only=True)
+NOT_WRITTEN = ToolResult(
+    "Not written: the edits of one reply land together, and another failed. Send this one again with it.",
+    "cancelled",
+    "another edit of the same reply failed",
+)
+_SETBACKS = {"failed": "failed", "refused": "was refused", "blocked": "needs approval"}
 
 
 @dataclass(frozen=True)
@@ -23,15 +31,19 @@ class Batches:
     pending: PendingEdits
     combine: Callable[[Edit], Prepared]
 
-    async def run(self, calls: Sequence[ToolCall], action: Action | None = None) -> AsyncIterator[ToolResult]:
-        """One result for each call, in order."""
-        if len(calls) == 1:
+    async def run(
+        self, calls: Sequence[ToolCall], action: Action | None = None, earlier: Sequence[ToolResult] = ()
+    ) -> AsyncIterator[ToolResult]:
+        """One result for each call, in order. `earlier` are those of the same reply's calls that have run already."""
+        _honour_cancel()
+        if action:
             yield await self.dispatcher.run(calls[0], action)
             return
-        doubled = self._doubled(calls)
-        results = self._run_distinct([call for index, call in enumerate(calls) if index not in doubled])
+        doubled, so_far = self._doubled(calls), list(earlier)
+        results = self._run_distinct([call for index, call in enumerate(calls) if index not in doubled], so_far)
         for index in range(len(calls)):
-            yield DOUBLED if index in doubled else await anext(results)
+            so_far.append(DOUBLED if index in doubled else await anext(results))
+            yield so_far[-1]
         await anext(results, None)
 
     def _doubled(self, calls: Sequence[ToolCall]) -> set[int]:
@@ -41,26 +53,58 @@ class Batches:
         for index, call in enumerate(calls):
             if self.dispatcher.effect(call) == "edits":
                 path = str(call.arguments.get("path"))
-                doubled |= {index} if last_edit.get(path) == said[index] else set()
+                if last_edit.get(path) == said[index]:
+                    doubled.add(index)
                 last_edit[path] = said[index]
             for length in range(1, min(index, len(said) - index) + 1):
                 if said[index] == said[index - length] and said[index - length : index] == said[index : index + length]:
                     doubled.update(range(index, index + length))
         return doubled
 
-    async def _run_distinct(self, calls: list[ToolCall]) -> AsyncIterator[ToolResult]:
+    async def _run_distinct(self, calls: list[ToolCall], so_far: Sequence[ToolResult]) -> AsyncIterator[ToolResult]:
+        """`so_far` grows with each result that is yielded."""
         room = self.budget.results
         sharing = sum(self.dispatcher.effect(call) != "edits" for call in calls)
-        for effect, adjacent in groupby(calls, self.dispatcher.effect):
-            group = list(adjacent)
-            if effect == "edits":
-                async for result in self._edit(group):
-                    yield result
-                continue
-            for part in [group] if effect == "reads" else [[call] for call in group]:
-                for result in await self._share(part, room * len(part) // sharing):
-                    room, sharing = room - self.budget.tokens(result.text), sharing - 1
-                    yield result
+        is_alone = len(calls) == 1
+        while calls:
+            _honour_cancel()
+            group = self._next_group(calls)
+            is_edit = self.dispatcher.effect(group[0]) == "edits"
+            if (setback := _setback(so_far)) and not await self._only_looks(group[0]):
+                results = self._announce(group, [_skipped(setback)] * len(group))
+            elif is_alone:
+                results = [await self.dispatcher.run(group[0])]
+            elif is_edit:
+                results = await self._edit(group)
+            else:
+                results = await self._share(group, room * len(group) // sharing)
+            if not is_edit:
+                room -= sum(self.budget.tokens(result.text) for result in results)
+                sharing -= len(results)
+            calls = calls[len(results) :]
+            for result in results:
+                yield result
+
+    def _next_group(self, calls: list[ToolCall]) -> list[ToolCall]:
+        """The reads or the edits at the start, or else the first call alone."""
+        effect, adjacent = next(groupby(calls, self.dispatcher.effect))
+        return list(adjacent) if effect in ("reads", "edits") else calls[:1]
+
+    async def _only_looks(self, call: ToolCall) -> bool:
+        effect = self.dispatcher.effect(call)
+        if effect != "runs":
+            return effect == "reads"
+        plan = await self.dispatcher.catching(call, self.dispatcher.plan(call))
+        if not isinstance(plan, Prepared) or not isinstance(plan.action, Command):  # It may be meant to stop a job.
+            return False
+        verdict = self.dispatcher.guard.judge(plan.action)
+        return verdict.decision == "allow" and verdict.read_only
+
+    def _announce(self, calls: list[ToolCall], results: list[ToolResult]) -> list[ToolResult]:
+        for call, result in zip(calls, results, strict=True):
+            self.dispatcher.emit(CallStarted(call))
+            self.dispatcher.emit(CallFinished(call, result))
+        return results
 
     async def _share(self, calls: list[ToolCall], room: int) -> list[ToolResult]:
         """Each gets an equal share of the room. Reads that needed more are made again with what the others left."""
@@ -76,25 +120,21 @@ class Batches:
             with self.budget.limited(max(had + spare // (len(cut) - done), room // len(calls))):
                 results[index] = await self.dispatcher.run_quietly(calls[index])
             spare -= self.budget.tokens(results[index].text) - had
-        for call, result in zip(calls, results, strict=True):
+        return self._announce(calls, results)
+
+    async def _edit(self, calls: list[ToolCall]) -> list[ToolResult]:
+        """The results of the first edits, as many as can be written as one."""
+        try:
+            plans = await self._plan_edits(calls)
+        finally:
+            combined = self.pending.take()
+        batch = calls[: len(plans)]
+        for call in batch:
             self.dispatcher.emit(CallStarted(call))
+        results = await self._write(batch, plans, combined)
+        for call, result in zip(batch, results, strict=True):
             self.dispatcher.emit(CallFinished(call, result))
         return results
-
-    async def _edit(self, calls: list[ToolCall]) -> AsyncIterator[ToolResult]:
-        while calls:
-            try:
-                plans = await self._plan_edits(calls)
-            finally:
-                combined = self.pending.take()
-            batch, calls = calls[: len(plans)], calls[len(plans) :]
-            for call in batch:
-                self.dispatcher.emit(CallStarted(call))
-            results = await self._write(batch, plans, combined)
-            for call, result in zip(batch, results, strict=True):
-                self.dispatcher.emit(CallFinished(call, result))
-            for result in results:
-                yield result
 
     async def _plan_edits(self, calls: list[ToolCall]) -> list[Prepared | ToolResult]:
         """Prepare each on top of those before it, up to one that needs those on the disk, as a rename does."""
@@ -113,8 +153,9 @@ class Batches:
         self, calls: list[ToolCall], plans: list[Prepared | ToolResult], combined: Edit
     ) -> list[ToolResult]:
         ready = [plan for plan in plans if isinstance(plan, Prepared)]
-        if not ready:
-            return [plan for plan in plans if isinstance(plan, ToolResult)]
+        misses = [plan for plan in plans if isinstance(plan, ToolResult)]
+        if not ready or _setback(misses):
+            return [plan if isinstance(plan, ToolResult) else NOT_WRITTEN for plan in plans]
 
         async def attempt() -> ToolResult:
             return await self.dispatcher.attempt(ready[0] if len(ready) == 1 else self.combine(combined), calls)
@@ -134,3 +175,25 @@ class Batches:
         if plan is not ready[-1]:
             return ToolResult(own, "refused" if declined == names else "ok")
         return replace(whole, text=f"{own} With the edits before it:\n{whole.text}")
+
+
+def _setback(results: Sequence[ToolResult]) -> str:
+    """What went wrong with one of these calls, if anything did. An edit that is in place already is no setback."""
+    for result in results:
+        if result.status in _SETBACKS and result.text != NO_CHANGE:
+            return _SETBACKS[result.status]
+        if result.objection:
+            return "was refused in part"
+    return ""
+
+
+def _skipped(setback: str) -> ToolResult:
+    reason = f"an earlier call of this reply {setback}"
+    return ToolResult(f"Not done, since {reason}. Send it again if it still makes sense.", "cancelled", reason)
+
+
+def _honour_cancel() -> None:
+    """A library may swallow a cancellation, as `asyncio.wait_for` can before Python 3.12. No call starts after one."""
+    task = asyncio.current_task()
+    if task and task.cancelling():
+        raise asyncio.CancelledError

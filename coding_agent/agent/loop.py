@@ -66,7 +66,7 @@ class Agent:
         try:
             while waiting := step.calls[len(results) :]:
                 allowed = len(waiting) if step.hidden else await self.account.spend(len(waiting))
-                async for result in self.batches.run(waiting[:allowed], action):
+                async for result in self.batches.run(waiting[:allowed], action, results):
                     results.append(result)
         finally:
             # However the step ends, each call has a result, so the history stays valid.

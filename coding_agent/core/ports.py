@@ -76,7 +76,9 @@ class TextSource(Protocol):
 
 
 class CallRunner(Protocol):
-    def run(self, calls: Sequence[ToolCall], action: Action | None = None) -> AsyncIterator[ToolResult]:
+    def run(
+        self, calls: Sequence[ToolCall], action: Action | None = None, earlier: Sequence[ToolResult] = ()
+    ) -> AsyncIterator[ToolResult]:
         """One result for each call, in order. `action` is what a single call stands for, if that is known."""
 
 

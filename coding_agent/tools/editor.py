@@ -22,6 +22,8 @@ from coding_agent.workspace.writes import apply_changes
 
 Reviewer = Callable[[FileChange], Awaitable[str]]  # Says what a change broke, or nothing.
 
+NO_CHANGE = "That changes nothing: the file already has this text."
+
 _FILES_NAMED = 12
 _SHRINK_LINES = 40
 MAX_FORMATTER_BYTES = 1500  # Of what the model is told about one file's formatting.
@@ -73,7 +75,7 @@ class Editor:
         """For edits that were each prepared before, and are now approved and written as one."""
         changes = _effective(edit.changes)
         if not changes:
-            raise ToolError("That changes nothing: the file already has this text.")
+            raise ToolError(NO_CHANGE)
         prepared = self._prepared(changes, written_out, _Formatting())
         return replace(prepared, finalize=partial(self._formatted, prepared, changes, written_out))
 

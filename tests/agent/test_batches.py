@@ -1,4 +1,8 @@
+import asyncio
 import re
+from contextlib import suppress
+from types import SimpleNamespace
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -10,6 +14,10 @@ from tests.support.provider import ScriptedProvider, calls, results_in, together
 
 def edit(old, new, path="a.txt"):
     return calls("str_replace", path=path, old_str=old, new_str=new)
+
+
+def shell(cmd):
+    return calls("run_command", cmd=cmd)
 
 
 @pytest.fixture
@@ -40,9 +48,51 @@ async def test_a_no_writes_none_of_them(results_of, tmp_path):
     assert (tmp_path / "a.txt").read_text() == "one\ntwo\n" and not (tmp_path / "b.txt").exists()
 
 
-async def test_an_edit_that_misses_fails_alone(results_of, tmp_path):
+async def test_an_edit_that_misses_holds_back_the_others(results_of, tmp_path):
     results = await results_of(edit("one", "1"), edit("seven", "7"), edit("two", "2"))
-    assert "not in a.txt" in results[1] and (tmp_path / "a.txt").read_text() == "1\n2\n"
+    assert "not in a.txt" in results[1] and results[0] == results[2] and "another failed" in results[0]
+    assert (tmp_path / "a.txt").read_text() == "one\ntwo\n"
+
+
+async def test_an_edit_that_is_in_place_already_holds_back_nothing(results_of, tmp_path):
+    await results_of(edit("one", "one"), edit("two", "2"), shell("touch ran"))
+    assert (tmp_path / "a.txt").read_text() == "one\n2\n" and (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("first", "options", "why"),
+    [
+        (shell("cp gone.txt b.txt"), {}, "failed"),
+        (edit("seven", "7"), {}, "failed"),
+        (calls("read_file", path=".ssh/id_rsa"), {}, "was refused"),
+        (shell("cp a.txt b.txt"), {"mode": "edit", "allow": ("rm",)}, "needs approval"),
+        (shell("cp a.txt b.txt"), {"mode": "edit", "approver": ScriptedApprover("no")}, "was refused"),
+        (shell("false"), {"max_steps": 1, "approver": SimpleNamespace(confirm=AsyncMock(return_value=True))}, "failed"),
+    ],
+)
+async def test_after_a_setback_the_reply_only_looks(results_of, tmp_path, first, options, why):
+    _, *skipped, shown = await results_of(first, shell("rm a.txt"), edit("one", "1"), shell("cat a.txt"), **options)
+    assert all(f"an earlier call of this reply {why}" in result for result in skipped)
+    assert shown.startswith("one\ntwo\n")
+
+
+async def test_refusing_one_file_of_several_stops_the_reply(results_of, tmp_path):
+    user = ScriptedApprover(Approval("once", declined=(tmp_path / "b.txt",)))
+    results = await results_of(*EDITS, shell("rm a.txt"), mode="ask", allow=("rm",), approver=user)
+    assert "was refused" in results[-1] and (tmp_path / "a.txt").exists()
+
+
+async def test_no_call_starts_after_a_cancel_that_was_swallowed(tmp_path):
+    class Deaf(ScriptedProvider):
+        async def stream(self, request):
+            asyncio.current_task().cancel()
+            with suppress(asyncio.CancelledError):
+                await asyncio.sleep(0)
+            yield shell("touch ran")
+
+    with pytest.raises(asyncio.CancelledError):
+        await asyncio.create_task(play(tmp_path, Deaf()))
+    assert not (tmp_path / "ran").exists()
 
 
 async def test_a_rename_waits_for_the_edits_before_it(results_of, tmp_path):

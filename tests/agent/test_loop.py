@@ -20,7 +20,7 @@ class Tools:
     def __init__(self, go_on):
         self.go_on, self.hanging = list(go_on), asyncio.Event()
 
-    async def run(self, calls, action):
+    async def run(self, calls, action, earlier):
         for call in calls:
             if call.name == "hang":
                 self.hanging.set()
