@@ -119,15 +119,20 @@ class Effects:
         """The sandbox hides the project's secret files, but not their copies in git."""
         if call.program in PRINTERS:
             return ""
-        for folder in (folder or self._root for folder in call.folders):
-            texts = [text for word in call.words[1:] for text in self._operands.expand([word], folder) or [word.text]]
-            git = Git.of(texts) if call.program == "git" else None
-            read = git.reading() if git else reading(call.program, texts)
-            names = read.paths if read else git.paths if git else _existing(texts, folder)
-            if secret := self._operands.secret(names, folder, masked=sandboxed and not git):
-                return secret
-            if read and read.descends and not sandboxed and (secret := self._operands.secret_below(names, folder)):
-                return secret
+        secrets = (self._exposed_from(folder or self._root, call, sandboxed) for folder in call.folders)
+        return next(filter(None, secrets), "")
+
+    def _exposed_from(self, folder: Path, call: Invocation, sandboxed: bool) -> str:
+        texts = [text for word in call.words[1:] for text in self._operands.expand([word], folder) or [word.text]]
+        is_git = call.program == "git"
+        read = Git.of(texts).reading() if is_git else reading(call.program, texts)
+        if read is None:
+            names = Git.of(texts).paths if is_git else _existing(texts, folder)
+            return self._operands.secret(names, folder, masked=sandboxed and not is_git)
+        if secret := self._operands.secret(read.paths, folder, masked=sandboxed and not is_git):
+            return secret
+        if read.descends and not sandboxed:
+            return self._operands.secret_below(read.paths, folder)
         return ""
 
     def _redirect(self, redirect: Redirect, sandboxed: bool) -> Effect | None:

@@ -13,7 +13,7 @@ from coding_agent.guard.shell.words import Word
 
 STREAMS = ("/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr")
 
-_MOST_MATCHES = 5000
+_MAX_MATCHES = 5000
 
 
 class Operands:
@@ -66,5 +66,5 @@ class Operands:
         climbs = any(p.startswith(".") and p != ".." and fnmatch.fnmatch("..", p) for p in word.pattern.split("/"))
         if climbs or "\0" in word.text or not self.are_inside([word.text], folder):
             return None
-        matches = sorted(islice(glob.iglob(word.pattern, root_dir=folder), _MOST_MATCHES))  # noqa: PTH207
-        return matches if len(matches) < _MOST_MATCHES else None
+        matches = sorted(islice(glob.iglob(word.pattern, root_dir=folder), _MAX_MATCHES))  # noqa: PTH207
+        return matches if len(matches) < _MAX_MATCHES else None

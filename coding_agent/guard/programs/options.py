@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-_LONGEST_CLUSTER = 12
+_MAX_CLUSTER = 12
 
 
 @dataclass
@@ -47,6 +47,6 @@ def _options(word: str) -> list[tuple[str, str | None]]:
         name, equals, value = word.partition("=")
         return [(name, value if equals else None)]
     return [
-        (f"-{letter}", word[end:] or None if end < _LONGEST_CLUSTER else None)
+        (f"-{letter}", word[end:] or None if end < _MAX_CLUSTER else None)
         for end, letter in enumerate(word[1:], start=2)
     ]

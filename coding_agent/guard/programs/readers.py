@@ -73,16 +73,22 @@ def reading(program: str, words: Sequence[str]) -> Reads | None:
         return _tabled(program, words)
     if program in _SPECIAL:
         return _SPECIAL[program](words)
-    is_harmless = (
-        (program == "command" and words[:1] in (["-v"], ["-V"]))
-        or (program == "printf" and not "".join(words).startswith("-") and not re.search(r"%[^a-z]*n", "".join(words)))
-        or (program == "date" and all(word.startswith("+") or word == "-u" for word in words))
-        or (program == "set" and all(re.fullmatch(r"-[euxo]+|pipefail", word) for word in words))
-        or (program in ("env", "wait") and not words)
-        or (program in ("hostname", "uptime", "arch") and not words)
-        or _VERSION.fullmatch(" ".join([program, *words]))
-    )
-    return Reads() if is_harmless else None
+    return Reads() if _touches_no_file(program, words) else None
+
+
+def _touches_no_file(program: str, words: Sequence[str]) -> bool:
+    match program:
+        case "command":
+            return words[:1] in (["-v"], ["-V"])
+        case "printf":  # Both `-v` and `%n` set a variable.
+            return not re.search(r"^-|%[^a-z]*n", "".join(words))
+        case "date":
+            return all(word.startswith("+") or word == "-u" for word in words)
+        case "set":
+            return all(re.fullmatch(r"-[euxo]+|pipefail", word) for word in words)
+        case "env" | "wait" | "hostname" | "uptime" | "arch":
+            return not words
+    return _VERSION.fullmatch(" ".join([program, *words])) is not None
 
 
 def is_inquiry(words: Sequence[str]) -> bool:

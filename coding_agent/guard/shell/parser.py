@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _UNKNOWN: Folders = frozenset({None})
-_MOST_FOLDERS = 8
+_MAX_FOLDERS = 8
 _REPEATED = ("for_statement", "c_style_for_statement", "while_statement", "function_definition")
 _INTRICATE = ("arithmetic_expansion", "c_style_for_statement", "function_definition", "subscript", "unset_command")
 _PLAIN_EXPANSION = re.compile(r"\$\{#?\w+((:?-|##?|%%?)[\w./* -]*)?\}")
@@ -181,7 +181,7 @@ def _moved(words: tuple[Word, ...], here: Folders) -> _Flow:
     names = [word.text for word in words]
     if names[0] == "cd" and len(words) == 2 and words[1] == Word(names[1]) and not names[1].startswith("-"):
         there = frozenset(place for folder in here for place in _destinations(folder, names[1]))
-        there = there if len(there) <= _MOST_FOLDERS else _UNKNOWN
+        there = there if len(there) <= _MAX_FOLDERS else _UNKNOWN
         return _Flow(
             there, there if all(place and os.access(f"{place}/.", os.X_OK) for place in there) else there | here
         )

@@ -173,6 +173,8 @@ class Sandbox:
         backend, root = self._backend, self._paths.root
         if not isinstance(backend, Bubblewrap) or not backend.overlays or backend.scratch.is_relative_to(root):
             return False
+        if (root.stat().st_uid, root.stat().st_gid) != (os.geteuid(), os.getegid()):
+            return False  # The sandbox knows no other owner, so an overlay could not take writes to these files.
         try:
             copy = make_overlay(root, backend.scratch, [FileChange.whole(root / ".deleted", b"", None)])
         except OSError:
@@ -183,7 +185,8 @@ class Sandbox:
 
     @cached_property
     def _mirror(self) -> Mirror:
-        return Mirror(self._paths.root, self._scratch_folder(), mounted=isinstance(self._backend, Bubblewrap))
+        mounted = isinstance(self._backend, Bubblewrap)
+        return Mirror(self._paths.root, self._scratch_folder(), mounted, confined=self._backend is not None)
 
     def _failure(self, backend: Backend, layout: Layout, script: str) -> str:
         """Why a script does not run with this layout, or nothing."""

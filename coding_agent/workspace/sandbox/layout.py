@@ -54,12 +54,15 @@ def surroundings(paths: PathPolicy) -> Layout:
     hidden = existing([*data_folders, *homes])
     repository = _enclosing_repository(paths.root, homes)
     visible = existing([repository, *_git_folders(repository), *toolchains.readable(paths, homes, hidden)])
+    # Tools keep caches in the node_modules that a workspace's packages share.
+    shared = existing(folder / "node_modules" for folder in paths.root.parents if folder.is_relative_to(repository))
+    packages = [*toolchains.packages(homes), *(folder for folder in shared if not folder.is_symlink())]
     return Layout(
         homes=homes,
         hidden=hidden,
         open=existing(paths.folders),
         visible=[path for path in visible if not paths.contains(path) and path not in hidden],
-        packages=[path for path in toolchains.packages(homes) if not paths.contains(path)],
+        packages=[path for path in packages if not paths.contains(path)],
         caches=[path for path in toolchains.caches(homes) if not paths.contains(path)],
         protected=[],
         secrets=existing([*paths.private, *map(Path, _SYSTEM_SECRETS), *places(homes, HOME_SECRETS), *logins()]),

@@ -20,7 +20,7 @@ from coding_agent.workspace.sandbox.trial import ProjectCopy, UnusableCopy, writ
 MAX_FILES = 50_000
 MAX_BYTES = 500_000_000
 _MAX_MOUNTS = 200
-_MAX_TEXT_BYTES = 1_000_000  # A larger file is not searched for the project's path.
+_MAX_TEXT_BYTES = 20_000_000  # A larger file is not searched for the project's path.
 
 _PACKAGE_FOLDERS = ("node_modules", "site-packages")
 _PACKAGE_CACHES = (".cache", ".tmp", ".vite", ".vite-temp", ".vitest")
@@ -59,11 +59,11 @@ _Plan = dict[str, _Item]  # What the copy is to hold, by path in the project. A 
 
 
 class Mirror:
-    def __init__(self, root: Path, scratch: Path, mounted: bool) -> None:
+    def __init__(self, root: Path, scratch: Path, mounted: bool, confined: bool) -> None:
         self._root = root
         self._scratch = scratch
         self._folder = scratch / "copy" / root.name
-        self.relocation = None if mounted else Relocation(root, self._folder)
+        self.relocation = None if mounted else Relocation(root, self._folder, confined)
         self._made: dict[str, tuple[_Item, tuple[int, ...]]] = {}  # With the stamp that each then had.
         self._lock = threading.Lock()  # A cancelled trial's thread may still be copying.
 
@@ -196,12 +196,15 @@ class _Planner:
 
     def _package_items(self, folder: Path) -> Iterator[tuple[str, _Item]]:
         """A folder of its own with a link to each package, so that tools can keep their caches there."""
-        source = folder
-        if not self.relocation:
-            source = folder / _PACKAGE_MOUNT
-            yield str(source.parent), _Folder()
-            yield str(source), _Mount(folder)
-        yield from self._package_links(folder, source)
+        if self.relocation:
+            packages = (*folder.glob("[!.@]*"), *folder.glob("@*/*"))
+            self.relocation.check_packages(folder, [package for package in packages if package.is_symlink()])
+            yield from self._package_links(folder, folder)
+        else:
+            mount = folder / _PACKAGE_MOUNT
+            yield str(mount.parent), _Folder()
+            yield str(mount), _Mount(folder)
+            yield from self._package_links(folder, mount)
 
     def _package_links(self, folder: Path, source: Path) -> Iterator[tuple[str, _Item]]:
         for entry in entries(str(folder)):

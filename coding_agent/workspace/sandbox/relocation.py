@@ -1,8 +1,9 @@
 """Keeping a copy at another path from leading back to the project, whose code is not the one under test."""
 
+import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -23,7 +24,8 @@ _EDITABLE_FILES = ("*.pth", "*.egg-link", "_*editable*.py")
 class Relocation:
     """Puts the copy's path in place of the project's."""
 
-    def __init__(self, root: Path, folder: Path) -> None:
+    def __init__(self, root: Path, folder: Path, confined: bool) -> None:
+        self._confined = confined  # Whether a sandbox stops writes outside the copy.
         self._root = root
         self._folder = folder
         self._mention = re.compile(rb"(?<![\w.~@*)}-])%s(?![\w.-])" % re.escape(os.fsencode(root)))
@@ -50,7 +52,22 @@ class Relocation:
             return self._path(resolved)
         if link.name == "node_modules":
             raise UnusableCopy("node_modules is a link out of the project")
+        if not self._confined and os.access(resolved, os.W_OK) and not _is_installed(link):
+            raise UnusableCopy(f"a write to {link} would be real, since it is a link out of the project")
         return target
+
+    def check_packages(self, folder: Path, links: Sequence[Path]) -> None:
+        """Raise if a package in this node_modules needs one of the project's own, as it would get the real one."""
+        own = {str(link.relative_to(folder)) for link in links if self._is_own_package(link)}
+        if not own:
+            return
+        for manifest in (*folder.glob("[!.@]*/package.json"), *folder.glob("@*/*/package.json")):
+            if manifest.parent not in links and (needed := own & _dependencies(manifest)):
+                raise UnusableCopy(f"{manifest.parent} would load the real {min(needed)}")
+
+    def _is_own_package(self, link: Path) -> bool:
+        target = Path(os.path.realpath(link))
+        return target.is_relative_to(self._root) and "node_modules" not in target.relative_to(self._root).parts
 
     def _text(self, text: str) -> str:
         return os.fsdecode(self.content(os.fsencode(text)))
@@ -83,6 +100,20 @@ class Relocation:
         for site in sites:
             for pattern in _EDITABLE_FILES:
                 yield from site.glob(pattern)
+
+
+def _is_installed(link: Path) -> bool:
+    """Whether it is a virtual environment, or a part of one or of node_modules."""
+    return "node_modules" in link.parts or any(
+        os.access(path / "pyvenv.cfg", os.F_OK) for path in (link, *link.parents)
+    )
+
+
+def _dependencies(manifest: Path) -> set[str]:
+    with suppress(OSError, ValueError, AttributeError, TypeError):
+        package = json.loads(manifest.read_bytes())
+        return {*package.get("dependencies", ()), *package.get("peerDependencies", ())}
+    return set()
 
 
 def _prefixes(search_path: str) -> Iterator[Path]:

@@ -17,6 +17,7 @@ from coding_agent.workspace.sandbox.scratch import remove_tree
 # An overlay cannot rename a folder of the project, nor write to a file of another owner.
 _OVERLAY_ERROR = re.compile(r"cross-device link|\bEXDEV\b|Value too large for defined data type|\bEOVERFLOW\b")
 _READ_ONLY_ERROR = re.compile(r"read-?only (file system|database)|\bEROFS\b|Operation not permitted|\bEPERM\b", re.I)
+_MISSING_NEIGHBOUR = re.compile(r"\.\./\S*: No such file|No such file or directory: .\.\./")
 
 
 class UnusableCopy(ToolError):
@@ -45,11 +46,17 @@ class ProjectCopy:
         """Raise if a command seems to have failed because it ran on this copy."""
         if output.startswith(("bwrap: ", "sandbox-exec: ")):
             raise UnusableCopy(output.splitlines()[0])
-        if self.kind == "relocated" and any(str(path) in output for path in self.changed):
-            raise UnusableCopy("the command went back to the real files")
+        if self.kind == "relocated" and self._was_left(output):
+            raise UnusableCopy("the command needs files outside the copy")
         symptom = _OVERLAY_ERROR if self.kind == "overlay" else _READ_ONLY_ERROR
         if found := symptom.search(output):
             raise UnusableCopy(f"the command could not write there ({found[0]})")
+
+    def _was_left(self, output: str) -> bool:
+        """Whether the output names the real version of a changed file, or a neighbour that only the project has."""
+        neighbour = rf"{re.escape(str(self.folder.parent))}/(?!{re.escape(self.folder.name)}(?![\w.-]))"
+        is_real = any(str(path) in output.replace(str(self.folder), "") for path in self.changed)
+        return is_real or bool(re.search(neighbour, output) or _MISSING_NEIGHBOUR.search(output))
 
     def release(self) -> None:
         """The other kinds are kept, so that the next trial copies only what has changed."""

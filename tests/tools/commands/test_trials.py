@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import venv
+from contextlib import suppress
 
 import pytest
 
@@ -187,6 +188,46 @@ async def test_a_copy_at_another_path_is_refused_where_the_path_matters(tmp_path
         shell.put(name, "")
         with pytest.raises(UnusableCopy):
             await trial(shell, text)
+
+
+async def test_a_link_out_of_the_project_harms_nothing(shell, tmp_path):
+    rows = shell.put(tmp_path / "data/rows", "rows")
+    (shell.root / "data").symlink_to(rows.parent)
+    with suppress(UnusableCopy):
+        await trial(shell, "echo lost > data/rows")
+    assert rows.read_text() == "rows"
+
+
+async def test_a_neighbour_that_a_copy_at_another_path_lacks_is_not_blamed_on_the_change(tmp_path):
+    async with open_shell(tmp_path / "shop", "off") as shell:
+        shell.put("../shared/rates", "1")
+        shell.put("check.sh", "cat ../shared/rates")
+        with pytest.raises(UnusableCopy, match="outside the copy"):
+            await trial(shell, "sh check.sh")
+
+
+@needs_node
+async def test_an_installed_plugin_never_loads_the_old_version_of_a_workspace_package(shell):
+    shell.put("packages/sum/index.js", "module.exports = 1\n")
+    shell.put("node_modules/plugin/index.js", "module.exports = require('sum')\n")
+    shell.put("node_modules/plugin/package.json", '{"peerDependencies": {"sum": "*"}}')
+    (shell.root / "node_modules/sum").symlink_to("../packages/sum")
+    changed = change(shell, "packages/sum/index.js", "module.exports = 2\n")
+    if shell.sandbox.relocation:
+        with pytest.raises(UnusableCopy, match="would load the real sum"):
+            await trial(shell, "node -p \"require('plugin')\"", changed)
+    else:
+        assert await output(shell, "node -p \"require('plugin')\"", changed) == "2"
+
+
+async def test_a_package_of_a_workspace_can_cache_in_the_shared_node_modules(tmp_path):
+    async with open_shell(tmp_path / "repository/packages/shop") as shell:
+        if kind_of_copy(shell) != "overlay":
+            pytest.skip("It takes overlays.")
+        for name in (".git/HEAD", "node_modules/vite/index.js"):
+            shell.put(f"../../{name}", "")
+        await output(shell, "mkdir ../../node_modules/.vite-temp")
+    assert not (tmp_path / "repository/node_modules/.vite-temp").exists()
 
 
 async def test_a_change_outside_the_project_is_refused(shell):
