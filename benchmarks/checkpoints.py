@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.common import commit_all, compare, print_ratio, run, seconds, synthetic_project
-from coding_agent.core.actions import FileChange
+from coding_agent.core.actions import Edit, FileChange
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.workspace.checkpoints import Checkpoints
 
@@ -18,7 +18,7 @@ async def record(checkpoints: Checkpoints, file: Path, as_edit: bool) -> None:
     """Add a line to a file, as an edit would or as a command would."""
     before = file.read_bytes()
     after = before + b"# One more line.\n"
-    async with checkpoints.recording([FileChange.whole(file, before, after)] if as_edit else None):
+    async with checkpoints.recording(Edit((FileChange.whole(file, before, after),)) if as_edit else None):
         file.write_bytes(after)
 
 

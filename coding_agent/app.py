@@ -35,6 +35,7 @@ from coding_agent.providers.ollama.embeddings import find_embedder
 from coding_agent.session import Conversation, Session
 from coding_agent.storage.approvals import Approvals
 from coding_agent.storage.conversations import ConversationLog
+from coding_agent.storage.places import note_project
 from coding_agent.tools.attachment import Attacher
 from coding_agent.tools.commands.runner import CommandRunner
 from coding_agent.tools.editor import Editor
@@ -66,6 +67,8 @@ async def open_workbench(settings: Settings, embedder: Embedder | None = None) -
         sandbox = Sandbox(paths, settings.sandbox)
         stack.callback(sandbox.close)
         approvals = Approvals(settings.project, settings.allow)
+        stack.callback(note_project, settings.project)
+        jobs = Jobs()
         bench = Workbench(
             paths,
             tree,
@@ -73,8 +76,8 @@ async def open_workbench(settings: Settings, embedder: Embedder | None = None) -
             sandbox,
             approvals,
             Guard(paths, settings.mode, approvals.rules, sandbox.state),
-            Jobs(),
-            Checkpoints(paths),
+            jobs,
+            Checkpoints(paths, lambda: any(job.running for job in jobs.list())),
             Index(tree, paths, embedder),
             LanguageServers(paths, sandbox, settings.trusted),
             McpServers(settings.mcp_servers, settings.project, budget, sandbox.secret_files),

@@ -1,6 +1,5 @@
 """One call's trip: prepared by its tool, judged by the guard, approved by the user, and run under a checkpoint."""
 
-import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
@@ -20,7 +19,6 @@ from coding_agent.guard.nearby import nearby_place
 from coding_agent.guard.paths import OutsideProject, Refusal
 from coding_agent.guard.policy import Guard
 from coding_agent.workspace.checkpoints import Checkpoints
-from coding_agent.workspace.step_diff import step_diff
 
 T = TypeVar("T")
 
@@ -122,6 +120,7 @@ class Dispatcher:
         if prepared.finalize and verdict.decision != "deny":
             prepared = await prepared.finalize()
             verdict = self.guard.judge(prepared.action)
+        verdict = self.checkpoints.ask_before_loss(prepared.action, verdict)
         verdict = await self.hooks.before(calls, prepared.action, verdict)
         result = await self._act_on(prepared, verdict)
         if result.status in ("refused", "blocked") or _is_check(prepared.action):
@@ -149,22 +148,12 @@ class Dispatcher:
         if verdict.read_only:
             outcome, changed, diff = await prepared.run(verdict), list[Path](), ""
         else:
-            outcome, changed, diff = await self._run_recorded(prepared, verdict)
+            async with self.checkpoints.recording(prepared.action) as recorded:
+                outcome = await prepared.run(verdict)
+            changed, diff = recorded.paths, recorded.diff
         result = await self._offer(outcome) if isinstance(outcome, Retry) else outcome
         paths = tuple(dict.fromkeys([*map(self.guard.paths.display, changed), *result.changed]))
         return replace(result, changed=paths, diff=diff + result.diff, read_only=verdict.read_only)
-
-    async def _run_recorded(self, prepared: Prepared, verdict: Verdict) -> tuple[ToolResult | Retry, list[Path], str]:
-        """Run under a checkpoint. Also return the files that changed and, unless an edit has its own, their diff."""
-        action = prepared.action
-        edits = action.changes if isinstance(action, Edit) else None
-        earlier = [] if edits else await self.checkpoints.changes()
-        async with self.checkpoints.recording(edits, _is_check(action)) as changed:
-            outcome = await prepared.run(verdict)
-        if edits or not changed:
-            return outcome, changed, ""
-        now = await self.checkpoints.changes()
-        return outcome, changed, await asyncio.to_thread(step_diff, earlier, now, self.guard.paths.display)
 
     async def _carry_out_part(self, edit: Edit, verdict: Verdict, approval: Approval) -> ToolResult:
         rest = without_files(edit, approval.declined)

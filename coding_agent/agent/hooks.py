@@ -80,8 +80,9 @@ class Hooks:
         if result.read_only:
             objections = await self._run_all("PostToolUse", runs)
         else:  # Such a hook often rewrites the file, and undo must still know it for the agent's.
-            async with self._checkpoints.recording(None) as changed:
+            async with self._checkpoints.recording(None, named=result.changed) as recorded:
                 objections = await self._run_all("PostToolUse", runs)
+            changed = recorded.paths
         names = [self._guard.paths.display(path) for path in changed]
         lines = [result.text]
         lines += [f"A hook of the user's then changed {name}." for name in names if name in result.changed]

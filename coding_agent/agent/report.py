@@ -2,7 +2,7 @@
 
 from coding_agent.agent.loop import Agent
 from coding_agent.core.errors import AgentError
-from coding_agent.core.history import Ending, Step, TurnReport
+from coding_agent.core.history import Ending, FileReport, Step, TurnReport
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.workspace.checkpoints import Checkpoints
 
@@ -12,14 +12,15 @@ async def report_turn(ending: Ending, agent: Agent, checkpoints: Checkpoints, pa
     # A check that nobody could approve is reported as not run. It does not leave the task unfinished.
     blocked = any(result.status == "blocked" for step in agent.steps if not step.hidden for result in step.results)
     try:  # The checkpoints also know what an interrupted call changed, and what was changed back.
-        changed = {paths.display(change.path) for change in await checkpoints.changes()}
+        files = await checkpoints.end_turn()
     except AgentError:
-        changed = {name for result in results for name in result.changed}
+        files = FileReport(changed=tuple(sorted({name for result in results for name in result.changed})))
     return TurnReport(
         ending.answer,
         "blocked" if blocked and ending.stop_reason == "answered" else ending.stop_reason,
         checkpoints=checkpoints.turn,
-        files_changed=tuple(sorted(changed)),
+        files_changed=files.changed,
+        files=files,
         commands=tuple(result.ran for result in results if result.ran),
         check=ending.check,
         usage=agent.account.usage,

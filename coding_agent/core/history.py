@@ -116,6 +116,18 @@ class Ending:
 
 
 @dataclass(frozen=True)
+class FileReport:
+    """What happened to files in a turn, by name."""
+
+    changed: tuple[str, ...] = ()
+    ignored: tuple[str, ...] = ()  # Ignored files that changed although no call named them.
+    during_jobs: tuple[str, ...] = ()  # Those of `changed` that a background job, or the user, changed between calls.
+    between_turns: tuple[str, ...] = ()  # What a job, or the user, changed since the turn before.
+    earlier_versions: tuple[str, ...] = ()  # Where to find those as they were.
+    unwatched: tuple[str, ...] = ()  # Folders in which the turn's commands may have changed files unseen.
+
+
+@dataclass(frozen=True)
 class TurnReport:
     """Our own record of a turn, whatever the model claims."""
 
@@ -128,4 +140,5 @@ class TurnReport:
     session: str = ""
     error: str = ""
     checkpoints: tuple[int, ...] = ()  # The numbers under which its changes are kept for undo.
+    files: FileReport = field(default_factory=FileReport)
     confidence: Confidence | None = None  # None if no file changed.

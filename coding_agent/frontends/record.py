@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from coding_agent.core import events
 from coding_agent.core.actions import Command, Edit, Question
-from coding_agent.core.history import CheckReport, ToolResult, TurnReport
+from coding_agent.core.history import CheckReport, FileReport, ToolResult, TurnReport
 from coding_agent.core.messages import ToolCall
 from coding_agent.core.settings import Mode
 from coding_agent.frontends.text import count, one_line
@@ -94,9 +94,7 @@ def describe_trial(call: ToolCall, result: ToolResult) -> str:
 def describe_work(report: TurnReport) -> list[str]:
     """What we saw happen, whatever the model claims."""
     changed = report.files_changed
-    more = f" and {len(changed) - FILES_NAMED:,} more" if len(changed) > FILES_NAMED else ""
-    files = f"Changed {count(len(changed), 'file')}: {', '.join(changed[:FILES_NAMED])}{more}"
-    lines = [files if changed else "No files changed"]
+    lines = [_describe_files(changed, report.files), *_describe_jobs(report.files)]
     if changed or report.check:
         lines.append(_describe_check(report.check))
     return lines
@@ -116,6 +114,34 @@ def describe_no_sandbox(problem: str) -> str:
     return (
         f"There is no sandbox, so auto mode runs the model's commands unasked, with all your rights. {problem}".strip()
     )
+
+
+def _describe_files(changed: tuple[str, ...], files: FileReport) -> str:
+    if changed and files.ignored:
+        return f"Changed {count(len(changed), 'file')}: {_some(changed)}. Ignored ones too: {_some(files.ignored)}"
+    if changed:
+        return f"Changed {count(len(changed), 'file')}: {_some(changed)}"
+    if files.ignored:
+        return f"Changed only ignored files: {_some(files.ignored)}"
+    if files.unwatched:
+        return f"No files changed outside {_some(files.unwatched)}"
+    return "No files changed"
+
+
+def _describe_jobs(files: FileReport) -> list[str]:
+    lines = []
+    if files.during_jobs:
+        lines.append(f"By a background job, or by you: {_some(files.during_jobs)}")
+    if files.between_turns:
+        lines.append(f"Since the turn before, by a background job or by you: {_some(files.between_turns)}")
+    if files.earlier_versions:
+        lines.append(f"Earlier versions: {_some(files.earlier_versions)}")
+    return lines
+
+
+def _some(names: tuple[str, ...]) -> str:
+    more = f" and {len(names) - FILES_NAMED:,} more" if len(names) > FILES_NAMED else ""
+    return ", ".join(names[:FILES_NAMED]) + more
 
 
 def _describe_check(check: CheckReport | None) -> str:

@@ -1,48 +1,105 @@
 """Undo, redo and rewind within a conversation, where the user can be asked and the model must be told."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
 
+from coding_agent.core.errors import AgentError
 from coding_agent.frontends.text import one_line
 from coding_agent.session import Session
 from coding_agent.storage.replay import TurnStart
 from coding_agent.workspace.checkpoints import Restored
 
 
-async def restore(
-    session: Session, undo: bool, say: Callable[[str], None], confirm: Callable[[str], Awaitable[bool]]
-) -> Restored | None:
-    """None if it would discard later changes, and the user wants those kept."""
-    checkpoints = session.workbench.checkpoints
-    carry_out = checkpoints.undo if undo else checkpoints.redo
-    restored = await carry_out(False)
-    say(restored.describe())
-    if restored.conflicts:
-        if not await confirm("Go on, and discard those changes?"):
+@dataclass(frozen=True)
+class Restoring:
+    """Each method returns what it did, and nothing if the user said no."""
+
+    session: Session
+    say: Callable[[str], None]
+    confirm: Callable[[str], Awaitable[bool]]
+
+    async def undo(self) -> Restored | None:
+        number = await self._choose_turn("undo")
+        return await self._undo(number) if number else None
+
+    async def redo(self) -> Restored | None:
+        number = await self._choose_turn("redo")
+        if not number:
             return None
-        restored = await carry_out(True)
-        say(restored.describe())
-    session.tell(restored.for_the_model())
-    return restored
+        checkpoints = self.session.workbench.checkpoints
+        restored = await checkpoints.redo(number=number)
+        if restored.conflicts:
+            if not await self._may_discard(restored):
+                return None
+            restored = await checkpoints.redo(force=True, number=number)
+        return self._announce(restored)
+
+    async def undo_since(self, turn: int) -> list[Restored] | None:
+        """Undo this conversation's changes from one of its turns on. Those of other conversations stay."""
+        waiting, later = await self.session.workbench.checkpoints.waiting(), self.session.turns[turn:]
+        ours = _made_by(later, waiting)
+        for number in _perhaps_made_by(later, waiting) - ours:
+            if await self.confirm(f'"{one_line(waiting[number], 60)}" may be another conversation\'s. Undo it too?'):
+                ours.add(number)
+        undone = []
+        for number in sorted(ours, reverse=True):
+            restored = await self._undo(number)
+            if restored is None:
+                return None
+            undone.append(restored)
+        return undone
+
+    async def _choose_turn(self, verb: str) -> int | None:
+        """Return this agent's next turn or, if it has none and the user agrees, the project's."""
+        checkpoints = self.session.workbench.checkpoints
+        waiting = await checkpoints.waiting(undone=verb == "redo")
+        if not waiting:
+            raise AgentError(f"There is nothing to {verb} in {self.session.settings.project}.")
+        ours = _made_by(self.session.turns, waiting) | set(checkpoints.run) | checkpoints.undone_here
+        if number := next((number for number in waiting if number in ours), None):
+            return number
+        number, task = next(iter(waiting.items()))
+        question = f'This conversation has nothing to {verb}. {verb.title()} "{one_line(task, 60)}", from another?'
+        return number if await self.confirm(question) else None
+
+    async def _undo(self, number: int) -> Restored | None:
+        checkpoints = self.session.workbench.checkpoints
+        restored = await checkpoints.undo(number=number, unsure="ask")
+        force = bool(restored.conflicts)
+        if force:
+            if not await self._may_discard(restored):
+                return None
+            restored = await checkpoints.undo(force, number, unsure="ask")
+        if restored.unsure:
+            self.say(restored.describe())
+            take = await self.confirm("Undo those too?")
+            if not take and not restored.has_sure:
+                return None
+            restored = await checkpoints.undo(force, number, "take" if take else "leave")
+        return self._announce(restored)
+
+    async def _may_discard(self, restored: Restored) -> bool:
+        self.say(restored.describe())
+        return await self.confirm("Go on, and discard those changes?")
+
+    def _announce(self, restored: Restored) -> Restored | None:
+        self.say(restored.describe())
+        if restored.conflicts:  # A file was saved while the question waited.
+            return None
+        self.session.tell(restored.for_the_model())
+        return restored
 
 
-async def undos_to_rewind(session: Session, turn: int, confirm: Callable[[str], Awaitable[bool]]) -> int | None:
-    """How many undos take the files back to before a turn. None if that takes other work too, and the user says no."""
-    standing, later = await session.workbench.checkpoints.standing(), session.turns[turn:]
-    ours = {number for start in later for number in start.checkpoints or () if standing.get(number) == start.task}
-    oldest = min(ours | _likely_ours(standing, later), default=None)
-    undone = {number: task for number, task in standing.items() if oldest is not None and number >= oldest}
-    others = ", ".join(f'"{one_line(task, 60)}"' for number, task in undone.items() if number not in ours)
-    if others and not await confirm(f"This also undoes {others}, which may be another conversation's work. Go on?"):
-        return None
-    return len(undone)
+def _made_by(turns: Sequence[TurnStart], waiting: Mapping[int, str]) -> set[int]:
+    """The task must match too, since numbers start again when the store is deleted."""
+    return {number for turn in turns for number in turn.checkpoints or () if waiting.get(number) == turn.task}
 
 
-def _likely_ours(standing: Mapping[int, str], turns: Sequence[TurnStart]) -> set[int]:
+def _perhaps_made_by(turns: Sequence[TurnStart], waiting: Mapping[int, str]) -> set[int]:
     """Only its words lead to the changes of a turn whose end is not on record, as when the agent was killed."""
     found: set[int] = set()
-    for start in turns:
-        if start.checkpoints is None:
-            found.update(
-                [number for number, task in standing.items() if task == start.task and number not in found][:1]
-            )
+    for turn in turns:
+        if turn.checkpoints is None:
+            alike = [number for number, task in waiting.items() if task == turn.task and number not in found]
+            found.update(alike[:1])
     return found

@@ -21,13 +21,13 @@ class Resume:
         """The conversation's id, or None for a new one."""
         if not self.latest and self.wanted is None:
             return None
+        if self.wanted:
+            return find_conversation(project, self.wanted).stem
         conversations = list_conversations(project)
         if not conversations:
             raise UsageError(f"There is no earlier conversation in {project}.")
         if self.latest:
             return conversations[0].id
-        if self.wanted:
-            return find_conversation(project, self.wanted).stem
         return await _pick(conversations[:PICKER_LENGTH])
 
 

@@ -4,8 +4,9 @@ import fcntl
 import json
 import os
 import secrets
+import shutil
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from io import FileIO
 from pathlib import Path
@@ -14,9 +15,12 @@ from coding_agent.core.errors import AgentError, UsageError
 from coding_agent.core.events import CallFinished, CallStarted, Compacted, Event, StepRecorded, TurnEnded
 from coding_agent.core.history import Step
 from coding_agent.core.messages import Json
+from coding_agent.storage.moves import is_gone, read_identity
 from coding_agent.storage.places import project_dir
 from coding_agent.storage.records import dump_call, dump_result, dump_step, load_step
 from coding_agent.storage.replay import DAMAGED, VERSION, Timeline, TurnStart, replay
+
+ID_LENGTH = 8
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,7 @@ class ConversationLog:
     """A listener that saves a conversation. Resuming one that another agent has open goes on in a copy."""
 
     def __init__(self, project: Path, resume: str | None = None) -> None:
-        self.id = secrets.token_hex(4)
+        self.id = secrets.token_hex(ID_LENGTH // 2)
         self._timeline = Timeline()
         self._project = project
         self._file: FileIO | None = None
@@ -66,7 +70,8 @@ class ConversationLog:
             case CallStarted(call):
                 self._append({"type": "call", **dump_call(call)})
             case CallFinished(call, result):
-                self._append({"type": "result", "id": call.id, **dump_result(result)})
+                brief = replace(result, images=(), diff="")  # The step has these, unless the agent is killed first.
+                self._append({"type": "result", "id": call.id, **dump_result(brief)})
             case Compacted(steps):
                 self._timeline.steps = list(steps)
                 self._append({"type": "compacted", "steps": [dump_step(step) for step in steps]})
@@ -144,10 +149,33 @@ def _summarise(path: Path) -> Summary | None:
 
 def find_conversation(project: Path, opening: str) -> Path:
     paths = [path for path in _folder(project).glob("*.jsonl") if path.stem.startswith(opening)]
+    if not paths and len(opening) == ID_LENGTH:
+        paths = _fetch_conversation(project, opening)
     if len(paths) != 1:
         problem = "Several conversations have" if paths else "No conversation in this project has"
         raise UsageError(f"{problem} the id {opening!r}. `coding-agent sessions` lists them.")
     return paths[0]
+
+
+def _fetch_conversation(project: Path, conversation_id: str) -> list[Path]:
+    """Copy the conversation here if its own project is gone, as after a move that was not recognised."""
+    for path in project_dir(project).parent.glob("*/conversations/*.jsonl"):
+        if path.stem != conversation_id:
+            continue
+        home = _project_of(path)
+        if home and not is_gone(home):
+            raise UsageError(f"The conversation {conversation_id} belongs to {home}. Resume it there, or pass -C.")
+        _folder(project).mkdir(mode=0o700, exist_ok=True)
+        return [Path(shutil.copy(path, _folder(project)))]
+    return []
+
+
+def _project_of(conversation: Path) -> Path | None:
+    if identity := read_identity(conversation.parent.parent):
+        return Path(identity.path)
+    with suppress(OSError, *DAMAGED), conversation.open("rb") as lines:
+        return Path(json.loads(lines.readline())["project"])
+    return None
 
 
 def _folder(project: Path) -> Path:

@@ -9,6 +9,8 @@ from typing import Any
 from coding_agent.core.history import CommandRun, Exchange, Step, Todo, ToolResult
 from coding_agent.core.messages import Image, Json, Message, ToolCall, Usage
 
+MAX_DIFF_CHARACTERS = 100_000  # A diff is kept only to be shown again. Undo has its own record.
+
 
 def dump_step(step: Step) -> Json:
     return _filled(
@@ -60,7 +62,7 @@ def dump_result(result: ToolResult) -> Json:
         text=result.text,
         status=result.status,
         summary=result.summary,
-        diff=result.diff,
+        diff=_bounded(result.diff),
         changed=result.changed,
         objection=result.objection,
         read_only=result.read_only,
@@ -84,6 +86,13 @@ def load_result(record: Json) -> ToolResult:
         images=_load_images(record),
         todos=tuple(Todo(str(text), status) for status, text in todos["items"]) if todos else None,
     )
+
+
+def _bounded(diff: str) -> str:
+    if len(diff) <= MAX_DIFF_CHARACTERS:
+        return diff
+    note = "\n\\ The rest of this diff was too long to store\n"
+    return diff[: MAX_DIFF_CHARACTERS - len(note)].rpartition("\n")[0] + note
 
 
 def _dump_images(images: tuple[Image, ...]) -> list[Json]:

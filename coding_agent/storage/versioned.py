@@ -30,8 +30,12 @@ class VersionedFile:
 
     def save(self, fields: Json) -> None:
         """Replace the file in one step, so that a reader never sees half of it."""
-        with tempfile.NamedTemporaryFile("w", dir=self.path.parent, delete=False) as draft:
-            json.dump({"version": self.version, **fields}, draft, indent=2)
-            draft.flush()
-            os.fsync(draft.fileno())
-        Path(draft.name).replace(self.path)
+        descriptor, name = tempfile.mkstemp(dir=self.path.parent)
+        try:
+            with os.fdopen(descriptor, "w") as draft:
+                json.dump({"version": self.version, **fields}, draft, indent=2)
+                draft.flush()
+                os.fsync(descriptor)
+            Path(name).replace(self.path)
+        finally:
+            Path(name).unlink(missing_ok=True)

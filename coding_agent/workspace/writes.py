@@ -1,15 +1,17 @@
 """Putting bytes on disk so that a crash or a full disk leaves the old file whole."""
 
 import os
+import platform
 import secrets
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from coding_agent.core.actions import FileChange
 
 DRAFT_PREFIX = ".coding-agent-draft-"
+_COPYFILE_ACL, _COPYFILE_XATTR = 1 << 0, 1 << 2  # From macOS's copyfile.h.
 
 
 class StagedFile:
@@ -34,7 +36,7 @@ class StagedFile:
         except PermissionError:
             if not exists:
                 raise
-            self._in_place = True  # The folder is closed to us, or a new file could not keep the owner.
+            self._in_place = True  # The folder is closed to us, or a new file could not keep the owner or attributes.
 
     def commit(self) -> None:
         if self._content is None:
@@ -57,7 +59,7 @@ class StagedFile:
             if exists:
                 old = self._path.stat()
                 os.fchown(draft.fileno(), old.st_uid, old.st_gid)
-                shutil.copystat(self._path, self._file)
+                _copy_metadata(self._path, self._file)
             if mode is not None:
                 os.fchmod(draft.fileno(), mode)
             draft.write(content)
@@ -100,11 +102,24 @@ def mode_of(path: Path) -> int | None:
     return path.stat().st_mode & 0o777 if path.exists() else None
 
 
-def remove_drafts(folder: Path) -> None:
-    """Clear away what a killed process left."""
-    with suppress(OSError):
-        for draft in folder.glob(DRAFT_PREFIX + "*"):
-            draft.unlink()
+def remove_drafts(paths: Iterable[str]) -> None:
+    """Clear away what a killed process left beside these paths."""
+    for folder in {Path(path).parent for path in paths}:
+        with suppress(OSError):
+            for draft in folder.glob(DRAFT_PREFIX + "*"):
+                draft.unlink()
+
+
+def _copy_metadata(source: Path, target: Path) -> None:
+    """Copy permissions, flags, ACLs and extended attributes, such as Finder's tags."""
+    shutil.copystat(source, target)
+    if platform.system() != "Darwin":  # Elsewhere, Python has copied them all.
+        return
+    import ctypes
+
+    flags = _COPYFILE_ACL | _COPYFILE_XATTR
+    if ctypes.CDLL(None).copyfile(os.fsencode(source), os.fsencode(target), None, flags):
+        raise PermissionError(f"{source.name} has attributes that a new file cannot take")
 
 
 def _overwrite(path: Path, content: bytes) -> None:

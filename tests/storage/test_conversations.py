@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -98,7 +99,8 @@ def test_a_result_with_an_empty_status_counts_as_damage():
 def test_a_kill_in_mid_call_keeps_the_finished_results():
     second = ToolCall("run_command", {"cmd": "sleep 99"})
     _, step = loaded(saved(TASK, CallStarted(CALL), CallFinished(CALL, RESULT), CallStarted(second)))
-    assert (step.calls, step.results[0], step.results[1].status) == ((CALL, second), RESULT, "cancelled")
+    assert (step.calls, step.results[1].status) == ((CALL, second), "cancelled")
+    assert step.results[0] == replace(RESULT, diff="", images=())
     assert "Interrupted" in step.results[1].text
 
 

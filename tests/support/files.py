@@ -7,7 +7,7 @@ from functools import partial
 
 from coding_agent.code.index import Index
 from coding_agent.code.lsp import LanguageServers
-from coding_agent.core.actions import Edit, FileChange, Verdict
+from coding_agent.core.actions import Command, Edit, FileChange, Verdict
 from coding_agent.core.budget import Budget
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.tools.editor import Editor
@@ -52,15 +52,15 @@ class Desk:
         """Write or, given None, delete a file as part of the current turn."""
         path = self.paths.resolve(name)
         change = FileChange.whole(path, path.read_bytes() if path.exists() else None, content)
-        async with self.checkpoints.recording([change]):
+        async with self.checkpoints.recording(Edit((change,))):
             await self.editor.prepare(Edit((change,))).run(ALLOWED)
 
     async def shell(self, command):
         """Run a command as part of the current turn, and return the names of the files that it changed."""
-        async with self.checkpoints.recording(None) as changed:
+        async with self.checkpoints.recording(Command(command, 60)) as recorded:
             process = await asyncio.create_subprocess_shell(command, cwd=self.root)
             assert await process.wait() == 0
-        return sorted(map(self.paths.display, changed))
+        return sorted(map(self.paths.display, recorded.paths))
 
     def state(self):
         """Every path, with its mode and its content or target."""

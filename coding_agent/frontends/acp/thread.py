@@ -18,7 +18,7 @@ from coding_agent.frontends.acp.updates import UpdateWriter
 from coding_agent.frontends.modes import Modes
 from coding_agent.frontends.plain import PlainUI
 from coding_agent.frontends.record import MODE_MEANINGS
-from coding_agent.frontends.restoring import restore
+from coding_agent.frontends.restoring import Restoring
 from coding_agent.frontends.signals import cancel_once
 from coding_agent.frontends.tasks import CUSTOM, REVIEW_PURPOSE, TaskRunner, open_tasks
 from coding_agent.frontends.text import one_line
@@ -162,8 +162,10 @@ class EditorThread:
             self.writer.end_message()
             await self._switch_model()
             match message_of(blocks, session.workbench.paths):
-                case "/undo" | "/redo" as command:
-                    await restore(session, command == "/undo", self.writer.say, self.approver.confirm)
+                case "/undo":
+                    await Restoring(session, self.writer.say, self.approver.confirm).undo()
+                case "/redo":
+                    await Restoring(session, self.writer.say, self.approver.confirm).redo()
                 case "/compact":
                     await session.compact()
                 case _:

@@ -38,11 +38,7 @@ class Turns:
         self.typed[submission.task] = message
         if submission.images and session.provider.model.vision:
             self.scrollback.say(f"Attached {count(len(submission.images), 'image')}", "dim")
-        try:
-            report = await self.runner.run(submission)
-        finally:
-            if changes := await session.workbench.checkpoints.changes():
-                self.uncommitted.add(submission.task, changes)
+        report = await self.runner.run(submission)
         planned = session.workbench.guard.mode == "plan" and not submission.read_only
         if planned and report.stop_reason == "answered" and not self.inbox.pending:
             self._offered = self._position()

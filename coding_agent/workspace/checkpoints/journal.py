@@ -1,161 +1,277 @@
-"""Recording turns and taking them back. All of this blocks, and runs on one thread."""
+"""Recording turns. All of this blocks, and runs on one thread."""
 
-import errno
 import os
 import stat
 import time
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from coding_agent.core.actions import FileChange, digest
+from coding_agent.core.actions import Edit, FileChange, digest
 from coding_agent.core.errors import AgentError
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.workspace.checkpoints.presence import Presence
-from coding_agent.workspace.checkpoints.restore import Restored, carry_out, current, from_now
-from coding_agent.workspace.checkpoints.snapshots import CLOCK_TICK, Camera, Snapshot, blobs_of, differences
+from coding_agent.workspace.checkpoints.restore import Order, Restored, Restorer
+from coding_agent.workspace.checkpoints.snapshots import (
+    CLOCK_TICK,
+    Camera,
+    Snapshot,
+    blobs_of,
+    differences,
+    unwatched,
+    version_in,
+)
 from coding_agent.workspace.checkpoints.store import CheckpointStore, Pending, RecordedTurn
-from coding_agent.workspace.checkpoints.versions import Change, Version, net, same_content
+from coding_agent.workspace.checkpoints.targets import Targets
+from coding_agent.workspace.checkpoints.versions import Change, Version, net, same, same_content
 from coding_agent.workspace.writes import remove_drafts
+
+
+@dataclass
+class OpenTurn:
+    """A turn of this agent's. It is stored under a new number whenever its last record has been undone or dropped."""
+
+    task: str
+    numbers: list[int] = field(default_factory=list)
+    ran_commands: bool = False
+
+
+@dataclass
+class Strays:
+    """What changed between turns while a job ran. It is likelier the user's work, so no turn takes it."""
+
+    changes: list[Change] = field(default_factory=list)
+    earlier_versions: list[Path] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Baseline:
+    snapshot: Snapshot
+    taken: int  # In nanoseconds.
 
 
 class Journal:
     def __init__(self, paths: PathPolicy, file: Path) -> None:
         self._paths = paths
-        self._store = CheckpointStore(file)
+        self._store = CheckpointStore(file, paths.root)
         self._presence = Presence(file.with_suffix(".lock"))
         self._camera = Camera(paths, self._store)
+        self._restorer = Restorer(paths, self._store, file.with_name("kept"))
         self._before_command: Snapshot = {}
+        self._job_baseline: _Baseline | None = None  # Set for as long as a job may have changed something since.
+        self._strays = Strays()
 
     def close(self) -> None:
         self._store.close()
         self._presence.close()
 
-    def begin(self, number: int | None, task: str, edits: Sequence[FileChange] | None) -> int:
-        """Save what an action is about to change. Returns the number of its turn, which is new if it had none."""
+    def begin(self, open_turn: OpenTurn, action: Edit | Targets, jobs_run: bool) -> None:
+        """Save what an action is about to change."""
         with self._store.transaction():
             self._recover()
             self._presence.enter()
-            turn = self._store.turn(number)
-            turn = turn if turn and not turn.undone else self._store.new_turn(task)
-            planned = None if edits is None else [change for edit in edits for change in self._plan(edit)]
-            if edits is None:
-                self._before_command, turn.ran_commands = self._camera.take(), True
-            turn.pending = Pending(time.time_ns(), planned)
+            self._record_jobs(open_turn, jobs_run)
+            turn = self._stored(open_turn)
+            if isinstance(action, Edit):
+                planned = [change for edit in action.changes for change in self._plan(edit)]
+                turn.pending = Pending(time.time_ns(), planned)
+            else:
+                turn.pending = self._prepare_for_command(action)
+                turn.ran_commands = open_turn.ran_commands = True
             self._store.save(turn)
-        return turn.id
 
-    def finish(self, number: int | None, is_check: bool) -> list[Path]:
-        """Record what the action really changed, and return those files."""
+    def finish(self, open_turn: OpenTurn, is_check: bool, jobs_run: bool) -> list[Change]:
+        """Record what the action really changed, and return that."""
         with self._store.transaction():
-            turn = self._store.turn(number)
-            changes = self._settle(turn, self._before_command, is_check=is_check) if turn else []
-            self._store.prune(lambda: blobs_of(self._camera.last()))
+            turn = self._store.turn(open_turn.numbers[-1]) if open_turn.numbers else None
+            changes = []
+            if turn and turn.pending:
+                changes = self._changes_made(turn.id, turn.pending, self._before_command)
+                if turn.pending.planned is None:
+                    changes = _doubt_alterations(changes) if is_check else changes
+                    self._job_baseline = _Baseline(self._camera.last(), time.time_ns()) if jobs_run else None
+                self._add(turn, changes)
+            if self._store.is_full():
+                self._store.prune(blobs_of(self._camera.last()))
             self._presence.leave()
-        return [Path(change.path) for change in changes if not change.of_folder and not change.unsaved]
+        return changes
 
-    def file_changes(self, numbers: Sequence[int]) -> list[FileChange]:
-        """What these turns did, all told, to the content of regular files."""
-        turns = [turn for number in numbers if (turn := self._store.turn(number)) and not turn.undone]
-        return [
-            FileChange.whole(Path(change.path), self._content(change.before), self._content(change.after))
-            for change in net(change for turn in turns for change in turn.changes)
-            if all(version.is_file for version in change.versions)
-            and not change.unsaved
-            and not same_content(change.before, change.after)
-        ]
+    def end_turn(self, open_turn: OpenTurn, jobs_run: bool) -> None:
+        with self._store.transaction():
+            self._record_jobs(open_turn, jobs_run)
+            if open_turn.ran_commands or self._store.has_grown():
+                self._store.prune(blobs_of(self._camera.last()))
 
-    def standing(self) -> dict[int, str]:
+    def note_strays(self, jobs_run: bool) -> None:
+        """Look for what has changed since the last turn, if a job has run meanwhile."""
+        if not self._job_baseline:
+            return
+        with self._store.transaction():
+            changes = [c for c in self._changes_by_jobs(None, jobs_run) if not c.of_folder and not c.of_ignored]
+            self._strays.changes += changes
+            self._strays.earlier_versions += self._restorer.keep_targets([change.reversed() for change in changes])
+
+    def take_strays(self) -> Strays:
+        strays, self._strays = self._strays, Strays()
+        return strays
+
+    def unwatched(self) -> list[str]:
+        return unwatched(self._camera.last())
+
+    def changes(self, numbers: Sequence[int]) -> list[Change]:
+        """Return what those of the turns that still stand did, all told."""
+        turns = filter(None, map(self._store.turn, numbers))
+        return net(change for turn in turns if not turn.undone for change in turn.changes)
+
+    def with_content(self, change: Change) -> FileChange:
+        return FileChange.whole(Path(change.path), self._content(change.before), self._content(change.after))
+
+    def waiting(self, undone: bool) -> dict[int, str]:
         with self._store.transaction():
             self._recover()
-            return self._store.standing()
+            return self._store.waiting(undone)
 
-    def restore(self, undo: bool, force: bool) -> Restored:
-        verb = "undo" if undo else "redo"
+    def restore(self, order: Order, jobs_run: bool) -> Restored:
+        self.note_strays(jobs_run)
         with self._store.transaction():
             self._recover()
             if self._store.unfinished():
-                raise AgentError(f"Another coding-agent is changing this project. Let it finish, then {verb}.")
-        with self._store.transaction():
-            turn = self._store.next_to_undo() if undo else self._store.next_to_redo()
-            if not turn:
-                raise AgentError(f"There is nothing to {verb} in {self._paths.root}.")
-            wanted = [change.reversed() if undo else change for change in turn.changes]
-            needed = [due for change in wanted if change.is_possible and (due := from_now(change, self._store))]
-            left = {change.path: change.unsaved for change in (*wanted, *needed) if not change.is_possible}
-            needed = [change for change in needed if change.is_possible]
-            conflicts = {change.path: change.doubt for change in needed if change.doubt and not change.of_folder}
-            if conflicts and not force:
-                return Restored(verb, turn.task, conflicts=self._named(conflicts))
-            # What is about to be discarded is recorded first, so that the opposite command brings it back.
-            actual = {change.path: replace(change.reversed() if undo else change, doubt="") for change in needed}
-            turn.changes = [actual.get(change.path, change) for change in turn.changes]
-            self._store.save(turn)
-        left |= self._carry_out(needed, verb, force)
-        with self._store.transaction():
-            self._store.save(replace(turn, undone=undo))
-        done = [self._name(change.path) for change in needed if change.path not in left and not change.of_folder]
-        folders = [f"{self._name(change.path)}/" for change in needed if change.path not in left]
-        return Restored(verb, turn.task, tuple(done or folders), left=self._named(left), ran_commands=turn.ran_commands)
+                raise AgentError(f"Another coding-agent is changing this project. Let it finish, then {order.verb}.")
+        try:
+            return self._restorer.restore(order)
+        finally:
+            if self._job_baseline:
+                with self._store.transaction():
+                    self._job_baseline = _Baseline(self._camera.take(), time.time_ns())
 
-    def _carry_out(self, changes: list[Change], verb: str, force: bool) -> dict[str, str]:
-        _remove_drafts(changes)
-        errors = carry_out(changes, self._store)
-        for path, error in errors.items():
-            if error.errno != errno.ENOTEMPTY and not force:
-                or_skip = ", or skip it with `coding-agent undo --force`" if verb == "undo" else ""
-                advice = f"Fix that and {verb} again{or_skip}"
-                raise AgentError(f"Cannot restore {self._name(path)}: {error.strerror}. {advice}.")
-        return {path: (error.strerror or str(error)).lower() for path, error in errors.items()}
+    def _stored(self, open_turn: OpenTurn) -> RecordedTurn:
+        turn = self._store.turn(open_turn.numbers[-1]) if open_turn.numbers else None
+        if turn is None or turn.undone:
+            turn = self._store.new_turn(open_turn.task)
+            open_turn.numbers.append(turn.id)
+        return turn
+
+    def _add(self, turn: RecordedTurn, changes: list[Change]) -> None:
+        if not all(change.is_incidental for change in changes):
+            self._store.forget_undone()
+        self._store.save(replace(turn, changes=net([*turn.changes, *changes]), pending=None))
 
     def _plan(self, edit: FileChange) -> list[Change]:
-        before = current(str(edit.path), self._store)
+        before = self._restorer.current(str(edit.path))
         if (before and before.blob) != digest(edit.before):
             return []  # The file has changed since the edit was worked out, so the edit will be refused.
         mode = before.mode if before else stat.S_IFREG | (edit.mode or 0o644)
-        after = None if edit.after is None else Version(mode, self._store.keep(edit.after))
+        after = None if edit.after is None else Version(mode, self._store.keep(edit.after), size=len(edit.after))
         folders = [str(folder) for folder in edit.path.parents if not os.path.lexists(folder)]
         created = [Change(folder, None, Version(stat.S_IFDIR | 0o755)) for folder in folders]
         return [*created, Change(str(edit.path), before, after)]
 
-    def _settle(
-        self, turn: RecordedTurn, before_command: Snapshot, doubt: str = "", is_check: bool = False
-    ) -> list[Change]:
-        if not turn.pending:
+    def _prepare_for_command(self, targets: Targets) -> Pending:
+        self._before_command = self._camera.take()
+        savable, _ = targets.by_room()
+        extras = {}
+        for path in savable:
+            seen = version_in(self._before_command, path)
+            if seen and seen.unsaved and (now := self._restorer.current(path)):
+                extras[path] = now._replace(ignored=seen.ignored)
+        return Pending(time.time_ns(), None, extras, targets.changed)
+
+    def _changes_made(self, number: int, pending: Pending, before: Snapshot) -> list[Change]:
+        if pending.planned is not None:
+            return list(self._edits_made(pending.planned))
+        seen = [change for change in differences(before, self._camera.take()) if change.path not in pending.extras]
+        changes = _doubt_arrivals(seen, before, pending.started) + list(self._changes_to_extras(pending))
+        changes = self._without_other_agents(changes, number, pending.started)
+        targets = set(map(Path, pending.targets))
+        return [replace(change, source="named") if _is_within(change.path, targets) else change for change in changes]
+
+    def _edits_made(self, planned: list[Change]) -> Iterator[Change]:
+        for change in net(planned):
+            now = self._restorer.current(change.path)
+            if same_content(now, change.after):
+                yield replace(change, after=now)
+            elif not same_content(now, change.before):
+                yield change
+
+    def _changes_to_extras(self, pending: Pending) -> Iterator[Change]:
+        for path, before in pending.extras.items():
+            now = self._restorer.current(path)
+            if not same(before, now):
+                yield Change(path, before, now and now._replace(ignored=before.ignored), source="command")
+
+    def _without_other_agents(self, changes: list[Change], number: int | None, since: int) -> list[Change]:
+        """A snapshot also sees what another agent did meanwhile, which is in that agent's record."""
+        if not changes:
             return []
-        if turn.pending.planned is None:
-            found = list(differences(before_command, self._camera.take()))
-            found = _doubt_arrivals(found, before_command, turn.pending.started)
-            if is_check:  # Tests leave files behind, but seldom alter one. More likely the user saved it meanwhile.
-                found = [replace(c, doubt="it changed while the check ran") if c.before else c for c in found]
-            changes = [replace(change, doubt=doubt or change.doubt) for change in found]
-        else:
-            made = ((change, current(change.path, self._store)) for change in net(turn.pending.planned))
-            changes = [
-                replace(change, after=now) if same_content(now, change.after) else change
-                for change, now in made
-                if not same_content(now, change.before)
-            ]
-        if changes:
-            self._store.forget_undone()
-        self._store.save(replace(turn, changes=net([*turn.changes, *changes]), pending=None))
-        return changes
+        theirs = self._store.changes_since(since, except_turn=number)
+        ours = []
+        for change in changes:
+            other = theirs.get(change.path)
+            if other is None or not _may_explain(other, change, since):
+                ours.append(change)
+            elif not same_content(other.after, change.after):
+                ours.append(replace(change, doubt="another coding-agent changed it too"))
+        return ours
+
+    def _record_jobs(self, open_turn: OpenTurn, jobs_run: bool) -> None:
+        if not self._job_baseline:
+            return
+        turn = self._stored(open_turn)
+        recorded = {change.path: change.after for change in turn.changes}
+        seen = self._changes_by_jobs(turn.id, jobs_run)
+        news = [c for c in seen if c.path not in recorded or not same_content(recorded[c.path], c.after)]
+        self._add(turn, news)
+
+    def _changes_by_jobs(self, number: int | None, jobs_run: bool) -> list[Change]:
+        assert self._job_baseline
+        baseline, now = self._job_baseline, self._camera.take()
+        self._job_baseline = _Baseline(now, time.time_ns()) if jobs_run else None
+        changes = [
+            replace(change, before=self._if_still_saved(change.before), source="job")
+            for change in differences(baseline.snapshot, now)
+        ]
+        return self._without_other_agents(changes, number, baseline.taken)
+
+    def _if_still_saved(self, version: Version | None) -> Version | None:
+        """Another agent may have freed a copy that only our baseline refers to."""
+        if version and version.blob and not version.unsaved and not self._store.has(version.blob):
+            return version._replace(unsaved="its copy is gone")
+        return version
 
     def _recover(self) -> None:
         """Finish the record of any action whose process was killed."""
         for turn in self._store.unfinished():
-            if turn.pending and self._presence.is_alone():
-                _remove_drafts(turn.pending.planned or [])
-                self._settle(turn, self._camera.last(), "changed during or after a command that was cut off")
+            if not turn.pending or not self._presence.is_alone():
+                continue
+            remove_drafts(change.path for change in turn.pending.planned or ())
+            changes = self._changes_made(turn.id, turn.pending, self._camera.last())
+            if turn.pending.planned is None:
+                changes = [replace(c, doubt="changed during or after a command that was cut off") for c in changes]
+            self._add(turn, changes)
 
     def _content(self, version: Version | None) -> bytes | None:
         return self._store.content(version.blob) if version else None
 
-    def _name(self, path: str) -> str:
-        return self._paths.display(Path(path))
 
-    def _named(self, reasons: dict[str, str]) -> dict[str, str]:
-        return {self._name(path): reason for path, reason in reasons.items()}
+def _is_within(path: str, targets: set[Path]) -> bool:
+    return Path(path) in targets or not targets.isdisjoint(Path(path).parents)
+
+
+def _may_explain(theirs: Change, seen: Change, since: int) -> bool:
+    """Whether their change can lie between our two snapshots, and not before the first."""
+    if same_content(theirs.after, seen.before):
+        return False
+    if theirs.after and theirs.after.modified:
+        return theirs.after.modified >= since - CLOCK_TICK
+    return True
+
+
+def _doubt_alterations(changes: list[Change]) -> list[Change]:
+    """Tests leave files behind, but seldom alter source. More likely the user saved it while they ran."""
+    return [
+        replace(change, doubt="it changed while the check ran") if change.before and not change.of_ignored else change
+        for change in changes
+    ]
 
 
 def _doubt_arrivals(changes: list[Change], before: Snapshot, started: int) -> list[Change]:
@@ -164,16 +280,10 @@ def _doubt_arrivals(changes: list[Change], before: Snapshot, started: int) -> li
 
     def arrived(change: Change) -> bool:
         old, new = change.before, change.after
-        if not new or not new.is_file or new.blob in sources or (old and old.inode == new.inode):
+        if not new or not new.is_file or new.blob in sources:
             return False
-        try:
-            return os.lstat(change.path).st_mtime_ns < started - CLOCK_TICK
-        except OSError:
+        if old and old.inode == new.inode:
             return False
+        return new.modified < started - CLOCK_TICK
 
     return [replace(change, doubt="it may be the only copy") if arrived(change) else change for change in changes]
-
-
-def _remove_drafts(changes: list[Change]) -> None:
-    for folder in {Path(change.path).parent for change in changes}:
-        remove_drafts(folder)

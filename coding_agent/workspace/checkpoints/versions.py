@@ -3,7 +3,11 @@
 import stat
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
+
+# What ties a change to the agent, the surest first: an action named the file as its target, or the file only
+# changed while a command ran, or while a background job did.
+Source = Literal["named", "command", "job"]
 
 
 class Version(NamedTuple):
@@ -13,6 +17,9 @@ class Version(NamedTuple):
     blob: str = ""  # The digest of a file's bytes or a link's target.
     inode: int = 0
     unsaved: str = ""  # Why there is no copy. Then `blob` only tells one state from another.
+    modified: int = 0  # In nanoseconds.
+    size: int = 0
+    ignored: bool = False
 
     @property
     def is_folder(self) -> bool:
@@ -26,11 +33,17 @@ class Version(NamedTuple):
 def same_content(one: Version | None, other: Version | None) -> bool:
     if one is None or other is None:
         return one is other
-    return (stat.S_IFMT(one.mode), one.blob) == (stat.S_IFMT(other.mode), other.blob)
+    if stat.S_IFMT(one.mode) != stat.S_IFMT(other.mode):
+        return False
+    if bool(one.unsaved) != bool(other.unsaved):  # Only one has a digest.
+        return (one.modified, one.size) == (other.modified, other.size)
+    return one.blob == other.blob
 
 
 def same(one: Version | None, other: Version | None) -> bool:
-    return same_content(one, other) and (one and one.mode) == (other and other.mode)
+    if one is None or other is None:
+        return one is other
+    return one.mode == other.mode and same_content(one, other)
 
 
 @dataclass(frozen=True)
@@ -39,6 +52,7 @@ class Change:
     before: Version | None
     after: Version | None
     doubt: str = ""  # Why taking it back might discard something of the user's.
+    source: Source = "named"
 
     @property
     def versions(self) -> list[Version]:
@@ -50,7 +64,7 @@ class Change:
 
     @property
     def is_possible(self) -> bool:
-        """What we have no copy of is never deleted, and cannot be put back."""
+        """Whether it can be made. What we have no copy of is never deleted, and cannot be put back."""
         decisive = self.after or self.before
         return not (decisive and decisive.unsaved)
 
@@ -58,24 +72,54 @@ class Change:
     def of_folder(self) -> bool:
         return all(version.is_folder for version in self.versions)
 
+    @property
+    def of_ignored(self) -> bool:
+        return all(version.ignored for version in self.versions)
+
+    @property
+    def is_incidental(self) -> bool:
+        """Whether it is to an ignored file that no action named, such as a cache or a test's database."""
+        return self.of_ignored and self.source != "named"
+
+    @property
+    def of_content(self) -> bool:
+        """Whether it is to the bytes of a regular file, with a copy of each side."""
+        if self.unsaved or same_content(self.before, self.after):
+            return False
+        return all(version.is_file for version in self.versions)
+
+    @property
+    def size(self) -> int:
+        return max(version.size for version in self.versions)
+
     def reversed(self) -> "Change":
         return replace(self, before=self.after, after=self.before)
 
     def as_json(self) -> list[Any]:
-        return [self.path, self.before, self.after, self.doubt]
+        return [self.path, self.before, self.after, self.doubt, self.source]
 
     @classmethod
     def from_json(cls, fields: list[Any]) -> "Change":
-        path, before, after, doubt = fields
-        return cls(path, Version(*before) if before else None, Version(*after) if after else None, doubt)
+        path, before, after, *rest = fields
+        return cls(path, version_from_json(before), version_from_json(after), *rest)
+
+
+def version_from_json(fields: list[Any] | None) -> Version | None:
+    return Version(*fields) if fields else None
 
 
 def net(changes: Iterable[Change]) -> list[Change]:
-    """One change for each path, from its first state to its last."""
+    """Return one change for each path, from its first state to its last."""
     merged: dict[str, Change] = {}
     for change in changes:
-        if earlier := merged.get(change.path):
-            gap = "" if same_content(earlier.after, change.before) else "also changed by someone else during the turn"
-            change = Change(change.path, earlier.before, change.after, earlier.doubt or change.doubt or gap)
-        merged[change.path] = change
+        earlier = merged.get(change.path)
+        merged[change.path] = _joined(earlier, change) if earlier else change
     return [change for change in merged.values() if not same(change.before, change.after)]
+
+
+def _joined(first: Change, second: Change) -> Change:
+    doubt = first.doubt or second.doubt
+    if not doubt and not same_content(first.after, second.before):
+        doubt = "also changed by someone else during the turn"
+    source = max(first.source, second.source, key=get_args(Source).index)
+    return Change(first.path, first.before, second.after, doubt, source)

@@ -115,16 +115,16 @@ def test_rewind_takes_back_files_and_conversation_even_when_messages_are_alike(r
     assert "go on again" in sent and "Made a." in sent and "Nothing to do." not in sent and "undid" not in sent
 
 
-def test_rewind_asks_before_it_takes_other_work_or_the_users(repl, server, tmp_path):
+def test_rewind_leaves_other_conversations_work_and_asks_before_it_takes_the_users(repl, server, tmp_path):
     terminal = repl(*write("a"), *write("b"), say("Still here."), flags=["--mode", "edit"])
     terminal.ask("make a", "Made a.")
     repl(flags=["--mode", "edit"]).ask("make b", "Made b.")
-    (tmp_path / "b").write_text("mine\n")
+    (tmp_path / "a").write_text("mine\n")
     terminal.send("/rewind 1")
-    terminal.wait_for('also undoes "make b"')
-    terminal.send("y")
     terminal.wait_for("discard those changes?\n  y  Yes")
     terminal.ask("n", "conversation stays")
     terminal.ask("hello", "Still here.")
-    assert (tmp_path / "a").exists() and (tmp_path / "b").read_text() == "mine\n"
-    assert "Made a." in str(server.requests[-1])
+    assert (tmp_path / "a").read_text() == "mine\n" and "Made a." in str(server.requests[-1])
+    (tmp_path / "a").write_text("x\n")
+    terminal.ask("/rewind 1", "back to before message 1")
+    assert not (tmp_path / "a").exists() and (tmp_path / "b").exists()

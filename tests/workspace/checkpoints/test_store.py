@@ -60,11 +60,11 @@ async def test_a_warm_snapshot_reads_only_what_changed_and_never_a_secret(desk, 
 
 
 async def test_past_the_limits_nothing_is_taken_for_created_or_deleted(desk, monkeypatch):
-    monkeypatch.setattr(snapshots, "MAX_FILES", 5)
-    for name in ("a/1", "a/2", "a/3", "a/4", "b/1", "b/2"):
+    monkeypatch.setattr(snapshots, "MAX_ENTRIES", 6)
+    for name in ("a/1", "a/2", "a/3", "a/4", "b/1", "b/2", "b/3", "b/4", "b/5"):
         desk.put(name, name)
     before = desk.state()
-    assert await desk.shell("rm a/1 a/2 a/3") == ["a/1", "a/2", "a/3"]
+    assert await desk.shell("rm -r a") == ["a/1", "a/2", "a/3", "a/4"]
     await desk.checkpoints.undo()
     assert desk.state() == before
 

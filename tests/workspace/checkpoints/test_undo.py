@@ -5,7 +5,7 @@ import time
 import pytest
 
 from coding_agent.core.errors import AgentError
-from coding_agent.workspace.checkpoints import restore, snapshots
+from coding_agent.workspace.checkpoints import restore, snapshots, targets
 from tests.support.files import open_desk
 
 COMMANDS = [
@@ -65,7 +65,7 @@ async def test_turns_are_undone_one_by_one_also_by_a_later_run(desk):
     await desk.edit("src/deep/b.bin", None)
     async with open_desk(desk.root) as later:
         assert (await later.checkpoints.undo()).restored == ("src/deep/b.bin",) and desk.state() == states[1]
-        assert (await later.checkpoints.undo()).describe() == 'Undid "the task": a.txt, x/y/z.txt.'
+        assert (await later.checkpoints.undo()).describe().startswith('Undid "the task": a.txt, x/y/z.txt.\n')
         assert desk.state() == states[0]
         with pytest.raises(AgentError, match="nothing to undo"):
             await later.checkpoints.undo()
@@ -133,29 +133,30 @@ async def test_a_change_of_ignore_rules_neither_creates_nor_deletes(desk, comman
     assert desk.state() == before
 
 
-async def test_a_file_moved_out_of_an_ignored_folder_is_not_deleted_unasked(desk):
-    desk.put(".gitignore", "out/\n")
-    aged(desk.put("out/results.csv", "1,2\n"))
-    await desk.shell("mv out/results.csv .")
+async def test_a_file_moved_out_of_an_unwatched_folder_is_not_deleted_unasked(desk):
+    desk.put(".gitignore", "build/\n")
+    aged(desk.put("build/runs/results.csv", "1,2\n"))
+    await desk.shell("find build -type f | while read name; do mv $name .; done")
     assert (await desk.checkpoints.undo()).conflicts == {"results.csv": "it may be the only copy"}
 
 
 async def test_undo_says_what_it_has_no_copy_of(desk, home, monkeypatch):
     monkeypatch.setattr(snapshots, "MAX_FILE_BYTES", 100)
-    desk.put(".gitignore", "out/\n")
-    for name in ("out/data", "big.bin", ".env"):
+    monkeypatch.setattr(targets, "MAX_NAMED_BYTES", 100)
+    desk.put(".gitignore", "dist/\n")
+    for name in ("dist/data", "big.bin", ".env"):
         desk.put(name, "x" * (500 if name == "big.bin" else 5))
-    await desk.shell("mv out .venv; mv big.bin moved.bin; echo y >> .env; mkfifo pipe; rm a.txt")
+    await desk.shell("mv dist .venv; mv big.bin moved.bin; echo y >> .env; mkfifo pipe; rm a.txt")
     undone = await desk.checkpoints.undo()
     assert undone.restored == ("a.txt",) and (desk / "moved.bin").exists()
     assert undone.left == {
         ".env": "may hold secrets",
         "big.bin": "too large to save",
         "moved.bin": "too large to save",
-        "out": "ignored",
+        "dist": "ignored",
         "pipe": "not a regular file",
     }
-    assert "out (ignored)" in undone.describe() and "outside the project" in undone.describe()
+    assert "dist (ignored)" in undone.describe() and "outside the project" in undone.describe()
 
 
 async def test_an_edit_of_an_ignored_file_is_undone(desk):

@@ -5,10 +5,12 @@ import asyncio
 from prompt_toolkit.document import Document
 
 from coding_agent.core.errors import UsageError
-from coding_agent.frontends.restoring import restore, undos_to_rewind
+from coding_agent.frontends.restoring import Restoring
 from coding_agent.frontends.terminal.commands.base import Context
 from coding_agent.frontends.terminal.display.diffs import print_diff
 from coding_agent.frontends.text import one_line
+from coding_agent.workspace.checkpoints.recorder import TurnChanges
+from coding_agent.workspace.checkpoints.restore import Restored, listed
 from coding_agent.workspace.commit import plan_commit
 
 MESSAGES_LISTED = 20
@@ -21,15 +23,12 @@ async def diff(context: Context, scope: str) -> None:
         context.scrollback.say("Nothing has changed." if scope else "The last turn changed nothing. Try /diff all.")
 
 
-async def undo(context: Context, _: str) -> bool:
-    if restored := await restore(context.session, True, context.scrollback.say, context.questions.confirm):
-        context.turns.uncommitted.undo(restored.task)
-    return restored is not None
+async def undo(context: Context, _: str) -> None:
+    await _restoring(context).undo()
 
 
 async def redo(context: Context, _: str) -> None:
-    if restored := await restore(context.session, False, context.scrollback.say, context.questions.confirm):
-        context.turns.uncommitted.redo(restored.task)
+    await _restoring(context).redo()
 
 
 async def rewind(context: Context, choice: str) -> None:
@@ -44,28 +43,34 @@ async def rewind(context: Context, choice: str) -> None:
             return
     if choice not in tasks:
         raise UsageError(f"There is no message {one_line(choice, 20)}. They go from 1 to {len(tasks)}.")
-    if not await _undo_since(context, int(choice) - 1):
+    undone = await _restoring(context).undo_since(int(choice) - 1)
+    if undone is None:
         scrollback.say("The conversation stays as it is.")
         return
     session.rewind(int(choice) - 1)
     context.turns.last_message = ""
-    scrollback.say(f"The files and the conversation are back to before message {choice}.")
+    scrollback.say(f"The conversation is back to before message {choice}. {_describe_rewind(undone)}")
     if not context.draft.text:
         context.draft.document = Document(tasks[choice])
 
 
-async def _undo_since(context: Context, turn: int) -> bool:
-    if (undos := await undos_to_rewind(context.session, turn, context.questions.confirm)) is None:
-        return False
-    for _ in range(undos):
-        if not await undo(context, ""):
-            return False
-    return True
+def _restoring(context: Context) -> Restoring:
+    return Restoring(context.session, context.scrollback.say, context.questions.confirm)
+
+
+def _describe_rewind(undone: list[Restored]) -> str:
+    """Nothing is claimed of the files beyond what each undo has said."""
+    if not undone:
+        return "No change to a file was on record, so none was undone."
+    left = [name for restored in undone for name in restored.left]
+    return f"These are not: {listed(dict.fromkeys(left))}." if left else "So are the files named above."
 
 
 async def commit(context: Context, message: str) -> None:
     uncommitted, scrollback = context.turns.uncommitted, context.scrollback
-    plan = await asyncio.to_thread(plan_commit, context.session.settings.project, uncommitted.changes)
+    turns = await uncommitted.turns(context.session.workbench.checkpoints)
+    changes = [change for turn in turns for change in turn.changes]
+    plan = await asyncio.to_thread(plan_commit, context.session.settings.project, changes)
     for name, reason in plan.left_out.items():
         scrollback.say(f"Leaving out {name}: {reason}.", "yellow")
     if not plan.entries:
@@ -74,8 +79,14 @@ async def commit(context: Context, message: str) -> None:
     scrollback.say(await asyncio.to_thread(plan.summary))
     scrollback.gap()
     question = "Edit the message. Enter commits, without hooks; Esc cancels."
-    if message := await context.questions.ask(question, draft=message or uncommitted.subject):
+    if message := await context.questions.ask(question, draft=message or _from_tasks(turns)):
         scrollback.say(f"Committed {await asyncio.to_thread(plan.commit, message)}: {message}")
-        uncommitted.forget({plan.repository.root / entry.name for entry in plan.entries})
+        uncommitted.forget(turns, {plan.repository.root / entry.name for entry in plan.entries})
     else:
         scrollback.say("Nothing was committed, since the message is empty.")
+
+
+def _from_tasks(turns: list[TurnChanges]) -> str:
+    tasks = dict.fromkeys(turn.task.partition("\n")[0].rstrip(".") for turn in turns)
+    subject = one_line("; ".join(tasks), 72)
+    return subject[:1].upper() + subject[1:]
