@@ -3,6 +3,7 @@
 import argparse
 import atexit
 import gc
+import os
 import sys
 from collections.abc import Sequence
 from functools import partial
@@ -22,7 +23,9 @@ SUBCOMMANDS = {
     "index": "build the search index now",
     "bench": "measure a model on a few short tasks, and choose its protocol",
     "acp": "serve an editor, by the Agent Client Protocol",
+    "completion": "print the script that completes these words in bash, zsh or fish",
 }
+SHELLS = ("bash", "zsh", "fish")
 
 
 class Parser(argparse.ArgumentParser):
@@ -47,6 +50,11 @@ def _run(options: argparse.Namespace) -> int:
         from importlib.metadata import version
 
         print(f"coding-agent {version('coding-agent')}")
+        return 0
+    if options.command == "completion":
+        from argcomplete.shell_integration import shellcode
+
+        print(shellcode(["coding-agent"], shell=options.opening))
         return 0
 
     flags = {name: value for name, value in vars(options).items() if name in KEYS}
@@ -78,41 +86,85 @@ def _run(options: argparse.Namespace) -> int:
 
     from coding_agent.frontends.terminal import run_repl
 
-    return run_repl(load(), resume)
+    return run_repl(load(), resume, options.opening)
 
 
 def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = _parser()
-    options = parser.parse_args(argv)
-    converses = options.task is not None or options.latest or options.resume is not None
-    mistakes = {
-        f'{options.command!r} is not a command. To run a task, use -p "TASK"': (
-            options.command not in (None, *SUBCOMMANDS)
-        ),
-        f"-p, --continue and --resume do not go with {options.command}": options.command and converses,
-        "--output needs -p": options.output and options.task is None and options.command != "bench",
-        "bench prints text or json": options.output == "stream-json" and options.command == "bench",
-        "--all goes with bench, in place of --model": options.all and (options.command != "bench" or options.model),
-        "--from goes with setup": options.source and options.command != "setup",
-        "--force goes with undo": options.force and options.command != "undo",
-    }
-    for message, made in mistakes.items():
-        if made:
-            parser.error(message)
+    if "_ARGCOMPLETE" in os.environ:
+        _complete(parser)
+    options = parser.parse_intermixed_args(argv)
+    words = options.words
+    options.command = words[0] if words and words[0] in SUBCOMMANDS else None
+    options.opening = " ".join(words[1:] if options.command else words).strip()
+    if options.task == "" and not options.command:  # As in: -p --mode edit "TASK"
+        options.task, options.opening = options.opening, ""
+    if mistake := _mistake_in_words(options) or _mistake_in_flags(options):
+        parser.error(mistake)
     return options
+
+
+def _mistake_in_words(options: argparse.Namespace) -> str:
+    command, opening = options.command, options.opening
+    if command == "completion":
+        return "" if opening in SHELLS else f"completion takes one of {', '.join(SHELLS)}"
+    if command and opening:
+        return f"{command} takes no argument. If this is a task, put it in quotes"
+    if opening and options.task is not None:
+        return "-p takes one task, so put all of it in quotes"
+    if not opening.isalpha():
+        return ""
+    from difflib import get_close_matches
+
+    meant = get_close_matches(opening, SUBCOMMANDS, cutoff=0.75)
+    return f"{opening!r} is not a command, but {meant[0]} is" if meant else ""
+
+
+def _mistake_in_flags(options: argparse.Namespace) -> str:
+    command = options.command
+    if command and (options.task is not None or options.latest or options.resume is not None):
+        return f"-p, --continue and --resume do not go with {command}"
+    if options.output and options.task is None and command != "bench":
+        return "--output needs -p"
+    if options.output == "stream-json" and command == "bench":
+        return "bench prints text or json"
+    if options.all and (command != "bench" or options.model):
+        return "--all goes with bench, in place of --model"
+    if options.source and command != "setup":
+        return "--from goes with setup"
+    if options.force and command != "undo":
+        return "--force goes with undo"
+    return ""
+
+
+def _complete(parser: Parser) -> None:
+    """Answer a shell's request for completions, and exit."""
+    from argcomplete import autocomplete
+    from argcomplete.completers import DirectoriesCompleter
+
+    def complete(prefix: str, action: argparse.Action, parsed_args: argparse.Namespace, **_: object) -> list[str]:
+        if action.dest == "words" and parsed_args.words:
+            return list(SHELLS) if parsed_args.words == ["completion"] else []
+        if action.dest == "words":
+            return list(SUBCOMMANDS)
+        if action.metavar == "DIR":
+            return list(DirectoriesCompleter()(prefix))
+        return [word for word in str(action.metavar).split("|") if word.islower()]
+
+    autocomplete(parser, default_completer=complete, always_complete_options=False)  # type: ignore[arg-type]
 
 
 def _parser() -> Parser:
     parser = Parser(
         prog="coding-agent",
-        usage='%(prog)s [-p "TASK" | COMMAND] [options]',
-        description="A terminal coding agent for local models. With no task or command, it opens the REPL.",
-        epilog="commands:\n" + "\n".join(f"  {name:<10}{purpose}" for name, purpose in SUBCOMMANDS.items()),
+        usage='%(prog)s ["TASK" | -p "TASK" | COMMAND] [options]',
+        description="A terminal coding agent for local models. It opens the REPL, on a task if you give one.",
+        epilog="commands:\n" + "\n".join(f"  {name:<12}{purpose}" for name, purpose in SUBCOMMANDS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("command", nargs="?", help=argparse.SUPPRESS)
+    add("words", nargs="*", metavar="TASK", help="the REPL's first message, or one of the commands below")
     add("-C", dest="project", metavar="DIR", help="the project (default: the current folder)")
     add("--yes", action="store_true", help="consent to set-up steps, downloads included")
     add("--trust", action="store_true", help="use this project's own settings for this run")
@@ -140,7 +192,7 @@ def _parser() -> Parser:
     add("--max-steps", metavar="N", help="tool calls in one turn (default: 100)")
 
     add = parser.add_argument_group("conversations").add_mutually_exclusive_group().add_argument
-    add("--continue", dest="latest", action="store_true", help="go on with this project's last conversation")
+    add("-c", "--continue", dest="latest", action="store_true", help="go on with this project's last conversation")
     add("--resume", metavar="ID", nargs="?", const="", help="go on with an earlier one; without an id, pick it")
 
     add = parser.add_argument_group("for commands").add_argument

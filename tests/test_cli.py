@@ -1,4 +1,6 @@
 import logging
+import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -23,7 +25,12 @@ def in_a_project(tmp_path, monkeypatch):
     ("arguments", "message"),
     [
         ([], "needs a terminal"),
-        (["fix the bug"], "use -p"),
+        (["fix the bug"], 'coding-agent -p "TASK"'),
+        (["docter"], "but doctor is"),
+        (["undo", "the", "rename"], "put it in quotes"),
+        (["-p", "fix", "it"], "in quotes"),
+        (["completion", "cmd"], "bash, zsh, fish"),
+        (["--no-stdin", "-c", "-p", "--mode", "plan", "x"], "no earlier conversation"),
         (["--modle", "x"], "--modle"),
         (["--mode", "fast", "sessions"], "--mode must be plan, ask, edit or auto"),
         (["--output", "json"], "needs -p"),
@@ -61,3 +68,20 @@ def test_native_windows_is_pointed_to_wsl(monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(SystemExit, match="WSL2"):
         patch.setattr(sys, "platform", "win32")
         main([])
+
+
+@pytest.mark.parametrize(
+    ("line", "offered"),
+    [("doc", ["doctor"]), ("--res", ["--resume"]), ("--mode a", ["ask", "auto"]), ("-C s", ["src/"])],
+)
+def test_bash_completes_commands_flags_and_values(capsys, tmp_path, line, offered):
+    (tmp_path / "src").mkdir()
+    program = tmp_path / "coding-agent"
+    program.write_text(f'#!/bin/sh\nexec {sys.executable} -m coding_agent "$@"\n')
+    program.chmod(0o755)
+    assert main(["completion", "bash"]) == 0
+    complete = '$(complete -p coding-agent | grep -o "_python\\S*") coding-agent; printf "%s\\n" "${COMPREPLY[@]}"'
+    script = f'{capsys.readouterr().out}\nCOMP_LINE="coding-agent {line}"; COMP_POINT=${{#COMP_LINE}}\n{complete}'
+    variables = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    shell = subprocess.run(["bash", "-c", script], env=variables, capture_output=True, text=True)
+    assert shell.stdout.split() == offered

@@ -10,7 +10,7 @@ import pexpect
 import pyte
 
 ENTER, ESCAPE, UP, DOWN, SHIFT_TAB = "\r", "\x1b", "\x1b[A", "\x1b[B", "\x1b[Z"
-CTRL_C, CTRL_D, CTRL_G, CTRL_R = "\x03", "\x04", "\x07", "\x12"
+CTRL_C, CTRL_D, CTRL_G, CTRL_O, CTRL_R = "\x03", "\x04", "\x07", "\x0f", "\x12"
 
 
 class Screen(pyte.HistoryScreen):

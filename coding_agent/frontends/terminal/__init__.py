@@ -6,13 +6,18 @@ from coding_agent.frontends.resuming import Resume
 from coding_agent.frontends.signals import run_until_signalled
 from coding_agent.frontends.terminal.repl import converse
 from coding_agent.setup import ready_model
+from coding_agent.storage.conversations import list_conversations
 
 
-def run_repl(settings: Settings, resume: Resume) -> int:
+def run_repl(settings: Settings, resume: Resume, task: str = "") -> int:
     async def main() -> int:
-        conversation = await resume.choose(settings.project)
+        opening = [task] if task else []
+        if resume.wanted == "" and list_conversations(settings.project):
+            conversation, opening = None, ["/resume", *opening]
+        else:
+            conversation = await resume.choose(settings.project)
         async with ready_model(settings, PlainUI()) as ready:
-            await converse(ready, conversation)
+            await converse(ready, conversation, opening)
         return 0
 
     return run_until_signalled(main())

@@ -1,13 +1,12 @@
 """Putting the REPL's parts together, and passing each message to the one that handles it."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
-from prompt_toolkit.application import Application
+from prompt_toolkit.application import Application, get_app
 from prompt_toolkit.buffer import Buffer
-from rich.text import Text
 
 from coding_agent.agent.choice import mentions_bench
 from coding_agent.core.events import Event, StepRecorded
@@ -20,7 +19,7 @@ from coding_agent.frontends.terminal.commands import all_commands, run_slash_com
 from coding_agent.frontends.terminal.commands.base import Context
 from coding_agent.frontends.terminal.commands.shell import run_shell_command
 from coding_agent.frontends.terminal.display.printer import TurnPrinter
-from coding_agent.frontends.terminal.display.scrollback import Scrollback, literal
+from coding_agent.frontends.terminal.display.scrollback import Scrollback
 from coding_agent.frontends.terminal.display.status import FRAME_SECONDS, Status
 from coding_agent.frontends.terminal.input.completion import MessageCompleter
 from coding_agent.frontends.terminal.input.inbox import Inbox
@@ -28,12 +27,15 @@ from coding_agent.frontends.terminal.input.keys import Keyboard
 from coding_agent.frontends.terminal.input.questions import Questions
 from coding_agent.frontends.terminal.input.recall import MessageHistory
 from coding_agent.frontends.terminal.screen import Screen
+from coding_agent.frontends.terminal.transcript import show_transcript
 from coding_agent.frontends.terminal.turns import Turns
 from coding_agent.frontends.terminal.warmup import WarmUp
+from coding_agent.frontends.terminal.welcome import print_suggestion, print_title
 from coding_agent.guard.paths import PathPolicy
 
 
-async def converse(settings: Settings, resume: str | None) -> None:
+async def converse(settings: Settings, resume: str | None, opening: Sequence[str] = ()) -> None:
+    """`opening` holds messages to take up as if the user had just typed them."""
     scrollback, status = Scrollback(), Status()
     draft = Buffer(history=MessageHistory(settings.project), complete_while_typing=True)
     printer, questions = TurnPrinter(scrollback), Questions(scrollback, draft)
@@ -45,22 +47,28 @@ async def converse(settings: Settings, resume: str | None) -> None:
         if isinstance(event, StepRecorded):
             status.measure(session)
 
-    scrollback.print(Text.assemble(("coding-agent", "bold"), literal(f" in {_short(settings.project)} · /help", "dim")))
-    approver = TerminalApprover(scrollback, printer, questions, status, PathPolicy(settings.project), allow_edits)
-    async with open_tasks(settings, [status, printer, measure], approver, resume) as runner:
+    print_title(scrollback, settings.project)
+    approver = TerminalApprover(scrollback, printer.calls, questions, status, PathPolicy(settings.project), allow_edits)
+    async with open_tasks(settings, [status, printer, approver, measure], approver, resume) as runner:
         session, commands = runner.session, all_commands(runner.commands)
+        printer.calls.watcher.workbench = session.workbench
         if mentions_bench(session.provider.model):
             scrollback.say("`coding-agent bench` measures a model, and picks how to drive it.", "dim")
-        printer.print_last_turn(session.history.steps)
-        if any(todo.status != "completed" for todo in session.todos):
-            printer.print_todos(session.todos)
+        if resume:
+            printer.print_conversation(session.history.steps, session.todos)
+        elif not opening:
+            print_suggestion(scrollback, settings.project)
         modes, warm_up = Modes(session.workbench, questions.confirm), WarmUp(session, status, scrollback)
-        draft.completer = MessageCompleter(commands, session.workbench.tree)
+        draft.completer = MessageCompleter(commands, session.workbench.tree, settings.project)
         inbox = Inbox(session)
         turns = Turns(runner, scrollback, inbox)
         context = Context(session, scrollback, printer, questions, turns, modes, warm_up, draft, commands)
-        screen = Screen(session, scrollback, printer, status, questions, Keyboard(draft, inbox, modes.cycle))
-        await Repl(context, status, inbox).run(screen.application())
+        keyboard = Keyboard(draft, inbox, modes.cycle, lambda: show_transcript(scrollback, printer.unprinted()))
+        repl = Repl(context, status, inbox)
+        inbox.run_aside = questions.run_aside = repl.run_aside
+        for message in opening:
+            inbox.put(message)
+        await repl.run(Screen(session, scrollback, printer, status, questions, keyboard).application())
 
 
 @dataclass
@@ -84,6 +92,23 @@ class Repl:
             await self.context.warm_up.stop()
             self.context.scrollback.flush()
 
+    def run_aside(self, message: str) -> bool:
+        """Start a command that need not wait for the turn to end, and return whether the message is one."""
+        name, argument = split_command(message) or ("", "")
+        command = self.context.commands.get(f"/{name}")
+        if command is None or not command.any_time:
+            return False
+        self.context.printer.print_message(message)
+        get_app().create_background_task(self._run_aside(f"/{name}", argument))
+        return True
+
+    async def _run_aside(self, name: str, argument: str) -> None:
+        try:
+            await run_slash_command(self.context, name, argument)
+        except Exception as error:
+            self.context.scrollback.say(explain(error), "red")
+        self.context.scrollback.gap()
+
     async def _serve(self) -> None:
         await self.inbox.carry_out(self.context.modes.choose(self.context.session.settings.mode))
         await self.inbox.serve(self._handle)
@@ -104,6 +129,7 @@ class Repl:
         except Exception as error:
             self.context.scrollback.say(explain(error), "red")
         finally:
+            self.context.questions.bell.turn_ended(self.status.elapsed)
             self._rest()
 
     def _starts_with_path(self, name: str) -> bool:
@@ -121,7 +147,3 @@ class Repl:
             await asyncio.sleep(FRAME_SECONDS)
             if self.status.doing:
                 self.context.scrollback.redraw()
-
-
-def _short(project: Path) -> Path:
-    return "~" / project.relative_to(Path.home()) if project.is_relative_to(Path.home()) else project

@@ -1,6 +1,7 @@
 """The few rows at the bottom that are redrawn, and the one application that reads the keyboard."""
 
 import os
+import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -79,13 +80,18 @@ class Screen:
         return Layout(HSplit(rows), focused_element=draft)
 
     def _note_key(self, _: object) -> None:
+        self.questions.bell.note_key()
         self.keys.hint = ""
         self.questions.note_key()
 
     def _live_text(self) -> AnyFormattedText:
         if unfinished := self.printer.unfinished:
             return self._wrapped(unfinished, LIVE_ROWS)
-        return [("dim italic", self._wrapped(thought, 2))] if (thought := self.printer.thought) else ""
+        if output := self.printer.running_output:
+            return [("dim", textwrap.indent(self._wrapped(output, LIVE_ROWS, margin=3), "  "))]
+        if thought := self.printer.thought:
+            return [("dim italic", self._wrapped(thought, 2))]
+        return ""
 
     def _activity(self) -> AnyFormattedText:
         return self.status.activity(terminal_size().columns) if self.status.doing else ""
@@ -105,8 +111,9 @@ class Screen:
     def _status(self) -> AnyFormattedText:
         return self.keys.hint or self.status.line(self.session, terminal_size().columns)
 
-    def _wrapped(self, text: str, rows: int) -> str:
-        lines = Text(text).wrap(self.scrollback.console, terminal_size().columns - 1)
+    def _wrapped(self, text: str, rows: int, margin: int = 1) -> str:
+        end = "\n".join(text.split("\n")[-rows:])
+        lines = Text(end).wrap(self.scrollback.console, terminal_size().columns - margin)
         return "\n".join(line.plain.rstrip() for line in lines[-rows:])
 
 

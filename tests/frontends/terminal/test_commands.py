@@ -1,6 +1,7 @@
 import subprocess
 
 from tests.support.ollama import call, say
+from tests.support.terminal import DOWN
 
 EDIT = call("str_replace", path="a.txt", old_str="one", new_str="two")
 
@@ -10,7 +11,7 @@ def test_changes_can_be_seen_undone_and_redone(repl, server, tmp_path):
     file.write_text("one\n")
     terminal = repl(EDIT, say("Done."), say("Noted."), flags=["--mode", "edit"])
     terminal.ask("change it", "Changed 1 file: a.txt")
-    terminal.ask("/diff", "-one\n+two")
+    terminal.ask("/diff", "1 -one\n  1 +two")
     terminal.ask("/undo", "a.txt")
     assert file.read_text() == "one\n"
     terminal.ask("/redo", "a.txt")
@@ -52,8 +53,10 @@ def test_thinking_and_the_model_can_be_changed_in_mid_conversation(repl, server)
     terminal.ask("hello heron", "First.")
     assert server.requests[-1]["think"] is False
     terminal.ask("/model absent:7b", "other:30b")
-    terminal.ask("/model", "scripted:30b (in use)")
-    terminal.ask("/model other:30b", "The model is other:30b")
+    terminal.send("/model")
+    terminal.wait_for("scripted:30b (in use)")
+    terminal.press(DOWN)
+    terminal.ask("", "The model is other:30b")
     terminal.ask("/retry", "Second.")
     assert server.requests[-1]["model"] == "other:30b" and str(server.requests[-1]).count("hello heron") >= 2
 
@@ -86,7 +89,7 @@ def test_a_background_job_can_be_read_and_stopped(repl, tmp_path):
     (tmp_path / "serve.sh").write_text("echo $((4400 + 17)); sleep 60\n")
     terminal = repl(call("run_command", cmd="sh serve.sh", background=True), say("Started."))
     terminal.send("serve")
-    terminal.wait_for("y once")
+    terminal.wait_for("the model's command?")
     terminal.ask("y", "Started.")
     terminal.ask("/jobs", "sh serve.sh (running)")
     terminal.ask("/jobs 1", "4417")

@@ -8,6 +8,7 @@ import time
 import pytest
 
 from tests.support.ollama import Model, call, fail, hang, say
+from tests.support.terminal import CTRL_O, ESCAPE
 
 TRICKS = "[/] [/cart] [bold]x \x1b[2J \x1b]0;title\x07"
 
@@ -54,14 +55,14 @@ def test_narrowing_tmux_neither_repeats_nor_erases_a_line(server, tmp_path):
 def test_the_end_of_a_commands_output_is_shown(repl):
     terminal = repl(call("run_command", cmd="seq 101 120; exit 3"), flags=["--allow", "seq", "--allow", "exit"])
     terminal.ask("go", "Done.")
-    assert "exit code 3\n  117\n  118\n  119\n  120\n" in terminal.text and "116" not in terminal.text
+    assert "exit code 3\n  117\n  118\n  119\n  120\n  … 16 more lines" in terminal.text and "116" not in terminal.text
 
 
 def test_markup_and_escape_codes_stay_text_everywhere(repl):
     script = [call("read_file", path=TRICKS), call("write_file", path="a", content=TRICKS), say(TRICKS)]
     terminal = repl(*script, fail(TRICKS, 400))
     terminal.send("go")
-    terminal.wait_for("Apply this edit?")
+    terminal.wait_for("Apply this edit to a?")
     terminal.ask("y", "Changed 1 file")
     terminal.ask("again", "No files changed")
     assert terminal.text.count(r"[/] [/cart] [bold]x \x1b[2J") >= 4
@@ -86,3 +87,41 @@ def test_the_status_line_says_when_code_leaves_the_machine(repl, server):
     name = "a-model-with-a-very-long-name:120b-cloud"
     server.models[name] = Model(name, remote_host="https://models.example")
     assert "code leaves this machine" in repl(flags=["--model", name], columns=60).text
+
+
+def test_a_running_command_is_seen_and_its_output_outlasts_an_interruption(repl, tmp_path):
+    (tmp_path / "a.txt").write_text("one\n")
+    (tmp_path / "slow.sh").write_text("echo plum-$((400 + 17)); sleep 60\n")
+    script = call("run_command", cmd="sed -i s/one/two/ a.txt"), call("run_command", cmd="sh slow.sh")
+    terminal = repl(*script, flags=["--allow", "sh slow.sh", "--allow", "sed"])
+    terminal.send("go")
+    terminal.wait_for("plum-417")
+    assert "✓ Run sed -i s/one/two/ a.txt\n  a.txt +1 -1\n  1 -one\n  1 +two" in terminal.text
+    terminal.send("/diff")
+    terminal.wait_for(lambda: terminal.text.count("1 +two") == 2)
+    assert "Esc stops" in terminal.text
+    terminal.press(ESCAPE)
+    terminal.wait_for(lambda: "Interrupted." in terminal.text and terminal.idle)
+    assert terminal.text.count("plum-417") == 1
+
+
+def test_ctrl_o_opens_all_output_and_thinking(repl):
+    script = call("run_command", cmd="seq 101 108"), say("Counted.", thinking="musing on numbers")
+    terminal = repl(*script, flags=["--allow", "seq"])
+    terminal.ask("go", "Counted.")
+    assert "102" not in terminal.text and "musing" not in terminal.text
+    terminal.press(CTRL_O)
+    terminal.wait_for("q closes")
+    assert "  101\n  102\n" in terminal.text and "Thinking: musing on numbers" in terminal.text
+    terminal.press("q")
+    terminal.wait_for(lambda: b"\x1b[?1049l" in terminal.raw)
+    terminal.press("still here")
+    terminal.wait_for("> still here")
+
+
+def test_a_long_check_command_is_spelled_out_once(repl):
+    check = "test -d . && test -d .. && test -d / && echo all-three-$((1 + 2))"
+    terminal = repl(call("write_file", path="a.py", content="x = 1\n"), flags=["--mode", "edit", "--check", check])
+    terminal.ask("go", "Check passed")
+    assert terminal.text.count("$((1 + 2))") == 1
+    assert "✓ Check before editing: test -d" in terminal.text and "✓ Check: test -d" in terminal.text

@@ -35,9 +35,10 @@ def test_the_edits_of_one_reply_are_one_diff_and_one_question(repl, tmp_path):
     edits = [call("write_file", path=f"{name}.txt", content=f"{name}-line\n") for name in "abc"]
     terminal = repl(together(*edits), say("Made."))
     terminal.send("make three")
-    terminal.wait_for("Apply this edit to 3 files?")
+    terminal.wait_for("Apply this edit to a.txt, b.txt and c.txt?")
     terminal.ask("y", "Changed 3 files")
     assert [terminal.text.count(f"+{name}-line") for name in "abc"] == [1, 1, 1] and "│" not in terminal.text
+    assert terminal.text.count("✓") == 1 and "✓ Edit a.txt, b.txt, c.txt" in terminal.text
 
 
 def test_the_to_do_list_is_shown_and_again_on_resuming(repl):
@@ -76,4 +77,4 @@ def test_the_spinner_times_the_step_and_names_the_sub_task(monkeypatch):
     line(CallStarted(ToolCall("explore", {"question": "where?"})))
     line(CallStarted(ToolCall("read_file", {"path": "a.py"})))
     now = 73
-    assert "explore: read_file a.py · 3s (1m 13s in all)" in "".join(text for _, text in line.activity(80))
+    assert "Explore: Read a.py · 3s (1m 13s in all)" in "".join(text for _, text in line.activity(80))

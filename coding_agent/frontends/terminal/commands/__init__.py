@@ -20,6 +20,7 @@ KEYS = [
     ("!command", "run it yourself; the model sees the output (!! hides it)"),
     ("Shift-Enter", "new line; so are Alt-Enter, and \\ then Enter"),
     ("Esc, Ctrl-C", "stop the turn"),
+    ("Ctrl-O", "the whole transcript, with all output and thinking"),
     ("Shift-Tab", "next mode"),
     ("Up, Ctrl-R", "earlier messages"),
     ("Ctrl-G", "write the message in $EDITOR"),
@@ -42,8 +43,8 @@ async def send(name: str, context: Context, argument: str) -> None:
 
 
 COMMANDS = {
-    "/help": SlashCommand(show_help, "list commands and keys"),
-    "/diff": SlashCommand(changes.diff, "show the last turn's changes, or all", "[all]", ("all",)),
+    "/help": SlashCommand(show_help, "list commands and keys", any_time=True),
+    "/diff": SlashCommand(changes.diff, "show the last turn's changes, or all", "[all]", ("all",), any_time=True),
     "/undo": SlashCommand(changes.undo, "take back the last turn's changes"),
     "/redo": SlashCommand(changes.redo, "bring back what was undone"),
     "/rewind": SlashCommand(changes.rewind, "take files and conversation back to a message", "[N]"),
@@ -51,17 +52,21 @@ COMMANDS = {
     "/review": SlashCommand(partial(send, "/review"), REVIEW_PURPOSE, "[BRANCH]"),
     "/retry": SlashCommand(conversation.retry, "send the last task again"),
     "/clear": SlashCommand(conversation.clear, "start a new conversation"),
+    "/resume": SlashCommand(conversation.resume, "go back to an earlier conversation", "[ID]"),
+    "/copy": SlashCommand(conversation.copy, "copy the last answer", any_time=True),
     "/compact": SlashCommand(conversation.compact, "shorten the conversation"),
-    "/context": SlashCommand(conversation.show_context, "show what fills the window"),
+    "/context": SlashCommand(conversation.show_context, "show what fills the window", any_time=True),
     "/init": SlashCommand(conversation.init, "have the model write AGENTS.md"),
-    "/model": SlashCommand(model.choose_model, "list the models, or switch", "[NAME]"),
+    "/model": SlashCommand(model.choose_model, "switch to another model", "[NAME]"),
     "/think": SlashCommand(model.think, "show or set thinking", "[LEVEL]", THINK_LEVELS),
-    "/status": SlashCommand(model.status, "show the settings in force"),
-    "/mode": SlashCommand(workbench.mode, "show or set what runs unasked", "[MODE]", MODES),
-    "/allowed": SlashCommand(workbench.allowed, "list or remove approved commands", "[remove N]"),
-    "/jobs": SlashCommand(workbench.jobs, "list, read or stop background jobs", "[[stop] ID]"),
-    "/mcp": SlashCommand(workbench.mcp, "list MCP servers and their tools"),
-    "/exit": SlashCommand(leave, "leave"),
+    "/status": SlashCommand(model.status, "show the settings in force", any_time=True),
+    "/mode": SlashCommand(workbench.mode, "choose what runs unasked", "[MODE]", MODES),
+    "/add-dir": SlashCommand(workbench.add_dir, "open a folder outside the project", "DIR"),
+    "/allowed": SlashCommand(workbench.allowed, "list or remove approved commands", "[remove N]", any_time=True),
+    "/jobs": SlashCommand(workbench.jobs, "list, read or stop background jobs", "[[stop] ID]", any_time=True),
+    "/mcp": SlashCommand(workbench.mcp, "list MCP servers and their tools", any_time=True),
+    "/exit": SlashCommand(leave, "leave", any_time=True),
+    "/quit": SlashCommand(leave, "leave", any_time=True),
 }
 
 

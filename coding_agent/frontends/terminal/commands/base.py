@@ -33,3 +33,4 @@ class SlashCommand:
     purpose: str
     argument: str = ""  # As /help shows it. Empty if the command takes none.
     choices: tuple[str, ...] = ()  # The only arguments that it takes, if they are few.
+    any_time: bool = False  # It runs at once during a turn. It must ask nothing, and leave the turn alone.

@@ -1,7 +1,13 @@
-"""/retry, /clear, /compact, /context and /init."""
+"""/retry, /clear, /resume, /copy, /compact, /context and /init."""
+
+import asyncio
 
 from coding_agent.core.errors import UsageError
+from coding_agent.frontends.resuming import describe_conversation
+from coding_agent.frontends.terminal.clipboard import copy_by_program, copy_request
 from coding_agent.frontends.terminal.commands.base import Context
+from coding_agent.frontends.text import count, printable
+from coding_agent.storage.conversations import find_conversation, list_conversations
 
 INIT_TASK = (
     "Create AGENTS.md, a guide to this project for a coding agent, in under 30 lines: what it is, "
@@ -20,7 +26,44 @@ async def retry(context: Context, _: str) -> None:
 
 async def clear(context: Context, _: str) -> None:
     context.session.clear()
-    context.scrollback.say("This is a new conversation. The last one is kept for --resume.")
+    context.scrollback.say("This is a new conversation. The last one is kept for /resume.")
+
+
+async def resume(context: Context, opening: str) -> None:
+    session = context.session
+    if opening:
+        wanted: str | None = find_conversation(session.settings.project, opening).stem
+    else:
+        wanted = await _pick_conversation(context)
+    if wanted is None:
+        return
+    if wanted == session.id:
+        raise UsageError("That is this conversation.")
+    await context.warm_up.stop()
+    session.resume(wanted)
+    context.turns.last_message = ""
+    context.printer.print_conversation(session.history.steps, session.todos)
+    await context.warm_up.start()
+
+
+async def _pick_conversation(context: Context) -> str | None:
+    listed = await asyncio.to_thread(list_conversations, context.session.settings.project)
+    others = [conversation for conversation in listed if conversation.id != context.session.id]
+    if not others:
+        raise UsageError("This project has no other conversation.")
+    chosen = await context.questions.choose("Resume which?", [describe_conversation(other) for other in others])
+    return None if chosen is None else others[chosen].id
+
+
+async def copy(context: Context, _: str) -> None:
+    answer = printable(context.printer.last_answer)  # It may be pasted into a terminal.
+    if not answer:
+        raise UsageError("There is no answer to copy yet.")
+    if await asyncio.to_thread(copy_by_program, answer):
+        context.scrollback.say(f"Copied the last answer, {count(len(answer), 'character')}.")
+    else:
+        context.scrollback.output.write_raw(copy_request(answer))
+        context.scrollback.say("Asked the terminal to copy the last answer. Not every terminal allows that.")
 
 
 async def compact(context: Context, _: str) -> None:

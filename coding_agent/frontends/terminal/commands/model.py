@@ -10,17 +10,25 @@ from coding_agent.frontends.terminal.commands.base import Context
 async def choose_model(context: Context, name: str) -> None:
     session = context.session
     if not name or name.isdecimal():
-        numbered = {str(number): model for number, model in enumerate(await session.provider.list_models(), 1)}
-        if not name:
-            marks = {session.provider.model.name: " (in use)"}
-            context.scrollback.table([(number, model + marks.get(model, "")) for number, model in numbered.items()])
-            context.scrollback.say("/model NAME or /model NUMBER switches.", "dim")
-            return
-        name = numbered.get(name, name)
+        models = await session.provider.list_models()
+        numbered = {str(number): model for number, model in enumerate(models, 1)}
+        name = numbered.get(name, name) or await _pick_model(context, models)
+    if not name:
+        return
     await context.warm_up.stop()
     await session.switch_model(name)
     context.scrollback.say(f"The model is {session.provider.model.name}, with {session.protocol.name} tool calls.")
     await context.warm_up.start()
+
+
+async def _pick_model(context: Context, models: list[str]) -> str:
+    """Return the name of another model, or nothing."""
+    current = context.session.provider.model.name
+    if not models:
+        raise UsageError("The server lists no models. Name one, as in /model NAME.")
+    labels = [f"{model} (in use)" if model == current else model for model in models]
+    chosen = await context.questions.choose("Which model?", labels, models.index(current) if current in models else 0)
+    return "" if chosen is None or models[chosen] == current else models[chosen]
 
 
 async def think(context: Context, level: str) -> None:
@@ -38,7 +46,7 @@ async def status(context: Context, _: str) -> None:
     server = " at ".join(filter(None, [model.provider, settings.host and re.sub(r"[^/]*@", "", settings.host)]))
     rows = [
         ("project", str(settings.project)),
-        *(("also open", str(folder)) for folder in settings.add_dirs),
+        *(("also open", str(folder)) for folder in session.workbench.paths.folders[1:]),
         ("model", model.name),
         ("server", f"{server}; code {'leaves' if model.remote else 'stays on'} this machine"),
         ("window", f"{model.window:,} tokens"),

@@ -1,9 +1,10 @@
-"""/mode, /allowed, /jobs and /mcp."""
+"""/mode, /add-dir, /allowed, /jobs and /mcp."""
 
 from typing import cast
 
 from coding_agent.core.errors import UsageError
 from coding_agent.core.settings import Mode
+from coding_agent.frontends.modes import MODES
 from coding_agent.frontends.record import MODE_MEANINGS
 from coding_agent.frontends.terminal.commands.base import Context
 from coding_agent.frontends.terminal.display.scrollback import literal
@@ -12,11 +13,30 @@ from coding_agent.storage.places import config_file
 
 
 async def mode(context: Context, name: str) -> None:
+    guard = context.session.workbench.guard
     if name:
         await context.modes.choose(cast(Mode, name))
     else:
-        context.scrollback.table(list(MODE_MEANINGS.items()))
-    context.scrollback.say(f"The mode is {context.session.workbench.guard.mode}.")
+        labels = [f"{mode}: {MODE_MEANINGS[mode]}" for mode in MODES]
+        chosen = await context.questions.choose("Which mode?", labels, MODES.index(guard.mode))
+        if chosen is not None:
+            await context.modes.choose(MODES[chosen])
+    context.scrollback.say(f"The mode is {guard.mode}.")
+
+
+async def add_dir(context: Context, name: str) -> None:
+    paths = context.session.workbench.paths
+    if not name:
+        raise UsageError("Name a folder, as in /add-dir ../shared")
+    folder = paths.resolve(name.strip("\"'"))
+    if not folder.is_dir():
+        raise UsageError(f"There is no folder {folder}.")
+    if paths.contains(folder):
+        context.scrollback.say(f"{folder} is open already.")
+        return
+    paths.open(folder)
+    context.session.tell(f"The user opened the folder {folder}. You can read and edit there too.")
+    context.scrollback.say(f"The agent can now read and change {folder}, until you leave.")
 
 
 async def allowed(context: Context, argument: str) -> None:

@@ -4,10 +4,10 @@ import re
 
 from markdown_it import MarkdownIt
 from rich import box
-from rich.syntax import Syntax
 from rich.table import Column, Table
 from rich.text import Text
 
+from coding_agent.frontends.terminal.display.highlighting import highlight
 from coding_agent.frontends.terminal.display.scrollback import Scrollback, hanging
 from coding_agent.frontends.text import printable
 
@@ -79,9 +79,7 @@ class MarkdownStream:
             self._scrollback.verbatim(Text(line))
         else:
             self._code = [*self._code, line] if len(self._code) < LEXED_LINES else [line]
-            # This theme uses the terminal's own colours, so it suits light and dark alike.
-            syntax = Syntax("", self._language or "text", theme="ansi_light")
-            self._scrollback.verbatim(syntax.highlight("\n".join(self._code)).split("\n")[-1])
+            self._scrollback.verbatim(highlight(self._code, self._language)[-1])
 
     def _print_table(self) -> None:
         lines, self._rows = self._rows, []

@@ -1,82 +1,75 @@
 """A turn's events, as lines in the scrollback."""
 
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 
 from rich.text import Text
 
 from coding_agent.core import events
-from coding_agent.core.history import Step, Todo, ToolResult, TurnReport
-from coding_agent.core.messages import ToolCall
-from coding_agent.frontends.record import (
-    SubTask,
-    describe_ending,
-    describe_result,
-    describe_subject,
-    describe_trial,
-    describe_work,
-    is_trial,
-    unstreamed_part,
-    went_well,
-)
-from coding_agent.frontends.terminal.display.diffs import print_diff
+from coding_agent.core.history import Step, Todo, TurnReport
+from coding_agent.frontends.record import describe_ending, describe_work, unstreamed_part
+from coding_agent.frontends.terminal.display.calls import CallPrinter, call_line, call_mark
+from coding_agent.frontends.terminal.display.headings import name_call
 from coding_agent.frontends.terminal.display.markdown import MarkdownStream
-from coding_agent.frontends.terminal.display.scrollback import Scrollback, hanging, literal
+from coding_agent.frontends.terminal.display.scrollback import Scrollback, hanging, indented, literal
 from coding_agent.frontends.text import count, duration, one_line, printable
 
-DIFF_LINES = 24
-OUTPUT_LINES = 4
 MESSAGE_LINES = 12
 THOUGHT_SHOWN = 200
 LIVE_CHARACTERS = 2000
+RECENT_TURNS = 3
+RECENT_CALLS = 5
 _TODO_MARKS = {"pending": ("[ ] ", ""), "in_progress": ("[>] ", "bold cyan"), "completed": ("[x] ", "dim")}
 
 
 class TurnPrinter:
     def __init__(self, scrollback: Scrollback) -> None:
+        self.calls = CallPrinter(scrollback)
+        self.last_answer = ""
         self._scrollback = scrollback
         self._markdown = MarkdownStream(scrollback)
         self._reply = self._last_reply = self._thought = ""
-        self._proposed: Collection[str] = ()  # The files whose diff the user has seen in an approval of this reply.
-        self._sub_task = SubTask()
-        self._announced: ToolCall | None = None  # The sub-task whose heading is printed.
         self._started = 0.0
-        self._followed: Callable[[], str] | None = None
+        self._followed: Callable[[], str] = self.calls.watcher.tail
 
     @property
     def unfinished(self) -> str:
-        """What may still change, and so is not printed yet."""
-        text = self._followed().rstrip() if self._followed else self._markdown.unfinished
-        return printable(text[-LIVE_CHARACTERS:])
+        """The part of the reply that may still change, and so is not printed yet."""
+        return printable(self._markdown.unfinished[-LIVE_CHARACTERS:])
+
+    @property
+    def running_output(self) -> str:
+        """The end of what the running command has printed."""
+        return printable(self._followed().rstrip()[-LIVE_CHARACTERS:])
 
     @property
     def thought(self) -> str:
-        """The end of what the model is thinking. It is never kept on the screen."""
-        return printable(" ".join(self._thought.split()))
+        """The end of what the model is thinking. Only the transcript keeps it."""
+        return printable(" ".join(self._thought[-THOUGHT_SHOWN:].split()))
+
+    def unprinted(self) -> Iterator[Text]:
+        """What is still arriving, for the end of the transcript."""
+        yield from indented(self._thought, "dim italic")()
+        yield from indented(self._markdown.unfinished or self._followed(), "")()
 
     def __call__(self, event: events.Event) -> None:
-        self._sub_task(event)
         self._print_event(event)
+        self.calls(event)
+        if isinstance(event, events.TurnEnded):
+            self._print_ending(event.report)
         self._scrollback.redraw()
 
-    def _print_event(self, event: events.Event) -> None:  # noqa: C901 (One branch for each kind of event.)
+    def _print_event(self, event: events.Event) -> None:
         match event:
             case events.TurnStarted():
-                self._started, self._proposed = time.monotonic(), ()
+                self._started = time.monotonic()
             case events.TextStreamed(text, thinking=True):
-                self._thought = (self._thought + text)[-THOUGHT_SHOWN:]
+                self._thought += text
             case events.TextStreamed(text):
                 self._stream(text)
-            case events.ReplyFinished():
-                self._proposed = ()
+            case events.ReplyFinished() | events.CallStarted() | events.TurnEnded():
                 self._end_reply()
-            case events.CallStarted():
-                self._end_reply()
-                self._announce_sub_task()
-            case events.CallFinished(call, result) if is_trial(call):
-                self._scrollback.say(f"· {describe_trial(call, result)}", "dim")
-            case events.CallFinished(call, result) if result.todos is None:
-                self._print_call(call, result)
             case events.TodosChanged(todos):
                 self.print_todos(todos)
             case events.Steered(text):
@@ -86,12 +79,10 @@ class TurnPrinter:
             case events.Notice(text, warning):
                 self._end_reply()
                 self._scrollback.say(text, "yellow" if warning else "dim")
-            case events.TurnEnded(report):
-                self._end_turn(report)
 
     def follow(self, output: Callable[[], str] | None) -> None:
-        """Keep the end of a running command's output in view."""
-        self._followed = output
+        """Keep the end of the user's own command in view. None goes back to the agent's commands."""
+        self._followed = output or self.calls.watcher.tail
 
     def print_message(self, text: str) -> None:
         """What the user sent."""
@@ -99,13 +90,9 @@ class TurnPrinter:
         if len(lines) > MESSAGE_LINES + 1:
             lines[MESSAGE_LINES:] = [f"… {count(len(lines) - MESSAGE_LINES, 'more line')}"]
         self._scrollback.gap()
-        self._scrollback.print(hanging(Text("> ", "bold cyan"), literal("\n".join(lines), "bold")))
+        with self._scrollback.folded(lambda: [literal(f"> {text}", "bold")]):
+            self._scrollback.print(hanging(Text("> ", "bold cyan"), literal("\n".join(lines), "bold")))
         self._scrollback.gap()
-
-    def print_proposal(self, diff: str, files: Collection[str]) -> None:
-        """A diff to approve, in full. It is not repeated once the edit is made."""
-        self._proposed = files
-        print_diff(self._scrollback, diff)
 
     def print_todos(self, todos: Sequence[Todo]) -> None:
         self._scrollback.gap()
@@ -114,64 +101,75 @@ class TurnPrinter:
             self._scrollback.print(hanging(Text(mark, style), literal(todo.text, style)))
         self._scrollback.gap()
 
-    def print_last_turn(self, steps: Sequence[Step]) -> None:
-        """Where a resumed conversation left off."""
-        if tasks := [step.task for step in steps if step.task]:
-            self.print_message(tasks[-1])
-            self._stream("" if steps[-1].hidden else steps[-1].text)
-            self._end_reply()
-            self._last_reply = ""
+    def print_conversation(self, steps: Sequence[Step], todos: Sequence[Todo]) -> None:
+        """Where a resumed conversation left off. The transcript gets all of it."""
+        steps = [step for step in steps if not step.hidden]
+        starts = [index for index, step in enumerate(steps) if step.task]
+        turns = [steps[start:end] for start, end in pairwise([*starts, len(steps)])]
+        with self._scrollback.folded(lambda: _in_full(steps)):
+            if earlier := turns[:-RECENT_TURNS]:
+                self._scrollback.say(f"… {count(len(earlier), 'earlier turn')} · Ctrl-O shows all", "dim")
+            for turn in turns[-RECENT_TURNS:]:
+                self._print_past_turn(turn)
+        if any(todo.status != "completed" for todo in todos):
+            self.print_todos(todos)
+
+    def _print_past_turn(self, steps: Sequence[Step]) -> None:
+        self.print_message(steps[0].task)
+        calls = [pair for step in steps for pair in zip(step.calls, step.results, strict=False)]
+        if earlier := calls[:-RECENT_CALLS]:
+            self._scrollback.say(f"… {count(len(earlier), 'earlier call')}", "dim")
+        for call, result in calls[-RECENT_CALLS:]:
+            self._scrollback.print(hanging(call_mark(result), call_line(*name_call(call), result)))
+        self.last_answer = next((step.text for step in reversed(steps) if step.text), "")
+        self._stream(self.last_answer)
+        self._end_reply()
+        self._last_reply = ""
 
     def _stream(self, text: str) -> None:
+        self._end_thought()
         if not self._reply:
             self._scrollback.gap()
-        self._reply, self._thought = self._reply + text, ""
+        self._reply += text
         self._markdown.feed(text)
 
+    def _end_thought(self) -> None:
+        if self._thought.strip():
+            self._scrollback.record(indented(f"Thinking: {self._thought.strip()}", "dim italic"))
+        self._thought = ""
+
     def _end_reply(self) -> None:
+        self._end_thought()
         self._markdown.finish()
         if self._reply.strip():
             self._last_reply = self._reply
             self._scrollback.gap()
-        self._reply = self._thought = ""
+        self._reply = ""
 
-    def _announce_sub_task(self) -> None:
-        if (parent := self._sub_task.parent) and parent is not self._announced:
-            self._announced = parent
-            self._scrollback.print(hanging(Text("┌ ", "dim"), _heading(parent)))
-
-    def _print_call(self, call: ToolCall, result: ToolResult) -> None:
-        line = literal(call.name, "bold") if call is self._announced else _heading(call)
-        if outcome := describe_result(result):
-            line.append_text(literal(f" · {outcome}", "dim"))
-        rail = "│ " if self._sub_task.parent else ""
-        mark = Text.assemble((rail, "dim"), ("✓ ", "green") if went_well(result) else ("✗ ", "red"))
-        self._scrollback.print(hanging(mark, line))
-        if result.ran and not self._sub_task.parent:
-            self._print_output(result)
-        proposed = bool(self._proposed) and set(result.changed) <= set(self._proposed)
-        if result.diff and not proposed and call.name != "revert":  # That diff stands just above.
-            print_diff(self._scrollback, result.diff, DIFF_LINES)
-            self._scrollback.gap()
-
-    def _print_output(self, result: ToolResult) -> None:
-        """The end of it, where a command sums up. The line above has given its exit code."""
-        lines = [line for line in result.text.splitlines() if line.strip() and line != f"[{result.summary}]"]
-        for line in lines[-OUTPUT_LINES:]:
-            self._scrollback.print(hanging(Text("  "), literal(one_line(line, 160), "dim")))
-
-    def _end_turn(self, report: TurnReport) -> None:
-        self._end_reply()
+    def _print_ending(self, report: TurnReport) -> None:
         if unseen := unstreamed_part(report, self._last_reply):
             self._stream(unseen)
             self._end_reply()
-        self._last_reply = ""
+        self.last_answer, self._last_reply = report.answer or self.last_answer, ""
         self._scrollback.gap()
         if report.stop_reason != "interrupted" and (ending := describe_ending(report)):  # The REPL says that itself.
             self._scrollback.say(ending, "red" if report.error else "yellow")
-        record = " · ".join([*describe_work(report), duration(time.monotonic() - self._started)])
-        self._scrollback.print(hanging(Text("─ ", "dim"), literal(record, "dim")))
+        files, *others = describe_work(report)
+        self._print_record("─ ", f"{files} · {duration(time.monotonic() - self._started)}", "dim")
+        command = one_line(report.check.command) if report.check else ""
+        for line in others:
+            self._print_record("  ", line.replace(command, self.calls.shortened(command), 1), "")
+
+    def _print_record(self, mark: str, text: str, style: str) -> None:
+        self._scrollback.print(hanging(Text(mark, "dim"), literal(text, style)))
 
 
-def _heading(call: ToolCall) -> Text:
-    return Text.assemble(literal(call.name, "bold"), " ", literal(describe_subject(call)))
+def _in_full(steps: Sequence[Step]) -> Iterator[Text]:
+    for step in steps:
+        if message := step.task or step.correction:
+            yield literal(f"\n> {message}\n", "bold")
+        if step.text:
+            yield literal(step.text)
+        for call, result in zip(step.calls, step.results, strict=False):
+            yield call_mark(result) + call_line(*name_call(call), result)
+            yield from indented(f"{result.text}\n{result.diff}")()

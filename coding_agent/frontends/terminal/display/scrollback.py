@@ -1,6 +1,9 @@
 """Printing above the prompt. Finished text is written once, and then belongs to the terminal."""
 
 import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from prompt_toolkit.application import Application
@@ -10,12 +13,24 @@ from rich.text import Text
 
 from coding_agent.frontends.plain import write
 from coding_agent.frontends.terminal.display.frames import FrameOutput, terminal_size
-from coding_agent.frontends.text import printable
+from coding_agent.frontends.text import count, printable
+
+MAX_TRANSCRIPT_ENTRIES = 20_000
+
+Passage = Callable[[], Iterable[Text]]  # Lines that are made only if the transcript is opened.
 
 
 def literal(text: str, style: str = "") -> Text:
     """Outside text, with no markup or control code obeyed."""
     return Text(printable(text), style)
+
+
+def indented(text: str, style: str = "dim") -> Passage:
+    return lambda: [literal(f"  {line}", style) for line in text.strip("\n").splitlines()]
+
+
+def more_lines(number: int) -> Text:
+    return Text(f"  … {count(number, 'more line')} · Ctrl-O shows all", "dim")
 
 
 def hanging(mark: Text, body: RenderableType) -> Table:
@@ -34,6 +49,8 @@ class Scrollback:
         self._application: Application[Any] | None = None
         self._pending: list[str] = []
         self._after_gap = True
+        self._transcript: deque[Text | Passage] = deque(maxlen=MAX_TRANSCRIPT_ENTRIES)
+        self._folding = False
 
     def attach(self, application: Application[Any]) -> None:
         self._application = application
@@ -50,10 +67,40 @@ class Scrollback:
 
     def verbatim(self, text: Text) -> None:
         """Leave wrapping to the terminal, so that code can be copied as it is."""
+        self._send(self.ansi(text))
+        self.record(text)
+        self._after_gap = False
+
+    def ansi(self, text: Text) -> str:
         with self.console.capture() as capture:
             self.console.print(text, soft_wrap=True)
-        self._send(capture.get())
-        self._after_gap = False
+        return capture.get()
+
+    def wrap(self, text: Text, margin: int) -> list[Text]:
+        """Break a line at words, so that it fits beside a margin."""
+        width = max(terminal_size().columns - margin, 10)
+        if text.cell_len <= width and "\t" not in text.plain:
+            return [text]
+        return list(text.wrap(self.console, width, overflow="fold", tab_size=4))
+
+    def record(self, entry: Text | Passage) -> None:
+        """Add to the transcript, and not to the screen."""
+        if not self._folding:
+            self._transcript.append(entry)
+
+    @contextmanager
+    def folded(self, in_full: Passage) -> Iterator[None]:
+        """What the block prints is a short form, in whose place the transcript gets `in_full`."""
+        self.record(in_full)
+        was_folding, self._folding = self._folding, True
+        try:
+            yield
+        finally:
+            self._folding = was_folding
+
+    def transcript(self) -> Iterator[Text]:
+        for entry in self._transcript:
+            yield from [entry] if isinstance(entry, Text) else entry()
 
     def say(self, text: str, style: str = "") -> None:
         self.print(literal(text, style))
@@ -70,6 +117,7 @@ class Scrollback:
         """One blank line, however often it is asked for."""
         if not self._after_gap:
             self._send("\n")
+            self.record(Text())
             self._after_gap = True
 
     def redraw(self) -> None:

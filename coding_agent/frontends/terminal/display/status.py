@@ -7,7 +7,8 @@ from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.utils import get_cwidth
 
 from coding_agent.core import events
-from coding_agent.frontends.record import SubTask, describe_subject
+from coding_agent.frontends.record import SubTask, is_trial
+from coding_agent.frontends.terminal.display.headings import name_call
 from coding_agent.frontends.text import duration, one_line, printable
 from coding_agent.session import Session
 
@@ -35,12 +36,21 @@ class Status:
                 self.doing = _WAITS[on]
             case events.TextStreamed(_, thinking):
                 self.doing = "thinking" if thinking else "writing"
+            case events.CallStarted(call) if is_trial(call):
+                self.doing = f"Try on a copy: {name_call(call)[1]}"
+            case events.CallStarted(call, is_check=True):
+                self.doing = f"Check: {name_call(call)[1]}"
             case events.CallStarted(call):
-                self.doing = f"{call.name} {describe_subject(call)}"
+                self.doing = " ".join(name_call(call))
             case events.CallFinished():
                 self.doing = "working"
             case events.ReplyFinished(usage) if usage.output_seconds and usage.output_tokens > 1:
                 self._speed = usage.output_tokens / usage.output_seconds
+
+    @property
+    def elapsed(self) -> float:
+        """Seconds since the message was taken up."""
+        return time.monotonic() - self._started
 
     def begin(self) -> None:
         self.doing, self._started = "working", time.monotonic()
@@ -54,11 +64,11 @@ class Status:
         self._share = sum(session.window.usage(session.protocol).values()) / session.provider.model.window
 
     def activity(self, width: int) -> StyleAndTextTuples:
-        elapsed = time.monotonic() - self._started
+        elapsed = self.elapsed
         step, total = duration(time.monotonic() - self._step_started), duration(elapsed)
         after = f" · {step} ({total} in all)" if self._step_started > self._started + 1 else f" · {total}"
         after += " · Esc stops"
-        within = f"{self._sub_task.parent.name}: " if self._sub_task.parent else ""
+        within = f"{name_call(self._sub_task.parent)[0]}: " if self._sub_task.parent else ""
         doing = one_line(printable(within + self.doing), max(width - len(after) - 3, 10))
         return [("ansicyan", f"{SPINNER[int(elapsed / FRAME_SECONDS) % len(SPINNER)]} {doing}"), ("dim", after)]
 

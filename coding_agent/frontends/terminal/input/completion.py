@@ -5,8 +5,9 @@ import heapq
 import re
 import time
 from collections.abc import AsyncGenerator, Iterable, Mapping, Sequence
+from pathlib import Path
 
-from prompt_toolkit.completion import CompleteEvent, Completer, Completion
+from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
 from prompt_toolkit.document import Document
 
 from coding_agent.frontends.terminal.commands.base import SlashCommand
@@ -31,8 +32,9 @@ def best_paths(typed: str, paths: Sequence[str]) -> list[str]:
 
 
 class MessageCompleter(Completer):
-    def __init__(self, commands: Mapping[str, SlashCommand], tree: ProjectTree) -> None:
+    def __init__(self, commands: Mapping[str, SlashCommand], tree: ProjectTree, root: Path) -> None:
         self._commands, self._tree = commands, tree
+        self._folders = PathCompleter(only_directories=True, get_paths=lambda: [str(root)], expanduser=True)
         self._paths: list[str] = []
         self._listed = -float("inf")
 
@@ -46,6 +48,8 @@ class MessageCompleter(Completer):
             for known, command in self._commands.items():
                 if known.startswith(name):
                     yield Completion(known, -len(name), display_meta=command.purpose)
+        elif name == "/add-dir":
+            yield from self._folders.get_completions(Document(argument), complete_event)
         elif name in self._commands:
             choices = self._commands[name].choices
             yield from (Completion(choice, -len(argument)) for choice in choices if choice.startswith(argument))

@@ -16,6 +16,7 @@ Work = Coroutine[Any, Any, None]
 
 class Inbox:
     def __init__(self, session: Session) -> None:
+        self.run_aside: Callable[[str], bool] = lambda _: False  # Takes a command that need not wait, such as /diff.
         self._session = session
         self._waiting: deque[str] = deque()
         self._arrived = asyncio.Event()
@@ -31,6 +32,8 @@ class Inbox:
         return [*self._session.history.unread, *self._waiting]
 
     def put(self, message: str) -> None:
+        if self.busy and self.run_aside(message):
+            return
         if self._waiting or self._needs_own_turn(message) or not self._session.steer(message):
             self._waiting.append(message)
             self._arrived.set()

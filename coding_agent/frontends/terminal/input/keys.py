@@ -1,8 +1,9 @@
 """What the keys do, beyond the usual Emacs editing."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
+from typing import Any
 
 from prompt_toolkit.application import get_app
 from prompt_toolkit.buffer import Buffer
@@ -27,6 +28,7 @@ class Keyboard:
     draft: Buffer
     inbox: Inbox
     next_mode: Callable[[], None]
+    show_transcript: Callable[[], Coroutine[Any, Any, None]]
     hint: str = ""
     _pasted: float = 0.0
 
@@ -43,6 +45,7 @@ class Keyboard:
             keys.add(interrupt, filter=~is_searching)(self._control_c)
         keys.add("c-d", filter=drafting & Condition(lambda: not self.draft.text))(lambda event: event.app.exit())
         keys.add("s-tab", filter=drafting & ~has_completions)(lambda _: self.next_mode())
+        keys.add("c-o", filter=~is_searching)(self._open_transcript)
         keys.add("c-g", filter=drafting)(self._edit)
         keys.add("c-x", "c-e", filter=drafting)(self._edit)
         keys.add(" ")(lambda event: event.current_buffer.insert_text(" "))  # Shift-Space may arrive as a report.
@@ -88,6 +91,9 @@ class Keyboard:
     def _interrupt(self) -> None:
         if unsent := self.inbox.interrupt():
             self.draft.document = Document("\n".join([*unsent, self.draft.text]).strip())
+
+    def _open_transcript(self, event: KeyPressEvent) -> None:
+        event.app.create_background_task(self.show_transcript())
 
     def _edit(self, _: KeyPressEvent) -> None:
         self.draft.open_in_editor()

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from prompt_toolkit.application import get_app
 from prompt_toolkit.buffer import Buffer
@@ -10,6 +10,7 @@ from prompt_toolkit.document import Document
 from prompt_toolkit.filters import Condition, has_focus
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
+from coding_agent.frontends.terminal.display.bell import Bell
 from coding_agent.frontends.terminal.display.scrollback import Scrollback
 from coding_agent.frontends.terminal.input.keys import last_key_read
 from coding_agent.frontends.terminal.input.menu import Menu
@@ -27,6 +28,8 @@ class Questions:
         self.buffer = Buffer(multiline=False, accept_handler=self._accept)
         self.question = ""  # Empty while none is on the screen.
         self.menu: Menu | None = None
+        self.bell = Bell(scrollback.output)
+        self.run_aside: Callable[[str], bool] = lambda _: False  # Takes a command such as /diff, which is no answer.
         self._scrollback = scrollback
         self._draft = draft
         self._answer: asyncio.Future[str] | None = None
@@ -42,7 +45,7 @@ class Questions:
         in_menu = has_focus(self.buffer) & Condition(lambda: self.menu is not None)
         dismissible = Condition(lambda: self.menu is not None and self.menu.dismissible)
         for key, step in (("up", -1), ("c-p", -1), ("down", 1), ("c-n", 1), ("tab", 1)):
-            keys.add(key, filter=in_menu)(lambda _, step=step: self._move(step))  # type: ignore[misc]
+            keys.add(key, filter=in_menu)(lambda _, step=step: self._move(step))
         keys.add("escape", filter=in_menu & dismissible & last_key_read, eager=True)(self._dismiss)
         return keys
 
@@ -99,7 +102,8 @@ class Questions:
         layout.focus(self.buffer)
         self._scrollback.redraw()
         try:
-            return await self._answer
+            with self.bell.waiting():
+                return await self._answer
         finally:
             self.question = ""
             layout.focus(earlier)
@@ -121,6 +125,8 @@ class Questions:
 
     def _accept(self, buffer: Buffer) -> bool:
         text = well_formed(buffer.text).strip()
+        if self.menu and self.run_aside(text):
+            return False
         if text or self.menu is None:
             self._resolve(text)
         elif time.monotonic() < self._readable_at:
