@@ -10,7 +10,7 @@ from coding_agent.guard import rules
 from coding_agent.guard.effects import Effect, Effects
 from coding_agent.guard.programs.outside import PACKAGES, Need
 
-MAX_COMMAND_LENGTH = 32_000
+MAX_LENGTH = 32_000
 
 _GIT_COMPARISON = re.compile(r"\bgit (\S+ ){,3}(status|diff|describe|ls-files)\b")
 _HOUSEKEEPING = re.compile(r"\w+=|git|rm|rmdir|mv|cp|ln|mkdir|touch|chmod|sed|tee|cat|ls|grep|head|tail")
@@ -24,8 +24,8 @@ class CommandPolicy:
     sandbox: SandboxSetting
 
     def judge(self, command: Command) -> Verdict:
-        if len(command.text) > MAX_COMMAND_LENGTH or "\0" in command.text:
-            return Verdict("deny", f"A command must be text of at most {MAX_COMMAND_LENGTH} characters. Write a script.")
+        if len(command.text) > MAX_LENGTH or "\0" in command.text:
+            return Verdict("deny", f"A command must be text of at most {MAX_LENGTH} characters. Write a script.")
         effects = self.effects.of(command, sandboxed=self.sandbox != "off")
         if wreck := next((effect for effect in effects if effect.wreckage), None):
             return Verdict("deny", f"{_name(wreck)} is never run: {wreck.wreckage}.")

@@ -46,7 +46,8 @@ def _options(word: str) -> list[tuple[str, str | None]]:
     if word.startswith("--"):
         name, equals, value = word.partition("=")
         return [(name, value if equals else None)]
-    return [
-        (f"-{letter}", word[end:] or None if end < _MAX_CLUSTER else None)
-        for end, letter in enumerate(word[1:], start=2)
-    ]
+    options: list[tuple[str, str | None]] = []
+    for end, letter in enumerate(word[1:], start=2):
+        rest = word[end:] if end < _MAX_CLUSTER else ""
+        options.append((f"-{letter}", rest or None))
+    return options
