@@ -83,6 +83,8 @@ class DenyRules:
 
 def check_rule(rule: str) -> None:
     """Raise a ValueError for a rule that could never match, since its author would rely on it in vain."""
+    if "\0" in rule:
+        raise ValueError(rule)
     kind = _KIND.match(rule)
     if kind is None:
         if _SHELL_SYNTAX.search(rule) or not command_words(rule):
@@ -97,6 +99,7 @@ def check_rule(rule: str) -> None:
 
 def command_words(rule: str) -> list[str]:
     """A rule covers whatever follows it, so the `*` or `:*` that other agents end it with says nothing more."""
+    rule = rule.replace("\xa0", " ")  # As in text copied from a web page.
     return shlex.split(rule.removesuffix(":*").removesuffix(" *"))
 
 

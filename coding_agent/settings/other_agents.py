@@ -59,7 +59,7 @@ def _deny_rules(table: Json) -> Iterator[str]:
     """Yield each in the form `Tool(pattern)`, which most agents use."""
     for listed in (_at(table, "permissions", "deny"), _at(table, "tools", "exclude"), table.get("excludeTools")):
         if isinstance(listed, list):
-            yield from map(str, listed)
+            yield from (str(rule).strip() for rule in listed)
     permissions = table.get("permission")  # opencode's
     if not isinstance(permissions, dict):
         permissions = {"*": permissions}

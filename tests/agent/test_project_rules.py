@@ -1,6 +1,7 @@
 """Formatters, deny rules and hooks in whole turns, under both protocols."""
 
 import json
+import subprocess
 
 import pytest
 
@@ -103,6 +104,19 @@ async def test_a_hidden_file_is_in_no_search_listing_or_output(shop, sandbox):
     ]
     refusal, *others = await results_of(shop, *script, deny=("read:private/",), sandbox=sandbox)
     assert "`read:private/`" in refusal and "417" not in str(others) and "pay.csv" not in str(others)
+
+
+@pytest.mark.parametrize("confined", [True, False])
+async def test_git_shows_no_line_of_a_hidden_file(shop, sandbox, confined):
+    put(shop, {'pay "[1]"/a.csv': "heron,417\n", "b.csv": "egret,417\n"})
+    commit = "git init -q && git add . && git -c user.name=a -c user.email=a@example.org commit -qm first"
+    subprocess.run(commit, shell=True, cwd=shop, check=True)
+    put(shop, {"b.csv": "egret,418\n", "a.txt": "two\n"})
+    script = [calls("run_command", cmd=cmd) for cmd in ("git diff | cat", "git log -p; touch ran")]
+    diff, log = await results_of(
+        shop, *script, deny=("read:pay*", "read:b.csv"), sandbox=sandbox if confined else "off"
+    )
+    assert "+two" in diff and "+one" in log and "heron" not in log and "egret" not in diff + log
 
 
 async def test_the_sandbox_keeps_a_script_from_a_denied_file(shop, sandbox):

@@ -9,6 +9,7 @@ from coding_agent.guard.paths import PathPolicy, Refusal
     [
         ("git push", "git push origin main"),
         ("git push:*", "git push"),
+        ("git\xa0push", "git push"),
         ("git push", "cd src && git -C .. --no-pager push"),
         ("git push", "echo $(env A=1 /usr/bin/git 'push')"),
         ("git push", "bash -c 'true; git push'"),

@@ -16,6 +16,7 @@ from coding_agent.guard.paths import PathPolicy
 from coding_agent.workspace.running.environment import command_environment
 from coding_agent.workspace.running.networks import HostNetwork
 from coding_agent.workspace.sandbox.bubblewrap import Bubblewrap
+from coding_agent.workspace.sandbox.git_attributes import hide_from_diffs
 from coding_agent.workspace.sandbox.layout import Layout, Surveyor, surroundings
 from coding_agent.workspace.sandbox.mirror import Mirror
 from coding_agent.workspace.sandbox.relocation import Relocation
@@ -97,8 +98,9 @@ class Sandbox:
 
     def environment(self, outside: bool = False) -> dict[str, str]:
         if outside or self._backend is None:
-            return command_environment(sandboxed=False)
+            return command_environment(sandboxed=False) | self._git_variables()
         variables = command_environment(sandboxed=True) | self._backend.variables()
+        variables |= self._git_variables(Path(variables["TMPDIR"]))
         if self._setting == "network":
             return variables
         # No proxy can be reached, and a request for a job's server must not be sent to one.
@@ -135,6 +137,12 @@ class Sandbox:
         if self._scratch:
             self._scratch.close()
             self._scratch = None
+
+    def _git_variables(self, temporary_inside: Path | None = None) -> dict[str, str]:
+        if not (denied := self._paths.denied.unreadable_places()):
+            return {}
+        temporary = self._scratch_folder() / "tmp"
+        return hide_from_diffs(denied, temporary, temporary_inside or temporary)
 
     def _scratch_folder(self) -> Path:
         self._scratch = self._scratch or Scratch(temporary_folder())
