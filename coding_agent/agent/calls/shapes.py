@@ -64,6 +64,7 @@ def call_in_name(name: str) -> Found | None:
     if not (parts := _NAME_AND_REST.fullmatch(text)):
         return None
     rest = parts["rest"]
+    arguments: object
     if _STRAY_TAGS.fullmatch(rest):
         arguments = {}
     elif rest.startswith(("{", "(")):

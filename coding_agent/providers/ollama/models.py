@@ -93,5 +93,7 @@ def _merit(card: Card, hardware: Hardware | None) -> tuple[bool, bool, float]:
     if hardware and card.size > hardware.room:
         return False, False, -card.size
     on_gpu = largest_gpu_window(card, hardware) > 0
-    bonuses = (card.can("tools"), bool(MADE_FOR_CODE.search(f"{card.name} {card.family}")), on_gpu)
-    return True, on_gpu and card.can("tools") and not card.small, (card.parameters or card.size) * 2.0 ** sum(bonuses)
+    capable = card.can("tools") and not card.small
+    made_for_code = bool(MADE_FOR_CODE.search(f"{card.name} {card.family}"))
+    bonuses = sum([card.can("tools"), made_for_code, on_gpu])
+    return True, on_gpu and capable, (card.parameters or card.size) * 2.0**bonuses

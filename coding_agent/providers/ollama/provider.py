@@ -124,26 +124,36 @@ class OllamaProvider:
         """The endpoint and its fields."""
         card, fields = self.runner.card, await self._prompt(request)
         thinking = bool(fields["think"])
-        options = sampling_options(card, self._sampling, request.temperature)
-        if request.seed is not None:
-            options["seed"] = request.seed
-        options["num_predict"] = request.max_tokens + (THINKING_TOKENS if thinking else 0)
+        options = self._options(request, thinking)
+        common: Json = {"options": options}
+        if request.format is not None:
+            common["format"] = request.format
         prefill = await self._way_to_prefill() if request.prefill and not thinking else Prefill.NOT_AT_ALL
         stop = {"stop": [*request.stop, *card.stops]} if request.stop else {}  # Ours would replace the model's own.
-        common: Json = {"options": options} | ({} if request.format is None else {"format": request.format})
-        # With a built-in parser, /api/chat applies a format only once thinking ends, so never if it is off.
-        unconstrained = request.format is not None and self.model.thinks and card.built_in and not thinking
         if prefill is Prefill.AS_MESSAGE:
             fields["messages"].append(encode_message(Message("assistant", request.prefill)))
             options |= stop
-        text_only = not any(message.images for message in request.messages)
-        raw = text_only and (unconstrained or prefill is Prefill.AFTER_RAW_PROMPT)
-        if not (raw and (prompt := await self.runner.render(fields))):
+        if not (self._needs_raw_prompt(request, prefill, thinking) and (prompt := await self.runner.render(fields))):
             return "chat", fields | common
         if prefill is Prefill.AFTER_RAW_PROMPT:
             prompt += request.prefill
             options |= stop
         return "generate", {"prompt": prompt, "raw": True, "think": False} | common
+
+    def _options(self, request: Request, thinking: bool) -> Json:
+        options = sampling_options(self.runner.card, self._sampling, request.temperature)
+        if request.seed is not None:
+            options["seed"] = request.seed
+        options["num_predict"] = request.max_tokens + (THINKING_TOKENS if thinking else 0)
+        return options
+
+    def _needs_raw_prompt(self, request: Request, prefill: Prefill, thinking: bool) -> bool:
+        if any(message.images for message in request.messages):
+            return False
+        if prefill is Prefill.AFTER_RAW_PROMPT:
+            return True
+        # With a built-in parser, /api/chat applies a format only once thinking ends, so never if it is off.
+        return request.format is not None and self.model.thinks and self.runner.card.built_in and not thinking
 
     async def _prompt(self, request: Request) -> Json:
         fields: Json = {"think": await self._think(request)}
