@@ -15,6 +15,7 @@ Update = (
     | schema.AgentPlanUpdate
     | schema.AvailableCommandsUpdate
     | schema.CurrentModeUpdate
+    | schema.ConfigOptionUpdate
     | schema.UsageUpdate
 )
 
