@@ -156,7 +156,7 @@ class CommandRunner:
 
     async def _run_discovered(self, command: Command, verdict: Verdict) -> ToolResult | Retry:
         """Nobody asked for these tests, so they get a copy unless the verdict lets them write to the project."""
-        if not verdict.read_only:
+        if command.in_place or not verdict.read_only:
             return await self._run(command, verdict)
         try:
             output, exit_code = await self._run_on_copy(command, verdict)
