@@ -37,7 +37,6 @@ _NAMED_PARAMETER = re.compile(
 )
 _END_OF_INVOCATION = re.compile(rf"\s*</{_DSML}invoke>")
 _NAME_FIELD = re.compile(rf"""["'](?:name|tool)["']\s*:\s*["']{_NAME}["']\s*,\s*["'](?:arg|param|input)""")
-_AROUND_A_NAME = re.compile(r"\A\s*(?:<tool_call>\s*)?|(?:</tool_call>)?\s*\Z")
 _NAME_AND_REST = re.compile(rf"{_NAME}\s*(?P<rest>\(?\{{.*|(?:[ \n]\w+)?</?arg_.*)", re.DOTALL)
 _STRAY_TAGS = re.compile(r"(?:</arg_\w+>\s*)+")
 _END_OF_BRACKETS = re.compile(r"\)?\s*\]")
@@ -60,7 +59,7 @@ def find_calls(text: str) -> Iterator[Found]:
 
 def call_in_name(name: str) -> Found | None:
     """What a server has taken for a name may be a whole call, with its arguments in GLM's tags or as JSON."""
-    text = _AROUND_A_NAME.sub("", name)
+    text = name.strip().removeprefix("<tool_call>").removesuffix("</tool_call>").strip()
     if not (parts := _NAME_AND_REST.fullmatch(text)):
         return None
     rest = parts["rest"]
