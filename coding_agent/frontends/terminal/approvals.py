@@ -56,6 +56,8 @@ class TerminalApprover:
         self._show(question)
         approval = await self._ask(question, is_check=check is not None)
         self.status.begin_step()  # The wait for an answer is no part of the step.
+        if isinstance(question.action, Edit):
+            self.status.doing = "applying the edit"
         if check and approval.answer != "no":
             self._checks_allowed.add(check)
         if is_ordinary_edit(question) and approval.answer == "always":

@@ -35,5 +35,10 @@ def test_the_counts_of_a_run_are_shown_in_place_of_its_last_lines():
     assert excerpt(output, failed=True)[0] == ["not ok 1 - adds", "# pass 4", "# fail 1"]
 
 
+def test_warnings_and_pytests_working_are_left_out():
+    output = f"a.py:3: DeprecationWarning: old\n{NOISE}E   assert 3 == 6\nE    +  where 3 = total()\n1 failed in 1s\n"
+    assert excerpt(output, failed=True)[0] == ["E   assert 3 == 6", "1 failed in 1s"]
+
+
 def test_a_short_output_is_whole():
     assert excerpt("one\n\ntwo\n", failed=True) == (["one", "two"], 0)

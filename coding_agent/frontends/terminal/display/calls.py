@@ -16,9 +16,10 @@ from coding_agent.frontends.terminal.display.watching import CommandWatcher
 from coding_agent.frontends.text import count, one_line
 
 DIFF_LINES = 24
-MAX_OUTPUT_LENGTH = 150  # Of one line.
-MAX_ERROR_LENGTH = 400
-SHORT_COMMAND = 40
+MAX_OUTPUT_LENGTH = 140  # Of one line.
+MAX_ERROR_LENGTH = 220
+SHORT_CHECK = 40
+SHORT_COMMAND = 70
 _EDITS = ("apply_patch", "str_replace", "write_file")
 
 
@@ -67,11 +68,11 @@ class CallPrinter:
         self._print_output(self.watcher.take(), failed=True)
         self.watcher.watch()
 
-    def shortened(self, command: str) -> str:
+    def shortened(self, command: str, limit: int = SHORT_CHECK) -> str:
         """A long command is spelled out once in a turn."""
         was_shown = command in self._commands_shown
         self._commands_shown.add(command)
-        return one_line(command, SHORT_COMMAND) if was_shown else command
+        return one_line(command, limit) if was_shown else command
 
     def _announce_sub_task(self) -> None:
         if (parent := self._sub_task.parent) and parent is not self._announced:
@@ -80,7 +81,7 @@ class CallPrinter:
 
     def _print_trial(self, call: ToolCall, result: ToolResult) -> None:
         outcome = "ok" if went_well(result) else describe_result(result)
-        command = one_line(name_call(call)[1], SHORT_COMMAND)
+        command = one_line(name_call(call)[1], SHORT_CHECK)
         self._scrollback.say(f"· Tried on a copy: {command} · {outcome}", "dim")
         self._scrollback.record(indented(self.watcher.take()))
 
@@ -100,7 +101,7 @@ class CallPrinter:
         if call is self._announced:
             return verb, ""
         if call.name == "run_command":
-            subject = self.shortened(subject)
+            subject = self.shortened(subject, SHORT_CHECK if call is self._check else SHORT_COMMAND)
         elif result.changed and result.changed != (subject,) and call.name in _EDITS and verb != "Rename":
             verb, subject = "Edit", one_line(", ".join(result.changed))  # It tells of all the edits of its reply.
         if call is self._check:

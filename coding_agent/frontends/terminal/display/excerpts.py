@@ -9,7 +9,7 @@ LAST_LINES = 4
 SEARCHED_LENGTH = 300
 
 _ERROR = re.compile(
-    r"""^E\ \ +\S                                   # pytest
+    r"""^E\ \ +(?!\+\ +(?:where|and)\ |\ )  # pytest, less how it worked out each value.
       | ^\s*(?:FAIL(?:ED)?|ERROR|not\ ok|---\ FAIL|[✖✕●×])[\s:]
       | ^\s*(?:Expected|Received|expected|actual|left|right)\b[^:]{,20}:
       | ^\s*[\w.]*(?:Error|Exception)(?:\ \[\w+\])?(?::|$)

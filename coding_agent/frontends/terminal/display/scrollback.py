@@ -78,7 +78,7 @@ class Scrollback:
 
     def wrap(self, text: Text, margin: int) -> list[Text]:
         """Break a line at words, so that it fits beside a margin."""
-        width = max(terminal_size().columns - margin, 10)
+        width = max(terminal_size().columns - margin - 1, 10)
         if text.cell_len <= width and "\t" not in text.plain:
             return [text]
         return list(text.wrap(self.console, width, overflow="fold", tab_size=4))
