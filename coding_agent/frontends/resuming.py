@@ -33,7 +33,7 @@ class Resume:
 
 def describe_conversation(conversation: Summary) -> str:
     when = f"{conversation.updated.astimezone():%Y-%m-%d %H:%M}"
-    return f"{when}  {count(conversation.turns, 'turn'):<8}  {one_line(conversation.first_task, 48)}"
+    return f"{when}  {count(conversation.turns, 'turn'):<8}  {one_line(conversation.first_task, 44)}"
 
 
 async def _pick(conversations: list[Summary]) -> str:

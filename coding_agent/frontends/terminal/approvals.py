@@ -34,6 +34,7 @@ class TerminalApprover:
     status: Status
     paths: PathPolicy
     allow_edits: Callable[[], None]
+    steer: Callable[[str], object]  # Takes words for the model that answer no question.
     _checks_allowed: set[tuple[str, Path | None]] = field(default_factory=set)  # Until the turn ends.
 
     def __call__(self, event: Event) -> None:
@@ -41,10 +42,10 @@ class TerminalApprover:
             self._checks_allowed.clear()
 
     async def confirm(self, question: str) -> bool:
-        return await self.questions.confirm(question)
+        return await self.questions.confirm(question, self.steer)
 
     async def choose(self, question: str, options: Sequence[str]) -> int | None:
-        chosen = await self.questions.choose(question, options)
+        chosen = await self.questions.choose(question, options, pass_on=self.steer)
         if chosen is not None:
             self.scrollback.say(f"{question} {options[chosen]}", "dim")
         return chosen

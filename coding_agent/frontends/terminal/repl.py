@@ -43,12 +43,17 @@ async def converse(settings: Settings, resume: str | None, opening: Sequence[str
     def allow_edits() -> None:
         session.workbench.guard.mode = "edit"
 
+    def steer(message: str) -> None:
+        if not session.steer(message):
+            inbox.put(message)
+
     def measure(event: Event) -> None:
         if isinstance(event, StepRecorded):
             status.measure(session)
 
     print_title(scrollback, settings.project)
-    approver = TerminalApprover(scrollback, printer.calls, questions, status, PathPolicy(settings.project), allow_edits)
+    paths = PathPolicy(settings.project)
+    approver = TerminalApprover(scrollback, printer.calls, questions, status, paths, allow_edits, steer)
     async with open_tasks(settings, [status, printer, approver, measure], approver, resume) as runner:
         session, commands = runner.session, all_commands(runner.commands)
         printer.calls.watcher.workbench = session.workbench
@@ -65,7 +70,7 @@ async def converse(settings: Settings, resume: str | None, opening: Sequence[str
         context = Context(session, scrollback, printer, questions, turns, modes, warm_up, draft, commands)
         keyboard = Keyboard(draft, inbox, modes.cycle, lambda: show_transcript(scrollback, printer.unprinted()))
         repl = Repl(context, status, inbox)
-        inbox.run_aside = questions.run_aside = repl.run_aside
+        inbox.run_aside, questions.take_command = repl.run_aside, repl.take_command
         for message in opening:
             inbox.put(message)
         await repl.run(Screen(session, scrollback, printer, status, questions, keyboard).application())
@@ -91,6 +96,17 @@ class Repl:
         finally:
             await self.context.warm_up.stop()
             self.context.scrollback.flush()
+
+    def take_command(self, message: str) -> bool:
+        """Run or queue a command that was typed at a question, and return whether the message is one."""
+        name, _ = split_command(message) or ("", "")
+        command = self.context.commands.get(f"/{name}")
+        if command is None:
+            return False
+        if not command.any_time:
+            self.context.scrollback.say(f"/{name} waits for the work in hand to end. Esc stops that.", "dim")
+        self.inbox.put(message)
+        return True
 
     def run_aside(self, message: str) -> bool:
         """Start a command that need not wait for the turn to end, and return whether the message is one."""

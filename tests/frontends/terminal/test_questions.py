@@ -166,3 +166,17 @@ def test_enter_alone_does_not_answer_while_a_message_is_half_typed(repl, tmp_pat
     terminal.pause()
     terminal.ask("n", "you said no")
     assert not (tmp_path / "a").exists() and "> and then" in terminal.text
+
+
+def test_words_at_the_question_about_a_neighbour_refuse_and_reach_the_model(repl, server, tmp_path):
+    for name in ("app", "lib"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "lib/b.txt").write_text("plum-417\n")
+    terminal = repl(call("read_file", path="../lib/b.txt"), say("Understood."), flags=["-C", "app"])
+    terminal.send("go")
+    terminal.wait_for("y  Yes")
+    terminal.send("/mode plan")
+    terminal.wait_for("/mode waits")
+    terminal.send("that copy is stale")
+    terminal.wait_for("The mode is plan")
+    assert "that copy is stale" in server.sent and "plum-417" not in server.sent and "/mode" not in server.sent

@@ -102,7 +102,7 @@ def test_a_running_command_is_seen_and_its_output_outlasts_an_interruption(repl,
     assert "Esc stops" in terminal.text
     terminal.press(ESCAPE)
     terminal.wait_for(lambda: "Interrupted." in terminal.text and terminal.idle)
-    assert terminal.text.count("plum-417") == 1
+    assert terminal.text.count("plum-417") == 1 and "✗ Run sh slow.sh\n  plum-417" in terminal.text
 
 
 def test_ctrl_o_opens_all_output_and_thinking(repl):

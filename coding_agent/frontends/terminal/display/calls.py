@@ -29,6 +29,7 @@ class CallPrinter:
         self._scrollback = scrollback
         self._sub_task = SubTask()
         self._announced: ToolCall | None = None  # The sub-task whose heading is printed.
+        self._running: ToolCall | None = None
         self._check: ToolCall | None = None  # The running call, if it is the check.
         self._has_edited = False
         self._commands_shown: set[str] = set()  # In this turn.
@@ -43,6 +44,7 @@ class CallPrinter:
             case events.ReplyFinished():
                 self._proposed = ()
             case events.CallStarted(call, is_check):
+                self._running = call
                 self._check = call if is_check else None
                 self._announce_sub_task()
                 self.watcher.watch()
@@ -50,8 +52,9 @@ class CallPrinter:
                 self._print_trial(call, result)
             case events.CallFinished(call, result) if result.todos is None and not _is_part(call, result):
                 self._print_call(call, result)
-            case events.CallFinished() | events.TurnEnded():
+            case events.TurnEnded():
                 self.print_output_so_far()
+                self.watcher.take()
 
     def print_proposal(self, diff: str, files: Collection[str]) -> None:
         """A diff to approve, in full. It is not repeated once the edit is made."""
@@ -65,7 +68,11 @@ class CallPrinter:
 
     def print_output_so_far(self) -> None:
         """Of a command that was interrupted, or that failed and is about to be offered again."""
-        self._print_output(self.watcher.take(), failed=True)
+        output = self.watcher.take()
+        if self._running and output.strip():
+            verb, subject = name_call(self._running)
+            self._scrollback.print(hanging(Text("✗ ", "red"), _heading(verb, self.shortened(subject, SHORT_COMMAND))))
+            self._print_output(output, failed=True)
         self.watcher.watch()
 
     def shortened(self, command: str, limit: int = SHORT_CHECK) -> str:

@@ -8,8 +8,9 @@ MAX_SUMMARY_LINES = 3
 LAST_LINES = 4
 SEARCHED_LENGTH = 300
 
-_ERROR = re.compile(
-    r"""^E\ \ +(?!\+\ +(?:where|and)\ |\ )  # pytest, less how it worked out each value.
+# Left to `re` to compile when first used, which keeps that out of the start.
+_ERROR = r"""(?x)
+        ^E\ \ +(?!\+\ +(?:where|and)\ |\ )  # pytest, less how it worked out each value.
       | ^\s*(?:FAIL(?:ED)?|ERROR|not\ ok|---\ FAIL|[✖✕●×])[\s:]
       | ^\s*(?:Expected|Received|expected|actual|left|right)\b[^:]{,20}:
       | ^\s*[\w.]*(?:Error|Exception)(?:\ \[\w+\])?(?::|$)
@@ -18,14 +19,12 @@ _ERROR = re.compile(
       | ^\S+\.\w+:\d+(?::\d+)?:\ (?!in\ |\w*[Ww]arning|$)  # A compiler's or a linter's finding.
       | ^\s+\d+:\d+\s+error\s
       | :\ (?:command\ )?not\ found | No\ such\ file | Permission\ denied | No\ module\ named
-    """,
-    re.VERBOSE,
-)
-_SUMMARY = re.compile(
+"""
+_SUMMARY = (
     r"\b\d+ (?:passed|failed|passing|failing|errors?|problems?)\b"
     r"|^[#ℹ] (?:pass|fail) [1-9]|^Ran \d+ tests?|^OK\b|^FAILED \("
 )
-_RULE = re.compile(r"^[=_-]{4,} (.*?) [=_-]{4,}$")
+_RULE = r"^[=_-]{4,} (.*?) [=_-]{4,}$"
 
 
 def excerpt(output: str, failed: bool) -> tuple[list[str], int]:
@@ -38,13 +37,13 @@ def excerpt(output: str, failed: bool) -> tuple[list[str], int]:
     chosen = {*errors, *summary}
     if not summary or (failed and not errors):
         chosen.update(range(len(lines) - LAST_LINES, len(lines)))
-    return [_RULE.sub(r"\1", lines[index]) for index in sorted(chosen)], len(lines) - len(chosen)
+    return [re.sub(_RULE, r"\1", lines[index]) for index in sorted(chosen)], len(lines) - len(chosen)
 
 
-def _matching(pattern: re.Pattern[str], lines: list[str]) -> list[int]:
+def _matching(pattern: str, lines: list[str]) -> list[int]:
     """The indexes of the lines that match, without repeats of a line."""
     first: dict[str, int] = {}
     for index, line in enumerate(lines):
-        if pattern.search(line[:SEARCHED_LENGTH]):
+        if re.search(pattern, line[:SEARCHED_LENGTH]):
             first.setdefault(line.strip(), index)
     return list(first.values())

@@ -29,7 +29,7 @@ class Questions:
         self.question = ""  # Empty while none is on the screen.
         self.menu: Menu | None = None
         self.bell = Bell(scrollback.output)
-        self.run_aside: Callable[[str], bool] = lambda _: False  # Takes a command such as /diff, which is no answer.
+        self.take_command: Callable[[str], bool] = lambda _: False  # A command such as /diff is no answer.
         self._scrollback = scrollback
         self._draft = draft
         self._answer: asyncio.Future[str] | None = None
@@ -68,23 +68,31 @@ class Questions:
         finally:
             self.menu = None
 
-    async def choose(self, question: str, options: Sequence[str], selected: int = 0) -> int | None:
-        """Return the index of an option, or None. Other words dismiss the question, and wait at the prompt."""
+    async def choose(
+        self, question: str, options: Sequence[str], selected: int = 0, pass_on: Callable[[str], object] | None = None
+    ) -> int | None:
+        """Return the index of an option, or None. Other words dismiss it, and go to `pass_on` or the prompt."""
         if not options:
             return None
         numbered = {str(number): option for number, option in enumerate(options, 1)}
         answer = await self.pick(question, Menu(numbered, selected, ", or a number · Esc cancels", dismissible=True))
         if answer in numbered:
             return int(answer) - 1
-        self._keep(answer)
+        if answer:
+            (pass_on or self._keep)(answer)
         return None
 
-    async def confirm(self, question: str) -> bool:
+    async def confirm(self, question: str, pass_on: Callable[[str], object] | None = None) -> bool:
+        """With `pass_on`, other words are a no, and go there. Without, they wait at the prompt."""
         while True:
             answer = await self.pick(question, Menu({"y": "Yes", "n": "No"}, None, ", or a letter"))
             if answer.lower() in ("y", "yes", "n", "no"):
                 self._scrollback.say(f"{question} {answer}", "dim")
                 return answer.lower().startswith("y")
+            if pass_on and len(answer) > 1:
+                self._scrollback.say(f"{question} no", "dim")
+                pass_on(answer)
+                return False
             self._keep(answer)
 
     async def _wait_for_pause(self) -> None:
@@ -125,7 +133,7 @@ class Questions:
 
     def _accept(self, buffer: Buffer) -> bool:
         text = well_formed(buffer.text).strip()
-        if self.menu and self.run_aside(text):
+        if self.menu and self.take_command(text):
             return False
         if text or self.menu is None:
             self._resolve(text)
