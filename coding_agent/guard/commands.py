@@ -61,6 +61,8 @@ class CommandPolicy:
             return replace(self.judge(replace(command, trial=None)), read_only=True)
         if warning := _warning(effects if command.source != "user" else []):
             return Verdict("deny", warning)
+        if effects and self._judge_running(command, effects).outside:
+            return Verdict("deny", f"{_names(effects)} cannot run on a copy, since it needs to leave the sandbox.")
         return Verdict("allow", read_only=True)
 
     def _judge_running(self, command: Command, effects: list[Effect]) -> Verdict:

@@ -69,6 +69,12 @@ def test_discovered_tests_run_unasked_only_in_the_sandbox(judge):
     assert decisions(judge, "npm test", source="discovered", sandbox="off") == "deny ask ask ask"
 
 
+def test_discovered_tests_need_approval_or_a_rule_to_run_on_the_project_itself(judge):
+    assert decisions(judge, "npm test", source="discovered", in_place=True) == "deny ask ask ask"
+    verdict = judge("npm test", "auto", source="discovered", in_place=True, allow=["npm test"])
+    assert (verdict.decision, verdict.read_only) == ("allow", False)
+
+
 def test_the_users_own_check_is_approved_and_stays_in_the_sandbox(judge):
     assert decisions(judge, "make check", source="user") == "deny allow allow allow"
     assert not judge("make check", source="user").outside
@@ -85,9 +91,10 @@ def test_what_is_no_command_is_denied_with_advice(judge, command):
     "text, mode, sandbox, decision",
     [
         ("pytest", "ask", "on", "allow"),
-        ("pip install x", "ask", "on", "allow"),
+        ("pip install x", "ask", "on", "deny"),
         ("pytest", "plan", "on", "deny"),
         ("git reset --hard", "auto", "on", "deny"),
+        ("docker compose run tests", "auto", "on", "deny"),
         ("pytest", "ask", "off", "ask"),
         ("pytest", "auto", "off", "allow"),
     ],
