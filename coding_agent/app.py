@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from coding_agent.agent.account import Account
 from coding_agent.agent.batches import Batches
@@ -24,7 +24,7 @@ from coding_agent.code.index import Embedder, Index
 from coding_agent.code.lsp import LanguageServers
 from coding_agent.core.actions import Action, Command, Edit
 from coding_agent.core.budget import Budget
-from coding_agent.core.events import Event, Listener
+from coding_agent.core.events import Event, Listener, Notice
 from coding_agent.core.ports import Approver, Prepared, Provider, TurnProtocol
 from coding_agent.core.settings import Settings
 from coding_agent.core.skills import Skill
@@ -51,6 +51,7 @@ from coding_agent.workbench import Workbench
 from coding_agent.workspace.checkpoints import Checkpoints
 from coding_agent.workspace.formatters import Formatters
 from coding_agent.workspace.running.jobs import Jobs
+from coding_agent.workspace.running.redaction import stored_secrets
 from coding_agent.workspace.sandbox import Sandbox
 from coding_agent.workspace.tree import ProjectTree
 
@@ -66,6 +67,7 @@ async def open_workbench(settings: Settings, embedder: Embedder | None = None) -
         tree, budget = ProjectTree(paths), Budget(SMALLEST_WINDOW)
         sandbox = Sandbox(paths, settings.sandbox)
         stack.callback(sandbox.close)
+        paths.secrets.stored = lambda: stored_secrets(sandbox.secret_files())
         approvals = Approvals(settings.project, settings.allow)
         stack.callback(note_project, settings.project)
         jobs = Jobs()
@@ -80,7 +82,7 @@ async def open_workbench(settings: Settings, embedder: Embedder | None = None) -
             Checkpoints(paths, lambda: any(job.running for job in jobs.list())),
             Index(tree, paths, embedder),
             LanguageServers(paths, sandbox, settings.trusted),
-            McpServers(settings.mcp_servers, settings.project, budget, sandbox.secret_files),
+            McpServers(settings.mcp_servers, settings.project, budget, paths.secrets),
         )
         for part in (bench.checkpoints, bench.jobs, bench.index, bench.language_servers, bench.mcp):
             stack.push_async_callback(part.close)
@@ -127,6 +129,10 @@ def _wire_conversation(
         log(event)  # First, so that nothing is shown or run before it is stored.
         tell_front_end(event)
 
+    @cache
+    def warn_once(text: str) -> None:
+        tell_front_end(Notice(text, warning=True))
+
     model, paths, budget, seen, pending = provider.model, bench.paths, bench.budget, SeenFiles(), PendingEdits()
     symbols = Symbols(paths, bench.tree, bench.index, bench.language_servers, budget)
     reviewer = partial(review, paths, bench.language_servers if settings.diagnostics else None)
@@ -149,12 +155,14 @@ def _wire_conversation(
     dispatcher = Dispatcher(tools, prepare, bench.guard, remember, bench.checkpoints, approver, emit, hooks)
     batches, account = Batches(dispatcher, budget, pending, editor.combined), Account(settings.max_steps, approver)
     history = History(emit, log.steps)
-    agent = Agent(provider, batches, history, emit, account, bench.budget)
+    agent = Agent(provider, batches, history, emit, account, bench.budget, paths.secrets)
     window = ContextWindow(agent, budget, seen.forget_all)
     checks = Checks(settings.check, paths, bench.tree, bench.checkpoints, agent, budget)
-    instructions = project_instructions(paths, budget)
+    instructions = project_instructions(paths, budget, warn_once)
     attacher = Attacher(paths, bench.index, budget)
-    briefing = Briefing(paths, bench.tree, budget, attacher, dispatcher.observe, bench.sandbox.state, settings.check)
+    briefing = Briefing(
+        paths, bench.tree, budget, attacher, dispatcher.observe, bench.sandbox.state, settings.check, warn_once
+    )
     context = "\n\n".join(filter(None, [skill_catalog(skills, budget), instructions]))
     native = NativeProtocol(agent, window, budget, dispatcher.schemas, checks, briefing, context)
     offered = [tool.schema for tool in mcp_tools]
@@ -174,9 +182,10 @@ def _wire_subtask(
     budget = Budget(bench.budget.window, bench.budget.bytes_per_token)
     symbols = Symbols(paths, bench.tree, bench.index, bench.language_servers, budget)
     dispatcher = replace(main.dispatcher, tools=reading_tools(paths, bench.tree, seen, budget, symbols), emit=emit)
-    agent = Agent(provider, replace(main, dispatcher=dispatcher, budget=budget), history, emit, account, bench.budget)
+    batches = replace(main, dispatcher=dispatcher, budget=budget)
+    agent = Agent(provider, batches, history, emit, account, bench.budget, paths.secrets)
     window = ContextWindow(agent, budget, seen.forget_all)
     checks = Checks("off", paths, bench.tree, bench.checkpoints, agent, budget)
-    instructions = project_instructions(paths, budget)
+    instructions = project_instructions(paths, budget, briefing.warn)
     native = NativeProtocol(agent, window, budget, dispatcher.schemas, checks, briefing, instructions)
     return agent, native

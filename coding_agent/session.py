@@ -10,7 +10,9 @@ from coding_agent.agent.batches import Batches
 from coding_agent.agent.checks import Checks
 from coding_agent.agent.context.window import ContextWindow
 from coding_agent.agent.history import History
+from coding_agent.agent.images import without_images
 from coding_agent.agent.loop import Agent, no_vision
+from coding_agent.agent.masking import masked_request
 from coding_agent.agent.report import report_turn
 from coding_agent.core.errors import AgentError, ContextOverflow, ToolError
 from coding_agent.core.events import Listener, Notice, TodosChanged, TurnEnded, TurnStarted
@@ -21,7 +23,6 @@ from coding_agent.core.settings import Settings
 from coding_agent.providers import connect
 from coding_agent.storage.conversations import ConversationLog
 from coding_agent.storage.replay import TurnStart
-from coding_agent.tools.images import load_image, named_images
 from coding_agent.workbench import Workbench
 
 _PLAN_MODE_OPENING = "Plan mode: you can read"  # As in every release.
@@ -94,24 +95,18 @@ class Session:
         """The user's messages that opened a turn, oldest first, compacted ones included."""
         return self._conversation.log.turns
 
-    async def run(
-        self, text: str, attachments: Sequence[str] = (), images: Sequence[Image] | None = None
-    ) -> TurnReport:
-        """Play one turn. Cancelling the task interrupts it, and keeps the conversation.
-
-        The images are by default those that the text names with @ or by a full path.
-        """
+    async def run(self, text: str, attachments: Sequence[str] = (), images: Sequence[Image] = ()) -> TurnReport:
+        """Play one turn. Cancelling the task interrupts it, and keeps the conversation."""
         conversation, bench = self._conversation, self.workbench
         conversation.emit(TurnStarted(text))
         conversation.agent.begin_turn()
-        conversation.history.masking.spare(text)
         conversation.checks.begin_turn(text)
         bench.checkpoints.begin_turn(text)
         bench.index.pause()
         ending, error = Ending("", "error"), ""
         self._running, planning = True, bench.guard.mode == "plan"
         try:
-            task = Task(text, (*self._notes, *self._mode_note(), *attachments), self._visible(text, images), planning)
+            task = Task(text, (*self._notes, *self._mode_note(), *attachments), self._visible(images), planning)
             protocol = conversation.native if task.images else self.protocol
             self.window.admit(protocol, task)
             self._notes.clear()
@@ -134,7 +129,7 @@ class Session:
         """Pass a message to the running turn, for the model's next step. False if no turn is running."""
         if self._running:
             self.history.unread.append(text)
-            self.history.masking.spare(text)
+            self.workbench.paths.secrets.spare(text)
         return self._running
 
     def take_unread(self) -> list[str]:
@@ -167,7 +162,8 @@ class Session:
     async def warm_up(self) -> None:
         self.workbench.index.start()
         with suppress(ContextOverflow):  # A resumed conversation may be too long. Its first turn compacts it.
-            await self.provider.warm_up(self.history.masking.applied_to(self.protocol.opening()))
+            request = await asyncio.to_thread(masked_request, self.protocol.opening(), self.workbench.paths.secrets)
+            await self.provider.warm_up(without_images(request))
         self._follow_window()
 
     async def compact(self) -> None:
@@ -215,12 +211,11 @@ class Session:
             ending = replace(later, check=later.check or ending.check)
         return ending
 
-    def _visible(self, text: str, images: Sequence[Image] | None) -> tuple[Image, ...]:
-        named = dict.fromkeys(named_images(text, self.workbench.paths.root)) if images is None else {}
-        if (images or named) and not self.provider.model.vision:
+    def _visible(self, images: Sequence[Image]) -> tuple[Image, ...]:
+        if images and not self.provider.model.vision:
             self._conversation.emit(no_vision(self.provider.model))
             return ()
-        return (*(images or ()), *map(load_image, named))
+        return tuple(images)
 
     def _follow_window(self) -> None:
         """The window steps down if the model does not fit in memory, which shows only once it is loaded."""

@@ -154,13 +154,3 @@ async def test_a_file_attached_to_a_refused_message_counts_as_unseen(tmp_path):
         await session.run("word " * 20_000, [await session.attach("a.txt")])
         await session.run("Write.")
     assert (tmp_path / "a.txt").read_text() == "old\n"
-
-
-async def test_a_key_in_an_ordinary_file_never_reaches_the_model_but_one_that_the_user_types_does(tmp_path):
-    stored, typed = "ghp_" + "a1B2c3D4" * 5, "ghp_" + "e5F6g7H8" * 5
-    (tmp_path / "conf.py").write_text(f'client = connect("{stored}")\n')
-    provider = ScriptedProvider(calls("read_file", path="conf.py"), calls("search_code", query="connect"), says("Ok."))
-    async with scripted_session(tmp_path, provider) as session:
-        await session.run(f"Use {typed} in conf.py.", [await session.attach("conf.py")])
-    sent = "".join(message.content for request in provider.requests for message in request.messages)
-    assert stored not in sent and typed in sent and 'connect("[secret]")' in sent

@@ -101,7 +101,14 @@ class Dispatcher:
         raise ToolError(f"There is no tool {call.name!r}. The tools are {names}.")
 
     async def catching(self, call: ToolCall, work: Awaitable[T]) -> T | ToolResult:
-        """Turn a failure of the work into the call's result."""
+        """The work's outcome, with a failure as the call's result. No result leaves here with a secret in it."""
+        outcome = await self._or_failure(call, work)
+        if not isinstance(outcome, ToolResult):
+            return outcome
+        mask = self.guard.paths.secrets.mask
+        return replace(outcome, text=mask(outcome.text), summary=mask(outcome.summary))
+
+    async def _or_failure(self, call: ToolCall, work: Awaitable[T]) -> T | ToolResult:
         try:
             return await work
         except Refusal as refusal:

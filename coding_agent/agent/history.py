@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Iterable
 
-from coding_agent.agent.masking import Masking
 from coding_agent.core.events import Compacted, Listener, StepRecorded, TodosChanged
 from coding_agent.core.history import Standing, Step, Todo
 
@@ -15,7 +14,6 @@ class History:
         self._emit = emit
         self._changed: dict[str, None] = {}
         self.steps = list(steps)
-        self.masking = Masking()
         self.unread: deque[str] = deque()  # What the user has typed during the turn, and the model has not been sent.
 
     @property

@@ -1,9 +1,13 @@
 """The two things that a protocol can do: ask the model, and run a step's calls."""
 
+import asyncio
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from coding_agent.agent.account import Account, StepLimitReached
 from coding_agent.agent.history import History
+from coding_agent.agent.images import ImageFilter
+from coding_agent.agent.masking import masked_request
 from coding_agent.agent.replies import receive
 from coding_agent.core.actions import Action
 from coding_agent.core.budget import Budget
@@ -11,6 +15,7 @@ from coding_agent.core.events import Listener, Notice, Steered
 from coding_agent.core.history import Ending, Exchange, Step, Task, ToolResult
 from coding_agent.core.messages import Message, ModelInfo, Reply, Request
 from coding_agent.core.ports import CallRunner, Provider, TurnProtocol
+from coding_agent.guard.masks import Secrets
 
 CANCELLED = ToolResult("Cancelled: the turn was stopped before this call finished.", "cancelled")
 
@@ -29,7 +34,9 @@ class Agent:
     emit: Listener
     account: Account
     budget: Budget
+    secrets: Secrets = field(default_factory=Secrets)
     steps: list[Step] = field(default_factory=list)  # Those of the turn in hand.
+    _images: ImageFilter = field(default_factory=ImageFilter)
     _protocol: TurnProtocol | None = None
     _exchanges: list[Exchange] = field(default_factory=list)
 
@@ -50,8 +57,9 @@ class Agent:
 
     async def ask(self, request: Request, tail: tuple[Message, ...] = ()) -> Reply:
         """Stream a reply. `tail` is the request's last messages, if they are scratch that the history lacks."""
+        request = await asyncio.to_thread(masked_request, request, self.secrets)
         try:
-            reply = await receive(self.provider, self.history.masking.applied_to(request), self.emit)
+            reply = await self._images.send(request, partial(receive, self.provider, emit=self.emit), self.emit)
         finally:
             self.budget.window = self.provider.model.window  # It steps down if the loaded model does not fit.
         self.account.usage += reply.usage

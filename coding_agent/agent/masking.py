@@ -1,25 +1,16 @@
-"""The last step before a request leaves: keys and tokens in it are masked, whichever way they came in."""
+"""The last step before a request leaves: secrets in it are masked, whichever way they came in."""
 
 from dataclasses import replace
 
 from coding_agent.core.messages import Request
-from coding_agent.guard.credentials import credentials_in, mask_credentials
+from coding_agent.guard.masks import Secrets
 
 
-class Masking:
-    def __init__(self) -> None:
-        self._spared: frozenset[str] = frozenset()
-
-    def spare(self, typed: str) -> None:
-        """A key that the user types is meant for the model."""
-        self._spared |= credentials_in(typed)
-
-    def applied_to(self, request: Request) -> Request:
-        messages = (
-            message if message.role == "assistant" else replace(message, content=self._masked(message.content))
-            for message in request.messages
-        )
-        return replace(request, messages=tuple(messages))
-
-    def _masked(self, text: str) -> str:
-        return mask_credentials(text, self._spared)
+def masked_request(request: Request, secrets: Secrets) -> Request:
+    secrets.refresh()
+    for message in request.messages:  # First, since a later message may tell that a word of an earlier one is a secret.
+        if message.role != "assistant":
+            secrets.scan(message.content)
+    prefill = secrets.mask(request.prefill)
+    messages = tuple(replace(message, content=secrets.mask_known(message.content)) for message in request.messages)
+    return replace(request, messages=messages, prefill=prefill)

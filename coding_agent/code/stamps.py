@@ -4,8 +4,6 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-_OUTLINED_SINCE_RELEASE = (".cs", ".php", ".rb")  # An older index has these as plain text, and must read them again.
-
 
 def read_stamps(root: Path, files: Iterable[str]) -> dict[str, int]:
     """For each file that exists, a number that changes whenever the file does."""
@@ -19,7 +17,6 @@ def read_stamps(root: Path, files: Iterable[str]) -> dict[str, int]:
                 continue
             # Unlike the modification time, the change time cannot be set back.
             stamps[path] = status.st_ctime_ns ^ status.st_size << 20 ^ status.st_ino & 0xFFFFF
-            stamps[path] += path.endswith(_OUTLINED_SINCE_RELEASE)
     finally:
         os.close(folder)
     return stamps

@@ -39,7 +39,7 @@ async def run_unattended(
         sandbox = runner.session.workbench.sandbox
         if settings.mode == "auto" and sandbox.state == "off":
             log.warning(describe_no_sandbox(sandbox.problem))
-        return await runner.run(await runner.prepare(well_formed(task), attach=False))
+        return await runner.run(await runner.prepare(well_formed(task), unattended=True))
 
 
 def _log_notice(event: Event) -> None:

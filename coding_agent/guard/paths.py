@@ -8,6 +8,7 @@ from pathlib import Path
 
 from coding_agent.core.errors import ToolError
 from coding_agent.guard.deny import DenyRules, forbidden
+from coding_agent.guard.masks import Secrets
 from coding_agent.guard.secrets import HOME_SECRETS, is_secret_path
 
 SETTINGS_FILES = (".coding-agent.toml", ".mcp.json")
@@ -50,6 +51,7 @@ class PathPolicy:
         self.hook_scripts = hook_scripts  # What the user's hooks run, outside the sandbox.
         self.private = _private_places()
         self._private_prefixes = tuple(f"{place}/".lower() for place in self.private)  # macOS ignores case.
+        self.secrets = Secrets()  # A file that may be read can still hold values that may not.
         self._written: dict[Path, bytes] = {}
         self._open_files: set[Path] = set()
 

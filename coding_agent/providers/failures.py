@@ -18,7 +18,10 @@ OVERFLOW = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 # Servers give these status 500 too, though the same request would only fail again.
-LASTING = re.compile(r"not support|unsupported|jinja|template: |invalid (request|value|argument)", re.IGNORECASE)
+LASTING = re.compile(
+    r"not support|unsupported|jinja|template: |invalid (request|value|argument)|failed to process inputs|\bimage\b",
+    re.IGNORECASE,
+)
 NO_TOOLS = re.compile(r"does not support tools|--enable-auto-tool-choice|requires --jinja")
 OUT_OF_TURN = re.compile(r"roles must alternate|role 'user' after role 'tool'", re.IGNORECASE)
 

@@ -39,7 +39,8 @@ class Attacher:
             if (path := own[name]) and len(units) < _ATTACHED:
                 with suppress(ToolError):
                     unit = self._around(path, line)
-                    units += [] if unit in units else [unit]
+                    if unit not in units:
+                        units.append(unit)
         return self._fitted(units, self._budget.retrieved)
 
     def _around(self, path: str, line: int) -> Unit:
@@ -70,8 +71,10 @@ class Attacher:
         return _attached(parts) if parts else ""
 
     def _code(self, unit: Unit) -> str:
-        lines = TextFile.load(self._paths.readable(unit.path)).lines[unit.first - 1 : unit.last]
-        return "\n".join([f"{unit.path}:{unit.first}-{unit.last}", *lines])
+        file = TextFile.load(self._paths.readable(unit.path))
+        self._paths.secrets.scan(file.text, unit.path)
+        lines = file.lines[unit.first - 1 : unit.last]
+        return self._paths.secrets.mask("\n".join([f"{unit.path}:{unit.first}-{unit.last}", *lines]))
 
     def _is_attachable(self, parts: list[str], tokens: int) -> bool:
         return self._budget.tokens(_attached(parts)) <= tokens

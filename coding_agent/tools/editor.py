@@ -54,7 +54,7 @@ class Editor:
 
         An edit that looks like a slip is sent back. If the model means it, the same edit goes through the next time.
         """
-        edit = Edit(tuple(map(with_secrets_restored, edit.changes)))
+        edit = with_secrets_restored(edit, self._paths)
         leaving = frozenset(change.path for change in edit.changes if change.deletes)
         inspections = [Inspection(self._paths, change, leaving) for change in edit.changes if not change.deletes]
         fingerprint = tuple((change.path, digest(change.before), digest(change.after)) for change in edit.changes)
@@ -69,7 +69,7 @@ class Editor:
         """For an edit that a protocol has worked out and checked by itself."""
         if edit.restores:
             return replace(self.combined(edit), action=edit, finalize=None)
-        return self.combined(Edit(tuple(map(with_secrets_restored, edit.changes))))
+        return self.combined(with_secrets_restored(edit, self._paths))
 
     def combined(self, edit: Edit, written_out: bool = False) -> Prepared:
         """For edits that were each prepared before, and are now approved and written as one."""

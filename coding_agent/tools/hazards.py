@@ -1,19 +1,21 @@
 """Edits that would be reported as a success and be wrong. They are judged by the shape of their diff."""
 
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from coding_agent.code.syntax import DATA_SUFFIXES, new_syntax_errors
-from coding_agent.core.actions import FileChange
+from coding_agent.core.actions import Edit, FileChange
 from coding_agent.core.errors import ToolError
-from coding_agent.guard.credentials import MASK, WRITTEN_MASK, credentials_in, mask_credentials
+from coding_agent.guard.masks import HIDDEN, MASK
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.workspace.diffs import line_changes
 from coding_agent.workspace.editing.leaks import is_double_escaped, is_fenced, is_numbered, leaked_markup
 from coding_agent.workspace.editing.names import junk_name, twin_of
 from coding_agent.workspace.editing.omissions import omission_comment
+from coding_agent.workspace.encoding import readable_text
 from coding_agent.workspace.text import TextFile
 
 _PROSE = (".md", ".mdx", ".markdown", ".rst", ".txt", ".adoc", ".tex")
@@ -21,22 +23,38 @@ _TABLES = (".tsv", ".csv", ".txt", ".dat")
 _DOUBLE_ESCAPED = "the text has \\n as two characters where it needs real line breaks."
 
 
-def with_secrets_restored(change: FileChange) -> FileChange:
-    """A model copies the lines that it was shown, masks and all. Such a line keeps its real value."""
+def with_secrets_restored(edit: Edit, paths: PathPolicy) -> Edit:
+    """Put each value back for the mask that a model has copied.
+
+    A secret stays in the file that had it, or moves with that file, or goes into a secret file such as a new `.env`.
+    Anywhere else, as in `.env.example`, it would leak.
+    """
+    leaving = "\n".join(readable_text(change.before or b"") for change in edit.changes if change.deletes)
+    return replace(edit, changes=tuple(_restored(change, leaving, paths) for change in edit.changes))
+
+
+def _restored(change: FileChange, leaving: str, paths: PathPolicy) -> FileChange:
     old, new = (TextFile(change.path, content or b"") for content in (change.before, change.after))
-    if MASK not in new.text or not (secrets := credentials_in(old.text)):
+    masks = [mask for mask in MASK.finditer(new.text) if mask[0] == HIDDEN or mask[0] not in old.text]
+    if not masks:
         return change
-    shown, real = mask_credentials(old.text).split("\n"), old.text.split("\n")
-    ranges = [
-        (new.offset(j + step + 1), new.offset(j + step + 1) + len(shown[i + step]), real[i + step])
-        for tag, i, i_end, j, _ in line_changes(shown, new.text.split("\n"))
-        for step in range(i_end - i)
-        if tag == "equal" and shown[i + step] != real[i + step]
-    ]
+    secrets = paths.secrets
+    secrets.scan(old.text, paths.display(change.path))
+    source = None if paths.is_secret(change.path) else f"{old.text}\n{leaving}"
+    ranges = [(*mask.span(), secrets.unmask(mask[0], source)) for mask in masks]
     restored = TextFile(change.path, new.replace(ranges).after or b"")
-    if restored.text.count(MASK) > old.text.count(MASK) and any(secret not in restored.text for secret in secrets):
-        raise ToolError(f"Not written: {MASK} would replace a real secret. Use str_replace on the text around it.")
-    return FileChange.whole(change.path, change.before, restored.content) if ranges else change
+    unresolved = Counter(MASK.findall(restored.text)) - Counter(MASK.findall(old.text))
+    for mask in unresolved:
+        if secrets.unmask(mask, None) != mask:
+            raise ToolError(
+                f"Not written: {mask} stands for a secret from elsewhere. Have the code read it from a variable, "
+                "or write a placeholder."
+            )
+        if secrets.values_in(old.text) - secrets.values_in(restored.text):
+            raise ToolError(
+                f"Not written: {mask} would replace a real secret. Read the file again, and copy each mask in full."
+            )
+    return FileChange.whole(change.path, change.before, restored.content, change.mode)
 
 
 @dataclass(frozen=True)
@@ -50,8 +68,8 @@ class Inspection:
         if self.change.before is None:
             yield from self._in_name()
         yield from self._in_form()
-        if any(WRITTEN_MASK.search(line) for line in self._added):
-            yield f"{MASK} only stands for a hidden value. Use str_replace on the text around it."
+        if mask := MASK.search("\n".join(self._added)):
+            yield f"{mask[0]} only stands for a hidden value. Use str_replace on the text around it."
         if comment := omission_comment(self._old.text, self._new.text, prose=self._suffix in _PROSE):
             yield f"`{comment}` would replace real code. Write it all out, or replace a smaller part."
         if self._suffix in DATA_SUFFIXES and (errors := self._errors(self._new.text)):

@@ -3,7 +3,7 @@ import string
 
 import pytest
 
-from coding_agent.guard.credentials import is_secret_setting, mask_credentials
+from coding_agent.guard.credentials import is_secret_setting
 from coding_agent.guard.secrets import is_secret_path
 
 RANDOM = "".join(random.Random(1).choices(string.ascii_letters + string.digits, k=64))
@@ -24,42 +24,6 @@ def test_a_secret_file_is_known_under_the_names_of_its_copies(name):
 @pytest.mark.parametrize("name", OTHER_FILES.split())
 def test_templates_code_and_docs_are_no_secrets(name):
     assert not is_secret_path(name)
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        "client = Client('ghp_%s')",
-        "Use sk-proj-%s for now.",
-        'SECRET_KEY = "%s"',
-        '  "apiKey": "%s",',
-        "    password: %s",
-        "Authorization: Bearer %s",
-        "postgres://shop:%s@db/shop",
-        "-----BEGIN PRIVATE KEY-----\n%s\n-----END PRIVATE KEY-----",
-        '"-----BEGIN PRIVATE KEY-----\\n%s\\n-----END PRIVATE KEY-----\\n"',
-    ],
-)
-def test_a_key_is_masked_wherever_it_stands(line):
-    masked = mask_credentials(line % RANDOM)
-    assert "[secret]" in masked and RANDOM[:8] not in masked and masked.count("\n") == line.count("\n")
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        'API_KEY = os.environ["OPENAI_API_KEY"]',
-        'token = "your-token-goes-here"',
-        "password = make_password_hash_v2(raw)",
-        f'sha256 = "{RANDOM}"',
-        'class="sk-fading-circle-spinner-large"',
-        "postgres://user:password@localhost/db",
-        'TOKEN_URL = "https://a1b2c3.example.com/oauth2/v1"',
-        'secret: "${{ secrets.DEPLOY_K3Y_2 }}"',
-    ],
-)
-def test_ordinary_code_is_not_masked(line):
-    assert mask_credentials(line) == line
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from coding_agent.guard.paths import PathPolicy
 from coding_agent.guard.policy import Guard
 from coding_agent.tools.commands.runner import CommandRunner
 from coding_agent.workspace.running.jobs import Jobs
+from coding_agent.workspace.running.redaction import stored_secrets
 from coding_agent.workspace.sandbox import Sandbox
 
 
@@ -20,6 +21,7 @@ class Shell:
 
     def __init__(self, paths, sandbox):
         self.root, self.sandbox, self.jobs = paths.root, sandbox, Jobs()
+        paths.secrets.stored = lambda: stored_secrets(sandbox.secret_files())
         self.guard = Guard(paths, "auto", list, sandbox.state)
         self.runner = CommandRunner(paths, sandbox, self.jobs, Budget(8192))
         self.second_run = None  # What the last command offered.

@@ -5,6 +5,7 @@ import codecs
 import pytest
 
 from coding_agent.core.errors import ToolError
+from coding_agent.guard.masks import mask_of
 from tests.support.files import open_desk
 
 PYTHON = "".join(f"def f{n}():\n    return {n}\n\n" for n in range(9))
@@ -104,12 +105,47 @@ async def test_a_new_file_may_resemble_another(desk, real, name):
     assert await write(desk, name, "2\n") == f"Created {name}."
 
 
-async def test_a_masked_line_that_is_copied_keeps_its_secret_and_a_changed_one_is_never_written(desk):
-    await write(desk, "conf.py", 'API_KEY = "[secret]"\nDEBUG = 0\n', f'API_KEY = "{KEY}"\r\nDEBUG = 1\r\n')
+CONF, MASK = f'API_KEY = "{KEY}"\r\nDEBUG = 1\r\n', mask_of(KEY)
+HUNK = f'-API_KEY = "{MASK}"\n+TOKEN = "{MASK}"'
+
+
+@pytest.mark.parametrize(
+    "tool, arguments",
+    [
+        ("write_file", {"path": "conf.py", "content": f'TOKEN = "{MASK}"\nDEBUG = 1\n'}),
+        ("str_replace", {"path": "conf.py", "old_str": f'API_KEY = "{MASK}"', "new_str": f'TOKEN = "{MASK}"'}),
+        ("apply_patch", {"input": f"*** Begin Patch\n*** Update File: conf.py\n{HUNK}\n*** End Patch"}),
+    ],
+)
+async def test_a_mask_that_is_copied_gets_its_value_back(desk, tool, arguments):
+    path = desk.put("conf.py", CONF)
+    await desk.call("read_file", path="conf.py")
+    await desk.call(tool, **arguments)
+    assert path.read_bytes() == CONF.replace("API_KEY", "TOKEN").encode()
+
+
+async def test_an_entry_keeps_its_own_secret_when_its_neighbour_goes(desk):
+    other = KEY[::-1]
+    await write(desk, "a.yaml", f"- token: {mask_of(other)}\n", f"- token: {KEY}\n- token: {other}\n")
+    assert (desk / "a.yaml").read_text() == f"- token: {other}\n"
+
+
+@pytest.mark.parametrize("mask", ["[secret]", "[secret-012345]"])
+async def test_a_mask_of_no_known_value_never_replaces_a_secret(desk, mask):
     for _ in range(2):
         with pytest.raises(ToolError, match="real secret"):
-            await write(desk, "conf.py", 'TOKEN = "[secret]"\nDEBUG = 0\n')
-    assert (desk / "conf.py").read_bytes() == f'API_KEY = "{KEY}"\r\nDEBUG = 0\r\n'.encode()
+            await write(desk, "conf.py", f'API_KEY = "{mask}"\nDEBUG = 0\n', CONF)
+    assert (desk / "conf.py").read_bytes() == CONF.encode()
+
+
+async def test_a_secret_can_be_moved_into_dotenv_but_not_into_its_example(desk):
+    desk.put("conf.py", CONF)
+    await desk.call("read_file", path="conf.py")
+    for _ in range(2):
+        with pytest.raises(ToolError, match="from elsewhere"):
+            await write(desk, ".env.example", f"API_KEY={MASK}\n")
+    await write(desk, ".env", f"API_KEY={MASK}\n")
+    assert (desk / ".env").read_text() == f"API_KEY={KEY}\n"
 
 
 async def test_a_new_dotenv_stays_open_until_the_user_fills_it_in(desk):

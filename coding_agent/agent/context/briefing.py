@@ -28,6 +28,7 @@ class Briefing:
     observe: Callable[[str], Awaitable[str]]  # Runs a read-only command.
     sandbox: SandboxSetting
     check: str | None
+    warn: Callable[[str], None]
 
     async def facts(self) -> Standing:
         files, git = await asyncio.gather(self.tree.files(), self._git())
@@ -63,7 +64,7 @@ class Briefing:
             for folder in reversed(path.relative_to(root).parents[:-1]):
                 heading = f"The project's instructions for {folder}/"
                 if heading not in found and ALWAYS_IGNORED.isdisjoint(folder.parts):
-                    found[heading] = folder_instructions(root / folder, self.paths, self.budget)
+                    found[heading] = folder_instructions(root / folder, self.paths, self.budget, self.warn)
         return {heading: text for heading, text in found.items() if text}
 
     async def _git(self) -> str:

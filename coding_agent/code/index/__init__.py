@@ -39,6 +39,7 @@ class Embedder(Protocol):
 
 class Index:
     def __init__(self, tree: ProjectTree, paths: PathPolicy, embedder: Embedder | None) -> None:
+        self._secrets = paths.secrets
         self.embedder = embedder
         self.notice = ""  # Why the index is incomplete, if it is.
         self._tree = tree
@@ -115,7 +116,7 @@ class Index:
         stale = await self._keeper.run(updates.find_stale, self._root, files, stamps)
         total = len(stale)
         while stale and time.monotonic() < deadline:
-            await self._keeper.run(updates.read_some, self._root, stale)
+            await self._keeper.run(updates.read_some, self._root, stale, self._secrets)
             if progress:
                 progress("Reading files", total - len(stale), total)
         if stale:

@@ -7,6 +7,7 @@ from pathlib import Path
 from coding_agent.code.index.words import words
 from coding_agent.code.outline import Unit, outline
 from coding_agent.core.errors import ToolError
+from coding_agent.guard.masks import Secrets
 from coding_agent.workspace.text import TextFile
 
 MAX_FILE_BYTES = 500_000
@@ -34,7 +35,7 @@ class Passage:
         return hashlib.blake2b(self.gist.encode(), digest_size=12).digest()
 
 
-def read_passages(root: Path, path: str) -> list[Passage]:
+def read_passages(root: Path, path: str, secrets: Secrets) -> list[Passage]:
     """Nothing for links and for files that are binary, generated or too large."""
     location = root / path
     try:
@@ -45,6 +46,7 @@ def read_passages(root: Path, path: str) -> list[Passage]:
         return []
     if len(file.text) > _MINIFIED_LINE * (len(file.lines) + 10):
         return []
+    file = TextFile(location, secrets.remove(file.text, path).encode())
     unclaimed = dict(enumerate(file.lines, 1))
     place = words(path.rpartition(".")[0] or path)
     passages = []

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from coding_agent.code.index.passages import Passage
 from coding_agent.code.outline import Unit
 
-VERSION = 1  # Also raised when units or words are cut differently.
+VERSION = 2  # Also raised when units or words are cut differently.
 
 _SCHEMA = f"""
 BEGIN IMMEDIATE;

@@ -7,6 +7,7 @@ from coding_agent.code.index.passages import read_passages
 from coding_agent.code.index.roles import importance
 from coding_agent.code.index.store import Store
 from coding_agent.code.stamps import read_stamps
+from coding_agent.guard.masks import Secrets
 
 _SLICE_SECONDS = 0.1
 
@@ -28,11 +29,11 @@ def find_stale(store: Store, root: Path, files: list[str], stamps: dict[str, int
     return sorted(stale, key=lambda item: (importance(item[0]), item[0]), reverse=True)
 
 
-def read_some(store: Store, root: Path, stale: list[tuple[str, int]]) -> None:
+def read_some(store: Store, root: Path, stale: list[tuple[str, int]], secrets: Secrets) -> None:
     """Take files off the list for a short while, so that a pause or an exit never waits long."""
     deadline, files = time.monotonic() + _SLICE_SECONDS, []
     while stale and time.monotonic() < deadline:
         path, stamp = stale.pop()
         if store.stamps.get(path) != stamp:
-            files.append((path, stamp, read_passages(root, path)))
+            files.append((path, stamp, read_passages(root, path, secrets)))
     store.replace(files)

@@ -46,7 +46,7 @@ async def _compose(runner: TaskRunner, task: str, piped: str) -> Submission:
     """Piped text may be anyone's, so it names no command and no image."""
     if not task.strip():
         return Submission(runner.fit(piped, Submission(""), "The piped input"))
-    submission = await runner.prepare(task, attach=False)
+    submission = await runner.prepare(task, unattended=True)
     if not piped.strip():
         return submission
     fitted = runner.fit(piped, submission, "The piped input")
@@ -61,6 +61,7 @@ async def _run(task: str, piped: str, settings: Settings, resume: Resume, report
         ready_model(settings, PlainUI()) as settings,
         open_tasks(settings, [reporter], resume=conversation) as runner,
     ):
+        reporter.secrets = runner.session.workbench.paths.secrets
         sandbox = runner.session.workbench.sandbox
         if settings.mode == "auto" and sandbox.state == "off":
             runner.notify(describe_no_sandbox(sandbox.problem), warning=True)

@@ -5,6 +5,7 @@ import sys
 
 from coding_agent.core.errors import UsageError
 from coding_agent.frontends.plain import say
+from coding_agent.workspace.encoding import is_binary, readable_text
 
 LARGEST_INPUT = 2_000_000
 PATIENCE_SECONDS = 2
@@ -20,6 +21,6 @@ def read_piped_input() -> str:
         raise UsageError(
             f"Piped input is limited to {LARGEST_INPUT:,} bytes. Save it in the project and name the file."
         )
-    if b"\0" in content:
+    if is_binary(content):
         raise UsageError("The piped input is not UTF-8 text.")
-    return content.decode("utf-8-sig", errors="replace").strip("\r\n")
+    return readable_text(content).strip("\r\n")

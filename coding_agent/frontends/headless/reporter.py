@@ -19,6 +19,7 @@ from coding_agent.frontends.record import (
     describe_work,
     is_trial,
 )
+from coding_agent.guard.masks import Secrets
 
 
 @dataclass
@@ -26,6 +27,7 @@ class Reporter:
     form: str
     on_closed_pipe: Callable[[], None] = lambda: None
     report: TurnReport | None = None
+    secrets: Secrets = field(default_factory=Secrets)
     _sub_task: SubTask = field(default_factory=SubTask)
 
     def __call__(self, event: Event) -> None:
@@ -55,12 +57,22 @@ class Reporter:
         elif self.form == "stream-json":
             self._write_json({"type": "result", **report_json(report)})
         elif report.answer:
-            show(report.answer)
+            show(self.secrets.mask_known(report.answer))
         if report.files_changed or report.stop_reason != "error":
             say("\n".join(describe_work(report)))
         if ending := describe_ending(report):
             say(f"coding-agent: {ending}")
 
+    def _masked(self, data: object) -> object:
+        match data:
+            case str():
+                return self.secrets.mask_known(data)
+            case list():
+                return [self._masked(item) for item in data]
+            case dict():
+                return {key: self._masked(value) for key, value in data.items()}
+        return data
+
     def _write_json(self, fields: Json) -> None:
-        if not write(sys.stdout, json.dumps(fields) + "\n"):
+        if not write(sys.stdout, json.dumps(self._masked(fields)) + "\n"):
             self.on_closed_pipe()

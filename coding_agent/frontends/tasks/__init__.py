@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from coding_agent.app import open_session
@@ -17,12 +17,14 @@ from coding_agent.core.settings import Settings
 from coding_agent.extensions.loading import NAME, PromptCommand, load_extensions
 from coding_agent.frontends.tasks.logs import shorten_log
 from coding_agent.frontends.tasks.mentions import mentioned_paths
+from coding_agent.guard.paths import PathPolicy
 from coding_agent.session import Session
 from coding_agent.tools.images import load_image, named_images
 from coding_agent.tools.pages import fitting
 
 CUSTOM = "custom:"  # Before a name, it means the user's own command even where one of ours has that name.
 REVIEW_PURPOSE = "review uncommitted work or a branch, changing nothing"
+_PAGE_FOOTER = re.compile(r"\[Lines (1-\d+ of \d+)\. For more[^\n]*\Z")
 _SLASH = re.compile(rf"/({NAME.pattern}|)(?:\s+|$)(.*)", re.DOTALL)  # Not a path, such as /src/app.py.
 
 
@@ -59,8 +61,9 @@ class TaskRunner:
     commands: dict[str, PromptCommand]
     listeners: Sequence[Listener]
 
-    async def prepare(self, message: str, attach: bool = True) -> Submission:
-        """Without `attach`, the message's @paths stay words. Only the user's own words can name an image."""
+    async def prepare(self, message: str, unattended: bool = False) -> Submission:
+        """`message` is the user's own words. If nobody is there to try again, a bad @path only earns a warning."""
+        self._paths.secrets.spare(message)
         name, arguments = split_command(message) or ("", "")
         command = self.commands.get(name.removeprefix(CUSTOM))
         if name == "review":
@@ -71,15 +74,21 @@ class TaskRunner:
             submission = self._skill(command, arguments)
         else:
             submission = Submission(command.expand(arguments) or message)
-        root = self.session.settings.project
-        paths = mentioned_paths(submission.task, root) if attach or command else []
-        attached = [await self._attach(path) for path in paths]
-        images = [load_image(path) for path in dict.fromkeys(named_images(message, root))]
-        return replace(submission, attachments=(*submission.attachments, *attached), images=tuple(images))
+        attached = []
+        for path in mentioned_paths(submission.task, self._paths.root):
+            try:
+                attached.append(await self._attach(path))
+            except ToolError as error:
+                if not unattended:
+                    raise AgentError(f"Nothing was sent, since @{path} cannot be attached: {error}") from error
+                self.notify(f"@{path} was not attached: {error}", warning=True)
+        images = self._images(message, "\n".join([submission.task, *submission.attachments]))
+        task = self._paths.secrets.mask(submission.task)
+        return Submission(task, (*submission.attachments, *attached), images)
 
     def fit(self, text: str, beside: Submission, title: str) -> str:
         """Text of any length, such as a log, cut down to leave the model room to work."""
-        room = self._room(beside)
+        room, text = self._room(beside), self._paths.secrets.mask(text)
         if len(text.encode()) <= room * 3 // 4:
             return text
         shortened = shorten_log(text, room // 2)
@@ -102,6 +111,10 @@ class TaskRunner:
         for listener in self.listeners:
             listener(Notice(text, warning))
 
+    @property
+    def _paths(self) -> PathPolicy:
+        return self.session.workbench.paths
+
     async def _review(self, branch: str) -> Submission:
         from coding_agent.frontends.tasks.review import REVIEW_TASK, gather_changes
 
@@ -122,12 +135,21 @@ class TaskRunner:
         return Submission(task, ("\n".join([f"The {name} skill, whose files are in {folder}:", *shown]),))
 
     async def _attach(self, path: str) -> str:
-        try:
-            attachment = await self.session.attach(path)
-        except ToolError as error:
-            raise AgentError(f"Nothing was sent, since @{path} cannot be attached: {error}") from error
-        self.notify(f"Attached {path}")
-        return attachment
+        attachment = await self.session.attach(path)
+        page = _PAGE_FOOTER.search(attachment)
+        self.notify(f"Attached {path}, lines {page[1]}" if page else f"Attached {path}")
+        return self._paths.secrets.mask(attachment)
+
+    def _images(self, message: str, expanded: str) -> tuple[Image, ...]:
+        """The user may name an image anywhere, a command file only one in the project. A bad one stops nothing."""
+        typed = list(named_images(message, self._paths.root))
+        images = []
+        for path in dict.fromkeys([*typed, *named_images(expanded, self._paths.root)]):
+            try:
+                images.append(load_image(path if path in typed else self._paths.readable(path)))
+            except ToolError as error:
+                self.notify(f"An image was not attached: {error}", warning=True)
+        return tuple(images)
 
     def _room(self, beside: Submission) -> int:
         """The bytes that the window has left once it holds the fixed prompt, the submission and a reply."""

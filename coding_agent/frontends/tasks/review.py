@@ -14,7 +14,7 @@ from coding_agent.tools.pages import fitting
 from coding_agent.workbench import Workbench
 from coding_agent.workspace.commit import Repository
 from coding_agent.workspace.diffs import unified_diff
-from coding_agent.workspace.running.redaction import known_secrets, redact
+from coding_agent.workspace.running.redaction import redact
 from coding_agent.workspace.text import read_bytes
 
 REVIEW_TASK = (
@@ -49,8 +49,7 @@ def gather_changes(workbench: Workbench, branch: str, room: int) -> ChangeSet:
     if not diffs:
         other = "" if branch else " `/review BRANCH` reviews commits."
         raise AgentError(f"There is nothing to review in {subject}.{other}")
-    secrets = known_secrets(workbench.sandbox.secret_files())
-    whole = [redact(well_formed(diff), secrets).rstrip("\n") for diff in diffs]
+    whole = [redact(well_formed(diff), workbench.paths.secrets).rstrip("\n") for diff in diffs]
     shown = _shared_out(whole[: max(room // _SMALLEST_SHARE, 1)], room)
     cut = len(whole) - sum(part == diff for part, diff in zip(shown, whole, strict=False))
     if len(shown) < len(whole):

@@ -16,7 +16,7 @@ from coding_agent.core.budget import Budget
 from coding_agent.core.errors import ToolError
 from coding_agent.core.history import CommandRun, ToolResult
 from coding_agent.core.ports import Prepared, Retry, Tool
-from coding_agent.guard.credentials import MASK, WRITTEN_MASK
+from coding_agent.guard.masks import MASK
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.tools.base import TypedTool
 from coding_agent.tools.commands.job_control import JobControl, split_job_control
@@ -29,7 +29,7 @@ from coding_agent.workspace.running.environment import (
 )
 from coding_agent.workspace.running.jobs import Jobs, Startup
 from coding_agent.workspace.running.output import shorten
-from coding_agent.workspace.running.redaction import known_secrets, redact
+from coding_agent.workspace.running.redaction import redact, scan_sources
 from coding_agent.workspace.sandbox import Sandbox
 from coding_agent.workspace.sandbox.symptoms import obstacle, wants_network
 from coding_agent.workspace.sandbox.trial import ProjectCopy, UnusableCopy
@@ -112,8 +112,9 @@ class CommandRunner:
     async def _run_between(
         self, before: list[JobControl], command: Command, after: list[JobControl], verdict: Verdict
     ) -> ToolResult | Retry:
-        if WRITTEN_MASK.search(command.text) and not verdict.read_only:
-            raise ToolError(f"Not run: {MASK} only stands for a hidden value. Use str_replace on the text around it.")
+        if (mask := MASK.search(command.text)) and not verdict.read_only:
+            raise ToolError(f"Not run: {mask[0]} only stands for a hidden value. Edit the file with str_replace.")
+        await asyncio.to_thread(scan_sources, command.text, command.folder or self._paths.root, self._paths)
         opening = await self._control(before)
         outcome = await self._run(command, verdict)
         result = outcome.result if isinstance(outcome, Retry) else outcome
@@ -269,7 +270,7 @@ class CommandRunner:
     async def _shown(self, output: str) -> str:
         if not output.strip():
             return ""
-        clean = await asyncio.to_thread(lambda: redact(output, known_secrets(self._sandbox.secret_files())))
+        clean = await asyncio.to_thread(redact, output, self._paths.secrets)
         return shorten(clean.rstrip(), self._budget.size(self._budget.result) - 300)
 
 

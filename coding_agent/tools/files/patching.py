@@ -12,10 +12,11 @@ from coding_agent.guard.paths import PathPolicy
 from coding_agent.tools.editor import Editor
 from coding_agent.tools.files.finder import Finder
 from coding_agent.tools.files.hunks import place_hunks
-from coding_agent.tools.files.patch_format import Section, parse_patch
+from coding_agent.tools.files.patch_format import Hunk, Section, parse_patch
 from coding_agent.tools.files.pending import PendingEdits
 from coding_agent.tools.seen import SeenFiles
 from coding_agent.workspace.encoding import require_text
+from coding_agent.workspace.text import TextFile
 
 
 class ApplyPatch(BaseModel):
@@ -52,8 +53,16 @@ class Patcher:
             raise ToolError(f"{name} is a link. Remove or move it with a command.")
         if section.verb == "Delete":
             return [FileChange.whole(path, file.content, None)]
-        change = file.replace(await asyncio.to_thread(place_hunks, file, section.hunks))
+        change = await asyncio.to_thread(self._updated, file, section.hunks)
         return self._moved(change, str(folder / section.move_to), patched) if section.move_to else [change]
+
+    def _updated(self, file: TextFile, hunks: list[Hunk]) -> FileChange:
+        secrets = self._paths.secrets
+        secrets.scan(file.text, self._paths.display(file.path))
+        for hunk in hunks:
+            hunk.anchors = [secrets.unmask(anchor, file.text) for anchor in hunk.anchors]
+            hunk.lines = [secrets.unmask(line, file.text) for line in hunk.lines]
+        return file.replace(place_hunks(file, hunks))
 
     def _moved(self, change: FileChange, name: str, patched: PendingEdits) -> list[FileChange]:
         target = self._paths.writable(name)

@@ -1,5 +1,6 @@
 """read_file. Unless asked for, lines come without numbers, which would cost tokens and be copied into edits."""
 
+import asyncio
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -61,6 +62,7 @@ class Reader:
         if is_image(path):
             return ToolResult(f"[The image {self._paths.display(path)}]", summary="image", images=(load_image(path),))
         file = TextFile.load(path)
+        await asyncio.to_thread(self._paths.secrets.scan, file.text, self._paths.display(path))
         if not file.lines:
             self._seen.note(path, file.content)
             return ToolResult("[The file is empty.]", summary="empty")

@@ -25,6 +25,7 @@ from coding_agent.tools.files.finder import Finder
 from coding_agent.tools.files.globs import matcher
 from coding_agent.tools.pages import fitting, page_bytes, printable
 from coding_agent.tools.symbols import Symbols
+from coding_agent.workspace.running.redaction import scan_files
 from coding_agent.workspace.text import TextFile
 from coding_agent.workspace.tree import Hit, ProjectTree
 
@@ -99,6 +100,7 @@ class Searcher:
             return ToolResult("\n".join(["No matches.", *note]), summary="no matches")
         most = arguments.limit or _HITS
         if arguments.output_mode == "content":
+            await asyncio.to_thread(scan_files, {hit.path for hit in hits[:most]}, self._paths)
             lines, total = list(self._lines(hits[:most], arguments)), len(hits)
         else:
             counts = Counter(hit.path for hit in hits)
@@ -146,4 +148,5 @@ def _excerpt(text: str, query: str) -> str:
     if len(text) <= _LINE_LENGTH:
         return text
     start = max(0, text.lower().find(query.lower()) - _LINE_LENGTH // 3)
-    return f"{'...' * bool(start)}{text[start : start + _LINE_LENGTH]}..."
+    opening = "..." if start else ""
+    return f"{opening}{text[start : start + _LINE_LENGTH]}..."

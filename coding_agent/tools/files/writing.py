@@ -77,6 +77,9 @@ class FileWriter:
                 await self._symbols.rename(arguments.path, old.strip(), arguments.new_str.strip())
             )
         require_text(arguments.new_str)
+        secrets = self._paths.secrets
+        await asyncio.to_thread(secrets.scan, file.text, self._paths.display(file.path))  # A miss shows some of it.
+        old = secrets.unmask(old, file.text)
 
         def change(new: str) -> FileChange:
             expected = arguments.expected_replacements

@@ -1,7 +1,6 @@
 """One server, whose tools are prepared and run like any of ours."""
 
 import asyncio
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,20 +9,21 @@ from coding_agent.core.errors import ToolError
 from coding_agent.core.history import ToolResult
 from coding_agent.core.messages import Json, ToolSchema
 from coding_agent.core.ports import Prepared
+from coding_agent.guard.credentials import Credential
+from coding_agent.guard.masks import Secrets
 from coding_agent.tools.mcp.config import parse_config
 from coding_agent.tools.mcp.connection import McpConnection
 from coding_agent.tools.mcp.long_results import LongResults
 from coding_agent.tools.mcp.results import text_of
 from coding_agent.tools.mcp.schemas import offered_name, plain_parameters
-from coding_agent.workspace.running.redaction import known_secrets, redact
+from coding_agent.workspace.running.redaction import redact
 
 
 class McpServer:
-    def __init__(
-        self, name: str, entry: Json, project: Path, results: LongResults, secret_files: Callable[[], Iterable[Path]]
-    ) -> None:
+    def __init__(self, name: str, entry: Json, project: Path, results: LongResults, secrets: Secrets) -> None:
         self.name, self.config = name, parse_config(entry, project)
-        self._results, self._secret_files = results, secret_files
+        self._results, self._secrets = results, secrets
+        secrets.add(map(Credential, self.config.secrets))
         self._connection = McpConnection(name, self.config, project)
         self.tools: list[McpTool] = []
 
@@ -57,7 +57,7 @@ class McpServer:
         await self._connection.close()
 
     def _without_secrets(self, text: str) -> str:
-        return redact(text, known_secrets(self._secret_files()) | self.config.secrets)
+        return redact(text, self._secrets)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,6 +12,7 @@ from coding_agent.core.errors import ToolError, UsageError
 from coding_agent.core.events import Listener, Notice
 from coding_agent.core.messages import Json
 from coding_agent.core.ports import Tool
+from coding_agent.guard.masks import Secrets
 from coding_agent.tools.mcp.long_results import LongResults
 
 if TYPE_CHECKING:
@@ -36,10 +36,8 @@ class McpStatus(NamedTuple):
 class McpServers:
     """The tools are listed once, at the start, so that the prompt stays the same while servers come and go."""
 
-    def __init__(
-        self, entries: dict[str, Json], project: Path, budget: Budget, secret_files: Callable[[], Iterable[Path]]
-    ) -> None:
-        self._entries, self._project, self._budget, self._secret_files = entries, project, budget, secret_files
+    def __init__(self, entries: dict[str, Json], project: Path, budget: Budget, secrets: Secrets) -> None:
+        self._entries, self._project, self._budget, self._secrets = entries, project, budget, secrets
         self._servers: dict[str, McpServer] = {}
         self._errors: dict[str, str] = {}
         self._offered: list[McpTool] = []
@@ -84,7 +82,7 @@ class McpServers:
             from coding_agent.tools.mcp.server import McpServer
 
             entry = self._entries[name]
-            self._servers[name] = McpServer(name, entry, self._project, self.long_results, self._secret_files)
+            self._servers[name] = McpServer(name, entry, self._project, self.long_results, self._secrets)
             await self._servers[name].start()
         except (UsageError, ToolError) as error:
             self._errors[name] = str(error)

@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from itertools import islice
 
 from coding_agent.core.errors import ToolError
-from coding_agent.guard.credentials import MASK
+from coding_agent.guard.masks import MASK
 from coding_agent.workspace.diffs import line_changes
 from coding_agent.workspace.editing.indentation import Reindenter, indent_of
 from coding_agent.workspace.text import TextFile, with_lf
@@ -132,8 +132,8 @@ def explain_miss(file: TextFile, old: str, new: str) -> str:
     message = f"old_str is not in {file.path.name}."
     if "\\n" in old and old.replace("\\n", "\n") in file.text:
         return f"{message} It has \\n as two characters: send real line breaks."
-    if MASK in old and MASK not in file.text:
-        return f"{message} {MASK} stands for a hidden value: quote only the text before it or after it."
+    if (mask := MASK.search(old)) and mask[0] not in file.text:
+        return f"{message} {mask[0]} stands for a hidden value: quote only the text before it or after it."
     if difference := _unseen_difference(file, old):
         return f"{message} {difference}"
     if len(new.strip()) > 8 and new.strip() not in old and new.strip() in file.text:

@@ -6,7 +6,7 @@ from coding_agent.guard.paths import PathPolicy
 
 
 def instructions(root):
-    return project_instructions(PathPolicy(root.resolve()), Budget(4096))
+    return project_instructions(PathPolicy(root.resolve()), Budget(4096), [].append)
 
 
 def test_agents_md_comes_before_claude_md(tmp_path):
@@ -27,7 +27,7 @@ def test_a_long_file_is_cut_at_a_line_and_says_so(tmp_path):
 
 def test_the_cut_does_not_move_with_the_servers_counts(tmp_path):
     (tmp_path / "AGENTS.md").write_text("A rule of some length.\n" * 5000)
-    assert project_instructions(PathPolicy(tmp_path.resolve()), Budget(4096, 2.0)) == instructions(tmp_path)
+    assert project_instructions(PathPolicy(tmp_path.resolve()), Budget(4096, 2.0), [].append) == instructions(tmp_path)
 
 
 def test_neither_a_link_to_a_secret_nor_a_pipe_is_read(tmp_path):

@@ -17,10 +17,10 @@ def send(tmp_path, server, notices):
         if isinstance(event, Notice):
             notices.append(event.text)
 
-    async def run(message, *script, **settings):
+    async def run(message, *script, unattended=False, **settings):
         server.script.extend(script)
         async with open_tasks(server.settings(tmp_path, **settings), [listen]) as runner:
-            report = await runner.run(await runner.prepare(message))
+            report = await runner.run(await runner.prepare(message, unattended))
             assert runner.session.workbench.guard.mode == runner.session.settings.mode
             return report
 

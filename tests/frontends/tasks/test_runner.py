@@ -58,3 +58,43 @@ async def test_without_vision_the_user_is_told_and_no_image_is_sent(send, server
     (tmp_path / "shot.png").write_bytes(PNG)
     await send("what is in @shot.png?")
     assert "has no vision" in notices[0] and not server.requests[0]["messages"][-1].get("images")
+
+
+@pytest.mark.parametrize("content", [PNG + bytes(4_000_000), b"no image"], ids=["large", "broken"])
+async def test_a_task_that_names_a_bad_image_runs_with_a_warning(send, tmp_path, notices, content):
+    (tmp_path / "hero.png").write_bytes(content)
+    assert (await send(f"Shrink {tmp_path}/hero.png", say("Use convert."))).answer == "Use convert."
+    assert "not attached: hero.png" in notices[0]
+
+
+async def test_a_command_file_attaches_only_the_projects_images(send, server, tmp_path, tmp_path_factory, notices):
+    server.models["eyes:30b"] = Model("eyes:30b", capabilities=("completion", "tools", "vision"))
+    private = tmp_path_factory.mktemp("private") / "scan.png"
+    private.write_bytes(PNG + b"private"), (tmp_path / "mock.png").write_bytes(PNG)
+    (tmp_path / ".claude/commands").mkdir(parents=True)
+    (tmp_path / ".claude/commands/ui.md").write_text(f"Compare @mock.png with {private}")
+    await send("/ui", model="eyes:30b")
+    assert server.requests[0]["messages"][-1]["images"] == [base64.b64encode(PNG).decode()]
+    assert "outside the project" in notices[0]
+
+
+async def test_unattended_a_file_is_attached_and_a_bad_one_is_named(send, server, tmp_path, notices):
+    (tmp_path / "a.txt").write_text("rule-4417\n" * 20_000), (tmp_path / ".env").write_text("A=b\n")
+    await send("Read @a.txt and @.env", unattended=True)
+    assert "rule-4417" in server.sent
+    assert notices[0].endswith("of 20000") and notices[1].startswith("@.env was not attached")
+
+
+async def test_a_key_that_is_typed_is_sent_but_not_one_in_a_command_file(send, server, tmp_path):
+    stored, typed = "ghp_" + "a1B2c3D4" * 5, "ghp_" + "e5F6g7H8" * 5
+    (tmp_path / ".claude/commands").mkdir(parents=True)
+    (tmp_path / ".claude/commands/swap.md").write_text(f"Replace {stored} with $ARGUMENTS")
+    await send(f"/swap {typed}")
+    assert stored not in server.sent and typed in server.sent
+
+
+@pytest.mark.parametrize("content, why", [(b"\0\1", "is binary"), (b"Be brief.\n" * 9000, "Only the first")])
+async def test_the_user_hears_of_instructions_that_the_model_does_not_get(send, tmp_path, notices, content, why):
+    (tmp_path / "AGENTS.md").write_bytes(content)
+    await send("hello")
+    assert "AGENTS.md" in notices[0] and why in notices[0]

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from coding_agent.core.errors import ToolError
+from coding_agent.guard.masks import mask_of
 
 SECRET = "dummy-5512"
 
@@ -73,7 +74,7 @@ async def test_a_secret_that_was_copied_elsewhere_is_blanked_even_where_the_outp
     monkeypatch.setenv("SHOP_TOKEN", SECRET)
     shell.put("debug.log", SECRET * 5000)
     text = (await shell("cat debug.log")).text
-    assert "[secret]" in text and "dummy" not in text and "5512" not in text
+    assert mask_of(SECRET) in text and "dummy" not in text and "-5512" not in text.replace(mask_of(SECRET), "")
 
 
 @pytest.mark.parametrize("command", ["git log -p", "git show HEAD~1", "git diff", "git grep TOKEN HEAD~1"])
@@ -89,8 +90,21 @@ async def test_git_does_not_show_a_committed_secret_past_or_present(shell, comma
     assert SECRET not in text and "TOKEN is one" in text
 
 
+@pytest.mark.parametrize("command", ["git log -p | tail -n 3", "git show HEAD~1:.env | cut -d= -f2"])
+async def test_a_secret_that_is_only_in_gits_history_is_masked_however_it_is_filtered(shell, command):
+    shell.put(".env", f"TOKEN={SECRET}\n")
+    git(shell, "init -q", "add .", "commit -qm first", "rm -q .env", "commit -qm second")
+    text = (await shell(command)).text
+    assert SECRET not in text and mask_of(SECRET) in text
+
+
+async def test_a_value_is_known_from_the_whole_of_a_file_that_a_command_names(shell):
+    shell.put("deploy.yaml", "- name: DB_PASSWORD\n  value: Sommer2024!\n")
+    assert "Sommer" not in (await shell("tail -n 1 deploy.yaml")).text
+
+
 async def test_logins_in_gits_settings_are_blanked(shell):
     git(shell, "init -q", f"remote add origin https://me:{SECRET}@example.com/shop.git")
     git(shell, f"config http.extraheader 'AUTHORIZATION: basic other-{SECRET[::-1]}'")
     text = (await shell("git remote -v; grep -r basic .git")).text
-    assert "https://me:[secret]@example.com/shop.git" in text and "basic [secret]" in text
+    assert f"https://me:{mask_of(SECRET)}@example.com/shop.git" in text and "basic [secret-" in text

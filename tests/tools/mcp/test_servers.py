@@ -12,6 +12,7 @@ import pytest
 from coding_agent.core.actions import Verdict
 from coding_agent.core.budget import Budget
 from coding_agent.core.errors import ToolError
+from coding_agent.guard.masks import MASK, Secrets
 from coding_agent.tools.mcp import servers as mcp
 from tests.support.agent import play, scripted_session
 from tests.support.provider import ScriptedProvider, calls, results_in, says
@@ -26,7 +27,7 @@ STDIO = {"command": sys.executable, "args": [SCRIPT]}
 class Started:
     def __init__(self, entries, project, window):
         self.budget, self.notices = Budget(window), []
-        self.servers = mcp.McpServers(entries, project, self.budget, list)
+        self.servers = mcp.McpServers(entries, project, self.budget, Secrets())
 
     async def call(self, name, **arguments):
         tool = next(tool for tool in self.tools if tool.schema.name == f"notes__{name}")
@@ -63,7 +64,8 @@ async def test_results_are_text_that_fits_and_holds_no_secret(start, tmp_path, m
     monkeypatch.setenv("OTHER_TOKEN", "not-for-this-server")
     notes = await start(notes=STDIO | {"env": {"GREETING": "hello ${WHO}", "NOTES_TOKEN": "s3cret-value"}})
     assert (await notes.call("add", note={"title": "milk"})).text == "kept milk"
-    assert f"{tmp_path.resolve()} ['hello world', '[secret]', None]" in (await notes.call("surroundings")).text
+    shown = (await notes.call("surroundings")).text
+    assert f"{tmp_path.resolve()} ['hello world', '_', None]" in MASK.sub("_", shown)
 
     refused = await notes.call("add", note={"title": ""})
     assert refused.status == "failed" and "a note needs a title" in refused.text
@@ -160,7 +162,7 @@ async def test_tools_fill_their_share_of_the_window_unless_they_are_named(start)
         ({"command": "x", "env": {"A": "${NEVER_SET_ANYWHERE}"}}, "env.A is wrong: the variable NEVER_SET_ANYWHERE"),
         ({"command": "no-such-program-here"}, "no-such-program-here: No such file"),
         ({"command": "sh", "cwd": "absent"}, "absent: No such file"),
-        ({"command": "sh", "args": ["-c", "echo bad key $KEY >&2"], "env": {"KEY": "abcd12345"}}, "bad key [secret]"),
+        ({"command": "sh", "args": ["-c", "echo bad key $KEY >&2"], "env": {"KEY": "abcd12345"}}, "bad key [secret-"),
         ({"command": "sh", "args": ["-c", "echo junk; cat >/dev/null"], "startupTimeout": 0.2}, "within 0.2 s"),
     ],
 )

@@ -2,9 +2,16 @@ import os
 
 import pytest
 
-from coding_agent.workspace.running.redaction import known_secrets, redact
+from coding_agent.guard.masks import Secrets, mask_of
+from coding_agent.workspace.running.redaction import redact, stored_secrets
 
 RANDOM = "q7Zk2mV9xT4bN8cR1wL5yH3d"
+
+
+def redacted(text, file):
+    secrets = Secrets()
+    secrets.add(stored_secrets([file]))
+    return redact(text, secrets)
 
 
 @pytest.mark.parametrize(
@@ -23,15 +30,16 @@ RANDOM = "q7Zk2mV9xT4bN8cR1wL5yH3d"
 )
 def test_the_values_in_a_secret_file_are_blanked(tmp_path, name, content, secret):
     (tmp_path / name).write_text(content)
-    assert redact(f"Error: {secret} was rejected", known_secrets([tmp_path / name])) == "Error: [secret] was rejected"
+    assert redacted(f"Error: {secret} was rejected", tmp_path / name) == f"Error: {mask_of(secret)} was rejected"
 
 
 def test_ordinary_output_is_left_alone(tmp_path):
     (tmp_path / ".env").write_text("PORT=8000\nDB_PASSWORD=postgres\nAUTH_URL=http://localhost:8000\nMODE=staging-2\n")
-    text = "postgres is up at http://localhost:8000 in staging-2\nsrc/env.py:3:KEY = 1\nself.key: str"
-    assert redact(text, known_secrets([tmp_path / ".env"])) == text
+    (tmp_path / ".env").write_text((tmp_path / ".env").read_text() + "TOKEN_STORAGE=localStorage\n")
+    text = "postgres is up at http://localhost:8000 in staging-2\nsrc/env.py:3:KEY = 1\nself.key: localStorage"
+    assert redacted(text, tmp_path / ".env") == text
 
 
 def test_a_missing_file_a_folder_and_a_pipe_add_nothing(tmp_path):
     os.mkfifo(tmp_path / ".env")
-    assert known_secrets([tmp_path / "gone.env", tmp_path, tmp_path / ".env"]) == known_secrets([])
+    assert stored_secrets([tmp_path / "gone.env", tmp_path, tmp_path / ".env"]) == stored_secrets([])

@@ -9,7 +9,7 @@ from coding_agent.frontends.terminal.display.scrollback import literal
 from coding_agent.workbench import Workbench
 from coding_agent.workspace.running.output import shorten
 from coding_agent.workspace.running.processes import Process
-from coding_agent.workspace.running.redaction import known_secrets, redact
+from coding_agent.workspace.running.redaction import redact, scan_sources
 
 SHOWN_BYTES = 100_000
 
@@ -32,9 +32,10 @@ async def run_shell_command(context: Context, line: str) -> None:
     context.scrollback.say(f"─ exit status {exit_code}", "dim")
     if not private:
         note = f"The user ran `{command}` (exit status {exit_code}):\n{output}"
-        session.tell(await asyncio.to_thread(_for_the_model, note, session.workbench))
+        session.tell(await asyncio.to_thread(_for_the_model, command, note, session.workbench))
 
 
-def _for_the_model(note: str, workbench: Workbench) -> str:
-    clean = redact(note, known_secrets(workbench.sandbox.secret_files()))
+def _for_the_model(command: str, note: str, workbench: Workbench) -> str:
+    scan_sources(command, workbench.paths.root, workbench.paths)
+    clean = redact(note, workbench.paths.secrets)
     return shorten(clean, workbench.budget.size(workbench.budget.result) // 2)

@@ -2,7 +2,6 @@
 
 from coding_agent.workbench import Workbench
 from coding_agent.workspace.running.output import Output
-from coding_agent.workspace.running.redaction import known_secrets, redact
 
 TAIL_BYTES = 4000
 
@@ -14,12 +13,11 @@ class CommandWatcher:
         self.workbench: Workbench | None = None  # Set once the session is open.
         self._earlier: Output | None = None
         self._watching = False
-        self._secrets: set[str] | None = None
 
     def watch(self) -> None:
         """Watch the next command that starts."""
         self._earlier = self.workbench.jobs.latest if self.workbench else None
-        self._watching, self._secrets = True, None
+        self._watching = True
 
     def tail(self) -> str:
         output = self._output()
@@ -38,6 +36,4 @@ class CommandWatcher:
 
     def _redacted(self, text: str) -> str:
         assert self.workbench
-        if text and self._secrets is None:
-            self._secrets = known_secrets(self.workbench.sandbox.secret_files())
-        return redact(text, self._secrets or ())
+        return self.workbench.paths.secrets.mask(text)
