@@ -158,7 +158,9 @@ class TurnPrinter:
         self._print_record("─ ", f"{files} · {duration(time.monotonic() - self._started)}", "dim")
         command = one_line(report.check.command) if report.check else ""
         for line in others:
-            self._print_record("  ", line.replace(command, self.calls.shortened(command), 1), "")
+            if command and command in line:
+                line = line.replace(command, self.calls.shortened(command))
+            self._print_record("  ", line, "")
 
     def _print_record(self, mark: str, text: str, style: str) -> None:
         self._scrollback.print(hanging(Text(mark, "dim"), literal(text, style)))
