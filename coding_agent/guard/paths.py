@@ -10,6 +10,7 @@ from coding_agent.core.errors import ToolError
 from coding_agent.guard.deny import DenyRules, forbidden
 from coding_agent.guard.masks import Secrets
 from coding_agent.guard.secrets import HOME_SECRETS, is_secret_path
+from coding_agent.guard.spelling import spelled_as_on_disk
 
 SETTINGS_FILES = (".coding-agent.toml", ".mcp.json")
 
@@ -89,9 +90,11 @@ class PathPolicy:
         """Where a path leads from the project's root, whether or not anything is there."""
         try:
             named = Path(path).expanduser() if str(path).partition("/")[0] == "~" else Path(path)
-            return Path(os.path.realpath(self.root / named))
+            resolved = Path(os.path.realpath(self.root / named))
         except (ValueError, OSError) as error:
             raise Refusal(f"{str(path)[:200]!r} is not a valid path ({error}).") from error
+        folder = next((folder for folder in self.folders if resolved.is_relative_to(folder)), None)
+        return spelled_as_on_disk(resolved, folder) if folder else resolved
 
     def contains(self, resolved: Path) -> bool:
         return any(resolved.is_relative_to(folder) for folder in self.folders)

@@ -1,10 +1,13 @@
 """What goes into a commit: the agent's changes alone, around the user's own work, or everything."""
 
+import asyncio
 import os
 import shlex
+import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,6 +23,10 @@ Blob = str | None  # An object's id, or None where there is no file.
 
 class LeftOut(Exception):
     """A file cannot be committed without taking or disturbing the user's work."""
+
+
+class HookFailed(AgentError):
+    """One of the repository's hooks stopped the commit."""
 
 
 @dataclass(frozen=True)
@@ -38,36 +45,129 @@ class CommitPlan:
     left_out: dict[str, str] = field(default_factory=dict)
     staged_tree: str = ""
 
+    @property
+    def paths(self) -> set[Path]:
+        return {self.repository.root / entry.name for entry in self.entries}
+
     def summary(self) -> str:
-        return self.repository.text("diff", "--stat=60", "--no-color", self._base(), self._tree())
+        return self.repository.text("diff", "--stat=60", "--no-color", self.base(), self.tree())
 
-    def commit(self, message: str) -> str:
-        """Return the new commit's short id. Hooks do not run: they could stage the user's work, or be the model's."""
-        git = self.repository
-        if (git.head(), git.text("write-tree")) != (self.head, self.staged_tree):
-            raise AgentError("The repository changed in the meantime. Nothing was committed; try again.")
-        parent = ["-p", self.head] if self.head else []
-        signed = ["-S"] if git.text("config", "--type=bool", "--default=false", "commit.gpgsign") == "true" else []
-        commit = git.text("commit-tree", self._tree(), *parent, *signed, given=message.strip().encode() + b"\n")
-        git.text("update-ref", "-m", f"commit: {message.splitlines()[0]}", "HEAD", commit, self.head)
-        git.stage((entry.name, entry.mode, entry.staged) for entry in self.entries)
-        return git.text("rev-parse", "--short", commit)
+    def recent_subjects(self) -> str:
+        if not self.head:
+            return ""
+        subjects = self.repository.text("log", "-5", "--no-merges", "--no-show-signature", "--format=%s")
+        return "\n".join(subject[:100] for subject in subjects.splitlines())
 
-    def _base(self) -> str:
+    def base(self) -> str:
         return self.head or self.repository.text("mktree")
 
-    def _tree(self) -> str:
+    def tree(self) -> str:
         with tempfile.TemporaryDirectory() as folder:
-            scratch = Repository(self.repository.root, index=Path(folder) / "index")
-            scratch.text("read-tree", self._base())
-            scratch.stage((entry.name, entry.mode, entry.committed) for entry in self.entries)
-            return scratch.text("write-tree")
+            return self.staged_in(Path(folder)).text("write-tree")
+
+    def staged_in(self, folder: Path) -> "Repository":
+        """Return the repository with a scratch index that holds this commit and nothing else."""
+        scratch = Repository(self.repository.root, index=folder / "index")
+        with suppress(FileNotFoundError):  # The real one knows which files are unchanged, or outside a sparse checkout.
+            shutil.copy2(self.repository.git_path("index"), folder / "index")
+        scratch.text("read-tree", "--reset", self.base())
+        scratch.stage((entry.name, entry.mode, entry.committed) for entry in self.entries)
+        return scratch
+
+    def require_unchanged(self) -> None:
+        if (self.repository.head(), self.repository.text("write-tree")) != (self.head, self.staged_tree):
+            raise AgentError("The repository changed in the meantime. Nothing was committed; try again.")
+
+
+@dataclass(frozen=True)
+class Hook:
+    path: Path
+    argv: list[str]
+    folder: Path
+    environment: dict[str, str]
+
+    @property
+    def can_refuse(self) -> bool:
+        return self.path.name != "post-commit"
+
+
+@dataclass(frozen=True)
+class Commit:
+    id: str
+    subject: str
+    withheld: list[str]  # Files with work of the user's, which a hook staged and we did not commit.
+
+
+HookRunner = Callable[[Hook], Awaitable[bool]]  # Returns whether the hook passed.
+
+
+async def make_commit(plan: CommitPlan, message: str, run_hook: HookRunner | None = None) -> Commit:
+    """Commit the plan. Hooks see an index with only that in it, as under `git commit --only`.
+
+    We run them ourselves, since git would commit whatever they stage, the user's work included.
+    """
+
+    async def run(git: Repository, name: str, *arguments: str) -> None:
+        hook = await asyncio.to_thread(git.hook, name, arguments) if run_hook else None
+        if run_hook and hook and not await run_hook(hook) and hook.can_refuse:
+            raise HookFailed(f"The {name} hook did not pass, so nothing was committed.")
+
+    await asyncio.to_thread(plan.require_unchanged)
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = await asyncio.to_thread(plan.staged_in, Path(folder))
+        users_files = await asyncio.to_thread(_files_with_users_work, plan.repository, scratch)
+        await run(scratch, "pre-commit")
+        withheld = await asyncio.to_thread(_adopt_staged, plan, scratch, users_files)
+        file = Path(folder) / "COMMIT_EDITMSG"
+        file.write_bytes(f"{message}\n".encode())
+        await run(scratch, "prepare-commit-msg", str(file), "message")
+        await run(scratch, "commit-msg", str(file))
+        commit_id, subject = await asyncio.to_thread(_write_commit, plan, file.read_bytes())
+    await run(plan.repository, "post-commit")
+    return Commit(commit_id, subject, withheld)
+
+
+def _files_with_users_work(git: "Repository", scratch: "Repository") -> set[str]:
+    staged = git.names("diff", "--cached", "--name-only", "--no-renames")
+    unstaged = scratch.names("diff", "--name-only", "--no-renames")
+    return {*staged, *unstaged, *scratch.names("ls-files", "--others", "--exclude-standard")}
+
+
+def _adopt_staged(plan: CommitPlan, scratch: "Repository", users_files: set[str]) -> list[str]:
+    """Add to the plan what a hook has staged, such as formatting. Return the files where that would take more."""
+    withheld = []
+    entries = {entry.name: entry for entry in plan.entries}
+    for name in scratch.names("diff", "--cached", "--name-only", "--no-renames", plan.tree()):
+        if name in users_files or is_secret_path(name):
+            withheld.append(name)
+        else:
+            mode, blob = scratch.find(name, "ls-files", "--stage")
+            entries[name] = Entry(name, mode, blob, blob)
+    plan.entries = list(entries.values())
+    return withheld
+
+
+def _write_commit(plan: CommitPlan, message: bytes) -> tuple[str, str]:
+    """Return the new commit's short id and subject."""
+    git = plan.repository
+    plan.require_unchanged()
+    text = git.text("stripspace", given=message)
+    if not text:
+        raise HookFailed("A hook emptied the message, so nothing was committed.")
+    options = ["-p", plan.head] if plan.head else []
+    if git.text("config", "--type=bool", "--default=false", "commit.gpgsign") == "true":
+        options.append("-S")
+    commit = git.text("commit-tree", plan.tree(), *options, given=os.fsencode(f"{text}\n"))
+    subject = text.partition("\n")[0]
+    git.text("update-ref", "-m", f"commit: {subject}", "HEAD", commit, plan.head)
+    git.stage((entry.name, entry.mode, entry.staged) for entry in plan.entries)
+    return git.text("rev-parse", "--short", commit), subject
 
 
 def plan_commit(project: Path, changes: Sequence[FileChange]) -> CommitPlan:
     """Replay the changes, oldest first, onto HEAD. Neither a branch, the index nor a file is touched."""
     git = Repository(Path(Repository(project).text("rev-parse", "--show-toplevel")).resolve())
-    if any((git.root / git.text("rev-parse", "--git-path", name)).exists() for name in UNDER_WAY):
+    if any(git.git_path(name).exists() for name in UNDER_WAY):
         raise AgentError("A merge, rebase or the like is under way. Finish it first.")
     plan = CommitPlan(git, git.head(), staged_tree=git.text("write-tree"))
     for path in dict.fromkeys(change.path for change in changes):
@@ -134,15 +234,33 @@ class Repository:
     index: Path | None = None
 
     def run(self, *arguments: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+        """Run git without hooks or a file monitor, which are programs that the repository chooses."""
+        return self._run(["-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false", *arguments], given)
+
+    def _run(self, arguments: list[str], given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+        try:
+            return subprocess.run(
+                ["git", *arguments], cwd=self.root, env=self._environment(), input=given, capture_output=True
+            )
+        except FileNotFoundError:
+            raise AgentError("Committing needs git on PATH.") from None
+
+    def _environment(self) -> dict[str, str]:
         redirects = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
         environment = {name: value for name, value in os.environ.items() if name not in redirects}
         if self.index:
             environment["GIT_INDEX_FILE"] = str(self.index)
-        command = ["git", "-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false", *arguments]
-        try:
-            return subprocess.run(command, cwd=self.root, env=environment, input=given, capture_output=True)
-        except FileNotFoundError:
-            raise AgentError("Committing needs git on PATH.") from None
+        return environment
+
+    def git_path(self, name: str) -> Path:
+        """Return where git keeps one of its own files. For "hooks", that follows core.hooksPath."""
+        return self.root / os.fsdecode(self._run(["rev-parse", "--git-path", name]).stdout).rstrip("\n")
+
+    def hook(self, name: str, arguments: Sequence[str]) -> Hook | None:
+        path = self.git_path("hooks") / name
+        if not path.is_file() or not os.access(path, os.X_OK):
+            return None
+        return Hook(path, [str(path), *arguments], self.root, self._environment() | {"GIT_EDITOR": ":"})
 
     def text(self, *arguments: str, given: bytes = b"") -> str:
         done = self.run(*arguments, given=given)

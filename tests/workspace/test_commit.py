@@ -1,12 +1,17 @@
+import asyncio
 import subprocess
 
 import pytest
 
 from coding_agent.core.actions import FileChange
 from coding_agent.core.errors import AgentError
-from coding_agent.workspace.commit import plan_commit
+from coding_agent.workspace.commit import HookFailed, make_commit, plan_commit
 
 LINES = "".join(f"line {n}\n" for n in range(20))
+
+
+async def run_hook(hook):
+    return subprocess.call(hook.argv, cwd=hook.folder, env=hook.environment) == 0
 
 
 class Repository:
@@ -32,8 +37,14 @@ class Repository:
     def commit(self):
         plan = plan_commit(self.root, self.changes)
         if plan.entries:
-            plan.commit("Work")
+            self.made = asyncio.run(make_commit(plan, "Work", run_hook))
         return plan.left_out
+
+    def hook(self, name, script, folder=".git/hooks"):
+        path = self.root / folder / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(f"#!/bin/sh\n{script}\n")
+        path.chmod(0o755)
 
     def added(self, *command):
         lines = self.git(*command).splitlines()
@@ -77,10 +88,7 @@ def test_what_cannot_be_told_from_the_users_work_is_left_out(repository):
     assert repository.added("show") == ["new"] and repository.git("diff", "--cached") == ""
 
 
-def test_deletions_modes_and_line_end_filters_are_honoured_and_hooks_do_not_run(repository):
-    hook = repository.root / ".git/hooks/reference-transaction"
-    hook.write_text("#!/bin/sh\ntouch hooked\n")
-    hook.chmod(0o755)
+def test_deletions_modes_and_line_end_filters_are_honoured(repository):
     repository.git("config", "core.autocrlf", "input")
     repository.agent("", None)
     repository.agent("", "echo\r\n", "run.sh")
@@ -103,7 +111,7 @@ def test_nothing_is_committed_if_the_index_changed_while_the_message_was_written
     repository.user("line 15", "staged late")
     repository.git("add", ".")
     with pytest.raises(AgentError, match="changed in the meantime"):
-        plan.commit("Work")
+        asyncio.run(make_commit(plan, "Work"))
     assert repository.added("diff", "--cached") == ["ours", "staged late"]
 
 
@@ -119,3 +127,56 @@ def test_a_new_secret_file_is_left_out(repository):
     repository.agent("", "KEY=dummy\n", ".env")
     repository.agent("line 5", "ours")
     assert list(repository.commit()) == [".env"] and repository.git("ls-files") == "a.txt\n"
+
+
+def with_users_work(repository):
+    repository.user("line 0", "staged")
+    repository.git("add", ".")
+    repository.user("line 19", "unstaged")
+    repository.user("", "notes\n", "notes.txt")
+
+
+def users_work(repository):
+    return repository.added("diff", "--cached"), repository.added("diff"), repository.git("ls-files", "--others")
+
+
+def test_hooks_run_in_gits_order_and_see_only_the_agents_changes(repository):
+    with_users_work(repository)
+    repository.agent("line 9", "ours")
+    repository.git("config", "core.hooksPath", ".git/own")
+    repository.hook("pre-commit", "git diff --cached -U0 | grep '^+[^+]' > .git/seen", ".git/own")
+    repository.hook("prepare-commit-msg", 'echo "From $2" >> "$1"', ".git/own")
+    repository.hook("commit-msg", 'printf "\\nChange-Id: 7\\n\\n" >> "$1"', ".git/own")
+    repository.hook("post-commit", "git log -1 --format=%B >> .git/seen; exit 1", ".git/own")
+    repository.commit()
+    assert (repository.root / ".git/seen").read_text() == "+ours\nWork\nFrom message\n\nChange-Id: 7\n\n"
+    assert users_work(repository) == (["staged"], ["unstaged"], "notes.txt\n")
+
+
+@pytest.mark.parametrize("name", ["pre-commit", "commit-msg"])
+def test_a_hook_that_refuses_leaves_everything_as_it_was(repository, name):
+    with_users_work(repository)
+    repository.agent("line 9", "ours")
+    repository.hook(name, "git add -A; exit 1")
+    with pytest.raises(HookFailed, match=name):
+        repository.commit()
+    assert repository.git("log", "--format=%s") == "Start\n"
+    assert users_work(repository) == (["staged"], ["ours", "unstaged"], "notes.txt\n")
+
+
+def test_what_a_hook_formats_is_committed_but_not_the_users_work_that_it_stages(repository):
+    with_users_work(repository)
+    repository.agent("line 9", "ours")
+    repository.agent("", "x=1\n", "new.py")
+    repository.hook("pre-commit", "echo 'x = 1' > new.py; echo made > version.txt; git add -A")
+    repository.commit()
+    assert repository.added("show") == ["ours", "x = 1", "made"] and repository.made.withheld == ["a.txt", "notes.txt"]
+    assert users_work(repository) == (["staged"], ["unstaged"], "notes.txt\n")
+
+
+def test_a_hook_that_is_not_executable_is_passed_over(repository):
+    repository.agent("line 9", "ours")
+    repository.hook("pre-commit", "exit 1")
+    (repository.root / ".git/hooks/pre-commit").chmod(0o644)
+    repository.commit()
+    assert repository.added("show") == ["ours"]

@@ -49,6 +49,16 @@ def gather_changes(workbench: Workbench, branch: str, room: int) -> ChangeSet:
     if not diffs:
         other = "" if branch else " `/review BRANCH` reviews commits."
         raise AgentError(f"There is nothing to review in {subject}.{other}")
+    return _fitted(subject, diffs, workbench, room)
+
+
+def diff_between(workbench: Workbench, old: str, new: str, room: int) -> str:
+    """Return the diff between two commits or trees, as a review would get it."""
+    diffs = _tracked(Repository(workbench.paths.root), [old, new], workbench.paths)
+    return _fitted("", diffs, workbench, room).diff
+
+
+def _fitted(subject: str, diffs: list[str], workbench: Workbench, room: int) -> ChangeSet:
     whole = [redact(well_formed(diff), workbench.paths.secrets).rstrip("\n") for diff in diffs]
     shown = _shared_out(whole[: max(room // _SMALLEST_SHARE, 1)], room)
     cut = len(whole) - sum(part == diff for part, diff in zip(shown, whole, strict=False))

@@ -1,6 +1,7 @@
 """apply_patch. It is not advertised, and serves the models that call it whatever they are offered."""
 
 import asyncio
+import os
 from pathlib import Path
 
 from pydantic import AliasChoices, BaseModel, Field
@@ -66,6 +67,8 @@ class Patcher:
 
     def _moved(self, change: FileChange, name: str, patched: PendingEdits) -> list[FileChange]:
         target = self._paths.writable(name)
+        if target == change.path and target != Path(os.path.realpath(self._paths.root / name)):
+            raise ToolError(f"This disk takes {name} for the same file. Change a name's case with a command: mv.")
         if target == change.path:
             return [change]
         if patched.load(target):

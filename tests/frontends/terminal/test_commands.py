@@ -1,4 +1,3 @@
-import subprocess
 
 from tests.support.ollama import call, say
 from tests.support.terminal import DOWN
@@ -23,28 +22,6 @@ def test_changes_can_be_seen_undone_and_redone(repl, server, tmp_path):
     assert file.read_text() == "mine\n"
     terminal.ask("hello", "Noted.")
     assert "The user undid your changes" in server.sent
-
-
-def test_commit_takes_the_agents_turns_that_stand_and_nothing_else(repl, tmp_path):
-    def git(*arguments):
-        return subprocess.check_output(["git", *arguments], cwd=tmp_path, text=True)
-
-    (tmp_path / "a.txt").write_text("one\n")
-    git("init", "-q"), git("config", "user.name", "T"), git("config", "user.email", "t@example.com")
-    git("add", "."), git("commit", "-qm", "Start")
-    (tmp_path / "mine.txt").write_text("mine\n")
-    script = [EDIT, say("Done."), say("Hello."), call("write_file", path="b.txt", content="b\n"), say("Made.")]
-    terminal = repl(*script, flags=["--mode", "edit"])
-    terminal.ask("count higher", "Done.")
-    terminal.ask("hello", "Hello.")
-    terminal.ask("make b", "Made.")
-    terminal.ask("/undo", "b.txt")
-    terminal.send("/commit")
-    terminal.wait_for("? Count higher")
-    terminal.ask(" now", "Committed")
-    assert git("show", "--format=%s", "--name-only").split("\n") == ["Count higher now", "", "a.txt", ""]
-    assert git("status", "--porcelain") == "?? mine.txt\n"
-    terminal.ask("/commit", "no changes to commit")
 
 
 def test_thinking_and_the_model_can_be_changed_in_mid_conversation(repl, server):

@@ -10,7 +10,7 @@ from coding_agent.core.errors import UsageError
 from coding_agent.extensions.loading import PromptCommand
 from coding_agent.frontends.modes import MODES
 from coding_agent.frontends.tasks import CUSTOM, REVIEW_PURPOSE
-from coding_agent.frontends.terminal.commands import changes, conversation, model, workbench
+from coding_agent.frontends.terminal.commands import changes, committing, conversation, model, workbench
 from coding_agent.frontends.terminal.commands.base import Context, SlashCommand
 from coding_agent.frontends.text import one_line, printable
 from coding_agent.settings.keys import THINK_LEVELS
@@ -48,7 +48,7 @@ COMMANDS = {
     "/undo": SlashCommand(changes.undo, "take back the last turn's changes"),
     "/redo": SlashCommand(changes.redo, "bring back what was undone"),
     "/rewind": SlashCommand(changes.rewind, "take files and conversation back to a message", "[N]"),
-    "/commit": SlashCommand(changes.commit, "commit the agent's changes alone", "[MESSAGE]"),
+    "/commit": SlashCommand(committing.commit, "commit the agent's changes alone", "[MESSAGE]"),
     "/review": SlashCommand(partial(send, "/review"), REVIEW_PURPOSE, "[BRANCH]"),
     "/retry": SlashCommand(conversation.retry, "send the last task again"),
     "/clear": SlashCommand(conversation.clear, "start a new conversation"),

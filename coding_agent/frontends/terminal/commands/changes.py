@@ -1,6 +1,5 @@
-"""/diff, /undo, /redo, /rewind and /commit."""
+"""/diff, /undo, /redo and /rewind."""
 
-import asyncio
 
 from prompt_toolkit.document import Document
 
@@ -9,9 +8,7 @@ from coding_agent.frontends.restoring import Restoring
 from coding_agent.frontends.terminal.commands.base import Context
 from coding_agent.frontends.terminal.display.diffs import print_diff
 from coding_agent.frontends.text import one_line
-from coding_agent.workspace.checkpoints.recorder import TurnChanges
 from coding_agent.workspace.checkpoints.restore import Restored, listed
-from coding_agent.workspace.commit import plan_commit
 
 MESSAGES_LISTED = 20
 
@@ -64,29 +61,3 @@ def _describe_rewind(undone: list[Restored]) -> str:
         return "No change to a file was on record, so none was undone."
     left = [name for restored in undone for name in restored.left]
     return f"These are not: {listed(dict.fromkeys(left))}." if left else "So are the files named above."
-
-
-async def commit(context: Context, message: str) -> None:
-    uncommitted, scrollback = context.turns.uncommitted, context.scrollback
-    turns = await uncommitted.turns(context.session.workbench.checkpoints)
-    changes = [change for turn in turns for change in turn.changes]
-    plan = await asyncio.to_thread(plan_commit, context.session.settings.project, changes)
-    for name, reason in plan.left_out.items():
-        scrollback.say(f"Leaving out {name}: {reason}.", "yellow")
-    if not plan.entries:
-        scrollback.say("The agent has no changes to commit.")
-        return
-    scrollback.say(await asyncio.to_thread(plan.summary))
-    scrollback.gap()
-    question = "Edit the message. Enter commits, without hooks; Esc cancels."
-    if message := await context.questions.ask(question, draft=message or _from_tasks(turns)):
-        scrollback.say(f"Committed {await asyncio.to_thread(plan.commit, message)}: {message}")
-        uncommitted.forget(turns, {plan.repository.root / entry.name for entry in plan.entries})
-    else:
-        scrollback.say("Nothing was committed, since the message is empty.")
-
-
-def _from_tasks(turns: list[TurnChanges]) -> str:
-    tasks = dict.fromkeys(turn.task.partition("\n")[0].rstrip(".") for turn in turns)
-    subject = one_line("; ".join(tasks), 72)
-    return subject[:1].upper() + subject[1:]
