@@ -69,8 +69,9 @@ _VALUE = re.compile(
     )""",
     re.VERBOSE,
 )
-# A word without quotes that is an argument, an attribute or a constant.
-_CODE = re.compile(r"[,(]|\b\w+(\.\w+)+$|\b[A-Z\d]+(_[A-Z\d]+)+$")
+# A word without quotes that is an argument, an attribute, a constant or a variable.
+_CODE = re.compile(r"[,(]|\b\w+(\.\w+)+$|\b[A-Z\d]+(_[A-Z\d]+)+$| [a-z]+(_[a-z\d]+)+$")
+_NO_SECRET = re.compile(r"[Pp]ass\s+\w|public[A-Z]")  # The verb, and what is meant to be known.
 _ASSIGNMENT = r"""["'\]]{0,2}(?:: ?&?\w{1,10}| string)?[ \t]{0,20}(?::=|=>|=|:)[ \t]{0,20}"""
 _ASSIGNED_LITERAL = re.compile(rf"""{_ASSIGNMENT}(["'])(?P<value>[^\s"']{{4,100}})\1(?!\s*[+%.]\s*\w)""")
 _ASSIGNED_PHRASE = re.compile(rf"""{_ASSIGNMENT}(["'])(?P<value>[^\n"']{{4,100}})\1""")
@@ -162,7 +163,7 @@ def _logins(text: str) -> Iterator[Credential]:
         value = login[1] or login[2]
         if is_random(value):
             yield Credential(value)
-        elif login[1] and len(value) >= 4 and not _PLACEHOLDER.search(value):
+        elif login[1] and len(value) >= 4 and ":" not in value and not _PLACEHOLDER.search(value):
             yield password(value, text[login.start() : login.start(1)])
     for login in _SQL_PASSWORD.finditer(text):
         if not _PLACEHOLDER.search(login[1]):
@@ -180,20 +181,40 @@ def _names(text: str) -> Iterator[tuple[int, int]]:
 
 def _named_value(text: str, start: int, end: int, is_configuration: bool) -> Credential | None:
     name = text[start:end]
-    is_password = _PASSWORD_NAME.search(name) is not None and not _DESCRIBES.search(name)
-    if not is_password and not _CREDENTIAL.search(name):
+    is_password = _PASSWORD_NAME.search(name) is not None
+    if _NO_SECRET.match(text, start) or not (is_password or _CREDENTIAL.search(name)):
         return None
-    if found := _VALUE.match(text, end):
+    if found := _literal_after(text, end, is_configuration):
         value = found["quoted"] or found["bare"]
-        is_literal = found["quoted"] or not _CODE.search(found[0])
-        if is_literal and len(value) >= 12 and is_random(value) and is_secret_setting(name, value):
+        if len(value) >= 12 and is_random(value) and is_secret_setting(name, value):
             return Credential(value)
-        if is_literal and (is_password or _KEY_NAME.search(name)) and _looks_like_password(value):
+        if _may_be_chosen(name) and _looks_like_password(value) and not _is_list_item(found):
             return password(value, text[start : found.end() - len(value)])
-    found = _assigned(text, name, end, is_configuration) if is_password else None
+    if not is_password or _DESCRIBES.search(name):
+        return None
+    found = _assigned(text, name, end, is_configuration)
     if found and not _PLACEHOLDER.search(found["value"]):
         return password(found["value"], text[start : found.start("value")])
     return None
+
+
+def _literal_after(text: str, end: int, is_configuration: bool) -> re.Match[str] | None:
+    """The value after a name, unless it is a name in code itself."""
+    found = _VALUE.match(text, end)
+    if found is None or found["quoted"] or is_configuration:
+        return found
+    return None if _CODE.search(found[0]) else found
+
+
+def _may_be_chosen(name: str) -> bool:
+    """Whether the name says so plainly that its value need not look random."""
+    return bool(_PASSWORD_NAME.search(name) or _KEY_NAME.search(name)) and not _DESCRIBES.search(name)
+
+
+def _is_list_item(found: re.Match[str]) -> bool:
+    """As in `["password", "address12"]`, and unlike in `define("PASSWORD", "plum12")`."""
+    follows_comma = re.match(r"""["'`]?,\s*["'`](?!(value|default)\b)""", found[0], re.IGNORECASE) is not None
+    return follows_comma and not re.match(r"""["'`]\s*\)""", found.string[found.end() : found.end() + 20])
 
 
 def _assigned(text: str, name: str, end: int, is_configuration: bool) -> re.Match[str] | None:

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from coding_agent.guard.credentials import Credential, credentials_in, is_random, is_sample_path
 
@@ -36,7 +36,7 @@ class Secrets:
         self._has_read_stored = True
 
     def add(self, credentials: Iterable[Credential]) -> None:
-        self._known.update(set(credentials))
+        self._known |= {credential for credential in credentials if credential.value}
 
     def spare(self, typed: str) -> None:
         """A secret that the user types is meant for the model."""
@@ -46,7 +46,7 @@ class Secrets:
         """Learn the secrets in a text. Give a file whole, since a part may lack the name or line that tells one."""
         if (fingerprint := hash((text, path))) in self._scanned:
             return
-        for credential in credentials_in(text, path):
+        for credential in credentials_in(MASK.sub("<>", text), path):  # A mask looks random too.
             if credential.is_plain and not path:
                 self._suspected.add(credential)
             elif credential.is_plain and is_sample_path(path):
@@ -63,11 +63,11 @@ class Secrets:
     def mask_known(self, text: str) -> str:
         """For a model's own words, in which a new key is one that it has made up."""
         credentials = self._credentials()
-        text = self._masked(text, credentials)
+        text = _replaced(text, credentials, self._stand_in)
         values = "\n".join(credential.value for credential in credentials)
         pieces = {Credential(word) for word in set(_LONG_WORD.findall(text)) if word in values and is_random(word)}
         self.add(pieces)
-        return self._masked(text, pieces)
+        return _replaced(text, pieces, self._stand_in)
 
     def remove(self, text: str, path: str) -> str:
         """A file's text less its secrets. Nothing is learned, since all of a project passes through here."""
@@ -90,17 +90,28 @@ class Secrets:
             self.refresh()
         return self._known | {found for found in self._suspected.copy() if found.value not in self._made_up}
 
-    def _masked(self, text: str, credentials: set[Credential]) -> str:
-        unspoken = [found for found in credentials if not any(found.value in typed for typed in self._typed)]
-        return _replaced(text, unspoken, mask_of)
+    def _stand_in(self, value: str) -> str:
+        return value if any(value in typed for typed in self._typed) else mask_of(value)
 
 
 def _replaced(text: str, credentials: Iterable[Credential], stand_in: Callable[[str], str]) -> str:
     """In one pass and the longest first, so that no value is found inside another, or inside a mask."""
-    replacements = {
-        prefix + value: prefix + stand_in(value) for value, prefix, _ in credentials if prefix + value in text
-    }
-    if not replacements:
+    places = [(start, credential.value) for credential in credentials for start in _starts(credential, text)]
+    if not places:
         return text
-    pattern = "|".join([MASK.pattern, *map(re.escape, sorted(replacements, key=len, reverse=True))])
-    return re.sub(pattern, lambda found: replacements.get(found[0], found[0]), text)
+    places += [(mask.start(), mask[0]) for mask in MASK.finditer(text)]
+    parts, position = [], 0
+    for start, value in sorted(places, key=lambda place: (place[0], -len(place[1]))):
+        if start >= position:
+            parts += [text[position:start], value if MASK.fullmatch(value) else stand_in(value)]
+            position = start + len(value)
+    return "".join([*parts, text[position:]])
+
+
+def _starts(credential: Credential, text: str) -> Iterator[int]:
+    """Where the value stands in the text."""
+    wanted = credential.prefix + credential.value
+    start = text.find(wanted)
+    while start >= 0:
+        yield start + len(credential.prefix)
+        start = text.find(wanted, start + len(wanted))

@@ -3,6 +3,7 @@ from coding_agent.core.events import CallFinished
 from coding_agent.core.messages import Message, Request
 from coding_agent.guard.masks import Secrets, mask_of
 from tests.support.agent import play, scripted_session
+from tests.support.guided import guide, small_model
 from tests.support.provider import ScriptedProvider, calls, results_in, text_of
 
 PASSWORD = "Sommer2024!x"
@@ -38,3 +39,13 @@ async def test_the_index_holds_no_secret(tmp_path):
 def test_a_prefill_is_masked_too():
     request = Request((Message("user", "Go on."),), 10, prefill=f'PASSWORD = "{PASSWORD}"\n')
     assert masked_request(request, Secrets()).prefill == f'PASSWORD = "{mask_of(PASSWORD)}"\n'
+
+
+async def test_a_guided_rewrite_keeps_the_secret_that_it_was_shown_as_a_mask(tmp_path):
+    source = 'PASSWORD = "{}"\n\n\ndef port():\n    return {}\n'
+    (tmp_path / "conf.py").write_text(source.format(PASSWORD, 80))
+    draft = source.format(mask_of(PASSWORD), 8080)
+    model = small_model("feature: make port in conf.py return 8080", names="conf.py", drafts=[draft])
+    await guide(tmp_path, "Make port in conf.py return 8080", model)
+    assert (tmp_path / "conf.py").read_text() == source.format(PASSWORD, 8080)
+    assert not any(PASSWORD in text_of(request) + request.prefill for request in model.requests)

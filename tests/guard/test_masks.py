@@ -70,7 +70,9 @@ def test_the_lines_of_a_private_key_are_masked_without_its_first(before):
         "password = make_password_hash_v2(raw)",
         "login(user, password=password1, token=self.token42)",
         "password: str = Field(min_length=12)",
-        'fields = ["username", "password", "address1"]',
+        'fields = ["username", "password", "address12"]',
+        "password = user_pw_01",
+        "For large files, pass force_zip64 too.",
         '"password": "Contraseña",',
         'PASSWORD = "password"',
         'RESET_PASSWORD = "Reset your password"',
@@ -115,3 +117,5 @@ def test_masking_twice_changes_nothing_more():
     secrets = Secrets()
     once = secrets.mask(f'password = "Sommer2024!"\nDB_PASSWORD={RANDOM}\npostgres://shop:plum@db')
     assert secrets.mask(once) == once and len(set(MASK.findall(once))) == 3
+    old_masks = 'password = "[secret-1a2b3c]" and [secret-4d5e6f] a1b2c3d4e5f6g7'
+    assert secrets.mask(old_masks) == old_masks

@@ -23,14 +23,15 @@ class Reindenter:
         cls, quoted: Sequence[str], real: Sequence[str], new: Sequence[str], file: Sequence[str]
     ) -> "Reindenter | None":
         """None if the quoted lines nest otherwise than the real ones, since then they are different code."""
-        pairs = sorted({(_width(a), _width(b)) for a, b in zip(quoted, real, strict=True) if a.strip()})
-        if not pairs or any(a[0] == b[0] or a[1] >= b[1] for a, b in pairwise(pairs)):
+        lines = [(a, b) for a, b in zip(quoted, real, strict=True) if a.strip()]
+        widths = sorted({(_width(a), _width(b)) for a, b in lines})
+        if not widths or not _nest_alike(widths):
             return None
-        known = {_width(a): indent_of(b) for a, b in zip(quoted, real, strict=True) if a.strip()}
-        file_step = _step(real) or _step(file) or _step(new) or " " * _TAB_WIDTH
-        only_shifted = len(pairs) > 1 and len({b - a for a, b in pairs}) == 1
-        model_step = file_step if only_shifted else _step(quoted) or _step(new) or file_step
-        return cls(known, _width(model_step), file_step)
+        known = {_width(a): indent_of(b) for a, b in lines}
+        file_step = _first_step(real, file, new) or " " * _TAB_WIDTH
+        if _only_shifted(widths):
+            return cls(known, _width(file_step), file_step)
+        return cls(known, _width(_first_step(quoted, new) or file_step), file_step)
 
     def apply(self, line: str) -> str:
         if not line.strip():
@@ -41,6 +42,19 @@ class Reindenter:
         base = self.known[anchor]
         indent = base + self.file_step * levels if levels >= 0 else base[: levels * len(self.file_step)]
         return indent + " " * spaces + line.lstrip(" \t")
+
+
+def _nest_alike(widths: list[tuple[int, int]]) -> bool:
+    """Whether each quoted width stands for one real width, and a deeper one for a deeper one."""
+    return all(shallow[0] < deep[0] and shallow[1] < deep[1] for shallow, deep in pairwise(widths))
+
+
+def _only_shifted(widths: list[tuple[int, int]]) -> bool:
+    return len(widths) > 1 and len({real - quoted for quoted, real in widths}) == 1
+
+
+def _first_step(*texts: Sequence[str]) -> str:
+    return next(filter(None, map(_step, texts)), "")
 
 
 def _width(line: str) -> int:

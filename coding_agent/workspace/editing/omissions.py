@@ -47,13 +47,22 @@ def _in_place_of_lines(old: str, new: str, comment: re.Pattern[str]) -> str | No
     had, has = set(old_lines), set(spaced)
     for gone, come in _regions(old_lines, [spaced[place] for place in places]):
         lost = sum(old_lines[i] not in has and not comment.fullmatch(old_lines[i]) for i in gone)
-        for j in come if lost >= _FEWEST_REPLACED else ():
-            line, is_last = spaced[places[j]], j == come[-1]
-            is_alone, shrinks = bool(_FILLER.fullmatch(spaced[places[j] + 1])), lost >= len(come) + 2
-            is_new = line not in had and line.lstrip("#/-;% ") not in had  # Code that is commented out is still there.
-            if is_new and is_last + is_alone + shrinks >= 2 and len(line) <= _LONGEST_LINE and comment.fullmatch(line):
+        if lost < _FEWEST_REPLACED:
+            continue
+        for j in come:
+            line = spaced[places[j]]
+            is_last = j == come[-1]
+            is_alone = _FILLER.fullmatch(spaced[places[j] + 1]) is not None
+            shrinks = lost >= len(come) + 2
+            if sum([is_last, is_alone, shrinks]) >= 2 and _is_new_comment(line, had, comment):
                 return line
     return None
+
+
+def _is_new_comment(line: str, had: set[str], comment: re.Pattern[str]) -> bool:
+    if line in had or line.lstrip("#/-;% ") in had:  # Code that is commented out is still there.
+        return False
+    return len(line) <= _LONGEST_LINE and comment.fullmatch(line) is not None
 
 
 def _regions(old: list[str], new: list[str]) -> list[tuple[list[int], list[int]]]:
