@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from tree_sitter import Language, Node, Tree
 
 # In TypeScript without semicolons, the grammar loses its way at a generic call signature on a new line.
+MAX_PARSED_LENGTH = 2_000_000  # A tree takes some fifty times the memory of its text.
 _BEFORE_CALL_SIGNATURE = re.compile(rb"[ \t](?=<[A-Z][^\n]{0,200}>\()(?<=[ \t\n][ \t])")
 
 
@@ -26,9 +27,9 @@ def family_of(path: str) -> str | None:
 
 
 def parse(path: str, text: str) -> Tree | None:
-    """The syntax tree, or None where we have no grammar."""
+    """The syntax tree, or None where we have no grammar or the text is too long."""
     language = language_for(path)
-    if language is None:
+    if language is None or len(text) > MAX_PARSED_LENGTH:
         return None
     from tree_sitter import Parser
 

@@ -45,8 +45,10 @@ class _Error(NamedTuple):
 
 def new_syntax_errors(path: str, before: str, after: str) -> list[str]:
     """The errors that an edit brought. What did not parse before it may be a dialect that we do not know."""
-    lenient = bool(_LENIENT_JSON.search(path)) or (_is_json(path) and plain_json(before) != before)
-    errors = _errors(path, after, lenient)
+    errors = _errors(path, after, lenient=False)
+    lenient = bool(errors) and _allows_comments(path, before)
+    if lenient:
+        errors = _errors(path, after, lenient)
     old = _errors(path, before, lenient) if errors and before.strip() else []
     if old and len(errors) <= len(old):
         kept, lines = set(before.split("\n")), after.split("\n")
@@ -62,6 +64,10 @@ def plain_json(text: str) -> str:
     """JSON without the comments and trailing commas that many tools accept. Lines keep their numbers."""
     plain = _JSON_COMMENT.sub(lambda match: match[1] or "\n" * match[0].count("\n"), text)
     return _TRAILING_COMMA.sub(lambda match: match[1] or "", plain)
+
+
+def _allows_comments(path: str, text: str) -> bool:
+    return _is_json(path) and (bool(_LENIENT_JSON.search(path)) or plain_json(text) != text)
 
 
 def _is_json(path: str) -> bool:

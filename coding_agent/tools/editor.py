@@ -174,6 +174,11 @@ def _account(name: str, change: FileChange, diff: str) -> str:
         return f"Deleted {name}."
     if change.before is None:
         return f"Created {name}."
-    had, has = (len(readable_text(content).splitlines()) for content in (change.before, change.after))
+    had, has = (_line_count(content) for content in (change.before, change.after))
     shrunk = f" It had {had} lines and now has only {has}." if had >= _SHRINK_LINES and has * 3 < had else ""
     return f"Edited {name} ({diff_size(diff)}).{shrunk}"
+
+
+def _line_count(content: bytes) -> int:
+    text = readable_text(content)
+    return text.removesuffix("\n").count("\n") + 1 if text else 0

@@ -11,12 +11,12 @@ from coding_agent.core.actions import Edit, FileChange
 from coding_agent.core.errors import ToolError
 from coding_agent.guard.masks import HIDDEN, MASK
 from coding_agent.guard.paths import PathPolicy
-from coding_agent.workspace.diffs import line_changes
+from coding_agent.workspace.diffs import changed_part, line_changes
 from coding_agent.workspace.editing.leaks import is_double_escaped, is_fenced, is_numbered, leaked_markup
 from coding_agent.workspace.editing.names import junk_name, twin_of
 from coding_agent.workspace.editing.omissions import omission_comment
 from coding_agent.workspace.encoding import readable_text
-from coding_agent.workspace.text import TextFile
+from coding_agent.workspace.text import TextFile, lines_of
 
 _PROSE = (".md", ".mdx", ".markdown", ".rst", ".txt", ".adoc", ".tex")
 _TABLES = (".tsv", ".csv", ".txt", ".dat")
@@ -104,13 +104,19 @@ class Inspection:
     @cached_property
     def _blocks(self) -> list[list[str]]:
         """Each run of lines that the edit writes."""
-        opcodes = line_changes(self._old.lines, self._new.lines)
-        return [self._new.lines[j:j_end] for tag, _, _, j, j_end in opcodes if tag in ("insert", "replace")]
+        old, new = self._changed_lines
+        return [new[j:j_end] for tag, _, _, j, j_end in line_changes(old, new) if tag in ("insert", "replace")]
 
     @cached_property
     def _added(self) -> list[str]:
-        kept = set(self._old.lines)
-        return [line for line in self._new.lines if line not in kept]
+        old, new = self._changed_lines
+        kept = set(old)
+        return [line for line in new if line not in kept]
+
+    @cached_property
+    def _changed_lines(self) -> tuple[list[str], list[str]]:
+        old, new, _ = changed_part(self._old.text, self._new.text)
+        return lines_of(old), lines_of(new)
 
     @cached_property
     def _old(self) -> TextFile:

@@ -1,8 +1,9 @@
 """Differences between two versions of a file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
-from itertools import pairwise, takewhile
+from itertools import pairwise
+from typing import AnyStr, Generic, NamedTuple
 
 from coding_agent.core.actions import FileChange
 from coding_agent.workspace.encoding import encoding_of, is_binary
@@ -10,14 +11,39 @@ from coding_agent.workspace.encoding import encoding_of, is_binary
 Opcode = tuple[str, int, int, int, int]
 
 CONTEXT_LINES = 3
-_EXACT_UP_TO = 400  # Lines. Beyond this, frequent lines are no anchors, which keeps the comparison fast.
-_COMPARED_UP_TO = 20_000
+MAX_EXACT_LINES = 400  # Beyond this, frequent lines are no anchors, which keeps the comparison fast.
+MAX_COMPARED_LINES = 20_000
+MAX_WHOLE_SIZE = 500_000  # Of a larger file, only the part that changed is split into lines.
+MAX_LINE_BYTES = 2_000  # Of a longer line, a diff leaves out long stretches that did not change.
+CONTEXT_BYTES = 80
+
+_WORD_BYTES = bytes(byte for byte in range(256) if byte not in b" \t,;\"'<>(){}[]")
+
+
+class Excerpt(NamedTuple, Generic[AnyStr]):
+    old: AnyStr
+    new: AnyStr
+    lines_above: int
+
+
+def changed_part(old: AnyStr, new: AnyStr) -> Excerpt[AnyStr]:
+    """Return two versions whole or, if they are large, from a few lines before they differ to a few lines after."""
+    if max(len(old), len(new)) <= MAX_WHOLE_SIZE:
+        return Excerpt(old, new, 0)
+    newline = "\n" if isinstance(old, str) else b"\n"
+    head, tail = _shared_ends(old, new)
+    start, end = head, len(old) - tail
+    for _ in range(CONTEXT_LINES + 1):
+        start = max(old.rfind(newline, 0, start), 0)
+        end = old.find(newline, end) + 1 or len(old)
+    if start:
+        start += 1
+    return Excerpt(old[start:end], new[start : end + len(new) - len(old)], old.count(newline, 0, start))
 
 
 def line_changes(old: Sequence[str], new: Sequence[str]) -> list[Opcode]:
-    """The opcodes of difflib, found quickly for a small change in a large file."""
-    head = _shared_length(old, new)
-    tail = _shared_length(old[head:][::-1], new[head:][::-1])
+    """Return the opcodes of difflib, found quickly for a small change in a large file."""
+    head, tail = _shared_ends(list(old), list(new))
     old_end, new_end = len(old) - tail, len(new) - tail
     middle = _compare(old[head:old_end], new[head:new_end])
     opcodes = [
@@ -29,7 +55,7 @@ def line_changes(old: Sequence[str], new: Sequence[str]) -> list[Opcode]:
 
 
 def unified_diff(change: FileChange, name: str) -> str:
-    """A diff of the real bytes, so that it hides no change. Empty if there is none."""
+    """Return a diff of the real bytes, so that it hides no change. Empty if there is none."""
     if change.before == change.after:
         return ""
     old_name = "/dev/null" if change.before is None else f"a/{name}"
@@ -37,17 +63,19 @@ def unified_diff(change: FileChange, name: str) -> str:
     before, after = change.before or b"", change.after or b""
     if is_binary(before) or is_binary(after):
         return f"Binary files {old_name} and {new_name} differ\n"
-    before, after = _as_utf8(before), _as_utf8(after)
-    old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
+    part = changed_part(_as_utf8(before), _as_utf8(after))
+    old, new = part.old.splitlines(keepends=True), part.new.splitlines(keepends=True)
     opcodes = line_changes([line.decode("latin-1") for line in old], [line.decode("latin-1") for line in new])
-    hunks = (line for group in _hunks(opcodes) for line in _hunk_lines(group, old, new))
+    hunks = (line for group in _hunks(opcodes) for line in _hunk_lines(group, old, new, part.lines_above))
     return f"--- {old_name}\n+++ {new_name}\n" + "".join(hunks)
 
 
 def diff_size(diff: str) -> str:
-    """Lines added and removed, as in "+3 -1"."""
-    lines = diff.split("\n")[2:]
-    return f"+{sum(line.startswith('+') for line in lines)} -{sum(line.startswith('-') for line in lines)}"
+    """Return the lines added and removed, as in "+3 -1"."""
+    added, removed = diff.count("\n+"), diff.count("\n-")
+    if diff.startswith("--- "):
+        added -= 1  # The header.
+    return f"+{added} -{removed}"
 
 
 def _as_utf8(content: bytes) -> bytes:
@@ -55,18 +83,37 @@ def _as_utf8(content: bytes) -> bytes:
     return content if encoding == "utf-8" else content.decode(encoding).encode()
 
 
-def _shared_length(old: Sequence[str], new: Sequence[str]) -> int:
-    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(old, new, strict=False)))
+def _shared_ends(old: Sequence[object], new: Sequence[object]) -> tuple[int, int]:
+    """Return how much is the same at the start, and how much of the rest at the end."""
+    shorter = min(len(old), len(new))
+
+    def same_from_start(start: int, end: int) -> bool:
+        return old[start:end] == new[start:end]
+
+    def same_from_end(start: int, end: int) -> bool:
+        return old[len(old) - end : len(old) - start] == new[len(new) - end : len(new) - start]
+
+    head = _shared_length(same_from_start, shorter)
+    return head, _shared_length(same_from_end, shorter - head)
+
+
+def _shared_length(same: Callable[[int, int], bool], limit: int) -> int:
+    """Compare in blocks, which is far faster than item by item and copies little."""
+    length = 0
+    for block in (2**16, 2**8, 1):
+        while length + block <= limit and same(length, length + block):
+            length += block
+    return length
 
 
 def _compare(old: Sequence[str], new: Sequence[str]) -> Sequence[Opcode]:
-    if len(new) <= _EXACT_UP_TO:
+    if len(new) <= MAX_EXACT_LINES:
         return SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
     if len(old) == len(new):  # Such as a rename, whose many small changes are difflib's worst case.
         same = [a == b for a, b in zip(old, new, strict=True)]
         if sum(same) * 2 > len(same):
             return _line_by_line(same)
-    if len(new) <= _COMPARED_UP_TO:
+    if len(new) <= MAX_COMPARED_LINES:
         return SequenceMatcher(None, old, new).get_opcodes()
     return [("replace", 0, len(old), 0, len(new))]
 
@@ -77,7 +124,7 @@ def _line_by_line(same: list[bool]) -> list[Opcode]:
 
 
 def _hunks(opcodes: list[Opcode]) -> Iterator[list[Opcode]]:
-    """Changes that lie close together."""
+    """Yield the changes that lie close together."""
     group: list[Opcode] = []
     for opcode in opcodes:
         if opcode[0] == "equal":
@@ -90,21 +137,59 @@ def _hunks(opcodes: list[Opcode]) -> Iterator[list[Opcode]]:
         yield group
 
 
-def _hunk_lines(group: list[Opcode], old: list[bytes], new: list[bytes]) -> Iterator[str]:
+def _hunk_lines(group: list[Opcode], old: list[bytes], new: list[bytes], above: int) -> Iterator[str]:
     (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = group[0], group[-1]
     lead, trail = min(CONTEXT_LINES, old_start), min(CONTEXT_LINES, len(old) - old_end)
-    yield f"@@ -{_span(old_start - lead, old_end + trail)} +{_span(new_start - lead, new_end + trail)} @@\n"
+    old_span = _span(above + old_start - lead, above + old_end + trail)
+    new_span = _span(above + new_start - lead, above + new_end + trail)
+    yield f"@@ -{old_span} +{new_span} @@\n"
     position = old_start - lead
     for _, i, i_end, j, j_end in group:
-        yield from _marked(" ", old[position:i])
-        yield from _marked("-", old[i:i_end])
-        yield from _marked("+", new[j:j_end])
+        removed, added = _shortened(old[i:i_end], new[j:j_end])
+        yield from _marked(" ", _context(old[position:i]))
+        yield from _marked("-", removed)
+        yield from _marked("+", added)
         position = i_end
-    yield from _marked(" ", old[position : position + trail])
+    yield from _marked(" ", _context(old[position : position + trail]))
 
 
 def _span(start: int, end: int) -> str:
-    return f"{start + (end > start)},{end - start}"
+    first = start + 1 if end > start else start
+    return f"{first},{end - start}"
+
+
+def _context(lines: list[bytes]) -> list[bytes]:
+    return [_without_middle(line) for line in lines]
+
+
+def _shortened(removed: list[bytes], added: list[bytes]) -> tuple[list[bytes], list[bytes]]:
+    """Leave out the long stretches that both sides have at their start and at their end."""
+    if not removed or not added or max(map(len, removed)) <= MAX_LINE_BYTES:
+        return removed, added
+    if len(removed) == len(added) > 1:
+        pairs = [_shortened([old], [new]) for old, new in zip(removed, added, strict=True)]
+        return [old for (old,), _ in pairs], [new for _, (new,) in pairs]
+    old, new = b"".join(removed), b"".join(added)
+    head, tail = _shared_ends(old, new)
+    head = min(head, len(removed[0].rstrip(b"\r\n")))
+    tail = min(tail, len(removed[-1]))
+
+    def shorten(text: bytes) -> list[bytes]:
+        end = len(text) - tail
+        return (_without_middle(text[:head]) + text[head:end] + _without_middle(text[end:])).splitlines(keepends=True)
+
+    return shorten(old), shorten(new)
+
+
+def _without_middle(text: bytes) -> bytes:
+    """Keep both ends. The cuts split no word, since half of a secret would not be recognised as one."""
+    body = text.rstrip(b"\r\n")
+    if len(body) <= MAX_LINE_BYTES:
+        return text
+    opening = body[:CONTEXT_BYTES].rstrip(_WORD_BYTES)
+    closing = body[-CONTEXT_BYTES:].lstrip(_WORD_BYTES)
+    note = f"[… {len(body) - len(opening) - len(closing):,} bytes unchanged …]"
+    return opening + note.encode() + closing + text[len(body) :]
 
 
 def _marked(mark: str, lines: list[bytes]) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import re
 import stat
+from array import array
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -36,6 +37,10 @@ def read_bytes(path: Path) -> bytes:
         raise ToolError(f"Cannot read {path.name}: {error.strerror}.") from error
 
 
+def lines_of(text: str) -> list[str]:
+    return text.removesuffix("\n").split("\n") if text else []
+
+
 def with_lf(text: str) -> str:
     return text.replace("\r\n", "\n")
 
@@ -55,11 +60,11 @@ class TextFile:
     @cached_property
     def text(self) -> str:
         """Without a BOM, with LF line endings, and with U+FFFD for each byte that is not UTF-8."""
-        return masked(self._newline.sub("\n", self._raw))
+        return masked(self._raw.replace("\r\n" if "\n" in self._raw else "\r", "\n"))
 
     @cached_property
     def lines(self) -> list[str]:
-        return self.text.removesuffix("\n").split("\n") if self.text else []
+        return lines_of(self.text)
 
     def offset(self, line: int) -> int:
         """Where a line starts in `text`. The line after the last starts at the end."""
@@ -154,8 +159,13 @@ class TextFile:
         return self._newline.findall(self._raw)
 
     @cached_property
-    def _starts(self) -> list[int]:
-        return list(accumulate((len(line) + 1 for line in self.lines), initial=0))
+    def _starts(self) -> Sequence[int]:
+        """Found without `lines`, and packed, since a file may have millions."""
+        starts = array("L", [0])
+        starts.extend(newline.end() for newline in re.finditer("\n", self.text))
+        if self.text and not self.text.endswith("\n"):
+            starts.append(len(self.text) + 1)
+        return starts
 
     @cached_property
     def _dropped(self) -> list[int]:

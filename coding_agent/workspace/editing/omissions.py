@@ -2,7 +2,7 @@
 
 import re
 
-from coding_agent.workspace.diffs import line_changes
+from coding_agent.workspace.diffs import changed_part, line_changes
 
 _COMMENT = re.compile(
     r"""(?:^|(?<=[\s{(\[]))(?://+|\#+|/\*+|<!--|--|;+|%+|\(\*|\{-|\"\"\"|''')\s*(.*?)[\s*/>})"'-]*$"""
@@ -36,6 +36,7 @@ _FEWEST_REPLACED = 4
 
 def omission_comment(old: str, new: str, prose: bool = False) -> str | None:
     """A comment that `new` has where `old` had code. In prose, `#` starts a heading and an aside is in brackets."""
+    old, new, _ = changed_part(old, new)
     return _in_place_of_lines(old, new, _ASIDE if prose else _REMARK) or _saying_so(old, new)
 
 
