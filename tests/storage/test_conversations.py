@@ -7,7 +7,7 @@ import pytest
 from coding_agent.core.errors import AgentError, UsageError
 from coding_agent.core.events import CallFinished, CallStarted, Compacted, StepRecorded, TurnStarted
 from coding_agent.core.history import CommandRun, Exchange, Step, ToolResult
-from coding_agent.core.messages import Message, ToolCall, Usage
+from coding_agent.core.messages import Image, Message, ToolCall, Usage
 from coding_agent.storage.conversations import ConversationLog, list_conversations
 from coding_agent.storage.places import project_dir
 
@@ -140,3 +140,11 @@ def test_a_record_that_could_not_be_saved_goes_out_with_the_next():
     log(StepRecorded(WORK))
     log.close()
     assert loaded(log.id) == [TASK, WORK]
+
+
+def test_an_image_is_stored_once_and_a_huge_diff_only_in_part():
+    result = ToolResult("seen", diff="-gone\n" * 10**6, images=(Image("image/png", "QUJD" * 1000),))
+    step = Step(calls=(CALL,), results=(result,))
+    path = file_of(saved(TASK, CallStarted(CALL), CallFinished(CALL, result), step))
+    assert path.read_text().count("QUJD") == 1000 and path.stat().st_size < 150_000
+    assert loaded(path.stem)[1].results[0].images == result.images

@@ -1,11 +1,12 @@
 import os
 import resource
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 
 from coding_agent.core.actions import FileChange
-from coding_agent.workspace.writes import apply_changes
+from coding_agent.workspace.writes import apply_changes, write
 
 
 @contextmanager
@@ -54,3 +55,16 @@ def test_a_deleted_script_comes_back_executable_when_a_later_change_fails(tmp_pa
     with pytest.raises(FileNotFoundError):
         apply_changes([FileChange.whole(script, b"true\n", None), FileChange.whole(tmp_path / "gone", b"", None)])
     assert script.stat().st_mode & 0o777 == 0o750
+
+
+@pytest.mark.parametrize("status", [0, -1])
+def test_on_macos_attributes_go_to_the_new_file_or_the_old_one_is_kept(tmp_path, monkeypatch, status):
+    path, calls = tmp_path / "a.txt", []
+    path.write_text("old")
+    inode = path.stat().st_ino
+    libc = SimpleNamespace(copyfile=lambda source, _draft, _state, flags: calls.append((source, flags)) or status)
+    monkeypatch.setattr("platform.system", lambda: "Darwin")
+    monkeypatch.setattr("ctypes.CDLL", lambda _: libc)
+    write(path, b"new")
+    assert calls == [(bytes(path), 0b101)] and path.read_text() == "new" and list(tmp_path.iterdir()) == [path]
+    assert (path.stat().st_ino == inode) == bool(status)

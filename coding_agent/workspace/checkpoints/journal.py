@@ -18,6 +18,7 @@ from coding_agent.workspace.checkpoints.snapshots import (
     Snapshot,
     blobs_of,
     differences,
+    read_secret_files,
     unwatched,
     version_in,
 )
@@ -41,7 +42,7 @@ class Strays:
     """What changed between turns while a job ran. It is likelier the user's work, so no turn takes it."""
 
     changes: list[Change] = field(default_factory=list)
-    earlier_versions: list[Path] = field(default_factory=list)
+    earlier_versions: list[Path] = field(default_factory=list)  # Of those, and of secret files that a command changed.
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class Journal:
         self._camera = Camera(paths, self._store)
         self._restorer = Restorer(paths, self._store, file.with_name("kept"))
         self._before_command: Snapshot = {}
+        self._secrets_before_command: dict[str, bytes] = {}
         self._job_baseline: _Baseline | None = None  # Set for as long as a job may have changed something since.
         self._strays = Strays()
 
@@ -88,6 +90,7 @@ class Journal:
             if turn and turn.pending:
                 changes = self._changes_made(turn.id, turn.pending, self._before_command)
                 if turn.pending.planned is None:
+                    self._keep_lost_secrets(changes)
                     changes = _doubt_alterations(changes) if is_check else changes
                     self._job_baseline = _Baseline(self._camera.last(), time.time_ns()) if jobs_run else None
                 self._add(turn, changes)
@@ -169,12 +172,21 @@ class Journal:
     def _prepare_for_command(self, targets: Targets) -> Pending:
         self._before_command = self._camera.take()
         savable, _ = targets.by_room()
-        extras = {}
+        extras, named = {}, list(targets.changed)
         for path in savable:
             seen = version_in(self._before_command, path)
             if seen and seen.unsaved and (now := self._restorer.current(path)):
                 extras[path] = now._replace(ignored=seen.ignored)
-        return Pending(time.time_ns(), None, extras, targets.changed)
+            if seen and seen.ignored:  # Unlike the source that a command runs, it is hardly open in an editor.
+                named.append(path)
+        self._secrets_before_command = read_secret_files(self._before_command)
+        return Pending(time.time_ns(), None, extras, named)
+
+    def _keep_lost_secrets(self, changes: list[Change]) -> None:
+        """A secret file stays out of the store. Its old content is written down only once that is the last of it."""
+        contents, self._secrets_before_command = self._secrets_before_command, {}
+        lost = {change.path: contents[change.path] for change in changes if change.path in contents}
+        self._strays.earlier_versions += self._restorer.keep(lost)
 
     def _changes_made(self, number: int, pending: Pending, before: Snapshot) -> list[Change]:
         if pending.planned is not None:

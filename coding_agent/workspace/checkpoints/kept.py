@@ -27,6 +27,7 @@ class KeptFiles:
 
     def write(self, name: str, content: bytes) -> Path:
         place = self._place(name)
+        place.touch(0o600)
         place.write_bytes(content)
         return place
 

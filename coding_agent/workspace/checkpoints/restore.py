@@ -3,10 +3,10 @@
 import errno
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 from coding_agent.core.errors import AgentError
 from coding_agent.guard.paths import PathPolicy
@@ -21,8 +21,9 @@ from coding_agent.workspace.writes import remove_drafts, write
 MAX_NAMES = 12
 MAX_COPIES_NAMED = 5
 
-# What to do with a file that only a snapshot ties to the agent. "auto" takes a command's, and leaves a job's.
+# What to do with a file that only a snapshot ties to the agent. "auto" decides where nobody can be asked.
 Unsure = Literal["auto", "ask", "take", "leave"]
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -121,12 +122,17 @@ class Restorer:
 
     def keep_targets(self, changes: list[Change]) -> tuple[Path, ...]:
         """Write out the versions that these changes would put in place, and return where."""
-        targets = {self._name(c.path): c.after for c in changes if c.after and c.after.is_file and c.is_possible}
-        if not targets:
+        blobs = {c.path: c.after.blob for c in changes if c.after and c.after.is_file and c.is_possible}
+        return self._keep(blobs, self._store.content)
+
+    def keep(self, contents: dict[str, bytes]) -> tuple[Path, ...]:
+        return self._keep(contents, bytes)
+
+    def _keep(self, sources: Mapping[str, Item], load: Callable[[Item], bytes]) -> tuple[Path, ...]:
+        if not sources:
             return ()
         kept = KeptFiles.new(self._shelf)
-        copies = [kept.write(name, self._store.content(version.blob)) for name, version in targets.items()]
-        return _places(copies, kept)
+        return _places([kept.write(self._name(path), load(source)) for path, source in sources.items()], kept)
 
     def _turn(self, order: Order) -> RecordedTurn:
         waiting = self._store.waiting(undone=order.verb == "redo")
@@ -251,13 +257,25 @@ def _reason_to_leave(change: Change, order: Order) -> str:
         return ""
     if change.of_ignored and change.doubt:  # A database or a log that has moved on must not hold up the rest.
         return change.doubt
+    if _is_of_open_database(change.path):
+        return "the database is open"
     if change.source == "named" or order.verb == "redo":
         return ""
     if order.unsure == "leave" and not change.doubt:
         return "you kept it"
-    if change.source == "job" and order.unsure == "auto" and not order.force:
+    if order.unsure != "auto" or order.force:
+        return ""
+    if change.source == "job":
         return "a job changed it, or you did"
+    if change.of_ignored and change.before:  # It may be the data of a server that is running.
+        return "it is ignored, and no command named it"
     return ""
+
+
+def _is_of_open_database(path: str) -> bool:
+    """SQLite's log belongs to one state of its database, and would corrupt another."""
+    database = path.removesuffix("-wal").removesuffix("-shm")
+    return os.path.lexists(database) and os.path.lexists(f"{database}-wal")
 
 
 def _keeps_mode(change: Change, now: Version) -> bool:

@@ -7,6 +7,7 @@ import time
 import zlib
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
 from operator import attrgetter
@@ -25,6 +26,7 @@ MAX_BYTES = 256 * 2**20
 MAX_ENTRIES = 100_000
 MAX_IGNORED_BYTES = 64 * 2**20
 MAX_IGNORED_ENTRIES = 5_000
+MAX_SECRET_BYTES = 100_000
 CLOCK_TICK = 20_000_000  # File times, in nanoseconds, may lag the clock by this much.
 
 # Where they are ignored, these are not watched: a tool makes them again.
@@ -34,6 +36,7 @@ _CACHE_SUFFIXES = (".pyc", ".o", ".class", ".log", ".swp", ".egg-info", ".tsbuil
 
 SKIPPED = Version(0, unsaved="ignored", ignored=True)
 _UNKNOWN = Version(0, unsaved="not looked at")
+_SECRET = "may hold secrets"
 _NO_ROOM = "past the limit for copies"
 _stamp = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size")
 
@@ -188,7 +191,7 @@ class Camera:
     def _describe(self, path: str, status: os.stat_result) -> Version:
         """Regular files are not read yet, since it is not known which of them there is room for."""
         if self._paths.is_secret(Path(path)):
-            return _unsaved(status, "may hold secrets")
+            return _unsaved(status, _SECRET)
         if stat.S_ISREG(status.st_mode) and status.st_size <= MAX_FILE_BYTES:
             return _unsaved(status, _NO_ROOM)
         return capture(path, self._store, MAX_FILE_BYTES) or _unsaved(status, "not readable")
@@ -237,6 +240,16 @@ def _kind(file: _File) -> str:
 
 def blobs_of(snapshot: Snapshot) -> Iterator[str]:
     return (version.blob for listing in snapshot.values() for version in listing.versions.values())
+
+
+def read_secret_files(snapshot: Snapshot) -> dict[str, bytes]:
+    contents = {}
+    for folder, listing in snapshot.items():
+        for name, version in listing.versions.items():
+            if version.unsaved == _SECRET and version.is_file and version.size <= MAX_SECRET_BYTES:
+                with suppress(OSError):
+                    contents[f"{folder}/{name}"] = Path(folder, name).read_bytes()
+    return contents
 
 
 def unwatched(snapshot: Snapshot) -> list[str]:

@@ -1,6 +1,7 @@
 """The files that a command names. They are saved before it runs, wherever in the project they lie."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -15,7 +16,9 @@ from coding_agent.guard.programs.wrappers import parts_of
 from coding_agent.guard.shell.parts import Invocation, Redirect
 
 MAX_NAMED_BYTES = 64 * 2**20  # For all the files that one command names.
+MAX_MENTIONS = 500
 
+_FILE_NAME = re.compile(r"[\w./+@-]+")
 _DESTROY_OPERANDS = ("rm", "unlink", "shred", "truncate", "tee")
 _DESTROY_DESTINATION = ("mv", "cp", "ln", "install", "rsync")
 _EDIT_IN_PLACE = ("sed", "perl")
@@ -43,6 +46,8 @@ class Targets:
                 found.destroyed += _inside(names.destroyed, folder, paths)
                 found.changed += _inside(names.changed, folder, paths)
                 found.named += _inside(names.named, folder, paths)
+        mentions = list(dict.fromkeys(_FILE_NAME.findall(command.text)))[:MAX_MENTIONS]  # As in `python -c` code.
+        found.named += _inside(mentions, command.folder or paths.root, paths)
         return found
 
     def by_room(self) -> tuple[list[str], list[str]]:

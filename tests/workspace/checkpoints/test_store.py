@@ -107,3 +107,21 @@ async def test_a_store_of_a_newer_version_is_left_alone(desk):
         db.execute(f"PRAGMA user_version = {store.VERSION + 1}")
     with pytest.raises(AgentError, match="newer coding-agent"):
         await desk.checkpoints.undo()
+
+
+async def test_copies_that_no_undo_needs_are_freed_when_the_turn_ends(desk):
+    def copies():
+        with closing(sqlite3.connect(store_file(desk))) as db:
+            return db.execute("SELECT count(*) FROM blobs").fetchone()[0]
+
+    desk.put("a.txt", "first")
+    desk.put("mine.bin", "soon deleted by the user")
+    for draft in range(5):
+        await desk.shell(f"echo {draft} > a.txt")
+    (desk / "mine.bin").unlink()
+    await desk.shell("true")
+    assert copies() == 7
+    await desk.checkpoints.end_turn()
+    assert copies() == 2
+    await desk.checkpoints.undo()
+    assert (desk / "a.txt").read_text() == "first"
