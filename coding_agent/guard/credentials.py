@@ -69,8 +69,8 @@ _VALUE = re.compile(
     )""",
     re.VERBOSE,
 )
-# A word without quotes that is an argument, an attribute, a constant or a variable.
-_CODE = re.compile(r"[,(]|\b\w+(\.\w+)+$|\b[A-Z\d]+(_[A-Z\d]+)+$| [a-z]+(_[a-z\d]+)+$")
+# A word without quotes that is an argument, an attribute, a constant, a variable or a type.
+_CODE = re.compile(r"[,(]|\b\w+(\.\w+)+$|\b[A-Z\d]+(_[A-Z\d]+)+$| [a-z]+(_[a-z\d]+)+$|\w(Key|Token)\b")
 _NO_SECRET = re.compile(r"[Pp]ass\s+\w|public[A-Z]")  # The verb, and what is meant to be known.
 _ASSIGNMENT = r"""["'\]]{0,2}(?:: ?&?\w{1,10}| string)?[ \t]{0,20}(?::=|=>|=|:)[ \t]{0,20}"""
 _ASSIGNED_LITERAL = re.compile(rf"""{_ASSIGNMENT}(["'])(?P<value>[^\s"']{{4,100}})\1(?!\s*[+%.]\s*\w)""")

@@ -72,6 +72,7 @@ def test_the_lines_of_a_private_key_are_masked_without_its_first(before):
         "password: str = Field(min_length=12)",
         'fields = ["username", "password", "address12"]',
         "password = user_pw_01",
+        "private_key: Ed25519PrivateKey | Ed448PrivateKey",
         "For large files, pass force_zip64 too.",
         '"password": "Contraseña",',
         'PASSWORD = "password"',
