@@ -8,7 +8,7 @@ from pathlib import Path
 from coding_agent.core.events import Event, Notice
 from coding_agent.core.history import TurnReport
 from coding_agent.frontends.record import describe_no_sandbox
-from coding_agent.frontends.tasks import open_tasks
+from coding_agent.frontends.tasks.runner import open_tasks
 from coding_agent.frontends.text import well_formed
 from coding_agent.settings.loading import load_settings
 from coding_agent.setup import ready_model

@@ -144,3 +144,10 @@ def test_a_sub_tasks_calls_name_their_parent(run, server):
     _, stdout, stderr = run("--output", "stream-json", "-p", "go")
     outer, inner, after = [event for event in map(json.loads, stdout.splitlines()) if event["type"] == "tool_call"]
     assert inner["parent"] == outer["id"] and "parent" not in outer | after and "\n  > list_dir" in stderr
+
+
+def test_a_piped_token_reaches_neither_the_model_nor_the_event_stream(run, server):
+    token = "ghp_" + "a1B2c3D4" * 5
+    server.script += [say("It has expired.")]
+    _, stdout, _ = run("--output", "stream-json", "-p", piped=f"401 for {token}")
+    assert "401 for [secret-" in stdout and token not in stdout + server.sent

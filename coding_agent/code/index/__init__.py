@@ -141,7 +141,8 @@ class Index:
         if embedder is None or not await self._keeper.run(vectors.is_ready, embedder.name):
             return {}
         try:
-            (vector,) = await asyncio.wait_for(embedder.embed([question[:1000]]), QUESTION_WAIT)
+            async with asyncio.timeout(QUESTION_WAIT):
+                (vector,) = await embedder.embed([question[:1000]])
         except (TimeoutError, AgentError):
             return {}
         return await self._keeper.run(vectors.nearest, embedder.name, vector, ranking.CANDIDATES)

@@ -149,7 +149,8 @@ class Server:
         with suppress(TimeoutError):
             while True:
                 self._news.clear()
-                await asyncio.wait_for(self._news.wait(), _QUIET if path in self._pushed else _FIRST_REPORT)
+                async with asyncio.timeout(_QUIET if path in self._pushed else _FIRST_REPORT):
+                    await self._news.wait()
         return self._pushed.get(path)
 
     def _note_pushed(self, report: Json) -> None:

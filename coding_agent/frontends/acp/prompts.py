@@ -11,7 +11,7 @@ from acp import schema
 
 from coding_agent.core.errors import ToolError, UsageError
 from coding_agent.core.messages import Image
-from coding_agent.frontends.tasks import Submission, TaskRunner
+from coding_agent.frontends.tasks.runner import Submission, TaskRunner
 from coding_agent.frontends.text import well_formed
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.tools.images import image_from, is_image

@@ -20,7 +20,7 @@ from coding_agent.frontends.plain import PlainUI
 from coding_agent.frontends.record import MODE_MEANINGS
 from coding_agent.frontends.restoring import Restoring
 from coding_agent.frontends.signals import cancel_once
-from coding_agent.frontends.tasks import CUSTOM, REVIEW_PURPOSE, TaskRunner, open_tasks
+from coding_agent.frontends.tasks.runner import CUSTOM, REVIEW_PURPOSE, TaskRunner, open_tasks
 from coding_agent.frontends.text import one_line
 from coding_agent.setup import ready_model
 

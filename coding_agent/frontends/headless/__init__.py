@@ -15,7 +15,7 @@ from coding_agent.frontends.plain import PlainUI
 from coding_agent.frontends.record import describe_no_sandbox
 from coding_agent.frontends.resuming import Resume
 from coding_agent.frontends.signals import cancel_once, run_until_signalled
-from coding_agent.frontends.tasks import Submission, TaskRunner, open_tasks
+from coding_agent.frontends.tasks.runner import Submission, TaskRunner, open_tasks
 from coding_agent.frontends.text import well_formed
 from coding_agent.setup import ready_model
 

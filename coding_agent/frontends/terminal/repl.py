@@ -13,7 +13,7 @@ from coding_agent.core.events import Event, StepRecorded
 from coding_agent.core.settings import Settings
 from coding_agent.frontends.failures import explain
 from coding_agent.frontends.modes import Modes
-from coding_agent.frontends.tasks import open_tasks, split_command
+from coding_agent.frontends.tasks.runner import open_tasks, split_command
 from coding_agent.frontends.terminal.approvals import TerminalApprover
 from coding_agent.frontends.terminal.commands import all_commands, run_slash_command
 from coding_agent.frontends.terminal.commands.base import Context

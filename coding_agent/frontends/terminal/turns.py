@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from coding_agent.core.settings import Mode
-from coding_agent.frontends.tasks import TaskRunner
+from coding_agent.frontends.tasks.runner import TaskRunner
 from coding_agent.frontends.terminal.display.scrollback import Scrollback
 from coding_agent.frontends.terminal.input.inbox import Inbox
 from coding_agent.frontends.terminal.uncommitted import Uncommitted

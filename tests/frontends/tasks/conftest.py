@@ -1,7 +1,7 @@
 import pytest
 
 from coding_agent.core.events import Notice
-from coding_agent.frontends.tasks import open_tasks
+from coding_agent.frontends.tasks.runner import open_tasks
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from prompt_toolkit.application import get_app
 from coding_agent.core.errors import UsageError
 from coding_agent.extensions.loading import PromptCommand
 from coding_agent.frontends.modes import MODES
-from coding_agent.frontends.tasks import CUSTOM, REVIEW_PURPOSE
+from coding_agent.frontends.tasks.runner import CUSTOM, REVIEW_PURPOSE
 from coding_agent.frontends.terminal.commands import changes, committing, conversation, model, workbench
 from coding_agent.frontends.terminal.commands.base import Context, SlashCommand
 from coding_agent.frontends.text import one_line, printable
