@@ -124,7 +124,7 @@ def _describe_files(changed: tuple[str, ...], files: FileReport) -> str:
     if files.ignored:
         return f"Changed only ignored files: {_some(files.ignored)}"
     if files.unwatched:
-        return f"No files changed outside {_some(files.unwatched)}"
+        return f"No files changed (not watched: {_some(files.unwatched)})"
     return "No files changed"
 
 

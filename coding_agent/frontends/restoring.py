@@ -39,7 +39,7 @@ class Restoring:
         waiting, later = await self.session.workbench.checkpoints.waiting(), self.session.turns[turn:]
         ours = _made_by(later, waiting)
         for number in _perhaps_made_by(later, waiting) - ours:
-            if await self.confirm(f'"{one_line(waiting[number], 60)}" may be another conversation\'s. Undo it too?'):
+            if await self._is_ours(waiting[number], "undo"):
                 ours.add(number)
         undone = []
         for number in sorted(ours, reverse=True):
@@ -56,11 +56,18 @@ class Restoring:
         if not waiting:
             raise AgentError(f"There is nothing to {verb} in {self.session.settings.project}.")
         ours = _made_by(self.session.turns, waiting) | set(checkpoints.run) | checkpoints.undone_here
-        if number := next((number for number in waiting if number in ours), None):
-            return number
+        perhaps = _perhaps_made_by(self.session.turns, waiting)
+        for number, task in waiting.items():
+            if number in ours:
+                return number
+            if number in perhaps:
+                return number if await self._is_ours(task, verb) else None
         number, task = next(iter(waiting.items()))
         question = f'This conversation has nothing to {verb}. {verb.title()} "{one_line(task, 60)}", from another?'
         return number if await self.confirm(question) else None
+
+    async def _is_ours(self, task: str, verb: str) -> bool:
+        return await self.confirm(f'"{one_line(task, 60)}" was cut off, or is another agent\'s. {verb.title()} it?')
 
     async def _undo(self, number: int) -> Restored | None:
         checkpoints = self.session.workbench.checkpoints

@@ -20,9 +20,10 @@ def is_trusted(file: Path, shown: Mapping[str, object]) -> bool:
 
 def remember_trust(file: Path, shown: Mapping[str, object]) -> None:
     store = _store(file)
-    trusted = store.load() | {file.name: _fingerprint(shown)}
-    if file.name in trusted.get("moved", ()):
-        trusted["moved"].remove(file.name)
+    trusted = store.load()
+    trusted[file.name] = _fingerprint(shown)
+    if "moved" in trusted:
+        trusted["moved"] = [name for name in trusted["moved"] if name != file.name]
     store.save(trusted)
 
 

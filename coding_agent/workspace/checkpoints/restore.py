@@ -209,8 +209,8 @@ class Restorer:
             try:
                 if change.path not in errors:
                     step(change)
-            except OSError as error:
-                errors[change.path] = error
+            except OSError as failure:
+                errors[change.path] = failure
         for path, error in errors.items():
             if error.errno != errno.ENOTEMPTY and not order.force:
                 or_skip = ", or skip it with `coding-agent undo --force`" if order.verb == "undo" else ""
@@ -257,6 +257,8 @@ def _reason_to_leave(change: Change, order: Order) -> str:
         return ""
     if change.of_ignored and change.doubt:  # A database or a log that has moved on must not hold up the rest.
         return change.doubt
+    if change.before and change.before.is_file and not os.access(change.path, os.R_OK):
+        return "it cannot be read, so no copy can be kept"
     if _is_of_open_database(change.path):
         return "the database is open"
     if change.source == "named" or order.verb == "redo":

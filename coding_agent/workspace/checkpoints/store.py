@@ -136,7 +136,7 @@ class CheckpointStore:
 
     def changes_since(self, moment: int, except_turn: int | None) -> dict[str, Change]:
         """Return, by path, the changes of the other turns that have been written to since then."""
-        found = {}
+        found: dict[str, Change] = {}
         for turn in self._turns("saved >= ? AND id IS NOT ? ORDER BY saved", moment, except_turn):
             made = [change.reversed() if turn.undone else change for change in turn.changes]
             planned = turn.pending.planned if turn.pending else None
