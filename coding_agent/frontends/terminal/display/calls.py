@@ -87,7 +87,7 @@ class CallPrinter:
             self._scrollback.print(hanging(Text("┌ ", "dim"), _heading(*name_call(parent))))
 
     def _print_trial(self, call: ToolCall, result: ToolResult) -> None:
-        outcome = "ok" if went_well(result) else describe_result(result)
+        outcome = "ok" if went_well(result) else _outcome(result)
         command = one_line(name_call(call)[1], SHORT_CHECK)
         self._scrollback.say(f"· Tried on a copy: {command} · {outcome}", "dim")
         self._scrollback.record(indented(self.watcher.take()))
