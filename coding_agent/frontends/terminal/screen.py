@@ -58,6 +58,7 @@ class Screen:
             color_depth=ColorDepth.DEPTH_1_BIT if os.environ.get("NO_COLOR") else ColorDepth.DEPTH_4_BIT,
             erase_when_done=True,
             min_redraw_interval=0.03,  # The model needs the processor more than we do.
+            terminal_size_polling_interval=None,  # SIGWINCH tells us. Polling would erase part of the transcript.
         )
         application.ttimeoutlen = 0.05
         application.key_processor.before_key_press += self._note_key

@@ -40,5 +40,10 @@ def test_warnings_and_pytests_working_are_left_out():
     assert excerpt(output, failed=True)[0] == ["E   assert 3 == 6", "1 failed in 1s"]
 
 
+def test_a_stack_gives_way_to_its_error():
+    output = "TypeError: x is null\n" + "    at load (node:internal/loader:1:2)\n" * 9 + "Node.js v20\n"
+    assert excerpt(output, failed=True) == (["TypeError: x is null", "Node.js v20"], 9)
+
+
 def test_a_short_output_is_whole():
     assert excerpt("one\n\ntwo\n", failed=True) == (["one", "two"], 0)

@@ -24,6 +24,7 @@ _SUMMARY = (
     r"\b\d+ (?:passed|failed|passing|failing|errors?|problems?)\b"
     r"|^[#ℹ] (?:pass|fail) [1-9]|^Ran \d+ tests?|^OK\b|^FAILED \("
 )
+_STACK_FRAME = r"\s+at "
 _RULE = r"^[=_-]{4,} (.*?) [=_-]{4,}$"
 
 
@@ -36,7 +37,8 @@ def excerpt(output: str, failed: bool) -> tuple[list[str], int]:
     errors = _matching(_ERROR, lines)[:MAX_ERROR_LINES] if failed else []
     chosen = {*errors, *summary}
     if not summary or (failed and not errors):
-        chosen.update(range(len(lines) - LAST_LINES, len(lines)))
+        last = range(len(lines) - LAST_LINES, len(lines))
+        chosen.update(index for index in last if not errors or not re.match(_STACK_FRAME, lines[index]))
     return [re.sub(_RULE, r"\1", lines[index]) for index in sorted(chosen)], len(lines) - len(chosen)
 
 
