@@ -17,7 +17,7 @@ from rich.text import Text
 from coding_agent.frontends.terminal.display.frames import terminal_size
 from coding_agent.frontends.terminal.display.scrollback import Scrollback
 
-FOOTER = " Transcript · ↑↓ PgUp PgDn scroll · g G ends · / n N search · q closes "
+FOOTER = " Transcript · q closes · ↑↓ PgUp PgDn scroll · g G ends · / n N search "
 
 
 class _Colours(Lexer):
