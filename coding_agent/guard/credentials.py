@@ -84,7 +84,7 @@ _PLACEHOLDER = re.compile(
     | ^(sha|md|utf|base|argon|pbkdf|aes|rsa|x|u?int|bytes|oauth)-?\d[\w-]*$
     | ^[a-z_.:-]*(pass|pwd|secret|token|key|credential)[a-z_.:-]*$
     | ^(true|false|none|null|nil|undefined|string|bytes|bool(ean)?|text|number|required|optional|hidden|default|value
-       |admin|root|guest|test|user|postgres|mysql|redis)$""",
+       |admin|root|guest|test|user|postgres|mysql|redis|localhost|development|production)$""",
     re.VERBOSE | re.IGNORECASE,
 )
 _CONFIGURATION = re.compile(r"\.(ya?ml|ini|cfg|conf|cnf|config|properties|xml|sh|service)$|Dockerfile")
@@ -124,6 +124,13 @@ def password(value: str, prefix: str) -> Credential:
     if may_be_code or _ORDINARY.fullmatch(value):
         return Credential(value, prefix, is_plain=True)
     return Credential(value, is_plain=True)
+
+
+def is_long_word(credential: Credential) -> bool:
+    """Whether it is a password like `marmalade`: a word, but none that every project has."""
+    value = credential.value
+    is_word = value.isalpha() and len(value) >= 8 and not _PLACEHOLDER.search(value)
+    return is_word and _ENDS_IN_SECRET.search(credential.prefix) is not None
 
 
 def is_sample_path(path: str) -> bool:

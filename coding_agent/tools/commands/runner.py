@@ -29,7 +29,7 @@ from coding_agent.workspace.running.environment import (
 )
 from coding_agent.workspace.running.jobs import Jobs, Startup
 from coding_agent.workspace.running.output import shorten
-from coding_agent.workspace.running.redaction import redact, scan_sources
+from coding_agent.workspace.running.redaction import redact, scan_hits, scan_sources
 from coding_agent.workspace.sandbox import Sandbox
 from coding_agent.workspace.sandbox.symptoms import obstacle, wants_network
 from coding_agent.workspace.sandbox.trial import ProjectCopy, UnusableCopy
@@ -270,6 +270,7 @@ class CommandRunner:
     async def _shown(self, output: str) -> str:
         if not output.strip():
             return ""
+        await asyncio.to_thread(scan_hits, output, self._paths)
         clean = await asyncio.to_thread(redact, output, self._paths.secrets)
         return shorten(clean.rstrip(), self._budget.size(self._budget.result) - 300)
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache, lru_cache
+from itertools import islice
 from pathlib import Path
 
 from coding_agent.core.errors import AgentError, ToolError
@@ -12,6 +13,7 @@ from coding_agent.guard.credentials import (
     URL_PASSWORD,
     Credential,
     credentials_in,
+    is_long_word,
     is_secret_setting,
     looks_opaque,
     password,
@@ -25,6 +27,7 @@ from coding_agent.workspace.text import TextFile
 
 MAX_SECRET_FILE_BYTES = 64_000
 MAX_SCANNED_BYTES = 1_000_000
+MAX_SCANNED_FILES = 200
 MAX_COMMITS = 5000
 MAX_OLD_VERSIONS = 200
 
@@ -43,7 +46,10 @@ def stored_secrets(files: Iterable[Path]) -> set[Credential]:
 
 
 def secrets_in(file: Path) -> frozenset[Credential]:
-    return _secrets(_start_of(file), file.name)
+    text = _start_of(file)
+    found = _secrets(text, file.name)
+    words = [credential.value for credential in found if is_long_word(credential)]
+    return found | {Credential(word) for word in words if not _names_something(word, file, text)}
 
 
 def setting_names(file: Path) -> set[str]:
@@ -52,7 +58,7 @@ def setting_names(file: Path) -> set[str]:
 
 def scan_files(files: Iterable[str | Path], paths: PathPolicy) -> None:
     """Learn the secrets of files from which a part is about to be shown. Names of anything else are passed over."""
-    for name in files:
+    for name in islice(files, MAX_SCANNED_FILES):
         with suppress(ToolError, OSError):
             path = paths.readable(name)
             if path.stat().st_size <= MAX_SCANNED_BYTES:
@@ -61,10 +67,19 @@ def scan_files(files: Iterable[str | Path], paths: PathPolicy) -> None:
 
 def scan_sources(command: str, folder: Path, paths: PathPolicy) -> None:
     """Learn the secrets that a command may print a part of: in the files that it names, and in git's history."""
-    words = set(re.findall(r"[\w./-]{1,200}", command))
+    words = dict.fromkeys(re.findall(r"[\w./*-]{1,200}", command))
     scan_files([folder / word for word in words], paths)
+    for pattern in [word for word in words if word.count("*") == 1 and not word.startswith("/")]:
+        with suppress(OSError, ValueError):
+            scan_files(folder.glob(pattern), paths)
     if "git" in words:
         paths.secrets.add(_committed_secrets(paths.root))
+
+
+def scan_hits(output: str, paths: PathPolicy) -> None:
+    """Learn the secrets of the files that a search's output names at the start of its lines."""
+    hits = map(_SEARCH_HIT.match, output.split("\n"))
+    scan_files(dict.fromkeys(hit[1] for hit in hits if hit), paths)
 
 
 def redact(text: str, secrets: Secrets) -> str:
@@ -85,6 +100,12 @@ def _committed_secrets(root: Path) -> frozenset[Credential]:
             content = git.run("cat-file", "blob", blob).stdout[:MAX_SECRET_FILE_BYTES]
             found |= _secrets(readable_text(content), Path(name).name)
     return frozenset(found)
+
+
+def _names_something(word: str, file: Path, text: str) -> bool:
+    """A password for development is often the name of the project or its database, which must stay readable."""
+    nearby = [file, *file.parent.glob("*"), *file.parent.glob("src/*")]
+    return text.lower().count(word.lower()) > 1 or any(word.lower() in str(path).lower() for path in nearby)
 
 
 def _start_of(file: Path) -> str:

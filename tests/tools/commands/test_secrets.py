@@ -98,9 +98,10 @@ async def test_a_secret_that_is_only_in_gits_history_is_masked_however_it_is_fil
     assert SECRET not in text and mask_of(SECRET) in text
 
 
-async def test_a_value_is_known_from_the_whole_of_a_file_that_a_command_names(shell):
+@pytest.mark.parametrize("command", ["tail -n 1 deploy.yaml", "tail -n 1 *.yaml", "grep -rn value ."])
+async def test_a_value_is_known_from_the_whole_of_the_file_that_it_comes_from(shell, command):
     shell.put("deploy.yaml", "- name: DB_PASSWORD\n  value: Sommer2024!\n")
-    assert "Sommer" not in (await shell("tail -n 1 deploy.yaml")).text
+    assert mask_of("Sommer2024!") in (await shell(command)).text
 
 
 async def test_logins_in_gits_settings_are_blanked(shell):
