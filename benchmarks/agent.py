@@ -2,9 +2,7 @@
 
 import asyncio
 import compileall
-import json
 import os
-import re
 import statistics
 import subprocess
 import sys
@@ -69,16 +67,6 @@ def review(root: Path) -> Iterator[object]:
         yield call("run_command", cmd=f"wc -l {name}")
 
 
-def rounding(body: Json) -> object:
-    """A guided model that rounds the result of the function that it is asked for."""
-    if body.get("format"):
-        return say(json.dumps({"do": "change", "parts": [{"everywhere": "return"}]}))
-    question = next(message["content"] for message in reversed(body["messages"]) if message["role"] == "user")
-    head, result = re.findall(r"^(def .*\n.*\n +return )(.*)", question, re.MULTILINE)[-1]
-    begun = body["messages"][-1]["content"].rpartition("\n")[2]
-    return say(f"{head}round({result})".removeprefix(begun))
-
-
 def start_up(root: Path) -> None:
     # An install has bytecode, as the baseline does. A checkout under PYTHONDONTWRITEBYTECODE has none.
     compileall.compile_dir(Path(coding_agent.__file__).parent, quiet=1)
@@ -104,16 +92,6 @@ def native_cache(root: Path) -> None:
         print(f"({server.summaries} summaries, {unasked} requests that nobody asked for)")
 
 
-def guided_cache(root: Path) -> None:
-    modules = sorted(root.rglob("*.py"))[:3]
-    functions = [function for module in modules for function in module.read_text().split("\n\n\n")][:20]
-    (root / "totals.py").write_text("\n\n\n".join(function.strip() for function in functions) + "\n")
-    server = play(root, "Change every function in totals.py to round its result.", [rounding] * 40, "guided", 8192)
-    rounded = (root / "totals.py").read_text().count("round(")
-    print(f"read over new text, guided: {read_per_new_text(server.requests):.2f}x", end=" ")
-    print(f"({rounded} edits in {len(server.requests)} requests)")
-
-
 def late_steps(root: Path) -> None:
     for window in (8192, 65_536):
         totals = play(root, "Review the modules.", islice(review(root), 520), "native", window).agent_seconds
@@ -125,7 +103,7 @@ def late_steps(root: Path) -> None:
 
 
 def main() -> None:
-    for measure in (start_up, first_request, native_cache, guided_cache, late_steps):
+    for measure in (start_up, first_request, native_cache, late_steps):
         with synthetic_project(FILES) as root:
             measure(root)
 

@@ -7,7 +7,6 @@ from functools import cache, partial
 
 from coding_agent.agent.account import Account
 from coding_agent.agent.batches import Batches
-from coding_agent.agent.checks import Checks
 from coding_agent.agent.choice import choose_protocol
 from coding_agent.agent.context.briefing import Briefing
 from coding_agent.agent.context.instructions import project_instructions
@@ -20,6 +19,8 @@ from coding_agent.agent.hooks import Hooks, hook_scripts
 from coding_agent.agent.loop import Agent
 from coding_agent.agent.native import NativeProtocol
 from coding_agent.agent.subtasks import progress_only, subtask_tools
+from coding_agent.agent.verify.checks import Checks
+from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index import Embedder, Index
 from coding_agent.code.lsp import LanguageServers
 from coding_agent.core.actions import Action, Command, Edit
@@ -133,7 +134,13 @@ def _wire_conversation(
     def warn_once(text: str) -> None:
         tell_front_end(Notice(text, warning=True))
 
-    model, paths, budget, seen, pending = provider.model, bench.paths, bench.budget, SeenFiles(), PendingEdits()
+    model, paths, budget, seen, pending = (
+        provider.model,
+        bench.paths,
+        bench.budget,
+        SeenFiles(),
+        PendingEdits(Patch(bench.paths, bench.tree)),
+    )
     symbols = Symbols(paths, bench.tree, bench.index, bench.language_servers, budget)
     reviewer = partial(review, paths, bench.language_servers if settings.diagnostics else None)
     editor = Editor(paths, seen, reviewer, Formatters(settings.formatters, paths.root, bench.sandbox))
@@ -157,7 +164,7 @@ def _wire_conversation(
     history = History(emit, log.steps)
     agent = Agent(provider, batches, history, emit, account, bench.budget, paths.secrets)
     window = ContextWindow(agent, budget, seen.forget_all)
-    checks = Checks(settings.check, paths, bench.tree, bench.checkpoints, agent, budget)
+    checks = Checks(settings.check, paths, bench.tree, bench.checkpoints, agent)
     instructions = project_instructions(paths, budget, warn_once)
     attacher = Attacher(paths, bench.index, budget)
     briefing = Briefing(
@@ -165,11 +172,19 @@ def _wire_conversation(
     )
     context = "\n\n".join(filter(None, [skill_catalog(skills, budget), instructions]))
     native = NativeProtocol(agent, window, budget, dispatcher.schemas, checks, briefing, context)
-    offered = [tool.schema for tool in mcp_tools]
     project = Project(
-        agent, paths, bench.tree, bench.index, bench.language_servers, bench.sandbox, settings.diagnostics, offered
+        open_patch=partial(Patch, paths, bench.tree),
+        index=bench.index,
+        servers=bench.language_servers,
+        checks=checks,
+        approver=approver,
+        observe=dispatcher.observe,
+        instructions_for=briefing.instructions_for,
+        is_sandboxed=bench.sandbox.state == "on",
+        diagnostics=settings.diagnostics,
+        tools=[tool.schema for tool in mcp_tools],
     )
-    guided = GuidedProtocol(model, history, window, budget, bench.guard, project, checks, instructions)
+    guided = GuidedProtocol(agent, window, project, instructions)
     protocol = choose_protocol(settings.tool_calls, model, native, guided, emit)
     return Conversation(log, emit, history, window, batches, agent, checks, protocol, native)
 
@@ -185,7 +200,7 @@ def _wire_subtask(
     batches = replace(main, dispatcher=dispatcher, budget=budget)
     agent = Agent(provider, batches, history, emit, account, bench.budget, paths.secrets)
     window = ContextWindow(agent, budget, seen.forget_all)
-    checks = Checks("off", paths, bench.tree, bench.checkpoints, agent, budget)
+    checks = Checks("off", paths, bench.tree, bench.checkpoints, agent)
     instructions = project_instructions(paths, budget, briefing.warn)
     native = NativeProtocol(agent, window, budget, dispatcher.schemas, checks, briefing, instructions)
     return agent, native

@@ -7,13 +7,15 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from coding_agent.agent.batches import Batches
-from coding_agent.agent.checks import Checks
 from coding_agent.agent.context.window import ContextWindow
 from coding_agent.agent.history import History
 from coding_agent.agent.images import without_images
 from coding_agent.agent.loop import Agent, no_vision
 from coding_agent.agent.masking import masked_request
 from coding_agent.agent.report import report_turn
+from coding_agent.agent.verify.checks import Checks
+from coding_agent.agent.verify.confidence import conclude
+from coding_agent.code.edit.patch import Patch
 from coding_agent.core.errors import AgentError, ContextOverflow, ToolError
 from coding_agent.core.events import Listener, Notice, TodosChanged, TurnEnded, TurnStarted
 from coding_agent.core.history import Ending, Step, Task, Todo, TurnReport
@@ -111,6 +113,8 @@ class Session:
             self.window.admit(protocol, task)
             self._notes.clear()
             ending = await self._play(protocol, task)
+            if not planning:
+                ending = await conclude(ending, conversation.checks, Patch(bench.paths, bench.tree))
         except (AgentError, ToolError) as failure:
             error = str(failure)
         except asyncio.CancelledError:

@@ -5,14 +5,16 @@ import re
 import shlex
 import shutil
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from coding_agent.core.errors import AgentError
 from evals import downloads, exercises
-from evals.agents import Agent, Aider, CodingAgent, fits_aider
+from evals.agents import Agent, Aider, Bare, CodingAgent, fits_aider
 from evals.catalog import SETS, EvalError, Task, load_tasks
 from evals.checks import flaw
-from evals.results import append_result, load_results, table
+from evals.public import load_public_tasks
+from evals.results import append_result, calibration, comparison, load_results, table
 from evals.runner import Runner
 
 
@@ -22,8 +24,13 @@ def parse_arguments() -> argparse.Namespace:
     add("tasks", nargs="*", metavar="TASK", help="tasks by name, in place of a set")
     add("--set", choices=SETS, help="default: dev, or all with --report and --verify")
     add("--track", type=Path, metavar="DIR", help="a copy of Exercism's Python track, in place of fetching it")
+    add("--file", type=Path, metavar="JSONL", help="take the tasks from this file; see evals/public.py")
+    add("--group", action="append", help="take only the tasks of this group; repeatable")
+    add("--limit", type=int, metavar="N", help="take only the first N tasks")
+    add("--jobs", type=int, default=1, metavar="N", help="attempt N tasks at once; the times then mean nothing")
+    add("--against", metavar="RUN", help="with --report: list what each run won and lost against this one")
     add("--model", help="the model's name on its server")
-    add("--agent", choices=("guided", "native", "aider"), default="guided", help="default: guided")
+    add("--agent", choices=("guided", "native", "bare", "aider"), default="guided", help="default: guided")
     add("--command", help="how to start the agent; default: coding-agent, or aider")
     add("--config", action="append", default=[], metavar="KEY=VALUE", help="a key of config.toml; repeatable")
     add("--indexed", action="store_true", help="index and embed each project before its clock starts")
@@ -46,13 +53,14 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def select(options: argparse.Namespace) -> list[Task]:
-    tasks = load_tasks()
+    tasks = load_public_tasks(options.file) if options.file else load_tasks()
     if options.set == "exercises" or any(name.startswith(exercises.PREFIX) for name in options.tasks):
         tasks |= exercises.load_exercises(options.track or downloads.checkout(exercises.REPOSITORY, exercises.COMMIT))
     if unknown := [name for name in options.tasks if name not in tasks]:
         raise EvalError(f"No such task: {', '.join(unknown)}. See --list.")
     wanted = options.set or ("all" if options.verify else "dev")
-    return [tasks[name] for name in options.tasks] or [task for task in tasks.values() if task.belongs_to(wanted)]
+    chosen = [tasks[name] for name in options.tasks] or [task for task in tasks.values() if task.belongs_to(wanted)]
+    return [task for task in chosen if not options.group or task.group in options.group][: options.limit]
 
 
 def report(options: argparse.Namespace) -> None:
@@ -61,9 +69,14 @@ def report(options: argparse.Namespace) -> None:
         names = {task.name for task in select(options)}
         results = [result for result in results if result.task in names]
     print(table(results))
+    print(f"\n{calibration(results)}")
+    if options.against:
+        print(f"\n{comparison(results, options.against)}")
 
 
 def make_agent(options: argparse.Namespace) -> Agent:
+    if options.agent == "bare":
+        return Bare(options.model)
     program, *arguments = shlex.split(options.command or ("aider" if options.agent == "aider" else "coding-agent"))
     found = shutil.which(program, path=Path(sys.executable).parent) or shutil.which(program)
     if not found:
@@ -83,6 +96,8 @@ def possible(tasks: list[Task], agent: str = "") -> list[Task]:
             print(f"skip  {task.name:28} {program} is not installed")
         elif agent == "aider" and not fits_aider(task):
             print(f"skip  {task.name:28} its files do not fit the window")
+        elif agent == "bare" and (len(task.right_files) != 1 or not task.solution or not task.solution[0].old):
+            print(f"skip  {task.name:28} it is no edit of one file")
         else:
             kept.append(task)
     return kept
@@ -94,12 +109,16 @@ def measure(tasks: list[Task], options: argparse.Namespace) -> None:
     runner = Runner(name, make_agent(options), options.model, options.seconds, options.keep)
     earlier = load_results(options.results) if options.results else []
     results = {result.task: result for result in earlier if result.run == name}
-    for task in tasks:
+
+    def attempt(task: Task) -> None:
         if task.name not in results:
             results[task.name] = runner.attempt(task)
             if options.results:
                 append_result(options.results, results[task.name])
         print(results[task.name].line(), flush=True)
+
+    with ThreadPoolExecutor(options.jobs) as pool:
+        list(pool.map(attempt, tasks) if options.jobs > 1 else map(attempt, tasks))
     if len(tasks) > 1:
         print(f"\n{table([results[task.name] for task in tasks])}")
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+import ollama
+
 from coding_agent.core.history import StopReason, TurnReport
 from coding_agent.core.messages import Usage
 from evals.catalog import EvalError, Task
@@ -24,6 +26,7 @@ class Turn:
     prompt_tokens: int
     output_tokens: int
     stop_reason: StopReason
+    confidence: str | None = None
 
     @property
     def report(self) -> TurnReport:
@@ -63,7 +66,33 @@ class CodingAgent:
         if report["error"] and not report["session"]:  # A missing model or a wrong setting is no failed task.
             raise EvalError(f"The agent could not start: {report['error']}")
         usage = report["usage"]
-        return Turn(process, report["answer"], usage["prompt_tokens"], usage["output_tokens"], report["stop_reason"])
+        read, written = usage["prompt_tokens"], usage["output_tokens"]
+        return Turn(process, report["answer"], read, written, report["stop_reason"], report.get("confidence"))
+
+
+@dataclass(frozen=True)
+class Bare:
+    """The floor: the file and the user's words in one request, and the reply as the new file. It is handed the file."""
+
+    model: str
+
+    def prepare(self, scratch: Scratch) -> None:
+        pass
+
+    def ask(self, task: Task, turn: int, scratch: Scratch, seconds: float) -> Turn:
+        (name,) = task.right_files
+        path, language = scratch.project / name, task.project.language
+        code = path.read_text(encoding="utf-8").strip("\n")
+        question = f"{name}:\n```{language}\n{code}\n```\n\n{task.prompts[turn]}\n\nReply with the whole new file."
+        messages = [
+            {"role": "system", "content": "You are a careful programmer."},
+            {"role": "user", "content": question},
+            {"role": "assistant", "content": f"```{language}\n"},
+        ]
+        options = {"num_ctx": WINDOW, "temperature": 0, "num_predict": len(code) // 3 + 400, "stop": ["\n```"]}
+        reply = ollama.Client(timeout=seconds).chat(self.model, messages, options=options)
+        _write(path, f"{reply.message.content}\n")
+        return Turn(Ended(0, "", ""), "", reply.prompt_eval_count or 0, reply.eval_count or 0, "answered")
 
 
 @dataclass(frozen=True)

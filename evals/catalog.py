@@ -7,13 +7,14 @@ from typing import Literal
 
 from coding_agent.bench.tasks import BenchProject, BenchTask
 from coding_agent.core.errors import AgentError
+from coding_agent.core.messages import Json
 
 FOLDER = Path(__file__).parent / "tasks"
 SETS = ("dev", "held-out", "sample", "all", "exercises")
 TOOLCHAINS = {"go": "go", "java": "javac", "javascript": "node", "php": "php", "ruby": "ruby", "rust": "cargo"}
 
-# A whole job; words that hold the agent back; one edit or bug; a public exercise.
-Group = Literal["everyday", "restraint", "edit", "exercise"]
+# A whole job; words that hold the agent back; one edit or bug; and the public ones.
+Group = Literal["everyday", "restraint", "edit", "exercise", "public edit", "public bug"]
 
 
 class EvalError(AgentError):
@@ -54,10 +55,17 @@ class Task(BenchTask):
         return name in ("all", "held-out" if self.held_out else "dev") or (name == "sample" and self.sample)
 
 
+def load_projects(folder: Path = FOLDER) -> dict[str, Json]:
+    return {name: fields for found in _documents(folder).values() for name, fields in found.get("projects", {}).items()}
+
+
+def _documents(folder: Path) -> dict[Path, Json]:
+    return {path: tomllib.loads(path.read_text(encoding="utf-8")) for path in sorted(folder.rglob("*.toml"))}
+
+
 def load_tasks(folder: Path = FOLDER) -> dict[str, Task]:
     """Every task by name, those in small projects first. A task may use a project from any file."""
-    documents = {path: tomllib.loads(path.read_text(encoding="utf-8")) for path in sorted(folder.rglob("*.toml"))}
-    projects = {name: fields for found in documents.values() for name, fields in found.get("projects", {}).items()}
+    documents, projects = _documents(folder), load_projects(folder)
     tasks = [
         Task(**fields | {"name": name, "project": projects[fields["project"]], "held_out": "held_out" in path.parts})
         for path, document in documents.items()

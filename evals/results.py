@@ -23,6 +23,7 @@ class Result(BaseModel):
     prompt_tokens: int
     output_tokens: int
     stop_reason: str
+    confidence: str | None = None
     failure: str  # Without the check's output, which names folders of the machine.
     damage: list[str]
 
@@ -35,7 +36,7 @@ class Result(BaseModel):
         return f"{'held-out' if self.held_out else 'dev'}, {group}"
 
     def line(self) -> str:
-        notes = "; ".join(filter(None, [self.stop_reason, self.failure, *self.damage]))
+        notes = "; ".join(filter(None, [self.stop_reason, self.confidence, self.failure, *self.damage]))
         figures = f"{self.seconds:4.0f} s {self.prompt_tokens:6} + {self.output_tokens:<4} tokens"
         return f"{'pass' if self.passed else 'FAIL'}  {self.task:28} {figures}  {notes}"
 
@@ -66,6 +67,30 @@ def table(results: Sequence[Result]) -> str:
     lines = [[cell.ljust(width) for cell, width in zip(row, widths, strict=True)] for row in rows]
     lines.insert(1, ["-" * width for width in widths])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def comparison(results: Sequence[Result], baseline: str) -> str:
+    """For each other run, the tasks that it won and lost against the baseline. Only tasks that both ran count."""
+    passed = {result.task: result.passed for result in results if result.run == baseline}
+    if not passed:
+        raise EvalError(f"The results have no run named {baseline!r}.")
+    lines = []
+    for run, row in sorted({(result.run, result.row) for result in results if result.run != baseline}):
+        paired = [result for result in results if (result.run, result.row) == (run, row) and result.task in passed]
+        won = [result.task for result in paired if result.passed and not passed[result.task]]
+        lost = [result.task for result in paired if passed[result.task] and not result.passed]
+        if paired:
+            lines.append(f"{run}; {row}; {len(paired)} tasks: won {len(won)} {won}, lost {len(lost)} {lost}")
+    return "\n".join(lines)
+
+
+def calibration(results: Sequence[Result]) -> str:
+    """How often each level of confidence was right."""
+    lines = []
+    for run, level in sorted({(result.run, result.confidence) for result in results if result.confidence}):
+        passes = [result.passed for result in results if (result.run, result.confidence) == (run, level)]
+        lines.append(f"{run}; {level}: {sum(passes)} of {len(passes)} right")
+    return "\n".join(lines)
 
 
 def _figures(results: Sequence[Result]) -> tuple[str, str, str, str, str, str]:

@@ -50,6 +50,7 @@ class Runner:
             prompt_tokens=sum(turn.prompt_tokens for turn in turns),
             output_tokens=sum(turn.output_tokens for turn in turns),
             stop_reason=attempt.reports[-1].stop_reason,
+            confidence=turns[-1].confidence,
             failure=attempt.failure.partition("\n")[0],
             damage=find_damage(task, attempt.before, attempt.after),
         )

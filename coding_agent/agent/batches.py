@@ -143,9 +143,9 @@ class Batches:
             plan = await self.dispatcher.catching(call, self.dispatcher.plan(call))
             if isinstance(plan, Prepared):
                 assert isinstance(plan.action, Edit), "a tool whose effect is to edit prepares edits"
-                if not self.pending.follows(plan.action):
+                if not self.pending.patch.is_base_of(plan.action):
                     break
-                self.pending.add(*plan.action.changes)
+                self.pending.add(plan.action)
             plans.append(plan)
         return plans
 

@@ -2,9 +2,11 @@
 
 from coding_agent.agent.loop import Agent
 from coding_agent.core.errors import AgentError
-from coding_agent.core.history import Ending, FileReport, Step, TurnReport
+from coding_agent.core.history import Confidence, Ending, FileReport, Step, TurnReport
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.workspace.checkpoints import Checkpoints
+
+_UNPROVEN = Confidence("unsure", "The change was not verified. Read the diff.")
 
 
 async def report_turn(ending: Ending, agent: Agent, checkpoints: Checkpoints, paths: PathPolicy) -> TurnReport:
@@ -23,6 +25,7 @@ async def report_turn(ending: Ending, agent: Agent, checkpoints: Checkpoints, pa
         files=files,
         commands=tuple(result.ran for result in results if result.ran),
         check=ending.check,
+        confidence=(ending.confidence or _UNPROVEN) if files.changed else None,
         usage=agent.account.usage,
     )
 

@@ -112,7 +112,8 @@ class Ending:
     answer: str
     stop_reason: StopReason = "answered"
     check: CheckReport | None = None
-    confidence: Confidence | None = None
+    confidence: Confidence | None = None  # By the protocol's own evidence, apart from the check.
+    keeps_behaviour: bool = False  # The change should alter nothing that a test could see.
 
 
 @dataclass(frozen=True)

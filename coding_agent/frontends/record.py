@@ -12,7 +12,7 @@ from coding_agent.frontends.text import count, one_line
 
 _ENDINGS = {
     "blocked": "Not finished: a call needed an approval that nobody could give.",
-    "checks_failed": "Not finished: the check still fails.",
+    "checks_failed": "Not finished: the check does not pass.",
     "step_limit": "Not finished: the step limit was reached (--max-steps).",
     "stuck": "Not finished: the model made no progress.",
     "interrupted": "Interrupted.",
@@ -97,6 +97,8 @@ def describe_work(report: TurnReport) -> list[str]:
     lines = [_describe_files(changed, report.files), *_describe_jobs(report.files)]
     if changed or report.check:
         lines.append(_describe_check(report.check))
+    if report.confidence:
+        lines.append(f"Confidence: {report.confidence.level}. {one_line(report.confidence.evidence, 400)}")
     return lines
 
 
@@ -149,5 +151,7 @@ def _describe_check(check: CheckReport | None) -> str:
         return "Not checked"
     if check.outcome == "not_checked":
         return f"Not checked: {one_line(check.detail or check.command, 200)}"
+    if check.outcome == "passed" and check.reaches_change is False:
+        return f"Not checked: {one_line(check.command)} passes. {one_line(check.detail, 200)}"
     covered = f" ({one_line(check.detail, 200)})" if check.outcome == "passed" and check.detail else ""
     return f"{_CHECKS[check.outcome]}: {one_line(check.command)}{covered}"

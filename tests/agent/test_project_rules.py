@@ -40,7 +40,7 @@ async def results_of(project, *script, **options):
 
 
 async def round_the_total(project, **options):
-    model = small_model("change: round the sum in total()", names="cart.py", drafts=[NEW_CART])
+    model = small_model("change", names="cart.py", drafts=[NEW_CART])
     return await guide(project, "round the sum in total() in cart.py", model, **options)
 
 
@@ -207,6 +207,6 @@ async def test_a_guided_model_gets_a_stop_hooks_reason_as_its_next_task(shop):
     hook = Hook("Stop", "grep -q ', 2' cart.py || { echo 'round the sum in total() to 2 places' >&2; exit 2; }")
     better = NEW_CART.replace("))", "), 2)")
     drafts = [lambda request: better if "2 places" in text_of(request) else NEW_CART]
-    model = small_model("change: round the sum in total()", names="cart.py", drafts=drafts)
+    model = small_model("change", names="cart.py", drafts=drafts)
     report = await guide(shop, "round the sum in total() in cart.py", model, hooks=(hook,))
     assert (shop / "cart.py").read_text() == better and report.stop_reason == "answered"

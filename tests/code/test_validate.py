@@ -2,7 +2,7 @@ import pytest
 
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.patch import Patch
-from coding_agent.code.validate import find_problems
+from coding_agent.code.validate.reading import find_problems
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.workspace.tree import ProjectTree
 from tests.support.guided import put
@@ -11,7 +11,7 @@ from tests.support.guided import put
 async def problems(root, files, changes, may_remove=()):
     put(root, files)
     paths = PathPolicy(root.resolve())
-    patch = Patch(paths, ProjectTree(paths)).having(*(Document(path, text) for path, text in changes.items()))
+    patch = Patch(paths, ProjectTree(paths)).with_files(*(Document(path, text) for path, text in changes.items()))
     return [str(problem) for problem in await find_problems(patch, may_remove)]
 
 

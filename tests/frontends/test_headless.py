@@ -55,6 +55,8 @@ def test_the_json_object_keeps_its_shape(run, server):
         "stop_reason": "answered",
         "files_changed": ["a.txt"],
         "check": {"command": "test -e a.txt", "outcome": "passed"},
+        "confidence": "tested",
+        "evidence": "`test -e a.txt` failed before the change, and passes now.",
         "error": None,
     }
 

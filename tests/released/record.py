@@ -147,14 +147,12 @@ def conversation_ids():
 def small_model(body):
     fields = body.get("format", {}).get("properties", {})
     last = body["messages"][-1]
-    if "parts" in fields:
-        return say(json.dumps({"do": "fix", "parts": [{"fix": "fix double()"}]}))
+    if "1" in fields:
+        return say(json.dumps(dict.fromkeys(fields, "fix")))
     if fields:
         return say(json.dumps({key: field.get("enum", [""])[0] for key, field in fields.items()}))
     if last["role"] == "user":
         return say("It is `double`.")
-    if last["content"].endswith("Fixed:"):
-        return say(" it added")
     if last["content"].startswith("```"):
         return say("def double(n):\n    return n * 2")
     return say("stock.py`")

@@ -5,6 +5,7 @@ import stat
 from contextlib import asynccontextmanager
 from functools import partial
 
+from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index import Index
 from coding_agent.code.lsp import LanguageServers
 from coding_agent.core.actions import Command, Edit, FileChange, Verdict
@@ -32,7 +33,7 @@ class Desk:
         symbols = Symbols(self.paths, tree, self.index, self.servers, self.budget)
         self.editor = Editor(self.paths, self.seen, partial(review, self.paths, None))
         tools = reading_tools(self.paths, tree, self.seen, self.budget, symbols)
-        tools += editing_tools(self.paths, tree, self.seen, self.editor, PendingEdits(), symbols)
+        tools += editing_tools(self.paths, tree, self.seen, self.editor, PendingEdits(Patch(self.paths, tree)), symbols)
         self.tools = {tool.schema.name: tool for tool in tools}
 
     def __truediv__(self, name):

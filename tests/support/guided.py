@@ -1,4 +1,4 @@
-"""A scripted small model: it gives the label and names the files that it is told to, and writes the next draft."""
+"""A scripted small model: it gives the labels and names the files that it is told to, and writes the next draft."""
 
 import json
 
@@ -6,26 +6,34 @@ from tests.support.agent import play
 from tests.support.provider import ScriptedProvider, says
 
 
-def small_model(*parts, do="change", names="", drafts=(), text="Here is the answer.", **fields):
-    """`parts` are as "kind: words". `names` is what it says must change. The last draft is repeated."""
+def small_model(labels, names="", drafts=(), text="Here is the answer.", asserts="", arguments="", **fields):
+    """`labels` has a word for each clause, and `names` the files that it picks. The last draft is repeated."""
     drafts = list(drafts)
 
     def reply(request):
-        if request.format and "parts" in request.format["properties"]:
-            return says(json.dumps({"do": do, "parts": [dict([part.split(": ", 1)]) for part in parts]}))
+        if request.format and "1" in request.format["properties"]:
+            return says(json.dumps(dict(enumerate(labels.split(), 1))))
         if request.format:
             wanted = request.format["properties"].items()
             return says(json.dumps({key: fields.get(key, field.get("enum", [""])[0]) for key, field in wanted}))
-        if request.prefill.endswith("Fixed:"):
-            return says(" in words")
         if request.prefill.startswith("```sh\n"):
-            return says(fields.get("arguments", ""))
+            return says(arguments)
+        if request.prefill.startswith("```python\nassert "):
+            return says(asserts)
         if request.prefill.startswith("```"):  # It answers as a server that cannot continue a prefill does.
             draft = drafts.pop(0) if len(drafts) > 1 else drafts[0]
             return says(f"`````code\n{draft(request) if callable(draft) else draft}\n`````")
-        return says("`, `".join(names.split()) + "`" if request.prefill.endswith("`") else text)
+        if request.prefill.startswith("I will"):
+            return says(f"{request.prefill.removesuffix('`')} `{'`, `'.join(names.split())}`")
+        return says(text)
 
     return ScriptedProvider(*[reply] * 80)
+
+
+def drafts_asked_of(model):
+    """The prompts to which the model replied with a file."""
+    asked = [request.messages[-1].content for request in model.requests]
+    return [prompt for prompt in asked if "Reply with the whole" in prompt]
 
 
 def put(project, files):

@@ -5,9 +5,9 @@ import os
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 
-from coding_agent.agent.checks.discovery import find_test_command
 from coding_agent.agent.context import facts
 from coding_agent.agent.context.instructions import folder_instructions
+from coding_agent.agent.verify.discovery import find_test_command
 from coding_agent.core.budget import Budget
 from coding_agent.core.history import Standing, Task
 from coding_agent.core.settings import SandboxSetting

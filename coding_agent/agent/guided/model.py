@@ -1,20 +1,24 @@
 """Asking a small model for a form, a sentence or some code.
 
-A turn's questions and replies make one thread that only grows, so the server reads each word of it once.
-The history never holds the thread.
+Each request stands alone: a small model copies from whatever else it can see, its own failed drafts included.
 """
 
 import json
 import re
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from coding_agent.core.budget import Budget
-from coding_agent.core.messages import Json, Message, Reply
+from coding_agent.agent.loop import Agent
+from coding_agent.core.messages import Json, Message, Reply, Request
+
+MAX_FORM_TOKENS = 120
+SAMPLING_TEMPERATURE = 0.7
 
 _FENCE = re.compile(r"^[ \t]*(`{3,})([\w+#.-]*)[ \t]*\r?\n", re.MULTILINE)
-_LONGEST_FORM = 200
+
+
+class Correction(Exception):
+    """The user typed a message during the turn, or refused a step and gave this reason."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,6 @@ class CodeForm:
     opening: str = ""  # Its first characters, which the model then need not choose.
     stop: tuple[str, ...] = ()
     fence: str = "```"
-    above: str = ""  # Lines that the model takes for its own, and that are no part of the result.
 
 
 @dataclass(frozen=True)
@@ -35,74 +38,66 @@ class Written:
     cut_off: bool
 
 
-@dataclass
+@dataclass(frozen=True)
 class Model:
-    send: Callable[..., Awaitable[Reply]]
-    budget: Budget
-    thread: list[Message] = field(default_factory=list)
+    agent: Agent
+    prefix: tuple[Message, ...]  # What each request starts with.
 
-    def has_seen(self, text: str) -> bool:
-        return any(text.strip() in message.content for message in self.thread)
-
-    @contextmanager
-    def aside(self, alone: bool = False) -> Iterator[None]:
-        """What is asked inside is forgotten afterwards. `alone` hides the thread so far from it, too."""
-        kept, self.thread = self.thread, [] if alone else list(self.thread)
-        try:
-            yield
-        finally:
-            self.thread = kept
-
-    async def fill(self, question: str, fields: Json) -> Json:
+    async def fill(self, question: str, fields: Json, optional: Sequence[str] = ()) -> Json:
         """The fields under a grammar. A server that ignores it may wrap the object in text, or leave fields out."""
-        schema = {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
-        text = (await self._ask(question, format=schema, max_tokens=_LONGEST_FORM)).message.content
-        self._keep(question, text)
+        required = [name for name in fields if name not in optional]
+        schema = {"type": "object", "properties": fields, "required": required, "additionalProperties": False}
+        text = (await self._send(replace(self.request(question, MAX_FORM_TOKENS), format=schema))).message.content
         try:
-            filled = json.loads(text[text.find("{") : text.rfind("}") + 1])
+            return dict(json.loads(text[text.find("{") : text.rfind("}") + 1]))
         except ValueError:
             return {}
-        return dict(filled)
 
     async def choose(self, question: str, key: str, options: Sequence[str]) -> str:
         """One of the options. The first is the default."""
-        if len(options) == 1:
-            return options[0]
         choice = (await self.fill(question, {key: {"type": "string", "enum": list(options)}})).get(key)
         return str(choice) if choice in options else options[0]
 
     async def say(
-        self, question: str, tokens: int, opening: str = "", stop: tuple[str, ...] = (), shown: bool = False
+        self, question: str, max_tokens: int, opening: str = "", stop: tuple[str, ...] = (), seed: int = 0
     ) -> str:
-        reply = await self._ask(question, max_tokens=tokens, prefill=opening, stop=stop, shown=shown)
+        reply = await self._send(replace(self.request(question, max_tokens, seed), prefill=opening, stop=stop))
         text = reply.message.content
-        text = (text if text.lstrip().startswith(opening) else opening + text).strip()
-        self._keep(question, text)
-        return text
+        return (text if text.lstrip().startswith(opening) else opening + text).strip()
 
-    async def write(self, question: str, form: CodeForm, temperature: float = 0.0) -> Written:
-        start, stop = f"{form.fence}{form.language}\n{form.above}", (f"\n{form.fence}", *form.stop)
-        reply = await self._ask(
-            question, temperature, prefill=start + form.opening, stop=stop, max_tokens=form.max_tokens
+    async def write(self, question: str, form: CodeForm, seed: int = 0) -> Written:
+        request = replace(
+            self.request(question, form.max_tokens, seed),
+            prefill=f"{form.fence}{form.language}\n{form.opening}",
+            stop=(f"\n{form.fence}", *form.stop),
         )
-        code, closed = fenced_code(reply.message.content, form)
-        self._keep(question, f"{start}{code}\n{form.fence}")
-        return Written(code, reply.cut_off and not closed)
+        reply = await self._send(request)
+        code, is_closed = fenced_code(reply.message.content, form)
+        return Written(code, reply.cut_off and not is_closed)
 
-    async def _ask(self, question: str, temperature: float = 0.0, shown: bool = False, **fields: object) -> Reply:
-        room = self.budget.window // 2
-        if self.budget.tokens("".join(message.content for message in self.thread) + question) > room:
-            while self.thread and self.budget.tokens("".join(m.content for m in self.thread) + question) > room // 2:
-                del self.thread[:2]  # Much at once, since all that is left must be read again.
-        tail = (*self.thread, Message("user", question))
-        return await self.send(tail, brief=True, shown=shown, temperature=temperature, **fields)
+    def request(self, question: str, max_tokens: int, seed: int = 0) -> Request:
+        """Seed 0 gives the model's likeliest reply, and each other seed another sample."""
+        messages = (*self.prefix, Message("user", question))
+        temperature = SAMPLING_TEMPERATURE if seed else 0.0
+        return Request(messages, max_tokens, temperature=temperature, seed=seed or None, brief=True, shown=False)
 
-    def _keep(self, question: str, reply: str) -> None:
-        self.thread += [Message("user", question), Message("assistant", reply or "(nothing)")]
+    async def heed_corrections(self) -> None:
+        if corrections := await self.agent.take_corrections():
+            raise Correction("\n".join(corrections))
+
+    async def _send(self, request: Request) -> Reply:
+        await self.heed_corrections()
+        return await self.agent.ask(request, request.messages[-1:])
 
 
 def fence_for(text: str) -> str:
-    return "`" * max([3, *(len(run) + 1 for run in re.findall(r"^\s*(`{3,})", text, re.MULTILINE))])
+    """A fence that nothing in the text can close."""
+    longest = max(map(len, re.findall(r"^\s*(`{3,})", text, re.MULTILINE)), default=2)
+    return "`" * (longest + 1)
+
+
+def fenced(text: str, language: str = "") -> str:
+    return f"{fence_for(text)}{language}\n{text}\n{fence_for(text)}"
 
 
 def fenced_code(reply: str, form: CodeForm) -> tuple[str, bool]:

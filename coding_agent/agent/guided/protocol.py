@@ -1,126 +1,182 @@
 """One turn: understand the request, then answer it or carry it out."""
 
-from dataclasses import asdict, replace
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from coding_agent.agent.checks import Checks
 from coding_agent.agent.context.window import ContextWindow
-from coding_agent.agent.guided.answer import answer, chat, check_condition
-from coding_agent.agent.guided.commands import run_part
-from coding_agent.agent.guided.commit import commit
-from coding_agent.agent.guided.model import Model
-from coding_agent.agent.guided.pipeline import change
-from coding_agent.agent.guided.prompt import prefix, transcript
+from coding_agent.agent.guided.answer import check_condition, question_with_facts
+from coding_agent.agent.guided.change import change
+from coding_agent.agent.guided.commands import commit, consult_tools, run_request
+from coding_agent.agent.guided.intent import Intent, labelling_prefix, understand
+from coding_agent.agent.guided.model import Correction, Model
 from coding_agent.agent.guided.report import Outcome
-from coding_agent.agent.guided.turn import GuidedTurn, Objection, Project, Recent
-from coding_agent.agent.guided.understand import amended, settled, understand
-from coding_agent.agent.guided.understand.intent import Intent, Part
-from coding_agent.agent.history import History
-from coding_agent.code.edit.patch import Patch
-from coding_agent.core.budget import Budget
+from coding_agent.agent.guided.turn import Project, Recent, Turn
+from coding_agent.agent.loop import Agent
+from coding_agent.agent.native.claims import Record, contradiction
 from coding_agent.core.errors import ToolError
-from coding_agent.core.history import Ending, Step, StopReason, Task
-from coding_agent.core.messages import Json, ModelInfo, Request
-from coding_agent.guard.policy import Guard
+from coding_agent.core.history import Ending, Step, Task
+from coding_agent.core.messages import Json, Message, Request
 
+MAX_REFUSALS = 3
+MAX_ANSWER_TOKENS = 400
+
+_ROLE = "You are a careful programmer."
 _STATE_KEY = "guided"
-_OBJECTIONS = 3
+_UNFINISHED = "(Stopped before finishing.)"
 _UNDO = "To take back the last turn, type `/undo`, or run `coding-agent undo`."  # A model would rewrite it from memory.
+_UNCLEAR = "I am not sure what you want, so I changed nothing. What should change, and where?"
+
+
+@dataclass(frozen=True)
+class Memory:
+    """What one turn leaves for the next."""
+
+    recent: Recent
+    proposed: str = ""  # A request that was discussed and not carried out, which the user may agree to.
+    is_unclear: bool = False  # The next message says what that request meant.
+
+    @classmethod
+    def from_history(cls, steps: Sequence[Step]) -> "Memory":
+        state: Json = next((step.state[_STATE_KEY] for step in reversed(steps) if _STATE_KEY in step.state), {})
+        recent, proposed = state.get("recent") or {}, state.get("proposed") or {}
+        paths = tuple(dict.fromkeys(path for path, _ in recent.get("places", ())))
+        return cls(Recent(recent.get("text", ""), paths), proposed.get("text", ""), proposed.get("unclear", False))
+
+    def as_state(self) -> Json:
+        recent = {"text": self.recent.text, "places": [[path, ""] for path in self.recent.paths]}
+        return {_STATE_KEY: {"recent": recent, "proposed": {"text": self.proposed, "unclear": self.is_unclear}}}
 
 
 class GuidedProtocol:
     name = "guided"
 
-    def __init__(
-        self,
-        model: ModelInfo,
-        history: History,
-        window: ContextWindow,
-        budget: Budget,
-        guard: Guard,
-        project: Project,
-        checks: Checks,
-        instructions: str,
-    ) -> None:
-        self._history, self._window, self._budget, self._guard = history, window, budget, guard
-        self._project, self._checks, self._prefix = project, checks, prefix(model, instructions)
+    def __init__(self, agent: Agent, window: ContextWindow, project: Project, instructions: str) -> None:
+        self._agent, self._window, self._project = agent, window, project
+        system = "\n\n".join(filter(None, [agent.provider.model.system.strip(), _ROLE, instructions]))
+        self.model = Model(agent, (Message("system", system),))
 
     def request(self) -> Request:
-        return Request((*self._prefix, *transcript(self._history.steps)), max_tokens=self._budget.reply)
+        """Only questions see the conversation."""
+        messages = (*self.model.prefix, *_transcript(self._agent.history.steps))
+        return Request(messages, max_tokens=MAX_ANSWER_TOKENS, temperature=0.0, brief=True)
 
     def opening(self) -> Request:
-        return self.request()
+        return Request(labelling_prefix(), max_tokens=1, brief=True)
 
     async def play(self, task: Task) -> Ending:
-        recent, proposed = self._stored()
-        await self._project.agent.run(Step(task=task.text, prompt=task.prompt))
-        model = Model(partial(self._window.ask, self), self._budget)
-        intent = await understand(task, model, proposed)
-        outcomes = await self._attempt(intent, recent, model)
-        text = "\n\n".join(outcome.text or "The model gave no answer. Try other words." for outcome in outcomes)
-        places = tuple(place for outcome in outcomes for place in outcome.places)
-        is_open = not self._history.changed_this_turn and not intent.of("chat", "undo", "run", "commit")
-        state = {
-            "recent": asdict(Recent(intent.text, places) if places else recent),
-            "proposed": asdict(intent) if is_open else None,
-        }
-        await self._project.agent.run(Step(text=text, state={_STATE_KEY: state}))
-        check = next((outcome.check for outcome in outcomes if outcome.check), None)
-        reason: StopReason = "stuck" if any(outcome.failed or not outcome.text for outcome in outcomes) else "answered"
-        return Ending(text, "checks_failed" if check and check.outcome == "failed" else reason, check)
+        memory = Memory.from_history(self._agent.history.steps)
+        await self._agent.run(Step(task=task.text, prompt=task.prompt))
+        text = f"{memory.proposed}\n{task.text}" if memory.is_unclear else task.text
+        outcomes: list[Outcome] = []
+        intent = await self._carry_out(replace(task, text=text), memory, outcomes)
 
-    async def _attempt(self, intent: Intent, recent: Recent, model: Model) -> list[Outcome]:
-        project, planning, outcomes = self._project, self._guard.mode == "plan", list[Outcome]()
-        for _ in range(_OBJECTIONS):
-            untouched = Patch(project.paths, project.tree)
-            turn = GuidedTurn(intent, recent, model, project, untouched, self._checks, planning)
+        answer = "\n\n".join(outcome.text for outcome in outcomes)
+        await self._agent.run(Step(text=answer, state=_remembered(intent, memory, outcomes).as_state()))
+        confidence = next((outcome.confidence for outcome in outcomes if outcome.confidence), None)
+        ending = Ending(answer, confidence=confidence, keeps_behaviour=intent.keeps_behaviour)
+        if self._agent.history.changed_this_turn and self._project.checks.broken:
+            return replace(ending, stop_reason="checks_failed")
+        return replace(ending, stop_reason="stuck") if any(outcome.failed for outcome in outcomes) else ending
+
+    def turn_for(self, intent: Intent, task: Task | None = None, recent: Recent | None = None) -> Turn:
+        task, untouched = task or Task(intent.text), self._project.open_patch()
+        return Turn(intent, task.notes, recent or Recent(), self.model, self._project, untouched, task.planning)
+
+    async def _carry_out(self, task: Task, memory: Memory, outcomes: list[Outcome]) -> Intent:
+        """Add each outcome as it comes. What the user types meanwhile joins the request, and the work starts again."""
+        intent, text = Intent(task.text, "chat"), task.text
+        while self._refusals < MAX_REFUSALS:
             try:
-                await _work(turn, outcomes)
-            except Objection as objection:
-                intent = await amended(intent, str(objection), model)
-                intent = replace(intent, edits=intent.edits and not outcomes)
+                intent = await self._understand(text, memory)
+                await self._work(self.turn_for(intent, task, memory.recent), outcomes)
+            except Correction as correction:
+                text = str(correction) if outcomes else f"{text}\n{correction}"
+                continue
             except ToolError as error:
-                return [*outcomes, Outcome(f"I could not do this: {error}", failed=True)]
-            else:
-                return outcomes
-        return [*outcomes, Outcome("You refused each of my attempts, so I stopped.")]
+                outcomes.append(Outcome(f"I could not do this: {error}", failed=True))
+            return intent
+        outcomes.append(Outcome("You refused each of my attempts, so I stopped."))
+        return intent
 
-    def _stored(self) -> tuple[Recent, Intent | None]:
-        states = (step.state[_STATE_KEY] for step in reversed(self._history.steps) if _STATE_KEY in step.state)
-        state: Json = next(states, {})
-        recent, proposed = state.get("recent") or {}, state.get("proposed")
-        places = tuple((path, name) for path, name in recent.get("places", ()))
-        if not proposed:
-            return Recent(recent.get("text", ""), places), None
-        parts, exceptions = tuple(Part(**part) for part in proposed["parts"]), tuple(proposed["exceptions"])
-        return Recent(recent.get("text", ""), places), Intent(proposed["text"], parts, exceptions=exceptions)
+    @property
+    def _refusals(self) -> int:
+        return sum(bool(result.objection) for step in self._agent.steps for result in step.results)
 
+    async def _understand(self, text: str, memory: Memory) -> Intent:
+        intent = await understand(self.model, text)
+        if intent.kind == "unclear" and memory.recent.text and not memory.proposed:  # It may lean on the last request.
+            together = await understand(self.model, f"{memory.recent.text}\n{text}")
+            return Intent(text, "change") if together.edits else intent
+        if intent.kind != "agree":
+            return intent
+        if not memory.proposed:
+            return replace(intent, kind="chat")
+        agreed = await understand(self.model, memory.proposed)
+        return replace(agreed, text=f"{memory.proposed}\n{text}", kind=agreed.kind if agreed.edits else "add")
 
-async def _work(turn: GuidedTurn, outcomes: list[Outcome]) -> None:
-    """Add each outcome as it comes, so that a later error loses none."""
-    intent, patch = turn.intent, turn.untouched
-    if intent.condition and (intent.edits or intent.of("run", "commit")):
-        holds, reason = await check_condition(turn)
-        if (left := settled(intent, holds)) is None:
-            outcomes.append(Outcome(f"{reason}\n\nSo, as you asked, I made no changes."))
+    async def _work(self, turn: Turn, outcomes: list[Outcome]) -> None:
+        intent, patch = turn.intent, turn.untouched
+        if not intent.edits and intent.kind not in ("run", "commit"):
+            outcomes.append(await self._talk(turn))
             return
-        turn = replace(turn, intent=left)
-    if intent.edits:
-        outcome, patch = await change(turn)
-        outcomes.append(outcome)
-        if outcome.failed or not patch.changed:
-            return
-    is_runnable = not patch.changed or any(
-        patch.document(path).is_code or path.endswith(".sh") for path in patch.changed
-    )
-    for part in intent.of("run")[:1] if is_runnable else ():
-        outcomes.append(await run_part(turn, part, patch))
-    if intent.of("commit"):
-        outcomes.append(await commit(turn))
-    if intent.of("undo") and not outcomes:
-        outcomes.append(Outcome(_UNDO))
-    elif intent.of("chat") == list(intent.parts):
-        outcomes.append(Outcome(await chat(turn)))
-    elif not outcomes or (intent.of("question") and not intent.of("run") and not intent.condition):
-        text, places = await answer(replace(turn, untouched=Patch(patch.paths, patch.tree)), streamed=not outcomes)
-        outcomes.append(Outcome(text, places=places))
+        if intent.condition:
+            holds, reason = await check_condition(turn)
+            if holds == intent.negated:
+                outcomes.append(Outcome(f"{reason}\n\nSo, as you asked, I made no changes."))
+                return
+        if intent.edits:
+            outcome = await change(turn)
+            outcomes.append(outcome)
+            if outcome.failed or outcome.patch is None:
+                return
+            patch = outcome.patch
+        if intent.kind == "run":
+            outcomes.append(await consult_tools(turn) or await run_request(turn, patch))
+        elif intent.run:
+            outcomes.append(await run_request(turn, patch))
+        if intent.kind == "commit" or intent.commit:
+            outcomes.append(await commit(turn))
+
+    async def _talk(self, turn: Turn) -> Outcome:
+        kind = turn.intent.kind
+        if kind == "undo":
+            return Outcome(_UNDO)
+        if kind == "unclear":
+            return Outcome(_UNCLEAR, failed=self._project.approver is None)
+        question, paths = "Reply to that in a sentence or two.", tuple[str, ...]()
+        if kind != "chat":
+            if outcome := await consult_tools(turn):
+                return outcome
+            question, paths = await question_with_facts(turn)
+        await turn.model.heed_corrections()
+        text = (await self._window.ask(self, (Message("user", question),))).message.content.strip()
+        if not text:
+            return Outcome("The model gave no answer. Try other words.", failed=True)
+        fact = "" if turn.recent.text else contradiction(text, Record(changed=False, tested=True))
+        return Outcome(f"{text}\n\n{fact}".strip(), about=paths)
+
+
+def _remembered(intent: Intent, memory: Memory, outcomes: Sequence[Outcome]) -> Memory:
+    if patch := next((outcome.patch for outcome in outcomes if outcome.patch), None):
+        return Memory(Recent(intent.text, tuple(patch.changed)))
+    if intent.kind in ("chat", "undo", "run", "commit"):
+        return Memory(memory.recent)
+    about = tuple(path for outcome in outcomes for path in outcome.about)
+    recent = Recent("", about) if about else memory.recent
+    return Memory(recent, intent.text, is_unclear=intent.kind == "unclear" and not memory.is_unclear)
+
+
+def _transcript(steps: Sequence[Step]) -> tuple[Message, ...]:
+    """Tasks and answers alone. Old code is left out, since a small model would copy it."""
+    messages, task_is_open = [], False
+    for step in steps:
+        if step.hidden:
+            continue
+        if step.task and task_is_open:
+            messages.append(Message("assistant", _UNFINISHED))
+        if step.prompt:
+            messages.append(Message("user", step.prompt))
+        if step.text:
+            messages.append(Message("assistant", step.text))
+        task_is_open = (task_is_open or bool(step.task)) and not step.text
+    return tuple(messages)

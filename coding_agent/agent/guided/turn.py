@@ -1,67 +1,68 @@
 """What the stages of a turn work with."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from coding_agent.agent.checks import Checks
-from coding_agent.agent.guided.model import Model
-from coding_agent.agent.guided.understand.intent import Intent
+from coding_agent.agent.guided.intent import Intent
+from coding_agent.agent.guided.model import Correction, Model
 from coding_agent.agent.loop import Agent
+from coding_agent.agent.verify.checks import Checks
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index import Index
 from coding_agent.code.lsp import LanguageServers
+from coding_agent.core.actions import Action
 from coding_agent.core.budget import Budget
-from coding_agent.core.messages import ToolSchema
-from coding_agent.guard.paths import PathPolicy
-from coding_agent.workspace.sandbox import Sandbox
-from coding_agent.workspace.tree import ProjectTree
-
-_LONGEST_REPEATED = 600
-
-Place = tuple[str, str]  # A file, and a definition in it or "".
+from coding_agent.core.history import Standing, Step, ToolResult
+from coding_agent.core.messages import ToolCall, ToolSchema
+from coding_agent.core.ports import Approver
 
 
 @dataclass(frozen=True)
 class Project:
-    agent: Agent
-    paths: PathPolicy
-    tree: ProjectTree
+    """What stays the same from turn to turn."""
+
+    open_patch: Callable[[], Patch]
     index: Index
     servers: LanguageServers
-    sandbox: Sandbox
+    checks: Checks
+    approver: Approver | None
+    observe: Callable[[str], Awaitable[str]]  # Runs a read-only command.
+    instructions_for: Callable[[Iterable[str]], Standing]  # Those of the subfolders that hold some files.
+    is_sandboxed: bool  # Otherwise a trial could reach a real database or server.
     diagnostics: bool  # Whether the language servers are asked about a patch.
     tools: Sequence[ToolSchema]  # Those of the user's MCP servers.
 
 
 @dataclass(frozen=True)
 class Recent:
-    """The last turn's request and where it led, for a follow-up to lean on."""
+    """The last request that led somewhere, for a follow-up to lean on."""
 
     text: str = ""
-    places: tuple[Place, ...] = ()
+    paths: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
-class GuidedTurn:
+class Turn:
     intent: Intent
+    notes: tuple[str, ...]  # Piped input and attached files.
     recent: Recent
     model: Model
     project: Project
     untouched: Patch  # The files as the turn found them.
-    checks: Checks
     planning: bool  # In plan mode nothing is changed or run.
 
     @property
-    def task(self) -> str:
-        """The user's own words, to repeat where the model heeds them. A long request is only pointed to."""
-        if len(self.intent.text) <= _LONGEST_REPEATED:
-            return f"Task: {self.intent.text}"
-        return "\n".join(["Task: as I described it above.", *self.intent.objections])
+    def agent(self) -> Agent:
+        return self.model.agent
 
     @property
     def budget(self) -> Budget:
-        return self.model.budget
+        return self.agent.budget
 
-
-class Objection(Exception):
-    """The user refused a step, and gave this reason."""
+    async def call(self, call: ToolCall, action: Action | None = None) -> ToolResult:
+        """Make a call that the user sees, and may refuse with a reason."""
+        await self.model.heed_corrections()
+        (result,) = await self.agent.run(Step(calls=(call,)), action)
+        if result.objection:
+            raise Correction(result.objection)
+        return result

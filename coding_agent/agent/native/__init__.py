@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from coding_agent.agent.calls.recovery import Reading, Slip, interpret
-from coding_agent.agent.checks import Checks
 from coding_agent.agent.context.briefing import Briefing
 from coding_agent.agent.context.window import ContextWindow
 from coding_agent.agent.loop import Agent
 from coding_agent.agent.native.prompt import system_prompt
 from coding_agent.agent.native.transcript import Transcript
 from coding_agent.agent.native.turn import CallsKeepFailing, Turn
+from coding_agent.agent.verify.checks import Checks
 from coding_agent.core.budget import Budget
 from coding_agent.core.errors import MalformedCall, ToolsUnsupported
 from coding_agent.core.events import Notice

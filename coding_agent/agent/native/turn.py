@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from coding_agent.agent.calls.announcements import stops_short
 from coding_agent.agent.calls.recovery import Reading
-from coding_agent.agent.checks import Checks
 from coding_agent.agent.loop import Agent
 from coding_agent.agent.native.claims import Record, contradiction
 from coding_agent.agent.progress import Progress
+from coding_agent.agent.verify.checks import Checks
 from coding_agent.code.index.roles import is_test
 from coding_agent.core.history import CheckReport, Ending, Step, Task, ToolResult
 from coding_agent.core.messages import ToolCall, ToolSchema
@@ -92,7 +92,7 @@ class Turn:
         # After a refusal, a nudge could pass for the consent that was withheld.
         if stops_short(answer) and not self._refused and (await self._send_back(_STOPPED_SHORT, times=2)):
             return None
-        check = await self._checks.verify()
+        check = await self._verify()
         if check and check.outcome == "failed":
             return await self._after_failure(answer, check)
         if check and check.outcome == "passed":
@@ -107,8 +107,11 @@ class Turn:
         return Ending(self._final_words(answer, f"({fact})" if fact else ""), check=check)
 
     async def stop(self, ending: Ending) -> Ending:
-        check = await self._checks.verify()
+        check = await self._verify()
         return replace(ending, answer=self._final_words(ending.answer), stop_reason="stuck", check=check)
+
+    async def _verify(self) -> CheckReport | None:
+        return await self._checks.verify() if self._history.changed_this_turn else None
 
     async def _after_failure(self, answer: str, check: CheckReport) -> Ending | None:
         """A model that was told of the failure and has changed nothing since has said why, and is not asked again."""

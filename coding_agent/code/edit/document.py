@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from coding_agent.code.edit.prose import Prose, find_prose, indentation, string_spans
-from coding_agent.code.grammars import descendants, family_of, language_of, line_range, parse, text_of, whole_name
+from coding_agent.code.edit.prose import Prose, find_prose
+from coding_agent.code.grammars import descendants, family_of, language_of, parse, text_of, whole_name
 from coding_agent.code.languages import language_for
 from coding_agent.code.outline import Unit, outline
-
-_SHORT_STATEMENT = 8  # Lines.
+from coding_agent.workspace.editing.indentation import indent_of
 
 Splice = tuple[int, int, Sequence[str]]  # The first and last line to replace, from 1, and what with.
 
@@ -64,12 +63,12 @@ class Document:
         return find_prose(self.path, self.text)
 
     @cached_property
-    def strings(self) -> list[tuple[int, int]]:
-        return string_spans(self.path, self.text)
-
-    @cached_property
-    def uses_tabs(self) -> bool:
-        return self.text.count("\n\t") > self.text.count("\n  ")
+    def tokens(self) -> list[str]:
+        """What is left without comments, spacing and the style of quotes."""
+        code = "\n".join(self.lines[number - 1] for number in self.code_lines(self.whole))
+        if self.is_code:
+            code = re.sub(r"[ \t]+(?:#|//) .*", "", code).replace("'", '"')
+        return re.findall(r"\w+|\S", code)
 
     @property
     def whole(self) -> Unit:
@@ -92,7 +91,7 @@ class Document:
         return [number for number in numbers if number not in self.prose.lines and self.lines[number - 1].strip()]
 
     def indent(self, unit: Unit) -> str:
-        return next((indentation(self.lines[number - 1]) for number in self.code_lines(unit)), "")
+        return next((indent_of(self.lines[number - 1]) for number in self.code_lines(unit)), "")
 
     def name_line(self, unit: Unit) -> int:
         """The line that holds a definition's name, below its decorators."""
@@ -109,22 +108,10 @@ class Document:
         """Overloads share a name, as do a getter and its setter."""
         return self._by_name.get(name, [])
 
-    def ending_at(self, line: int) -> list[Unit]:
-        return self._by_last_line.get(line, [])
-
     def unit_at(self, line: int) -> Unit:
         """The innermost definition or passage around a line, else the line alone."""
         around = [unit for unit in self.units if unit.first <= line <= unit.last]
         return around[-1] if around else self.window(line, line)
-
-    def statement_at(self, line: int) -> Unit:
-        """The statement that holds a line, if it is short, else the line alone."""
-        tree, start = parse(self.path, self.text), (line - 1, len(indentation(self.lines[line - 1])))
-        node = tree.root_node.descendant_for_point_range(start, start) if tree else None
-        while node and not node.type.endswith(("statement", "declaration", "definition", "pair")):
-            node = node.parent
-        first, last = line_range(node) if node else (line, line)
-        return self.window(first, last) if last - first < _SHORT_STATEMENT else self.window(line, line)
 
     def owners(self, unit: Unit) -> list[Unit]:
         """The classes around a definition, the outermost first."""
@@ -150,18 +137,34 @@ class Document:
         ending = "\n" if lines and (self.text.endswith("\n") or not self.text) else ""
         return Document(self.path, "\n".join(lines) + ending)
 
+    def with_body(self, body: str) -> "Document":
+        """With other text between the same blank lines at the start and the end."""
+        if not self.text.strip("\n"):
+            return Document(self.path, f"{body}\n" if body else "")
+        start, end = len(self.text) - len(self.text.lstrip("\n")), len(self.text.rstrip("\n"))
+        return Document(self.path, self.text[:start] + body + self.text[end:])
+
+    def start_of_comment(self, line: int) -> int:
+        """Where the comment above a line begins. One that opens the file is the file's own."""
+        first = line
+        while first - 1 in self.prose.lines and not self.lines[first - 2].rstrip().endswith(('"""', "'''")):
+            first -= 1
+        return line if first == 1 else first
+
+    def removal(self, first: int, last: int) -> Splice:
+        """The splice that removes some lines, with the comment above them and the blank lines on one side."""
+        first = start = self.start_of_comment(first)
+        while first > 1 and not self.lines[first - 2].strip():
+            first -= 1
+        while first == start and last < len(self.lines) and not self.lines[last].strip():
+            last += 1
+        return first, last, []
+
     @cached_property
     def _by_name(self) -> dict[str, list[Unit]]:
         found: dict[str, list[Unit]] = {}
         for unit in self.units:
             found.setdefault(unit.name, []).append(unit)
-        return found
-
-    @cached_property
-    def _by_last_line(self) -> dict[int, list[Unit]]:
-        found: dict[int, list[Unit]] = {}
-        for unit in self.definitions:
-            found.setdefault(unit.last, []).append(unit)
         return found
 
     @cached_property

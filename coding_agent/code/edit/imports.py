@@ -54,12 +54,12 @@ async def with_imports(patch: Patch, path: str, examples: Sequence[Document] = (
     """
     old, new = patch.original(path), patch.document(path)
     if new.language == "go":
-        return patch.having(_with_go_packages(new))
+        return patch.with_files(_with_go_packages(new))
     if not (new.is_python or new.is_javascript):
         return patch
     for name in {name for one in imports_in(new) for name in one.names}:
         if not _uses(new, name) and _uses(old, name):
-            patch = patch.having(unimporting(patch.document(path), name))
+            patch = patch.with_files(unimporting(patch.document(path), name))
     known = undefined_names(old)
     for name in [name for name in undefined_names(new) if name not in known][:_MOST_LOOKUPS]:
         patch = await _importing(patch, path, name, examples)
@@ -72,11 +72,11 @@ async def _importing(patch: Patch, path: str, name: str, examples: Sequence[Docu
     homes = [other for other in others if other.named(name) and is_own_code(other.path)]
     homes = [home for home in homes if home.path in patch.changed] or homes
     if len(homes) == 1 and (own := import_of(name, homes[0], user)):
-        return patch.having(importing(user, own), exporting(homes[0], name, is_commonjs(user)))
+        return patch.with_files(importing(user, own), exporting(homes[0], name, is_commonjs(user)))
     beside = [other for other in others if other.path.rpartition("/")[0] == path.rpartition("/")[0]]
     given = (one.narrowed(name) for example in (*examples, *beside) for one in imports_in(example) if name in one.names)
     found = next(given, None) or await _of_a_module(patch, user, name)
-    return patch.having(importing(user, found)) if found else patch
+    return patch.with_files(importing(user, found)) if found else patch
 
 
 async def _of_a_module(patch: Patch, user: Document, name: str) -> Import | None:

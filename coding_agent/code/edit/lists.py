@@ -2,7 +2,7 @@
 
 import re
 
-from coding_agent.code.edit.prose import indentation
+from coding_agent.workspace.editing.indentation import indent_of
 
 _STRING_OR_COMMENT = re.compile(r"""("[^"\n]*"|'[^'\n]*')|(?:#|//).*|/\*(?s:.*?)\*/|\\$""", re.MULTILINE)
 _ENTRY = re.compile(r"[^,\s](?:[^,]*[^,\s])?")
@@ -27,7 +27,7 @@ def with_entry(listed: str, entry: str) -> str:
         return f"{listed[: last.end()]}, {entry}{listed[last.end() :]}"
     has_comma = "," in plain[last.end() :]
     above = listed[: last.end()] + ("" if has_comma else ",") + listed[last.end() : line.stop]
-    return f"{above}{indentation(listed[line])}{entry}{',' if has_comma else ''}\n{listed[line.stop :]}"
+    return f"{above}{indent_of(listed[line])}{entry}{',' if has_comma else ''}\n{listed[line.stop :]}"
 
 
 def without_entry(listed: str, entry: str) -> str:

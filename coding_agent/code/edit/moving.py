@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.imports import with_imports
-from coding_agent.code.edit.merge import removal, revised, revisions
 from coding_agent.code.edit.modules import (
     Import,
     exporting,
@@ -23,11 +22,11 @@ from coding_agent.code.edit.modules import (
     unimporting,
 )
 from coding_agent.code.edit.patch import Patch
-from coding_agent.code.edit.prose import indentation
 from coding_agent.code.grammars import descendants, family_of, field_text, line_range, parse, text_of, whole_name
 from coding_agent.code.names import undefined_names
 from coding_agent.code.outline import Unit
 from coding_agent.core.errors import ToolError
+from coding_agent.workspace.editing.indentation import indent_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -37,7 +36,7 @@ def without(document: Document, unit: Unit) -> Document:
     for other in document.definitions:
         if unit.first <= other.first <= unit.last and not f"{other.name}.".startswith(f"{unit.name}."):
             raise ToolError(f"`{unit.name}` shares a line with `{other.name}`. Give each its own lines first.")
-    return unexporting(document.spliced([removal(document, unit.first, unit.last)]), unit.name)
+    return unexporting(document.spliced([document.removal(unit.first, unit.last)]), unit.name)
 
 
 def without_calls(document: Document, callee: str) -> Document:
@@ -50,7 +49,7 @@ def without_calls(document: Document, callee: str) -> Document:
             first, last = line_range(node)
             if document.text_of(document.window(first, last)).strip() == text_of(node):
                 is_emptied = document.is_python and block.type == "block" and calls == inside and node == calls[0]
-                splices.append((first, last, [f"{indentation(document.lines[first - 1])}pass"] * is_emptied))
+                splices.append((first, last, [f"{indent_of(document.lines[first - 1])}pass"] * is_emptied))
     return document.spliced(splices)
 
 
@@ -75,11 +74,11 @@ async def move_definition(patch: Patch, unit: Unit, path: str) -> Patch:
         raise ToolError(f"`{unit.name}` uses `{clash}`, which means something else in {path}.")
     users = [user for user in await patch.mentioning(unit.name, path) if user.path not in (origin.path, path)]
     target = unimporting(target, unit.name)
-    target = revised(target, [one for one in revisions(target, _with_comment(origin, unit, path), True) if one.new])
+    target = _appended(target, origin.lines[origin.start_of_comment(unit.first) - 1 : unit.last])
     target = exporting(target, unit.name, is_commonjs(origin))
-    patch = patch.having(without(origin, unit), target)
+    patch = patch.with_files(without(origin, unit), target)
     for user in users:
-        patch = patch.having(_redirected(user, unit, target))
+        patch = patch.with_files(_redirected(user, unit, target))
     for changed in (path, origin.path, *(user.path for user in users)):
         patch = await with_imports(patch, changed, [origin] if changed == path else [])
     if _imports_from(patch.document(path), origin.path) and _imports_from(patch.document(origin.path), path):
@@ -90,12 +89,12 @@ async def move_definition(patch: Patch, unit: Unit, path: str) -> Patch:
 async def move_file(patch: Patch, old: str, new: str) -> Patch:
     if not patch.is_new(new):
         raise ToolError(f"{new} exists already.")
-    moved = patch.moving(old, new).having(_relocated(patch.document(old), new))
+    moved = patch.moving(old, new).with_files(_relocated(patch.document(old), new))
     for path in await patch.files():
         if path != old and family_of(path) == family_of(old) and family_of(path) in ("python", "typescript"):
             user = patch.document(path)
             if (renamed := _renaming_module(user, old, new)) != user:
-                moved = moved.having(renamed)
+                moved = moved.with_files(renamed)
     return moved
 
 
@@ -126,10 +125,14 @@ def _with_module(document: Document, one: Import, module: str) -> Document:
     return document.spliced([(one.first, one.last, text.split("\n"))])
 
 
-def _with_comment(origin: Document, unit: Unit, path: str) -> Document:
-    return Document(
-        path, origin.text_of(origin.window(removal(origin, unit.first, unit.last)[0], unit.last)).strip("\n")
-    )
+def _appended(document: Document, lines: list[str]) -> Document:
+    """With a definition after its last one, and so above its exports and its main block."""
+    if not document.text.strip():
+        return document.with_lines(lines)
+    ends = [unit.last for unit in document.definitions if unit.name != "exports"]
+    last = max(ends, default=len(document.lines))
+    gap = ["", ""] if document.is_python else [""]
+    return document.spliced([(last + 1, last, [*gap, *lines])])
 
 
 def _redirected(user: Document, unit: Unit, target: Document) -> Document:

@@ -1,16 +1,13 @@
-"""Comments and docstrings: slow for a model to read and copy, and easily lost when it does."""
+"""Comments and docstrings: which a preview of code leaves out."""
 
 import inspect
 import re
 from dataclasses import dataclass, field
 
 from coding_agent.code.grammars import descendants, is_prose, line_range, parse, text_of
+from coding_agent.workspace.editing.indentation import indent_of
 
 _SUMMARY_LENGTH = 240
-_STRINGS = {
-    *("string", "string_literal", "raw_string_literal", "template_string", "encapsed_string"),
-    *("verbatim_string_literal", "interpolated_string_expression", "heredoc", "heredoc_body", "nowdoc"),
-}
 
 
 @dataclass(frozen=True)
@@ -30,20 +27,8 @@ def find_prose(path: str, text: str) -> Prose:
             prose.lines.update(range(first, last + 1))
             if not node.type.endswith("comment"):
                 prose.docstring_ends[first] = last
-                prose.summaries[first] = f'{indentation(lines[first - 1])}"""{_summary(text_of(node))}"""'
+                prose.summaries[first] = f'{indent_of(lines[first - 1])}"""{_summary(text_of(node))}"""'
     return prose
-
-
-def string_spans(path: str, text: str) -> list[tuple[int, int]]:
-    """The first and last line of each string that has several and is no docstring. Its indentation is data."""
-    tree = parse(path, text)
-    strings = [node for node in descendants(tree.root_node) if node.type in _STRINGS] if tree else []
-    spans = [line_range(node) for node in strings if not (node.parent and is_prose(node.parent))]
-    return [(first, last) for first, last in spans if first < last]
-
-
-def indentation(line: str) -> str:
-    return line[: len(line) - len(line.lstrip())]
 
 
 def _summary(docstring: str) -> str:

@@ -1,7 +1,7 @@
 """Which files are the project's own source, and which only stand beside it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from coding_agent.code.grammars import language_of
 
@@ -34,6 +34,11 @@ def weight(path: str, terms: Sequence[str] = ()) -> float:
         if pattern.search(path):
             return _SIDE_WEIGHT if asking.isdisjoint(terms) or not _FAILING.isdisjoint(terms) else 1.0
     return 1.0
+
+
+def has_role(path: str, terms: Collection[str]) -> bool:
+    """Whether a file is of a kind that these words name, such as "tests" or "docs"."""
+    return any(pattern.search(path) and not asking.isdisjoint(terms) for pattern, asking in _SIDE_FILES.items())
 
 
 def is_test(path: str) -> bool:

@@ -5,7 +5,7 @@ import logging
 import os
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -46,11 +46,13 @@ class LanguageServers:
         while self._servers:
             await self._servers.popitem()[1].close()
 
-    async def new_problems(self, path: Path, before: str, after: str) -> list[Diagnostic] | None:
-        """The errors that a file has with one text and did not have with the other."""
+    async def new_problems(
+        self, path: Path, before: str, after: str, others: Mapping[Path, str] | None = None
+    ) -> list[Diagnostic] | None:
+        """The errors that a file has with one text and did not have with the other, beside those `others`."""
 
         async def compare(server: Server) -> list[Diagnostic] | None:
-            with server.showing({path: after}):
+            with server.showing({**(others or {}), path: after}):
                 now = await server.problems(path)
                 if not now or not before.strip():
                     return now

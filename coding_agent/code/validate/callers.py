@@ -65,7 +65,8 @@ def _uses_of_the_missing(user: Document, unit: Unit) -> list[Problem]:
         bare = re.compile(rf"(?<![^.]\.){whole_name(unit.name)}")
         lines = [line for line in lines if bare.search(user.lines[line - 1])]
     return [
-        Problem(user.path, f"`{unit.short_name}` no longer exists, and is still used.", line) for line in lines[-1:]
+        Problem(user.path, f"`{unit.short_name}` no longer exists, and is still used.", line, repairable=True)
+        for line in lines[-1:]
     ]
 
 
@@ -79,7 +80,7 @@ async def _mismatches(patch: Patch, unit: Unit, now: Unit) -> list[Problem]:
             if _is_stale(call, before, after, text_of(call) in untouched):
                 shown = text_of(call).partition("\n")[0][:100]
                 text = f"`{name}` is now `{now.signature}`. Update every call of it, such as `{shown}`."
-                problems.append(Problem(user.path, text, line_range(call)[0], cause=unit))
+                problems.append(Problem(user.path, text, line_range(call)[0], repairable=True))
     return problems
 
 

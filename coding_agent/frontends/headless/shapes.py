@@ -8,7 +8,7 @@ VERSION = 1
 
 
 def report_json(report: TurnReport) -> Json:
-    check = report.check
+    check, confidence = report.check, report.confidence
     return {
         "version": VERSION,
         "answer": report.answer,
@@ -16,6 +16,8 @@ def report_json(report: TurnReport) -> Json:
         "files_changed": list(report.files_changed),
         "commands": [{"command": run.command, "exit_code": run.exit_code} for run in report.commands],
         "check": {"command": check.command, "outcome": check.outcome} if check else None,
+        "confidence": confidence.level if confidence else None,
+        "evidence": confidence.evidence if confidence else None,
         "usage": _usage_json(report.usage),
         "session": report.session or None,
         "error": report.error or None,

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from coding_agent.core.actions import FileChange
+from coding_agent.code.edit.patch import Patch
+from coding_agent.core.actions import Edit, FileChange
 from coding_agent.core.errors import ToolError
 from coding_agent.core.ports import Prepared
 from coding_agent.guard.paths import PathPolicy
@@ -33,12 +34,12 @@ class Patcher:
 
     async def plan(self, arguments: ApplyPatch) -> Prepared:
         require_text(arguments.input)
-        patched = PendingEdits(under=self._pending)
+        patched = Patch(self._paths, self._pending.patch.tree, under=self._pending.patch)
         for section in parse_patch(arguments.input):
-            patched.add(*await self._changes(section, Path(arguments.workdir), patched))
-        return self._editor.prepare(patched.take())
+            patched = patched.including(*await self._changes(section, Path(arguments.workdir), patched))
+        return self._editor.prepare(Edit(patched.changes()))
 
-    async def _changes(self, section: Section, folder: Path, patched: PendingEdits) -> list[FileChange]:
+    async def _changes(self, section: Section, folder: Path, patched: Patch) -> list[FileChange]:
         name = str(folder / section.path)
         path = self._paths.writable(name)
         file = patched.load(path)
@@ -65,7 +66,7 @@ class Patcher:
             hunk.lines = [secrets.unmask(line, file.text) for line in hunk.lines]
         return file.replace(place_hunks(file, hunks))
 
-    def _moved(self, change: FileChange, name: str, patched: PendingEdits) -> list[FileChange]:
+    def _moved(self, change: FileChange, name: str, patched: Patch) -> list[FileChange]:
         target = self._paths.writable(name)
         if target == change.path and target != Path(os.path.realpath(self._paths.root / name)):
             raise ToolError(f"This disk takes {name} for the same file. Change a name's case with a command: mv.")

@@ -54,7 +54,7 @@ class FileWriter:
         if arguments.path.endswith("/"):
             raise ToolError("Give a file's path. Its folders are made for it.")
         require_text(arguments.content)
-        file = self._pending.load(path)
+        file = self._pending.patch.load(path)
         appends = arguments.append or arguments.mode in ("a", "a+", "append")
         if file and file.lines and not appends:
             self._seen.require(path, arguments.path)
@@ -69,7 +69,7 @@ class FileWriter:
         )
 
     async def plan_replace(self, arguments: StrReplace) -> Prepared:
-        file, old = self._pending.load(self._paths.writable(arguments.path)), arguments.old_str
+        file, old = self._pending.patch.load(self._paths.writable(arguments.path)), arguments.old_str
         if file is None:
             raise await self._finder.missing(arguments.path)
         if arguments.rename:

@@ -135,9 +135,11 @@ async def test_an_answer_that_was_sent_back_is_kept_if_nothing_changed_since(pro
         ("Make the failing test pass.", "test_rate.py", "checks_failed"),
     ],
 )
-async def test_a_failing_test_is_the_answer_if_it_was_asked_for(project, task, path, stop_reason):
+async def test_a_failing_test_is_the_answer_if_it_was_asked_for(project, monkeypatch, task, path, stop_reason):
+    monkeypatch.setattr("coding_agent.agent.verify.checks.find_test_command", lambda *_: "sh check.sh")
+    (project / "check.sh").write_text(f"test ! -e {path}")
     provider = ScriptedProvider(calls("write_file", path=path, content="assert False\n"), says("It fails."))
-    report = await play(project, provider, task, check=f"test ! -e {path}")
+    report = await play(project, provider, task, check=None, allow=("sh check.sh",))
     assert (report.stop_reason, report.check.outcome) == (stop_reason, "failed")
     assert report.answer.startswith("It fails.")
 

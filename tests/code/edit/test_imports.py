@@ -69,13 +69,13 @@ def test_a_list_of_exports_keeps_its_comments():
 )
 async def test_go_imports_each_package_once(tmp_path, imports, body, wanted):
     text = f"package a\n\n{imports}\n\nfunc f() {{\n\t{body}\n}}\n"
-    patch = await with_imports(project(tmp_path, {}).having(Document("a.go", text)), "a.go")
+    patch = await with_imports(project(tmp_path, {}).with_files(Document("a.go", text)), "a.go")
     assert patch.document("a.go").text == text.replace(imports, wanted)
 
 
 async def test_a_component_is_imported(tmp_path):
     patch = project(tmp_path, {"b.jsx": "export function Button() {}\n"})
-    patch = await with_imports(patch.having(Document("a.jsx", "f(<p><Button /></p>);\n")), "a.jsx")
+    patch = await with_imports(patch.with_files(Document("a.jsx", "f(<p><Button /></p>);\n")), "a.jsx")
     assert patch.document("a.jsx").lines[0] == 'import { Button } from "./b.jsx";'
 
 

@@ -1,0 +1,197 @@
+"""A request that changes files: locate, plan, draft, judge, apply."""
+
+import re
+from dataclasses import replace
+
+from coding_agent.agent.guided.attempts import Attempt, Attempts
+from coding_agent.agent.guided.draft import Drafter
+from coding_agent.agent.guided.exclusions import resolve_exclusion
+from coding_agent.agent.guided.judge import Judge
+from coding_agent.agent.guided.locate import Candidates, locate
+from coding_agent.agent.guided.plan import Plan, make_plan
+from coding_agent.agent.guided.programs import MAX_QUOTED, Programs
+from coding_agent.agent.guided.refactors import refactor_by_code
+from coding_agent.agent.guided.report import Outcome, describe_patch, diff_of
+from coding_agent.agent.guided.suspects import failing_test, suspects
+from coding_agent.agent.guided.trials import Trials
+from coding_agent.agent.guided.turn import Turn
+from coding_agent.agent.guided.views import shown
+from coding_agent.agent.verify.failures import complaint
+from coding_agent.agent.verify.problems import type_errors
+from coding_agent.code.edit.patch import Patch
+from coding_agent.code.index.roles import is_own_code, is_test
+from coding_agent.code.index.words import words
+from coding_agent.code.validate.problem import Problem
+from coding_agent.core.actions import Edit
+from coding_agent.core.events import Notice
+from coding_agent.core.history import Confidence
+from coding_agent.core.messages import ToolCall
+
+MAX_TOLD = 3  # Problems.
+MAX_TEST_LINES = 10
+MAX_TYPE_CHECKED = 40
+
+_TYPE_CHECKER = re.compile(r"\btyp(?:e|ing)[ -]?(?:check|errors?\b(?!:))|mypy|pyright|\btsc\b")
+
+
+async def change(turn: Turn) -> Outcome:
+    exclusions = await resolve_exclusion(turn.intent, turn.untouched, turn.project.index)
+    await _spare_excluded_tests(turn)
+    trials = Trials(turn)
+    judge = Judge(turn, exclusions, Programs(turn, trials))
+    if patch := await refactor_by_code(turn, exclusions):
+        attempt = Attempt(patch, tuple(await judge.problems(patch)))
+        confidence = Confidence("likely", "Code made the change, and found nothing that it breaks.")
+        return await _finish(turn, judge, attempt, confidence if attempt.is_clean else None)
+
+    drafter = await _prepare(turn, judge)
+    if not drafter.plan.paths:
+        return Outcome("Which file should I change or create? Tell me its name.", failed=True)
+    turn.agent.emit(Notice(f"Working on {', '.join(drafter.plan.paths)}."))
+    judge = replace(judge, plan=drafter.plan)
+    attempts = Attempts(drafter, judge, trials, turn.untouched)
+    best = await attempts.search()
+    if drafter.evidence and best.is_sound and not best.mended:
+        tried = ", ".join(dict.fromkeys(path for attempt in attempts.made for path in attempt.patch.changed))
+        return Outcome(f"I changed nothing: none of my attempts in {tried} made the failing test pass.", failed=True)
+    if not best.is_sound:
+        best = await _without_new_tests(judge, best)
+    return await _finish(turn, judge, best, await _evidence(attempts, best))
+
+
+async def _spare_excluded_tests(turn: Turn) -> None:
+    """The project's tests are not run if the exclusion names their program."""
+    command = await turn.project.checks.command()
+    if command and set(words(command.text).split()[:4]) & set(words(" ".join(turn.intent.exclusions)).split()) - {
+        "test"
+    }:
+        turn.project.checks.skip()
+
+
+async def _prepare(turn: Turn, judge: Judge) -> Drafter:
+    """Find the files to draft. For a bug, the project's failing tests are the best lead, if they are about it."""
+    intent, index = turn.intent, turn.project.index
+    notes = "\n".join(turn.notes)
+    candidates = await locate(turn.untouched, index, intent.wanted, notes, turn.recent.paths)
+    if intent.kind == "fix" and (errors := await _type_errors(turn, candidates)):
+        return Drafter(turn, candidates, Plan(tuple(errors), type_errors=errors))
+    run = await judge.tests(turn.untouched) if intent.kind == "fix" else None
+    evidence = ""
+    if run and run.failures and await _is_about(turn, candidates, run.output):
+        candidates = await locate(turn.untouched, index, intent.wanted, run.output, turn.recent.paths)
+        evidence = _describe_failure(turn.untouched, run.output)
+    return Drafter(turn, candidates, await make_plan(turn, candidates, judge.exclusions, evidence), evidence)
+
+
+async def _type_errors(turn: Turn, candidates: Candidates) -> dict[str, Problem]:
+    """The first error in each file, where the request speaks of a type checker."""
+    if not _TYPE_CHECKER.search(turn.intent.wanted):
+        return {}
+    errors = {}
+    for path in list(filter(is_own_code, candidates.named_files or candidates.files))[:MAX_TYPE_CHECKED]:
+        if found := await type_errors(turn.project.servers, turn.untouched, path, only_new=False):
+            errors[path] = found[0]
+    return errors
+
+
+async def _is_about(turn: Turn, candidates: Candidates, output: str) -> bool:
+    """Whether a failing test bears on the request: its words lead to the tests, or to the code that this one runs."""
+    if not candidates.units or any(is_test(unit.path) for unit in candidates.units[:1]):
+        return True
+    if any(map(is_test, candidates.named_files)) or turn.intent.test:
+        return True
+    blamed = await suspects(turn.untouched, turn.project.index, output)
+    test = failing_test(turn.untouched, output)
+    called = re.findall(r"\w+", turn.untouched.document(test.unit.path).text_of(test.unit)) if test else []
+    return any(unit in blamed or unit.short_name in called for unit in candidates.units[:2])
+
+
+def _describe_failure(patch: Patch, output: str) -> str:
+    said, test = complaint(output, MAX_QUOTED), failing_test(patch, output)
+    if test is None:
+        return f"The tests fail:\n{said}"
+    file = patch.document(test.unit.path)
+    code = file.folded(file.window(max(test.unit.first, test.line - MAX_TEST_LINES), test.line))
+    return f"This test fails, in {shown(file, code)}\n{said}"
+
+
+async def _without_new_tests(judge: Judge, attempt: Attempt) -> Attempt:
+    """If only its new tests are unsound, the code goes ahead without them."""
+    patch = attempt.patch
+    unsound = {problem.path for problem in attempt.problems if problem.blocks}
+    if not all(map(is_test, unsound)) or not judge.turn.intent.test:
+        return attempt
+    patch = patch.with_files(*map(patch.original, unsound))
+    left_out = [
+        replace(problem, text=f"Left out. {problem.text}", blocks=False)
+        for problem in attempt.problems
+        if problem.blocks
+    ]
+    return Attempt(patch, (*await judge.problems(patch), *left_out)) if patch.changed else attempt
+
+
+async def _evidence(attempts: Attempts, best: Attempt) -> Confidence | None:
+    """What speaks for an attempt, apart from the project's tests."""
+    if best.problems:
+        return Confidence("unsure", f"Look at {best.problems[0].path}, where something is still open.")
+    programs = attempts.judge.programs
+    outputs = await programs.example_outputs(best.patch)
+    if outputs and programs.example and not outputs[1].failed:
+        before, after = outputs
+        printed = " ".join(after.text.split())[:MAX_QUOTED] or "nothing"
+        shows = f"`{programs.example.command}` now prints: {printed}"
+        is_mended = programs.is_users_example and before.failed and attempts.drafter.turn.intent.kind == "fix"
+        return Confidence("tested" if is_mended else "likely", shows)
+    if attempts.passes_assertions(best):
+        return Confidence("likely", f"Checks written without sight of it pass, such as `{best.outcomes[0].assertion}`.")
+    if attempts.agreeing(best) > 1:
+        return Confidence("likely", f"{attempts.agreeing(best)} separate attempts agree.")
+    return None
+
+
+async def _finish(turn: Turn, judge: Judge, attempt: Attempt, confidence: Confidence | None) -> Outcome:
+    patch = attempt.patch
+    if not patch.changed:
+        return Outcome("I changed nothing: the model left the code as it was. Name the file or function.", failed=True)
+    if not attempt.is_sound:
+        problem = next(problem for problem in attempt.problems if problem.blocks)
+        return Outcome(f"I changed nothing, since my best attempt was unsound.\n\n{problem}", failed=True)
+    still_open = [f"Still open, in {problem}" for problem in attempt.problems[:MAX_TOLD]]
+    if turn.planning:
+        return Outcome("\n\n".join([f"I would make this change:\n\n````diff\n{diff_of(patch)}````", *still_open]))
+    if refusal := await _apply(turn, judge, patch):
+        return refusal
+    is_unfinished = any(problem.text.startswith("Left out.") for problem in attempt.problems)
+    return Outcome("\n\n".join([describe_patch(patch), *still_open]), is_unfinished, patch, confidence)
+
+
+async def _apply(turn: Turn, judge: Judge, patch: Patch) -> Outcome | None:
+    """Apply the patch as one edit, or say why not.
+
+    Where no copy could be tested, the check runs on the project itself, and an edit that breaks it is taken back.
+    """
+    checks = turn.project.checks
+    before, after = await judge.tests(turn.untouched), await judge.tests(patch)
+    if after is None:
+        await checks.before_edit()
+    result = await turn.call(_call(patch), Edit(patch.changes()))
+    if result.status != "ok":
+        return Outcome(f"I changed nothing. {result.text}", failed=result.status == "failed")
+    if after is not None:
+        await checks.adopt_trials(before, after, patch)
+        return None
+    check = await checks.verify()
+    if check and checks.baseline and checks.broken and await checks.restore({}):
+        return Outcome(f"I took my edit back. {check.detail}", failed=True)
+    return None
+
+
+def _call(patch: Patch) -> ToolCall:
+    """The native call that stands for the edit, so that any front end or protocol can show it."""
+    first, path = patch.changed[0], ", ".join(patch.changed)
+    if patch.is_new(first):
+        return ToolCall("write_file", {"path": path, "content": patch.document(first).text})
+    hunk = diff_of(patch).split("\n@@")[1:2]
+    lines = "".join(hunk).split("\n")[1:]
+    old, new = ("\n".join(line[1:] for line in lines if line[:1] in (" ", sign)) for sign in "-+")
+    return ToolCall("str_replace", {"path": path, "old_str": old, "new_str": new})

@@ -1,0 +1,199 @@
+"""Drafting one file. A small file is shown whole and comes back whole; of a large one, only an excerpt does."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from coding_agent.agent.context.trimming import clip
+from coding_agent.agent.guided.locate import Candidates
+from coding_agent.agent.guided.model import CodeForm, fence_for, fenced
+from coding_agent.agent.guided.plan import Plan
+from coding_agent.agent.guided.turn import Turn
+from coding_agent.agent.guided.views import preview, readable, shown
+from coding_agent.code.edit.document import Document
+from coding_agent.code.edit.excerpts import Excerpt, excerpt_around, with_definitions
+from coding_agent.code.edit.imports import with_imports
+from coding_agent.code.edit.patch import Patch
+from coding_agent.code.grammars import whole_name
+from coding_agent.code.index.roles import is_docs, is_test
+from coding_agent.code.index.words import Query, words
+from coding_agent.code.languages import language_for
+from coding_agent.code.outline import Unit
+from coding_agent.code.validate.problem import Problem
+from coding_agent.core.history import standing_text
+from coding_agent.workspace.diffs import unified_diff
+
+MAX_WHOLE = 2400  # Characters. Copying more takes a small model minutes, and it starts to drop lines.
+ROOM_TO_GROW = 400  # Tokens.
+MAX_NEW_FILE_TOKENS = 900
+MAX_EXCERPTS = 40
+MAX_DIAGNOSIS_TOKENS = 70
+MAX_REWRITTEN_LINES = 25
+MAX_REFERENCE = 700  # Characters.
+
+
+class CutOff(Exception):
+    """The model wrote on until its limit."""
+
+
+@dataclass(frozen=True)
+class Drafter:
+    turn: Turn
+    candidates: Candidates
+    plan: Plan
+    evidence: str = ""  # The output of a failing test.
+
+    async def draft(self, patch: Patch, path: str, seed: int = 0, problem: Problem | None = None) -> Patch:
+        """The patch with the model's new version of a file. `problem` is what was wrong with the last one."""
+        document, problem = patch.document(path), problem or self.plan.type_errors.get(path)
+        if len(document.text) <= MAX_WHOLE:
+            return await self._draft_whole(patch, document, seed, problem)
+        for line in self._lines_to_change(document, seed, problem):
+            excerpt = excerpt_around(patch.document(path), line, MAX_WHOLE)
+            patch = await self._draft_excerpt(patch, excerpt, seed, problem)
+        return patch
+
+    async def diagnose(self, patch: Patch, path: str, seed: int) -> Problem:
+        """The model's own account of a bug. Asked only for the code, it tends to copy the fault."""
+        document = patch.document(path)
+        code = document.text.strip("\n")
+        if len(document.text) > MAX_WHOLE:
+            code = excerpt_around(document, self._lines_to_change(document, seed, None)[0], MAX_WHOLE).text
+        prompt = self.prompt(patch, path, code, "Which line is wrong, and what should it be? Answer in one sentence.")
+        return Problem(path, await self.turn.model.say(prompt, MAX_DIAGNOSIS_TOKENS, "The bug is", ("\n",), seed))
+
+    def documented_suspect(self, patch: Patch, path: str) -> Unit | None:
+        """The likeliest function, if it is short and its docstring says what it should do."""
+        document = patch.document(path)
+        unit = next((unit for unit in self.candidates.units_in(path) if unit in document.functions), None)
+        if unit is None or document.name_line(unit) + 1 not in document.prose.docstring_ends:
+            return None
+        return unit if len(document.body_lines(unit)) <= MAX_REWRITTEN_LINES else None
+
+    async def write_anew(self, patch: Patch, unit: Unit, seed: int) -> Patch:
+        """Have a function written from its docstring, with its faulty body out of sight."""
+        document = patch.document(unit.path)
+        excerpt = Excerpt(document, unit)
+        start = document.text_of(
+            document.window(unit.first, document.prose.docstring_ends[document.name_line(unit) + 1])
+        )
+        others = [one.signature for one in document.definitions if one != unit and one.short_name in excerpt.text]
+        prompt = "\n\n".join(filter(None, [self.evidence, "\n".join(others), f"Write a correct `{unit.short_name}`."]))
+        indent = document.indent(unit)
+        stop = (f"\n{indent}def ", f"\n{indent}@", "\nclass ", "\n\n\n", "\n#", "\nprint", "\nassert")
+        form = CodeForm(document.language, ROOM_TO_GROW, f"{excerpt.head}{start}\n", stop)
+        written = await self.turn.model.write(prompt, form, seed)
+        if written.cut_off:
+            return patch
+        return await with_imports(patch.with_files(excerpt.replaced(written.code)), unit.path)
+
+    def prompt(self, patch: Patch, path: str, code: str, order: str, problem: Problem | None = None) -> str:
+        """The code to rewrite comes last of all code, since a small model copies from whatever it read last."""
+        turn = self.turn
+        notes = [note for note in turn.notes if not note.startswith(f"{path}:\n")]
+        parts = [
+            standing_text(turn.project.instructions_for([path])),
+            clip("\n\n".join(notes), turn.budget.size(turn.budget.result // 2)),
+            *self._references(patch, path),
+            self.evidence,
+            shown(patch.document(path), code) if code else "",
+            f"Earlier task, done: {turn.recent.text}" if path in turn.recent.paths else "",
+            turn.intent.text,
+            problem.text if problem else "",
+            order,
+        ]
+        return "\n\n".join(filter(None, parts))
+
+    async def _draft_whole(self, patch: Patch, old: Document, seed: int, problem: Problem | None) -> Patch:
+        code = old.text.strip("\n")
+        order = "Reply with the whole new file." if code else f"Reply with the whole of {old.path}."
+        prompt = self.prompt(patch, old.path, code, self._scope(old.path) + order, problem)
+        written = await self._write(prompt, old, code, "", seed)
+        new = old.with_body(written)
+        if self.turn.intent.only_adds and _lacks_definitions(old, new):  # It wrote only the new part.
+            new = with_definitions(old, new, replaceable=old.definitions) or new
+        if not new.text.strip() and self.turn.intent.kind != "delete":
+            return patch
+        return await with_imports(patch.with_files(new), old.path)
+
+    async def _draft_excerpt(self, patch: Patch, excerpt: Excerpt, seed: int, problem: Problem | None) -> Patch:
+        old = excerpt.document
+        order = self._scope(old.path) + "That is part of the file. Reply with the whole new version of that part."
+        prompt = self.prompt(patch, old.path, excerpt.text, order, problem)
+        written = await self._write(prompt, old, excerpt.text, excerpt.head, seed)
+        new = excerpt.replaced(written)
+        return await with_imports(patch.with_files(new), old.path, [Document(old.path, written)])
+
+    async def _write(self, prompt: str, file: Document, code: str, opening: str, seed: int) -> str:
+        max_tokens = self.turn.budget.tokens(code) + ROOM_TO_GROW if code else MAX_NEW_FILE_TOKENS
+        fence = fence_for(f"{code}\n```" if is_docs(file.path) else code)
+        form = CodeForm(file.language, max_tokens, opening, _demonstrations(file) if code else (), fence)
+        written = await self.turn.model.write(prompt, form, seed)
+        if written.cut_off:
+            raise CutOff
+        return self.turn.agent.secrets.unmask(written.code, file.text)  # A trial must run with the real values.
+
+    def _scope(self, path: str) -> str:
+        if len(self.plan.paths) == 1 or self.plan.swept:
+            return ""
+        return f"Do only what belongs in {path}. The other files are done separately. "
+
+    def _references(self, patch: Patch, path: str) -> list[str]:
+        """The files that the request cites, and what has been changed in the other files so far."""
+        documents = readable(patch, [other for other in self.plan.references if other != path])
+        views = [preview(one, self.candidates.units_in(one.path), MAX_REFERENCE) for one in documents]
+        if self.plan.swept:
+            return views
+        for change in patch.changes():
+            other = patch.paths.display(change.path)
+            if other != path and not is_test(other) and not is_docs(other):
+                views.append(f"Already done in {other}:\n{fenced(_new_lines(unified_diff(change, other)))}")
+        return views
+
+    def _lines_to_change(self, document: Document, seed: int, problem: Problem | None) -> list[int]:
+        """A line in each place to redraft, from the last up. Every other sample goes to the next likeliest place."""
+        if problem and problem.line:
+            return [min(problem.line, len(document.lines))]
+        if sites := _sites(document, self.plan.swept):
+            return sites[:MAX_EXCERPTS][::-1]
+        if is_test(document.path) and document.units:
+            return [document.units[-1].last]
+        units = [document.named(unit.name) or unit for unit in self.candidates.units_in(document.path)]
+        units = [unit for unit in units if not any(map(unit.contains, units))]
+        unit = units[seed // 2 % len(units)] if units else document.whole
+        return [
+            _best_line(document, range(unit.first, min(unit.last, len(document.lines)) + 1), self.turn.intent.wanted)
+        ]
+
+
+def _lacks_definitions(old: Document, new: Document) -> bool:
+    return any(not new.named(unit.name) for unit in old.definitions)
+
+
+def _demonstrations(file: Document) -> tuple[str, ...]:
+    """The comments with which a small model goes on to show off its code, where the file has none such."""
+    language = language_for(file.path)
+    if language is None or is_test(file.path):
+        return ()
+    comments = [f"\n{language.comment} {word}" for word in ("Example", "Usage", "Test")]
+    return tuple(comment for comment in comments if comment not in f"\n{file.text}")
+
+
+def _new_lines(diff: str) -> str:
+    """A diff's hunks as they now read. Shown plus and minus signs, a small model writes them too."""
+    lines = [line[1:] for line in diff.split("\n")[2:] if line.startswith((" ", "+"))]
+    return clip("\n".join(lines).strip("\n"), MAX_REFERENCE)
+
+
+def _sites(document: Document, text: str) -> list[int]:
+    """The first line with the text in each unit."""
+    pattern = re.compile(whole_name(text))
+    numbers = [number for number, line in enumerate(document.lines, 1) if text and pattern.search(line)]
+    return sorted({document.unit_at(number): number for number in reversed(numbers)}.values())
+
+
+def _best_line(document: Document, numbers: Sequence[int], request: str) -> int:
+    terms = set(Query.parse(request).terms)
+    return max(
+        numbers, key=lambda number: len(terms.intersection(words(document.lines[number - 1]).split())), default=1
+    )

@@ -1,0 +1,86 @@
+"""What the user said to leave alone, resolved once to files, definitions and lines."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from coding_agent.agent.guided.intent import Intent
+from coding_agent.agent.guided.locate import named_files, named_units
+from coding_agent.code.edit.document import Document, Splice
+from coding_agent.code.edit.patch import Patch
+from coding_agent.code.index import Index
+from coding_agent.code.index.roles import has_role
+from coding_agent.code.index.words import Query, words
+from coding_agent.code.validate.problem import Problem
+from coding_agent.workspace.diffs import line_changes
+
+# They say that something is excluded, and nothing of what.
+_PROHIBITING = frozenset(
+    {"add", "all", "alone", "anything", "apart", "change", "changing", "delete", "dont", "edit", "else", "except"}
+    | {"file", "files", "keep", "leave", "modify", "one", "ones", "remove", "rest", "same", "stay", "stays", "touch"}
+    | {"touching", "unchanged", "untouched", "without"}
+)
+
+
+@dataclass(frozen=True)
+class Exclusions:
+    paths: frozenset[str] = frozenset()
+    names: frozenset[str] = frozenset()  # Of definitions.
+    terms: frozenset[str] = frozenset()  # If it names neither: its words, which mark the lines that it means.
+
+    def restored(self, old: Document, new: Document) -> Document:
+        """The new version of a file, with what is excluded put back wherever it has a clear place."""
+        for name in self.names:
+            was, now = old.named(name), new.named(name)
+            if was and now:
+                new = new.spliced([(now.first, now.last, old.text_of(was).split("\n"))])
+        protected, splices = self._lines_of(old), list[Splice]()
+        for tag, i, i_end, j, j_end in line_changes(old.lines, new.lines):
+            lost = [index for index in range(i, i_end) if index + 1 in protected]
+            if tag == "delete":
+                splices.append((j + 1, j, [old.lines[index] for index in lost]))
+            elif tag == "replace" and i_end - i == j_end - j:
+                splices += [(j + index - i + 1, j + index - i + 1, [old.lines[index]]) for index in lost]
+        return new.spliced(splices)
+
+    def violations(self, patch: Patch) -> list[Problem]:
+        problems = []
+        for path in patch.changed:
+            old, new = patch.original(path), patch.document(path)
+            if path in self.paths:
+                problems.append(Problem(path, "This file must stay as it is."))
+            lost = [old.lines[number - 1] for number in self._lines_of(old) if old.lines[number - 1] not in new.lines]
+            problems += [Problem(path, f"`{line.strip()}` must stay as it is.") for line in lost[:1]]
+        return problems
+
+    def _lines_of(self, document: Document) -> list[int]:
+        units = [unit for name in self.names for unit in document.all_named(name)]
+        lines = {number for unit in units for number in range(unit.first, unit.last + 1)}
+        for number, line in enumerate(document.lines, 1):
+            if not self.terms.isdisjoint(words(line).split()):
+                lines.add(number)
+        return sorted(lines)
+
+
+async def resolve_exclusion(intent: Intent, patch: Patch, index: Index) -> Exclusions:
+    """Whatever the rest of the request names too is what it is about, and is not excluded."""
+    said = " ".join(intent.exclusions)
+    if not said:
+        return Exclusions()
+    files = await patch.files()
+    terms = set(Query.parse(said).terms) - set(words(intent.wanted).split()) - _PROHIBITING
+    paths = {*named_files(patch, files, said), *_in_folders(files, said)}
+    paths |= {path for path in files if has_role(path, terms)}
+    units = set(await named_units(index, said)) - set(await named_units(index, intent.wanted))
+    if units:  # A file that is named with a definition only says where that is.
+        return Exclusions(frozenset(paths - {unit.path for unit in units}), frozenset(unit.name for unit in units))
+    if paths:
+        return Exclusions(frozenset(paths))
+    hits = await index.search(" ".join(sorted(terms)), 10) if terms else []
+    names = {unit.name for unit in hits if unit.kind != "window" and not terms.isdisjoint(words(unit.name).split())}
+    return Exclusions(names=frozenset(names)) if names else Exclusions(terms=frozenset(terms))
+
+
+def _in_folders(files: Sequence[str], text: str) -> list[str]:
+    folders = [word.removeprefix("./").strip("/") for word in re.findall(r"[\w./-]+", text)]
+    return [path for path in files if any(f"/{folder}/" in f"/{path}" for folder in folders)]

@@ -1,0 +1,147 @@
+"""What a request asks for. Code cuts it into clauses, and the model gives each a label.
+
+Asked to quote the parts of a request, a small model invents some. A clause is always the user's own words.
+"""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, cast, get_args
+
+from coding_agent.agent.context.trimming import clip
+from coding_agent.agent.guided.model import Model
+from coding_agent.core.messages import Message
+
+EditKind = Literal["add", "cli", "change", "everywhere", "fix", "refactor", "create", "rename", "move", "delete"]
+Kind = Literal["unittest", "docs", "run", "commit", "undo", "review", "question", "agree", "unclear", "chat"] | EditKind
+EDIT_KINDS: tuple[str, ...] = get_args(EditKind)
+OTHER_KINDS: tuple[str, ...] = get_args(get_args(Kind)[0])  # The first that a request has is its kind.
+LABELS = (*EDIT_KINDS, *OTHER_KINDS, "precondition", "unless", "runtime", "exclude", "readonly", "detail")
+
+MAX_CLAUSES = 7
+MAX_CLAUSE = 240  # Characters.
+
+_CONJUNCTIONS = "and|but|then|only if|if|provided|as long as|unless|except|without|with (?:a )?tests?"
+_BREAK = re.compile(
+    rf"(?<=[.;:!?,])\s+|(?<=[，。；！？])|\s*\n\s*|(?<!only)(?<!and)(?<!but)\s+(?=(?:{_CONJUNCTIONS})\b)", re.IGNORECASE
+)
+_QUOTED = re.compile(r"```.*?```|`[^`]*`|\"[^\"\n]*\"|\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}", re.DOTALL)
+
+_ORDER = (
+    "Label each numbered part of a request to a coding agent. Other labels: move, commit, undo, review, agree, chat."
+)
+# They are model-written, and share no subject with an eval task.
+_EXAMPLES = (
+    {"can you add a loop command?": "cli", "with a test": "unittest", "and put it in the readme": "docs"},
+    {"Deck needs a shuffle method.": "add", "how would you do it?": "question", "no code yet": "readonly"},
+    {"the map dies": "fix", "if I drop 4 pins": "runtime"},
+    {"if the pool is still below 8,": "precondition", "set it to 8": "change"},
+    {"Modify it to find the longest run.": "change", "Return None": "change", "if there is none": "runtime"},
+    {"swap all var for let,": "everywhere", "don't touch old.js": "exclude"},
+    {"write a script that counts photos": "create", "and run it": "run"},
+    {"call getUsr loadUser": "rename"},
+    {"is to_xml used?": "question", "if not,": "unless", "drop it": "delete"},
+    {"split up render()": "refactor"},
+    {"find all places that sort": "question"},
+    {"Ensure it keeps empty rows.": "change"},
+    {"make it better": "unclear"},
+)
+
+
+@dataclass(frozen=True)
+class Intent:
+    """The texts are the user's own words, or empty."""
+
+    text: str
+    kind: Kind
+    edit_kinds: tuple[str, ...] = ()  # One for each clause that asks for an edit.
+    condition: str = ""  # What must be true of the project first.
+    negated: bool = False  # The condition must be false instead.
+    exclusions: tuple[str, ...] = ()  # What to leave alone.
+    test: str = ""
+    docs: str = ""
+    run: str = ""
+    commit: str = ""
+
+    @property
+    def edits(self) -> bool:
+        return self.kind in (*EDIT_KINDS, "unittest", "docs")
+
+    @property
+    def has_command_line(self) -> bool:
+        """Whether a program is to gain a command or a flag."""
+        return "cli" in self.edit_kinds or (self.kind == "add" and " --" in self.wanted.replace("`", ""))
+
+    @property
+    def only_adds(self) -> bool:
+        may_remove = {"delete", "rename", "move", "refactor", "everywhere"}.intersection(self.edit_kinds)
+        return self.kind in ("add", "cli", "create", "unittest") and not may_remove
+
+    @property
+    def keeps_behaviour(self) -> bool:
+        return self.edits and bool(self.edit_kinds) and set(self.edit_kinds) <= {"refactor", "rename", "move"}
+
+    @property
+    def wanted(self) -> str:
+        """The request without its exclusions."""
+        text = self.text
+        for exclusion in self.exclusions:
+            text = text.replace(exclusion, " ")
+        return text
+
+
+async def understand(model: Model, text: str) -> Intent:
+    clauses = split_clauses(text)
+    form = {str(number): {"type": "string", "enum": list(LABELS)} for number in range(1, len(clauses) + 1)}
+    filled = await replace(model, prefix=labelling_prefix()).fill(_numbered(clauses), form)
+    return read_labels(text, [(str(filled.get(key)), clause) for key, clause in zip(form, clauses, strict=True)])
+
+
+def labelling_prefix() -> tuple[Message, ...]:
+    """A small model takes nearly anything for a question until it has seen examples."""
+    messages = [Message("system", _ORDER)]
+    for example in _EXAMPLES:
+        labels = json.dumps(dict(enumerate(example.values(), 1)), separators=(",", ":"))
+        messages += [Message("user", _numbered(list(example))), Message("assistant", labels)]
+    return tuple(messages)
+
+
+def split_clauses(text: str) -> list[str]:
+    """Nothing in quotes or brackets is cut. The middle of a long request stays in one piece."""
+    text = text.strip()
+    masked = _QUOTED.sub(lambda quoted: "x" * len(quoted[0]), text)
+    cuts = [found.end() for found in _BREAK.finditer(masked) if 0 < found.end() < len(text)]
+    if len(cuts) >= MAX_CLAUSES:
+        cuts = cuts[: MAX_CLAUSES // 2] + cuts[-(MAX_CLAUSES // 2) :]
+    clauses = (text[start:end].strip() for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True))
+    return [clause for clause in clauses if clause] or [text]
+
+
+def read_labels(text: str, labelled: Sequence[tuple[str, str]]) -> Intent:
+    """Labels that make no sense give a question, which can do no harm."""
+
+    def said(*wanted: str) -> list[str]:
+        return [clause for label, clause in labelled if label in wanted]
+
+    labels = [label for label, _ in labelled]
+    edits = [label for label in labels if label in EDIT_KINDS]
+    allowed = [kind for kind in (*edits, *OTHER_KINDS) if kind in labels]
+    if "readonly" in labels:
+        allowed = [kind for kind in allowed if kind in ("run", "review")]
+    return Intent(
+        text,
+        cast(Kind, next(iter(allowed), "question")),
+        edit_kinds=tuple(edits),
+        condition=" ".join(said("question", "precondition", "unless")) if said("precondition", "unless") else "",
+        negated="unless" in labels and "precondition" not in labels,
+        exclusions=tuple(said("exclude")),
+        test=" ".join(said("unittest")),
+        docs=" ".join(said("docs")),
+        run=" ".join(said("run")),
+        commit=" ".join(said("commit")),
+    )
+
+
+def _numbered(clauses: Sequence[str]) -> str:
+    return "\n".join(f"{number} {clip(clause, MAX_CLAUSE)}" for number, clause in enumerate(clauses, 1))

@@ -1,0 +1,140 @@
+"""Judging a patch before anyone sees it: by reading it, by holding it to the request, and by running it."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from coding_agent.agent.guided.exclusions import Exclusions
+from coding_agent.agent.guided.locate import paths_in
+from coding_agent.agent.guided.plan import Plan
+from coding_agent.agent.guided.programs import CRASH, MAX_QUOTED, Programs
+from coding_agent.agent.guided.suspects import failing_test, raised_in
+from coding_agent.agent.guided.turn import Turn
+from coding_agent.agent.guided.views import reads_as_a_program
+from coding_agent.agent.verify.checks import NotRun, Run
+from coding_agent.agent.verify.failures import complaint, report_on
+from coding_agent.agent.verify.problems import hazards, type_errors
+from coding_agent.code.edit.patch import Patch
+from coding_agent.code.index.roles import is_own_code, is_test
+from coding_agent.code.validate.problem import Problem
+from coding_agent.code.validate.reading import find_problems
+
+_FLAG = re.compile(r"(?<![\w-])--([a-z][\w-]*)")
+_QUOTED_NAME = re.compile(r"`(\w+)(?:\(.*?\))?`")
+_BARE_NAME = re.compile(r"(?<![\w./-])([a-z]+(?:_[a-z]+|[A-Z][a-z]+)+|[a-z]\w+(?=\((?!e?s\))))(?![\w/-]|\.\w)")
+
+
+@dataclass(frozen=True)
+class Judge:
+    turn: Turn
+    exclusions: Exclusions
+    programs: Programs
+    plan: Plan = field(default_factory=Plan)
+
+    async def problems(self, patch: Patch) -> list[Problem]:
+        """The problems of the first sort that has a blocking one, since the later sorts would only echo it."""
+        problems: list[Problem] = []
+        for find in (
+            self._by_reading,
+            self._against_the_request,
+            self.programs.problems,
+            self._by_tests,
+            self._by_types,
+        ):
+            if patch.changed and not any(problem.blocks for problem in problems):
+                problems += await find(patch)
+        return problems
+
+    async def tests(self, patch: Patch) -> Run | None:
+        run = None if self.turn.planning else await self.turn.project.checks.try_out(patch)
+        return run if isinstance(run, Run) else None
+
+    async def _by_reading(self, patch: Patch) -> list[Problem]:
+        problems = await find_problems(patch, self._removable(patch)) or hazards(patch)
+        for path in patch.changed:
+            is_lost = reads_as_a_program(patch.original(path)) and not reads_as_a_program(patch.document(path))
+            if is_lost and self.turn.intent.kind not in ("delete", "move", "rename") and not patch.deletes(path):
+                problems.append(Problem(path, "It must still run as a program."))
+        return problems + self.exclusions.violations(patch)
+
+    def _removable(self, patch: Patch) -> set[str]:
+        """The definitions and files that may lose something: those that the request names, or would delete."""
+        intent = self.turn.intent
+        names = set(re.findall(r"[\w$@./-]*\w", intent.wanted)) | set(re.findall(r"\w+", intent.wanted))
+        if intent.kind in ("delete", "rename", "move"):
+            return names | set(patch.changed)
+        if intent.only_adds:
+            return set()
+        for path in patch.changed:  # A definition has given way to one that the request names.
+            old, new = patch.original(path), patch.document(path)
+            if any(unit.short_name in names and not old.named(unit.name) for unit in new.definitions):
+                names |= {unit.short_name for unit in old.definitions if not new.named(unit.name)}
+        return names - set(patch.changed)
+
+    async def _against_the_request(self, patch: Patch) -> list[Problem]:
+        return [*await self._missing_names(patch), *self._leftovers(patch)]
+
+    async def _missing_names(self, patch: Patch) -> list[Problem]:
+        """Names and flags that the user spelled out, and that the project still has nowhere."""
+        intent = self.turn.intent
+        if intent.kind not in ("add", "cli", "create", "change", "refactor"):
+            return []
+        certain = [*_FLAG.findall(intent.wanted), *_QUOTED_NAME.findall(intent.wanted)]
+        texts = "\n".join(patch.document(path).text for path in patch.changed)
+        blamed = [path for path in patch.changed if is_own_code(path)] or patch.changed
+        for name in dict.fromkeys([*certain, *_BARE_NAME.findall(intent.wanted)]):
+            is_there = name in texts or name in " ".join(paths_in(intent.wanted))
+            if not is_there and not await patch.tree.search(name, literal=True, limit=1):
+                text = f"The task asks for `{name}`, by that name."
+                return [Problem(blamed[-1], text, blocks=name in certain and intent.kind != "change")]
+        return []
+
+    def _leftovers(self, patch: Patch) -> list[Problem]:
+        """Lines that a change meant for everywhere has passed over."""
+        text = self.plan.swept
+        if not text or self.turn.intent.exclusions:
+            return []
+        problems = []
+        for path in patch.changed:
+            old, new = patch.original(path), patch.document(path)
+            sites = [n for n in new.code_lines(new.whole) if re.search(rf"\b{re.escape(text)}\b", new.lines[n - 1])]
+            left = [number for number in sites if new.lines[number - 1] in old.lines]
+            if left and new.text.count(text) < old.text.count(text):
+                remark = f"`{new.lines[left[0] - 1].strip()}` still has `{text}`. Change that too."
+                problems.append(Problem(path, remark, left[0], blocks=False, repairable=True))
+        return problems
+
+    async def _by_tests(self, patch: Patch) -> list[Problem]:
+        if self.turn.planning:
+            return []
+        before = await self.tests(self.turn.untouched)
+        after = await self.turn.project.checks.try_out(patch)
+        if isinstance(after, NotRun):
+            hangs = after.timed_out and before is not None
+            return [Problem(patch.changed[0], f"Not checked: {after.reason}", blocks=False)] if hangs else []
+        broken = after.failures - before.failures if before else after.failures
+        if not broken or (before is None and not any(map(is_test, patch.changed))):
+            return []
+        return [self._blame(patch, report_on(after.output, broken))]
+
+    def _blame(self, patch: Patch, output: str) -> Problem:
+        """A crash is the fault of the code that raised it. A failed assertion is a new test's own, or the change's."""
+        said, crashed = complaint(output, MAX_QUOTED), CRASH.search(output) is not None
+        frames = [frame for frame in raised_in(patch, output) if frame.unit.path in patch.changed]
+        if frames and crashed:
+            return Problem(frames[0].unit.path, f"The tests fail:\n{said}", frames[0].line, repairable=True)
+        test = failing_test(patch, output)
+        new_tests = [path for path in patch.changed if is_test(path) and (test is None or test.unit.path == path)]
+        if new_tests and not self.turn.intent.keeps_behaviour:
+            return Problem(new_tests[0], f"A test like this one fails:\n{said}")
+        may_be_outdated = self.turn.intent.kind in ("change", "everywhere", "delete") and not crashed
+        path = next(filter(is_own_code, patch.changed), patch.changed[0])
+        return Problem(path, f"The tests must pass, and not fail with:\n{said}", blocks=not may_be_outdated)
+
+    async def _by_types(self, patch: Patch) -> list[Problem]:
+        """Python runs whatever its checker says, so there an error does not show that the patch is bad."""
+        problems = []
+        for path in filter(is_own_code, patch.changed) if self.turn.project.diagnostics else ():
+            for error in await type_errors(self.turn.project.servers, patch, path, not self.plan.type_errors):
+                blocks = not patch.document(path).is_python and not self.plan.type_errors
+                problems.append(replace(error, blocks=blocks))
+        return problems

@@ -1,0 +1,224 @@
+"""Which files to draft. The model sees the likeliest code and names some, and the others are the runners-up."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from coding_agent.agent.guided.exclusions import Exclusions
+from coding_agent.agent.guided.locate import Candidates, named_files, paths_in
+from coding_agent.agent.guided.turn import Turn
+from coding_agent.agent.guided.views import is_program, listing, previews, readable
+from coding_agent.code.edit.document import Document
+from coding_agent.code.grammars import family_of, language_of, whole_name
+from coding_agent.code.index.roles import is_docs, is_own_code, is_test
+from coding_agent.code.languages import filled, language_for
+from coding_agent.code.validate.losses import is_data
+from coding_agent.code.validate.problem import Problem
+from coding_agent.core.errors import ToolError
+
+SHOWN_FILES = 3
+MAX_NAMED = 4
+MAX_SWEPT = 40
+MAX_READ = 30
+MAX_HITS = 2000
+MAX_SENTENCE_TOKENS = 40
+
+
+@dataclass(frozen=True)
+class Plan:
+    paths: tuple[str, ...] = ()  # In the order of drafting: what is used comes before what uses it.
+    runners_up: tuple[str, ...] = ()  # What to try if the one source file proves to be the wrong one.
+    references: tuple[str, ...] = ()  # Files to show beside each draft.
+    required: tuple[str, ...] = ()  # Those of `paths` that the request itself asks for.
+    swept: str = ""  # Text that is to change wherever it stands.
+    type_errors: Mapping[str, Problem] = field(default_factory=dict)  # Those that the request asks to fix, by file.
+
+
+async def make_plan(turn: Turn, candidates: Candidates, exclusions: Exclusions, evidence: str = "") -> Plan:
+    """`evidence` is the output of a failing test."""
+    intent = turn.intent
+    if intent.kind == "everywhere" and (sweep := await _sweep(turn, candidates, exclusions)):
+        return sweep
+    ranked = editable_files(turn, candidates, exclusions)
+    paths = _evident(turn, candidates, ranked)
+    runners_up: list[str] = []
+    if not paths:
+        paths = await _ask(turn, candidates, ranked, evidence)
+        if not set(candidates.named_files) & set(paths):
+            paths = await _settle_with_the_user(turn, paths, ranked)
+            runners_up = [path for path in ranked[:SHOWN_FILES] if path not in paths and is_own_code(path)]
+    required = [path for path in paths_in(intent.wanted) if _is_to_create(turn, path, candidates, paths)]
+    required += _companions(turn, candidates, paths + required)
+    required = [path for path in required if path not in exclusions.paths]
+    paths = [path for path in dict.fromkeys(paths + required) if path not in exclusions.paths]
+
+    references = [path for path in candidates.named_files if path not in paths]
+    if intent.kind in ("create", "unittest") and not references:
+        references = [path for path in _to_imitate(paths, ranked) if path not in paths][:2]
+    return Plan(tuple(_in_order(turn, paths)), tuple(runners_up), tuple(references[:SHOWN_FILES]), tuple(required))
+
+
+def editable_files(turn: Turn, candidates: Candidates, exclusions: Exclusions) -> list[str]:
+    """The likeliest files that may change. Data and tests do so only if the request names them."""
+    ranked = []
+    for path in filter(is_own_code, candidates.files[:1]):  # If the likeliest file is closed, no other takes its place.
+        turn.untouched.paths.writable(path)
+    for document in readable(turn.untouched, candidates.files[:MAX_READ]):
+        is_aside = is_data(document) or is_test(document.path)
+        if document.path in exclusions.paths or not _is_writable(turn, document.path):
+            continue
+        if is_docs(document.path) and turn.intent.docs and turn.intent.kind != "docs":
+            continue  # It comes as a companion.
+        if not is_aside or (document.path in candidates.named_files and turn.intent.kind != "fix"):
+            ranked.append(document.path)
+    return ranked
+
+
+def _evident(turn: Turn, candidates: Candidates, ranked: list[str]) -> list[str]:
+    """The files, where the request leaves the model nothing to choose."""
+    intent = turn.intent
+    if intent.kind == "unittest":
+        return [_test_file(turn, candidates, [path for path in ranked if is_own_code(path)])]
+    typed = paths_in(intent.wanted)
+    missing = [path for path in typed if _is_to_create(turn, path, candidates, [])]
+    if intent.kind == "create":
+        return missing
+    named = {*candidates.named_files, *(unit.path for unit in candidates.named_units)}
+    visible = [path for path in ranked if not path.startswith(".") or path in candidates.named_files]
+    if len(visible) == 1 and not missing:
+        return visible
+    return (
+        ranked[:1]
+        if intent.kind not in ("add", "cli", "docs") and len(intent.edit_kinds) < 2 and named == set(ranked[:1])
+        else []
+    )
+
+
+async def _sweep(turn: Turn, candidates: Candidates, exclusions: Exclusions) -> Plan | None:
+    """The files whose code has the word that is to change everywhere. The model picks it from those that occur."""
+    wanted, sites = turn.intent.wanted, {}
+    for word in list(dict.fromkeys(re.findall(r"[\w$.]*\w", wanted)))[:MAX_READ]:
+        hits = await turn.untouched.tree.search(word, literal=True, word=True, limit=MAX_HITS)
+        paths = [hit.path for hit in hits if hit.path in candidates.named_files] or [hit.path for hit in hits]
+        paths = [path for path in dict.fromkeys(paths) if path not in exclusions.paths and _is_writable(turn, path)]
+        source = [one.path for one in readable(turn.untouched, filter(is_own_code, paths)) if _has_in_code(one, word)]
+        if source and word not in candidates.named_files:
+            sites[word] = source
+    if not sites:
+        return None
+    word = next(iter(sites))
+    if len(sites) > 1:
+        word = await turn.model.choose(f"{wanted}\n\nWhich word must I search the code for?", "search_for", list(sites))
+    if len(sites[word]) > MAX_SWEPT:
+        raise ToolError(f"`{word}` is in {len(sites[word])} files, and I draft {MAX_SWEPT} at most. Name the files.")
+    return Plan(tuple(sites[word]), swept=word)
+
+
+def _has_in_code(document: Document, word: str) -> bool:
+    return re.search(whole_name(word), document.folded(document.whole)) is not None
+
+
+async def _ask(turn: Turn, candidates: Candidates, ranked: list[str], evidence: str) -> list[str]:
+    """In a sentence of its own a small model is right about twice as often as under a grammar."""
+    creates = turn.intent.kind == "create" or not ranked
+    code = previews(turn.untouched, candidates, ranked[:SHOWN_FILES], turn.budget.size(turn.budget.retrieved))
+    verb, opening = ("create or change", "I will") if creates else ("change", "I will change `")
+    question = f"Task: {turn.intent.text}\nWhich files will you {verb}? Answer in one sentence."
+    prompt = "\n\n".join(filter(None, [listing(candidates.files), *code, evidence, question]))
+    sentence = await turn.model.say(prompt, MAX_SENTENCE_TOKENS, opening, ("\n", ". "))
+
+    paths = []
+    for path in [*paths_in(sentence), *named_files(turn.untouched, candidates.files, sentence)]:
+        path = _existing_twin(path, candidates.files) or path
+        if path in candidates.files:
+            is_allowed = path in ranked
+        else:
+            is_allowed = _is_writable(turn, path) and not is_test(path) and (creates or not language_of(path))
+        if is_allowed and path not in paths:
+            paths.append(path)
+    new = [path for path in paths if path not in candidates.files]
+    if creates and new:  # The source files in its sentence are what the new file is to use.
+        paths = [path for path in paths if path in new or not is_own_code(path)]
+    return paths[:MAX_NAMED] or ranked[:1]
+
+
+async def _settle_with_the_user(turn: Turn, paths: list[str], ranked: list[str]) -> list[str]:
+    """Let the user pick, if the model and the search disagree about a single file."""
+    approver = turn.project.approver
+    if approver is None or len(paths) != 1 or paths[0] not in ranked[1:]:
+        return paths
+    options = list(dict.fromkeys([*paths, *ranked[:SHOWN_FILES]]))
+    picked = await approver.choose("Which file should change?", options)
+    return paths if picked is None else [options[picked]]
+
+
+def _companions(turn: Turn, candidates: Candidates, paths: list[str]) -> list[str]:
+    """The program, the tests and the documentation, where the request asks for them too."""
+    intent, companions = turn.intent, []
+    source = [path for path in paths if is_own_code(path)]
+    if intent.has_command_line and source and intent.kind != "create":
+        documents = readable(turn.untouched, [*source, *candidates.files[:MAX_READ]])
+        companions += [document.path for document in documents if is_program(document)][:1]
+    if intent.test and source and intent.kind not in ("unittest", "fix"):
+        companions.append(_test_file(turn, candidates, source))
+    if intent.docs and intent.kind != "docs" and not any(map(is_docs, paths)):
+        named = [*candidates.named_files, *named_files(turn.untouched, candidates.files, "README")]
+        companions.append(next(filter(is_docs, named), "README.md"))
+    return companions
+
+
+def _test_file(turn: Turn, candidates: Candidates, source: Sequence[str]) -> str:
+    """The test file that the request names, else the one for the likeliest library, else a new one."""
+    if named := [path for path in (*candidates.named_files, *paths_in(turn.intent.wanted)) if is_test(path)]:
+        return named[0]
+    libraries = [document.path for document in readable(turn.untouched, source) if not is_program(document)]
+    subject = next(iter([*libraries, *source]), "")
+    language = language_for(subject)
+    if language is None:
+        raise ToolError("There is no source file to test. Name one.")
+    stem = PurePosixPath(subject).stem.lower()
+    tests = [path for path in candidates.files if is_test(path) and family_of(path) == language.family]
+    tests = [path for path in tests if not PurePosixPath(path).name.startswith(("conftest", "__init__"))]
+    own = sorted((path for path in tests if stem in PurePosixPath(path).name.lower()), key=len)
+    using = [document.path for document in readable(turn.untouched, tests[:MAX_READ]) if stem in document.text.lower()]
+    usual = PurePosixPath(filled(language.test_file or "{folder}test_{stem}{suffix}", subject))
+    if tests and language.name != "go":
+        usual = PurePosixPath(tests[0]).with_name(usual.name)
+    return next(iter([*own, *using]), str(usual))
+
+
+def _is_to_create(turn: Turn, path: str, candidates: Candidates, planned: Sequence[str]) -> bool:
+    """Whether a path that the user typed is a file to make."""
+    if turn.intent.kind not in ("create", "add", "cli", "docs", "refactor", "move") or not _is_writable(turn, path):
+        return False
+    return not named_files(turn.untouched, [*candidates.files, *planned], path)
+
+
+def _existing_twin(path: str, files: Sequence[str]) -> str | None:
+    """The likeliest file of the same name, since a small model gets folders wrong."""
+    name = PurePosixPath(path).name.lower()
+    twins = [other for other in files if PurePosixPath(other).name.lower() == name]
+    return path if path in twins else next(iter(twins), None)
+
+
+def _to_imitate(paths: Sequence[str], ranked: Sequence[str]) -> list[str]:
+    """A new file's neighbours in a subfolder, else the likeliest files."""
+    folders = {PurePosixPath(path).parent for path in paths} - {PurePosixPath()}
+    return [path for path in ranked if PurePosixPath(path).parent in folders] or list(ranked)
+
+
+def _in_order(turn: Turn, paths: list[str]) -> list[str]:
+    def position(path: str) -> tuple[bool, bool, bool, int]:
+        document = turn.untouched.original(path)
+        uses = sum(PurePosixPath(other).stem in document.text for other in paths if other != path)
+        return is_docs(path), is_test(path), is_program(document), uses if document.is_code else 0
+
+    return sorted(paths, key=position)
+
+
+def _is_writable(turn: Turn, path: str) -> bool:
+    with suppress(ToolError, OSError):
+        return not turn.untouched.paths.writable(path).is_dir()
+    return False

@@ -1,0 +1,157 @@
+"""Starting what a patch has changed: modules must import, and programs must still do what they did."""
+
+import re
+import shlex
+from dataclasses import dataclass
+
+from coding_agent.agent.guided.model import CodeForm
+from coding_agent.agent.guided.suspects import raised_in
+from coding_agent.agent.guided.trials import Output, Trials
+from coding_agent.agent.guided.turn import Turn
+from coding_agent.agent.guided.views import is_program, readable, shown
+from coding_agent.code.edit.document import Document
+from coding_agent.code.edit.modules import module_name
+from coding_agent.code.edit.patch import Patch
+from coding_agent.code.index.roles import is_docs, is_own_code
+from coding_agent.code.languages import run_command
+from coding_agent.code.validate.problem import Problem
+
+MAX_PROGRAMS = 2
+MAX_DOCUMENTED = 3
+MAX_SEARCHED = 25  # Source files in which to look for a program that the patch has not changed.
+MAX_QUOTED = 300  # Characters of output.
+MAX_EXAMPLE_TOKENS = 30
+
+# Faults of the code itself, whatever its input was. A usage error or a missing file is none.
+CRASH = re.compile(
+    r"^.*(?:\b(?:Name|Import|ModuleNotFound|Syntax|Attribute|Reference|UnboundLocal|NoMethod|Load|Key)Error\b"
+    r"|TypeError: (?!Cannot read|.*(?:None|undefined))|Fatal error|Cannot find module"
+    r"|\.go:\d+:\d+: |\.java:\d+: error|^error\[).*",
+    re.MULTILINE,
+)
+# What the sandbox or this machine lacks says nothing about the patch.
+_MISSING_HERE = re.compile(r"No module named|EOFError|Connection|name resolution|ENOTFOUND|EAI_AGAIN|Read-only|environ")
+_COMMAND = re.compile(
+    r"(?:^\s*(?:\$ )?|`)((?:python3?|node|ruby|php|(?:go|cargo|npm) run|npm(?= start)) [^`<>|;&#$\[\n]+)(?=[`#]|$)",
+    re.MULTILINE,
+)
+
+
+@dataclass(frozen=True)
+class Start:
+    command: str
+    path: str  # What to blame, where the output points nowhere.
+    is_example: bool = False  # It should show what was asked for.
+
+
+@dataclass
+class Programs:
+    turn: Turn
+    trials: Trials
+    example: Start | None = None  # The user's own, else one that the model wrote for a new command.
+    is_users_example: bool = False
+
+    async def problems(self, patch: Patch) -> list[Problem]:
+        """The first start that goes wrong."""
+        for start in await self._starts(patch):
+            after = await self.trials.run(start.command, patch)
+            if after and (problem := await self._compare(patch, start, after)):
+                return [problem]
+        return []
+
+    async def example_outputs(self, patch: Patch) -> tuple[Output, Output] | None:
+        """What the example gave before the patch, and gives with it."""
+        if self.example is None:
+            return None
+        before = await self.trials.run(self.example.command, self.turn.untouched)
+        after = await self.trials.run(self.example.command, patch)
+        return (before, after) if before and after else None
+
+    async def _starts(self, patch: Patch) -> list[Start]:
+        if all(map(is_docs, patch.changed)) or not self.turn.project.is_sandboxed or self.turn.planning:
+            return []
+        changed = readable(patch, filter(is_own_code, patch.changed))
+        own = list(filter(is_own_code, await patch.files()))
+        others = readable(patch, own) if changed and len(own) < MAX_SEARCHED else []
+        programs = [one for one in dict.fromkeys([*changed, *others]) if is_program(one) and run_command(one.path)]
+        blamed = changed[-1].path if changed else patch.changed[-1]
+
+        starts = [_import_of(module) for module in changed if module.is_python and module not in programs]
+        if changed:
+            readme = "".join(one.text for one in readable(self.turn.untouched, ["README.md"]))
+            documented = [command for command in commands_in(readme) if _starts_one_of(command, programs)]
+            starts += [Start(command, blamed) for command in documented[:MAX_DOCUMENTED]]
+        starts += [Start(run_command(program.path), blamed) for program in programs[:MAX_PROGRAMS]]
+        self.example = self.example or await self._find_example(patch, programs, blamed)
+        return [*starts, self.example] if self.example else starts
+
+    async def _find_example(self, patch: Patch, programs: list[Document], blamed: str) -> Start | None:
+        intent = self.turn.intent
+        for command in commands_in(intent.wanted):
+            self.is_users_example = True
+            return Start(command, blamed, is_example=True)
+        for program in programs:
+            if program.path in patch.changed and intent.has_command_line:
+                question = (
+                    f"{shown(patch.original(program.path))}\n\n{intent.text}\n\nWrite one command that tries that out."
+                )
+                form = CodeForm("sh", MAX_EXAMPLE_TOKENS, run_command(program.path), ("\n",))
+                command = (await self.turn.model.write(question, form)).code.partition("\n")[0]
+                return Start(command, program.path, is_example=True)
+        return None
+
+    async def _compare(self, patch: Patch, start: Start, after: Output) -> Problem | None:
+        intent = self.turn.intent
+        before = await self.trials.run(start.command, self.turn.untouched)
+        if after.failed:
+            return self._failure(patch, start, before, after)
+        if before is None or before.failed:
+            return None
+        if start.is_example and not intent.keeps_behaviour:
+            text = f"`{start.command}` prints the same as before the change."
+            return Problem(start.path, text, blocks=False) if before == after else None
+        if intent.keeps_behaviour:
+            is_lost = before != after
+        else:  # An addition may alter what a program prints, but leaves something of it.
+            is_lost = intent.only_adds and _shares_no_word(before.text, after.text)
+        if is_lost and before == await self.trials.run(start.command, self.turn.untouched, again=True):
+            return Problem(start.path, f"`{start.command}` must still print: {before.text[:MAX_QUOTED]}")
+        return None
+
+    def _failure(self, patch: Patch, start: Start, before: Output | None, after: Output) -> Problem | None:
+        crash = CRASH.search(after.text)
+        said = crash[0].strip() if crash else after.text.rpartition("\n")[2].strip()
+        worked = before is not None and not before.failed
+        is_new_crash = crash is not None and (before is None or said not in before.text)
+        is_meant_to_work = start.is_example and self.is_users_example
+        if not (worked or is_new_crash or is_meant_to_work):
+            return None
+        frames = [frame for frame in raised_in(patch, after.text) if frame.unit.path in patch.changed]
+        path, line = (frames[0].unit.path, frames[0].line) if frames else (start.path, 0)
+        may_be_asked_for = start.is_example or not (self.turn.intent.only_adds or self.turn.intent.keeps_behaviour)
+        blocks = (is_new_crash or not may_be_asked_for) and not _MISSING_HERE.search(after.text)
+        return Problem(path, f"`{start.command}` fails: {said[:MAX_QUOTED]}", line, blocks, repairable=True)
+
+
+def commands_in(text: str) -> list[str]:
+    """The commands that a text spells out whole, and that start a program."""
+    commands = [re.sub(r"^python ", "python3 ", command.strip()) for command in _COMMAND.findall(text)]
+    return list(dict.fromkeys(commands))
+
+
+def _starts_one_of(command: str, programs: list[Document]) -> bool:
+    target = command.replace(" -m ", " ").split()[1].removeprefix("./")
+    module = target.replace(".", "/")
+    paths = {target, f"{module}.py", f"{module}/__main__.py"}
+    return any(program.path.removeprefix("src/") in paths or program.path in paths for program in programs)
+
+
+def _import_of(module: Document) -> Start:
+    name = module_name(module.path, Document("a.py", ""))
+    code = f"import {name}" if name else f"import runpy; runpy.run_path({module.path!r})"
+    return Start(f"PYTHONPATH=.:src python3 -c {shlex.quote(code)}", module.path)
+
+
+def _shares_no_word(before: str, after: str) -> bool:
+    words = set(re.findall(r"\w+", before))
+    return bool(words) and words.isdisjoint(re.findall(r"\w+", after))

@@ -1,0 +1,152 @@
+"""Changes that code can make exactly: renaming, moving and deleting what the request names."""
+
+import re
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from coding_agent.agent.guided.exclusions import Exclusions
+from coding_agent.agent.guided.locate import named_files, named_units, paths_in
+from coding_agent.agent.guided.turn import Turn
+from coding_agent.agent.guided.views import readable
+from coding_agent.code.edit.imports import with_imports
+from coding_agent.code.edit.moving import move_definition, move_file, without, without_calls
+from coding_agent.code.edit.patch import Patch
+from coding_agent.code.edit.statements import statements
+from coding_agent.code.grammars import whole_name
+from coding_agent.code.index.roles import is_own_code, is_test
+from coding_agent.code.outline import Unit
+from coding_agent.code.rename import rename_symbol
+from coding_agent.core.errors import ToolError
+
+MAX_HITS = 2000
+
+_NAME = re.compile(r"[\w$./-]*[\w$]")
+_TEXT = {"type": "string"}
+
+
+async def refactor_by_code(turn: Turn, exclusions: Exclusions) -> Patch | None:
+    """The patch, or None if the change takes a model."""
+    intent = turn.intent
+    if len(intent.edit_kinds) > 1 or exclusions.terms:
+        return None
+    refactoring = _Refactoring(turn, turn.untouched, exclusions, await turn.untouched.files())
+    if intent.kind == "delete":
+        return await refactoring.delete()
+    if intent.kind in ("rename", "move"):
+        return await refactoring.rename_or_move()
+    return None
+
+
+@dataclass(frozen=True)
+class _Refactoring:
+    turn: Turn
+    patch: Patch
+    exclusions: Exclusions
+    files: list[str]
+
+    async def rename_or_move(self) -> Patch | None:
+        fields = (
+            {"old_name": _TEXT, "new_name": _TEXT}
+            if self.turn.intent.kind == "rename"
+            else {"move": _TEXT, "to": _TEXT}
+        )
+        filled = await self.turn.model.fill(f"{self.turn.intent.text}\n\nGive {' and '.join(fields)}, as JSON.", fields)
+        old, new = (self._name_in(str(filled.get(key, ""))) for key in fields)
+        if not (old and new) or old == new:
+            return None
+        if paths_in(old):
+            found = named_files(self.patch, self.files, old)
+            return (
+                await move_file(self.patch, found[0], _beside(found[0], new))
+                if len(found) == 1 and paths_in(new)
+                else None
+            )
+        unit = await self._definition(old)
+        if not paths_in(new):
+            return await self._rename(old, new, unit) if self.turn.intent.kind == "rename" else None
+        home = self.patch.document(unit.path) if unit else None
+        if not (unit and home and (home.is_python or home.is_javascript)):
+            return None
+        path = next(iter(named_files(self.patch, self.files, new)), _beside(unit.path, new))
+        return await move_definition(self.patch, home.named(unit.name) or unit, path)
+
+    async def delete(self) -> Patch | None:
+        question = f"{self.turn.intent.text}\n\nQuote in full what is to be deleted, as JSON."
+        quote = str((await self.turn.model.fill(question, {"delete": _TEXT})).get("delete", ""))
+        name = self._name_in(quote)
+        if not name:
+            return None
+        if paths_in(name) and len(found := named_files(self.patch, self.files, name)) == 1:
+            is_whole = await self._is_whole(f"the whole file {found[0]}", "something inside it")
+            return self.patch.without_file(found[0]) if is_whole else None
+        if await self.turn.project.index.named(name) and (unit := await self._definition(name)):
+            is_whole = await self._is_whole(f"the whole {unit.kind} {unit.name}", "something inside it")
+            return await self._delete_definition(unit) if is_whole else None
+        return await self._delete_calls(name)
+
+    async def _delete_calls(self, name: str) -> Patch | None:
+        scope = named_files(self.patch, self.files, self.turn.intent.wanted) or await self._source_with(name)
+        documents = readable(self.patch, [path for path in scope if path not in self.exclusions.paths])
+        patch = self.patch.with_files(*(self.exclusions.restored(one, without_calls(one, name)) for one in documents))
+        if patch.changed and await self._is_whole(f"every {name}", f"only a certain kind of {name}"):
+            return patch
+        return None
+
+    async def _is_whole(self, whole: str, part: str) -> bool:
+        question = f'{self.turn.intent.text}\n\nWhat does that ask to delete: "{part}" or "{whole}"?'
+        return await self.turn.model.choose(question, "asks_to_delete", [part, whole]) == whole
+
+    def _name_in(self, quote: str) -> str:
+        """The one name or path in a quote, if the request has it too."""
+        names = [name for name in _NAME.findall(quote) if re.search(whole_name(name), self.turn.intent.text)]
+        spelled_as_code = [name for name in names if re.search(r"[_./]|.[A-Z]", name)]
+        found = spelled_as_code or names
+        return found[0] if len(found) == 1 else ""
+
+    async def _definition(self, name: str) -> Unit | None:
+        """What defines the name, or holds it where it is a local variable or a field."""
+        wanted, index = self.turn.intent.wanted, self.turn.project.index
+        units, named = await index.named(name), await named_units(index, wanted)
+        if not units:
+            lines = ((unit, self.patch.original(unit.path).lines_using(name)) for unit in named)
+            return next((unit for unit, used in lines if any(unit.first <= line <= unit.last for line in used)), None)
+        files = named_files(self.patch, self.files, wanted)
+        meant = [unit for unit in units if unit.path in files or any(owner.contains(unit) for owner in named)]
+        options = meant or [unit for unit in units if is_own_code(unit.path)] or units
+        places = list(dict.fromkeys(f"{unit.name} in {unit.path}" for unit in options))
+        if len(places) > 1:
+            raise ToolError(f"`{name}` may be {' or '.join(places[:4])}. Say which.")
+        return options[0]
+
+    async def _rename(self, old: str, new: str, unit: Unit | None) -> Patch | None:
+        patch = self.patch
+        if unit is None and not any(one.lines_using(old) for one in readable(patch, await self._source_with(old))):
+            return None
+        edit = await rename_symbol(patch.tree, patch.paths, self.turn.project.servers, old, new, unit)
+        return patch.including(
+            *(one for one in edit.changes if patch.paths.display(one.path) not in self.exclusions.paths)
+        )
+
+    async def _delete_definition(self, unit: Unit) -> Patch:
+        """With the tests that use it. Any other use stops it."""
+        name, home = unit.short_name, self.patch.document(unit.path)
+        patch = self.patch.with_files(without(home, home.named(unit.name) or unit))
+        for user in await patch.mentioning(name, unit.path):
+            lines = user.lines_using(name)
+            using = [one for one in statements(user) if any(one.first <= line <= one.last for line in lines)]
+            using = [one for one in using if not one.is_import]
+            # A method's name may be another type's too, and a group of tests holds more than this function's.
+            is_unclear = "." in unit.name or any(re.match("describe|suite|class ", one.code) for one in using)
+            if using and (is_unclear or not is_test(user.path)):
+                raise ToolError(f"`{name}` is still used at {user.path}:{using[0].first}. Say what should replace it.")
+            patch = patch.with_files(user.spliced(user.removal(one.first, one.last) for one in using))
+            patch = await with_imports(patch, user.path)
+        return await with_imports(patch, unit.path)
+
+    async def _source_with(self, text: str) -> list[str]:
+        hits = await self.patch.tree.search(text, literal=True, word=True, limit=MAX_HITS)
+        return [path for path in dict.fromkeys(hit.path for hit in hits) if is_own_code(path)]
+
+
+def _beside(path: str, new: str) -> str:
+    return new if "/" in new else str(PurePosixPath(path).with_name(new))

@@ -1,0 +1,80 @@
+"""What a traceback or a failing test points at."""
+
+import builtins
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+
+from coding_agent.code.edit.patch import Patch
+from coding_agent.code.index import Index
+from coding_agent.code.index.roles import is_own_code, is_test
+from coding_agent.code.outline import Unit
+from coding_agent.code.tracebacks import innermost_first, is_installed, places
+from coding_agent.core.errors import ToolError
+
+_CALL = re.compile(r"(?<!def )(?<!function )\b([A-Za-z_]\w*)\s*\(|\.(\w+)\b")
+_BUILT_IN = {name for holder in (builtins, str, list, dict, set) for name in dir(holder)} | {"push", "has", "length"}
+MAX_FRAMES = 30
+MAX_NAMES = 16
+_TOO_COMMON = 3  # A name with more definitions than this says little about which one ran.
+
+
+@dataclass(frozen=True)
+class Frame:
+    unit: Unit
+    line: int
+
+
+def _frames(patch: Patch, printed: list[tuple[str, int]]) -> list[Frame]:
+    """Those of the places that are in the project."""
+    found = []
+    for path, line in [place for place in printed if not is_installed(place[0])][:MAX_FRAMES]:
+        with suppress(ToolError):
+            document = patch.document(patch.paths.display(patch.paths.readable(path)))
+            if 0 < line <= len(document.lines):
+                found.append(Frame(document.unit_at(line), line))
+    return found
+
+
+def raised_in(patch: Patch, output: str) -> list[Frame]:
+    """The frames in the project's own source, the innermost first."""
+    return [frame for frame in _frames(patch, innermost_first(output)) if is_own_code(frame.unit.path)]
+
+
+def failing_test(patch: Patch, output: str) -> Frame | None:
+    tests = [frame for frame in _frames(patch, places(output)) if is_test(frame.unit.path)]
+    # A JavaScript runner names the line where the test starts, and then the one that failed.
+    return max((frame for frame in tests if frame.unit == tests[0].unit), key=lambda frame: frame.line, default=None)
+
+
+async def suspects(patch: Patch, index: Index, output: str) -> list[Unit]:
+    """Where an error was raised, then what the failing test calls, then what that calls."""
+    found = [frame.unit for frame in raised_in(patch, output)]
+    if test := failing_test(patch, output):
+        called = await callees(patch, index, test.unit, test.line) or await callees(patch, index, test.unit)
+        for unit in called[:3]:
+            found += [unit, *(await callees(patch, index, unit))[:3]]
+        found += called[3:]
+    return list(dict.fromkeys(found))
+
+
+async def callees(patch: Patch, index: Index, unit: Unit, until: int | None = None) -> list[Unit]:
+    """The project's functions that some code uses, the last one before a line first."""
+    document = patch.original(unit.path)
+    code = document.folded(document.window(unit.first, until or unit.last))
+    names = dict.fromkeys(call or member for call, member in reversed(_CALL.findall(code)))
+    found = []
+    for name in list(names)[:MAX_NAMES]:
+        units = [other for other in await index.named(name) if is_own_code(other.path) and other != unit]
+        if name in _BUILT_IN:  # Most likely the language's own, unless the caller shows otherwise.
+            units = [other for other in units if _is_surely_used(other, unit, code)]
+        near = [other for other in units if other.path == unit.path] or units
+        found += [other for other in near if other.kind in ("function", "method")] if len(near) <= _TOO_COMMON else []
+    return found
+
+
+def _is_surely_used(callee: Unit, caller: Unit, code: str) -> bool:
+    owner = callee.name.rpartition(".")[0]
+    if not owner:
+        return callee.path == caller.path
+    return owner in code or re.search(rf"\b(?:self|this)\.{callee.short_name}\b", code) is not None

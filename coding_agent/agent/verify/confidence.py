@@ -1,0 +1,85 @@
+"""The end of every turn: the check's last word, and how sure that leaves us of the change."""
+
+from dataclasses import replace
+
+from coding_agent.agent.verify.checks import Checks, Run, some
+from coding_agent.agent.verify.coverage import Coverage, measure_coverage, quoted
+from coding_agent.agent.verify.failures import UNNAMED
+from coding_agent.agent.verify.problems import text_changes
+from coding_agent.code.edit.patch import Patch
+from coding_agent.code.index.roles import is_test
+from coding_agent.code.validate.losses import assertions
+from coding_agent.core.history import Confidence, Ending
+
+MAX_FILES = 40  # Read to judge a turn. A command may have changed thousands.
+
+
+async def conclude(ending: Ending, checks: Checks, untouched: Patch) -> Ending:
+    """Complete a protocol's ending. The user's own check must pass, whether or not anything changed."""
+    changes = await checks.changes()
+    if ending.stop_reason == "step_limit" or not (changes or checks.must_pass):
+        return ending
+    check = await checks.verify()
+    if checks.must_pass and check and check.outcome != "passed":
+        ending = replace(ending, stop_reason="checks_failed")
+    if not changes:
+        return replace(ending, check=check, confidence=None)
+
+    patch, coverage = untouched.including(*text_changes(changes[:MAX_FILES])), Coverage()
+    mended = mended_tests(checks.baseline, checks.latest, patch)
+    if check and checks.latest and check.outcome == "passed" and not mended:
+        coverage = await measure_coverage(checks, patch, checks.latest)
+        check = replace(check, detail=str(coverage), reaches_change=coverage.reaches_change)
+    if check and check.outcome == "failed":
+        confidence = Confidence("unsure", f"`{check.command}` fails.")
+    elif check and checks.latest and mended:
+        confidence = Confidence("tested", _describe_mended(check.command, mended, checks.latest))
+    else:
+        confidence = _without_a_failing_test(ending, coverage, patch)
+    return replace(ending, check=check, confidence=confidence)
+
+
+def mended_tests(before: Run | None, after: Run | None, patch: Patch) -> frozenset[str]:
+    """What failed before the patch and passes with it, unless the patch broke or weakened a test."""
+    if before is None or after is None or after.failures - before.failures:
+        return frozenset()
+    tests = [path for path in patch.changed if is_test(path)]
+    if tests == patch.changed:
+        return frozenset()
+    for path in tests:
+        if not set(assertions(patch.original(path))) <= set(assertions(patch.document(path))):
+            return frozenset()
+    return before.failures - after.failures
+
+
+def _describe_mended(command: str, mended: frozenset[str], run: Run) -> str:
+    subject = f"`{command}`" if mended == {UNNAMED} else some(mended)
+    rest = f" Still failing: {some(run.failures)}." if run.failures else ""
+    return f"{subject} failed before the change, and passes now.{rest}"
+
+
+def _without_a_failing_test(ending: Ending, coverage: Coverage, patch: Patch) -> Confidence:
+    """The protocol's own evidence counts here, and so do passing tests that reach the change."""
+    advice = Confidence("unsure", f"Nothing shows that it does what you asked. Read {_what_to_read(patch)}.")
+    if ending.stop_reason != "answered":
+        return Confidence("unsure", f"The task is unfinished. Read {_what_to_read(patch)}.")
+    is_covered = bool(coverage.reached) and not coverage.missed
+    if ending.keeps_behaviour and is_covered:
+        return Confidence(
+            "tested", f"It should alter nothing, and the tests pass and reach {quoted(coverage.reached)}."
+        )
+    if ending.confidence:
+        return ending.confidence
+    if is_covered and _adds_assertions(patch):
+        return Confidence("likely", f"Tests that the model wrote pass, and reach {quoted(coverage.reached)}.")
+    return advice
+
+
+def _adds_assertions(patch: Patch) -> bool:
+    tests = filter(is_test, patch.changed)
+    return any(set(assertions(patch.document(path))) - set(assertions(patch.original(path))) for path in tests)
+
+
+def _what_to_read(patch: Patch) -> str:
+    names = [unit.name for path in patch.changed for unit in patch.touched(path) if not is_test(path)]
+    return f"the change to {quoted(names or patch.changed)}" if patch.changed else "the diff"

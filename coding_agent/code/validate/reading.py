@@ -1,0 +1,32 @@
+"""The validators that both protocols use. None of them runs code or asks a model."""
+
+from collections.abc import Collection, Iterator
+
+from coding_agent.code.edit.patch import Patch
+from coding_agent.code.names import bound_names, undefined_names
+from coding_agent.code.syntax import new_syntax_errors
+from coding_agent.code.validate.callers import stale_callers
+from coding_agent.code.validate.losses import losses
+from coding_agent.code.validate.problem import Problem
+
+
+async def find_problems(patch: Patch, may_remove: Collection[str] = ()) -> list[Problem]:
+    """`may_remove` has the definitions and files that may lose something, by their short names and paths."""
+    if broken := list(_syntax_errors(patch)):
+        return broken
+    return [*losses(patch, may_remove), *await stale_callers(patch), *_undefined(patch)]
+
+
+def _syntax_errors(patch: Patch) -> Iterator[Problem]:
+    for path in patch.changed:
+        for error in new_syntax_errors(path, patch.original(path).text, patch.document(path).text)[:1]:
+            yield Problem(path, f"It does not parse ({error}).")
+
+
+def _undefined(patch: Patch) -> Iterator[Problem]:
+    for path in patch.changed:
+        old, new = patch.original(path), patch.document(path)
+        known, was_bound = undefined_names(old), bound_names(old)
+        for name, line in undefined_names(new).items():
+            if name not in known and (new.is_python or name in was_bound):
+                yield Problem(path, f"`{name}` is not defined.", line, repairable=True)

@@ -1,0 +1,105 @@
+"""What code does without a draft."""
+
+from coding_agent.guard.paths import PathPolicy
+from coding_agent.workspace.checkpoints import Checkpoints
+from tests.support.guided import drafts_asked_of, files_in, guide, put, small_model
+
+SUMS = "import math\n\nRATE = 2\n\n\n# Rounded up.\ndef scale(n):\n    return math.ceil(n * RATE)"
+SUMS += "\n\n\ndef spare():\n    return 0\n"
+TESTS = "from sums import scale, spare\n\n\ndef test_scale():\n    assert scale(1)\n"
+TESTS += "\n\ndef test_spare():\n    assert not spare()\n"
+PYTHON = {"sums.py": SUMS, "main.py": "from sums import scale\n\nprint(scale(1))\n", "test_sums.py": TESTS}
+
+
+async def done(project, files, task, label, old, new="", whole=None):
+    put(project, files)
+    model = small_model(label, old_name=old, new_name=new, move=old, to=new, delete=old, asks_to_delete=whole)
+    report = await guide(project, task, model)
+    assert not drafts_asked_of(model)
+    return report, files_in(project)
+
+
+async def test_a_rename_reaches_every_use(tmp_path):
+    _, files = await done(tmp_path, PYTHON, "call scale grow", "rename", "scale", "grow")
+    assert files == {path: text.replace(" scale", " grow").replace("(scale", "(grow") for path, text in PYTHON.items()}
+
+
+async def test_a_removed_function_takes_its_test_along(tmp_path):
+    _, files = await done(
+        tmp_path, PYTHON, "delete the spare function", "delete", "spare", whole="the whole function spare"
+    )
+    assert files["sums.py"] == SUMS.partition("\n\ndef spare")[0]
+    assert files["test_sums.py"] == "from sums import scale\n\n\ndef test_scale():\n    assert scale(1)\n"
+
+
+async def test_a_function_in_use_is_not_removed(tmp_path):
+    report, files = await done(tmp_path, PYTHON, "delete scale", "delete", "scale", whole="the whole function scale")
+    assert files == PYTHON and "main.py:3" in report.answer
+
+
+async def test_a_removed_method_takes_no_test_of_a_namesake(tmp_path):
+    cart = "class Cart:\n    def get(self):\n        return 1\n\n    def put(self):\n        return 2\n"
+    files = {"cart.py": cart, "test_map.py": "def test_map():\n    assert {1: 2}.get(1)\n"}
+    assert (await done(tmp_path, files, "delete Cart.get", "delete", "Cart.get", whole="the whole method Cart.get"))[
+        1
+    ] == files
+
+
+async def test_a_move_brings_its_comment_and_imports_and_redirects_its_users(tmp_path):
+    files = PYTHON | {"sums.py": SUMS.replace("RATE)", "2)")}
+    _, files = await done(tmp_path, files, "move scale to sizes.py", "move", "scale", "sizes.py")
+    assert files["sizes.py"] == "import math\n\n\n# Rounded up.\ndef scale(n):\n    return math.ceil(n * 2)\n"
+    assert files["sums.py"] == "RATE = 2\n\n\ndef spare():\n    return 0\n"
+    assert files["main.py"] == "from sizes import scale\n\n\nprint(scale(1))\n"
+
+
+async def test_a_move_between_commonjs_modules_moves_the_export(tmp_path):
+    one, two = "function one() {\n  return 1;\n}\n", "function two() {\n  return one() + 1;\n}\n"
+    files = {
+        "a.js": f"{one}\n{two}\nmodule.exports = {{ one, two }};\n",
+        "m.js": 'const { one, two } = require("./a");\none(two);\n',
+    }
+    _, files = await done(tmp_path, files, "move one to b.js", "move", "one", "b.js")
+    assert files == {
+        "a.js": f'const {{ one }} = require("./b");\n\n{two}\nmodule.exports = {{ two }};\n',
+        "b.js": f"{one}\nmodule.exports = {{ one }};\n",
+        "m.js": 'const { two } = require("./a");\nconst { one } = require("./b");\none(two);\n',
+    }
+
+
+async def test_a_move_that_would_make_a_cycle_is_refused(tmp_path):
+    files = PYTHON | {"sums.py": SUMS.replace("return 0", "return scale(0)")}
+    report, after = await done(tmp_path, files, "move scale to sizes.py", "move", "scale", "sizes.py")
+    assert after == files and "import each other" in report.answer
+
+
+async def test_a_renamed_file_keeps_its_importers(tmp_path):
+    files = {"sums.py": SUMS, "main.py": "import sums\n\nprint(sums.scale(1))\n"}
+    _, files = await done(tmp_path, files, "rename sums.py to calc.py", "rename", "sums.py", "calc.py")
+    assert files == {"calc.py": SUMS, "main.py": "import calc\n\nprint(calc.scale(1))\n"}
+
+
+async def test_calls_are_deleted_where_that_is_the_whole_request(tmp_path):
+    files = {"a.js": "function f() {\n  console.log(\n    1,\n  );\n  return 2;\n}\nconsole.log(f());\n"}
+    _, files = await done(tmp_path, files, "remove all console.log", "delete", "console.log", whole="every console.log")
+    assert files == {"a.js": "function f() {\n  return 2;\n}\n"}
+
+
+async def test_a_request_that_says_more_goes_to_the_model(tmp_path):
+    put(tmp_path, {"a.js": 'console.log("debug");\nconsole.log("total");\n'})
+    model = small_model("delete", delete="console.log", names="a.js", drafts=['console.log("total");'])
+    await guide(tmp_path, "remove the debug console.log", model)
+    assert files_in(tmp_path) == {"a.js": 'console.log("total");\n'}
+
+
+async def test_a_moved_script_is_still_executable(tmp_path):
+    put(tmp_path, {"tool.py": "print(1)\n"})
+    (tmp_path / "tool.py").chmod(0o750)
+    _, files = await done(tmp_path, {}, "rename tool.py to report.py", "rename", "tool.py", "report.py")
+    assert list(files) == ["report.py"] and (tmp_path / "report.py").stat().st_mode & 0o777 == 0o750
+    checkpoints = Checkpoints(PathPolicy(tmp_path))
+    await checkpoints.undo()
+    assert (tmp_path / "tool.py").stat().st_mode & 0o777 == 0o750
+    await checkpoints.redo()
+    await checkpoints.close()
+    assert (tmp_path / "report.py").stat().st_mode & 0o777 == 0o750
