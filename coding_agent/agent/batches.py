@@ -91,6 +91,8 @@ class Batches:
         return list(adjacent) if effect in ("reads", "edits") else calls[:1]
 
     async def _only_looks(self, call: ToolCall) -> bool:
+        if all(call.name != schema.name for schema in self.dispatcher.schemas):
+            return True  # Its result only names the real tools.
         effect = self.dispatcher.effect(call)
         if effect != "runs":
             return effect == "reads"

@@ -76,6 +76,10 @@ async def test_after_a_setback_the_reply_only_looks(results_of, tmp_path, first,
     assert shown.startswith("one\ntwo\n")
 
 
+async def test_an_unknown_tool_is_still_named_as_such_after_a_setback(results_of):
+    assert "There is no tool 'teleport'" in (await results_of(shell("false"), calls("teleport")))[1]
+
+
 async def test_refusing_one_file_of_several_stops_the_reply(results_of, tmp_path):
     user = ScriptedApprover(Approval("once", declined=(tmp_path / "b.txt",)))
     results = await results_of(*EDITS, shell("rm a.txt"), mode="ask", allow=("rm",), approver=user)
