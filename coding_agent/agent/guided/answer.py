@@ -15,7 +15,10 @@ SHOWN_FILES = 3
 MAX_REASON_TOKENS = 60
 MAX_USES = 8
 
-_CONJUNCTION = re.compile(r"(?:but |and )?\b(?:only if|if so|if not|if|unless|provided|assuming|as long as)\b", re.I)
+_NEGATING = re.compile(r"\bunless\b|\bif not\W*$", re.IGNORECASE)
+_CONJUNCTION = re.compile(
+    r"(?:but |and )?\b(?:only if|if so|if not|if it (?:does|is)(?=,)|if|unless|provided|assuming|as long as)\b", re.I
+)
 # A small model that opens with its verdict guesses, and then defends the guess.
 _ORDER = (
     "First say what this code does about that, and then give the answer. Be brief, and use the question's language."
@@ -39,12 +42,13 @@ async def check_condition(turn: Turn) -> tuple[bool, str]:
     command = await turn.project.checks.command()
     if command and {"test", "tests"} & set(words(condition).split()) and not turn.planning:
         facts += f"\n\n{(await run(turn, command.text)).text}"
-    question = f'{facts}\n\n{turn.intent.text}\nFirst check whether "{condition}". Answer in one sentence.'
+    question = f'{facts}\n\nCheck this against the code: "{condition}". Answer in one sentence.'
     reason = await turn.model.say(question, MAX_REASON_TOKENS, "In the code as it is now,", ("\n", ". "))
     reason = f"{reason.rstrip('.:')}."
     opening = f'{reason} So the statement "{condition}" is'
     verdict = (await turn.model.say(question, 4, opening, ("\n",))).removeprefix(opening)
-    return re.match(r"\W*(?:indeed )?(?:true|correct|yes)", verdict, re.IGNORECASE) is not None, reason
+    is_true = re.match(r"\W*(?:indeed )?(?:true|correct|yes)", verdict, re.IGNORECASE) is not None
+    return is_true != bool(_NEGATING.search(turn.intent.condition)), reason
 
 
 async def _facts(turn: Turn, candidates: Candidates, shown_files: int = SHOWN_FILES) -> str:

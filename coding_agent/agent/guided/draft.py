@@ -98,7 +98,7 @@ class Drafter:
             self.evidence,
             shown(patch.document(path), code) if code else "",
             f"Earlier task, done: {turn.recent.text}" if path in turn.recent.paths else "",
-            turn.intent.text,
+            self._request_for(path),
             problem.text if problem else "",
             order,
         ]
@@ -110,7 +110,9 @@ class Drafter:
         prompt = self.prompt(patch, old.path, code, self._scope(old.path) + order, problem)
         written = await self._write(prompt, old, code, "", seed)
         new = old.with_body(written)
-        if self.turn.intent.only_adds and _lacks_definitions(old, new):  # It wrote only the new part.
+        if self.turn.intent.kind in ("change", "fix"):
+            new = _with_its_old_name(old, new, self.turn.intent.text)
+        elif self.turn.intent.only_adds and _lacks_definitions(old, new):  # It wrote only the new part.
             new = with_definitions(old, new, replaceable=old.definitions) or new
         if not new.text.strip() and self.turn.intent.kind != "delete":
             return patch
@@ -131,7 +133,17 @@ class Drafter:
         written = await self.turn.model.write(prompt, form, seed)
         if written.cut_off:
             raise CutOff
-        return self.turn.agent.secrets.unmask(written.code, file.text)  # A trial must run with the real values.
+        return written.code
+
+    def _request_for(self, path: str) -> str:
+        """The user's words without those that are for other files, or a small model does it all in this one."""
+        intent = self.turn.intent
+        elsewhere = [intent.run, intent.commit]
+        if any(map(is_test, self.plan.paths)) and not is_test(path):
+            elsewhere.append(intent.test)
+        if any(map(is_docs, self.plan.paths)) and not is_docs(path):
+            elsewhere.append(intent.docs)
+        return intent.without(*elsewhere)
 
     def _scope(self, path: str) -> str:
         if len(self.plan.paths) == 1 or self.plan.swept:
@@ -147,7 +159,11 @@ class Drafter:
         for change in patch.changes():
             other = patch.paths.display(change.path)
             if other != path and not is_test(other) and not is_docs(other):
-                views.append(f"Already done in {other}:\n{fenced(_new_lines(unified_diff(change, other)))}")
+                signatures = [f"`{unit.signature}`" for unit in patch.touched(other)]
+                if signatures and not is_test(path):  # Shown another file's code, a small model copies it.
+                    views.append(f"{other} now has {', '.join(signatures)}.")
+                else:
+                    views.append(f"Already done in {other}:\n{fenced(_new_lines(unified_diff(change, other)))}")
         return views
 
     def _lines_to_change(self, document: Document, seed: int, problem: Problem | None) -> list[int]:
@@ -168,6 +184,15 @@ class Drafter:
 
 def _lacks_definitions(old: Document, new: Document) -> bool:
     return any(not new.named(unit.name) for unit in old.definitions)
+
+
+def _with_its_old_name(old: Document, new: Document, request: str) -> Document:
+    """A small model renames the function that it changes, unasked, which would break every caller."""
+    lost = [unit for unit in old.functions if not new.named(unit.name)]
+    gained = [unit for unit in new.functions if not old.named(unit.name)]
+    if len(lost) != 1 or len(gained) != 1 or re.search(whole_name(gained[0].short_name), request):
+        return new
+    return Document(new.path, re.sub(whole_name(gained[0].short_name), lost[0].short_name, new.text))
 
 
 def _demonstrations(file: Document) -> tuple[str, ...]:

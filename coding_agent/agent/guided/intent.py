@@ -17,7 +17,7 @@ EditKind = Literal["add", "cli", "change", "everywhere", "fix", "refactor", "cre
 Kind = Literal["unittest", "docs", "run", "commit", "undo", "review", "question", "agree", "unclear", "chat"] | EditKind
 EDIT_KINDS: tuple[str, ...] = get_args(EditKind)
 OTHER_KINDS: tuple[str, ...] = get_args(get_args(Kind)[0])  # The first that a request has is its kind.
-LABELS = (*EDIT_KINDS, *OTHER_KINDS, "precondition", "unless", "runtime", "exclude", "readonly", "detail")
+LABELS = (*EDIT_KINDS, *OTHER_KINDS, "precondition", "runtime", "exclude", "readonly", "detail")
 
 MAX_CLAUSES = 7
 MAX_CLAUSE = 240  # Characters.
@@ -41,7 +41,7 @@ _EXAMPLES = (
     {"swap all var for let,": "everywhere", "don't touch old.js": "exclude"},
     {"write a script that counts photos": "create", "and run it": "run"},
     {"call getUsr loadUser": "rename"},
-    {"is to_xml used?": "question", "if not,": "unless", "drop it": "delete"},
+    {"is to_xml used?": "question", "if not,": "precondition", "drop it": "delete"},
     {"split up render()": "refactor"},
     {"find all places that sort": "question"},
     {"Ensure it keeps empty rows.": "change"},
@@ -56,8 +56,7 @@ class Intent:
     text: str
     kind: Kind
     edit_kinds: tuple[str, ...] = ()  # One for each clause that asks for an edit.
-    condition: str = ""  # What must be true of the project first.
-    negated: bool = False  # The condition must be false instead.
+    condition: str = ""  # What to check in the project first.
     exclusions: tuple[str, ...] = ()  # What to leave alone.
     test: str = ""
     docs: str = ""
@@ -85,10 +84,13 @@ class Intent:
     @property
     def wanted(self) -> str:
         """The request without its exclusions."""
+        return self.without(*self.exclusions)
+
+    def without(self, *clauses: str) -> str:
         text = self.text
-        for exclusion in self.exclusions:
-            text = text.replace(exclusion, " ")
-        return text
+        for clause in filter(None, clauses):
+            text = text.replace(clause, "")
+        return text.strip() or self.text
 
 
 async def understand(model: Model, text: str) -> Intent:
@@ -133,8 +135,7 @@ def read_labels(text: str, labelled: Sequence[tuple[str, str]]) -> Intent:
         text,
         cast(Kind, next(iter(allowed), "question")),
         edit_kinds=tuple(edits),
-        condition=" ".join(said("question", "precondition", "unless")) if said("precondition", "unless") else "",
-        negated="unless" in labels and "precondition" not in labels,
+        condition=" ".join(said("question", "precondition")) if said("precondition") else "",
         exclusions=tuple(said("exclude")),
         test=" ".join(said("unittest")),
         docs=" ".join(said("docs")),

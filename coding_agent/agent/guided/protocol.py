@@ -121,7 +121,7 @@ class GuidedProtocol:
             return
         if intent.condition:
             holds, reason = await check_condition(turn)
-            if holds == intent.negated:
+            if not holds:
                 outcomes.append(Outcome(f"{reason}\n\nSo, as you asked, I made no changes."))
                 return
         if intent.edits:

@@ -93,7 +93,9 @@ class Patch:
         patch = self
         for document in documents:
             path = self.paths.writable(document.path)
-            if document.text == self.original(document.path).text and document.path not in self.moves:
+            old = self.original(document.path).text
+            document = replace(document, text=self.paths.secrets.unmask(document.text, old))
+            if document.text == old and document.path not in self.moves:
                 patch = replace(patch, edits={other: one for other, one in patch.edits.items() if other != path})
                 continue
             file = self._original(document.path) or patch.load(path) or TextFile(path, b"")
@@ -139,7 +141,8 @@ class Patch:
                 self._originals[name] = None if change.before is None else TextFile(change.path, change.before)
             else:
                 path = self.paths.readable(name)
-                self._originals[name] = TextFile.load(path) if path.exists() else None
+                self._originals[name] = file = TextFile.load(path) if path.exists() else None
+                self.paths.secrets.scan(file.text if file else "", name)  # An excerpt alone may not show its secret.
         return self._originals[name]
 
     def _rewriting(self, file: TextFile, document: Document) -> FileChange:

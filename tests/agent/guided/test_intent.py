@@ -31,13 +31,12 @@ def test_a_long_request_keeps_its_first_and_last_clauses_apart():
     [
         ("set RETRIES to 5 if it is more than 5", "change precondition", {"condition": "if it is more than 5"}),
         ("return None if it is empty", "change runtime", {"condition": "", "edits": True}),
-        ("drop it unless it is used", "delete unless", {"negated": True}),
         (
             "add delete_comment and put it in the readme",
             "add docs",
             {"kind": "add", "docs": "and put it in the readme"},
         ),
-        ("fix the total, don’t touch the tests", "fix exclude", {"wanted": "fix the total,  "}),
+        ("fix the total, don’t touch the tests", "fix exclude", {"wanted": "fix the total,"}),
         ("I want paging. no code yet", "add readonly", {"kind": "question", "edits": False}),
         ("run the tests, fix nothing", "run readonly", {"kind": "run"}),
         (

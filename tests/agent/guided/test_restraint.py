@@ -73,8 +73,8 @@ async def test_excluded_tests_are_not_run(tmp_path):
     [
         ("set them to 5 if the limits are low", "change precondition", "true", True),
         ("set them to 5 if the limits are low", "change precondition", "false", False),
-        ("set them to 5 unless the limits are low", "change unless", "true", False),
-        ("set them to 5 unless the limits are low", "change unless", "false", True),
+        ("set them to 5 unless the limits are low", "change precondition", "true", False),
+        ("set them to 5 unless the limits are low", "change precondition", "false", True),
     ],
 )
 async def test_a_condition_is_checked_first(tmp_path, task, labels, verdict, changes):
