@@ -7,7 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from benchmarks.common import commit_all, compare, run, seconds, synthetic_project
-from coding_agent.code.index import Index
+from coding_agent.code.index.search import Index
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.workspace.tree import ProjectTree
 

@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from coding_agent.code.index import Embedder, Index
+from coding_agent.code.index.search import Embedder, Index
 from coding_agent.code.index.words import Query
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.providers.ollama.embeddings import OllamaEmbedder

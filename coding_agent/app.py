@@ -17,12 +17,12 @@ from coding_agent.agent.guided.turn import Project
 from coding_agent.agent.history import History
 from coding_agent.agent.hooks import Hooks, hook_scripts
 from coding_agent.agent.loop import Agent
-from coding_agent.agent.native import NativeProtocol
+from coding_agent.agent.native.protocol import NativeProtocol
 from coding_agent.agent.subtasks import progress_only, subtask_tools
 from coding_agent.agent.verify.checks import Checks
 from coding_agent.code.edit.patch import Patch
-from coding_agent.code.index import Embedder, Index
-from coding_agent.code.lsp import LanguageServers
+from coding_agent.code.index.search import Embedder, Index
+from coding_agent.code.lsp.servers import LanguageServers
 from coding_agent.core.actions import Action, Command, Edit
 from coding_agent.core.budget import Budget
 from coding_agent.core.events import Event, Listener, Notice
@@ -56,7 +56,7 @@ from coding_agent.workspace.running.redaction import stored_secrets
 from coding_agent.workspace.sandbox import Sandbox
 from coding_agent.workspace.tree import ProjectTree
 
-SMALLEST_WINDOW = 4096
+MIN_WINDOW = 4096
 
 
 @asynccontextmanager
@@ -65,7 +65,7 @@ async def open_workbench(settings: Settings, embedder: Embedder | None = None) -
     async with AsyncExitStack() as stack:
         scripts = hook_scripts(settings.hooks, settings.project)
         paths = PathPolicy(settings.project, settings.add_dirs, settings.deny, scripts)
-        tree, budget = ProjectTree(paths), Budget(SMALLEST_WINDOW)
+        tree, budget = ProjectTree(paths), Budget(MIN_WINDOW)
         sandbox = Sandbox(paths, settings.sandbox)
         stack.callback(sandbox.close)
         paths.secrets.stored = lambda: stored_secrets(sandbox.secret_files())

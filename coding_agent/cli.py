@@ -10,7 +10,7 @@ from functools import partial
 from typing import NoReturn
 
 from coding_agent.core.errors import UsageError
-from coding_agent.frontends.failures import guarded
+from coding_agent.frontends.error_boundary import guarded
 from coding_agent.frontends.plain import ask_trust, say
 from coding_agent.settings.keys import KEYS, PROVIDERS
 from coding_agent.settings.loading import load_settings
@@ -78,7 +78,7 @@ def _run(options: argparse.Namespace) -> int:
 
     resume = Resume(latest=options.latest, wanted=options.resume)
     if options.task is not None:
-        from coding_agent.frontends.headless import run_headless
+        from coding_agent.frontends.headless.command import run_headless
 
         return run_headless(options.task, load, resume, options.output or "text", read_stdin=not options.no_stdin)
     if not (sys.stdin.isatty() and sys.stdout.isatty()):

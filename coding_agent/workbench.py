@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from coding_agent.code.index import Index
-from coding_agent.code.lsp import LanguageServers
+from coding_agent.code.index.search import Index
+from coding_agent.code.lsp.servers import LanguageServers
 from coding_agent.core.budget import Budget
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.guard.policy import Guard

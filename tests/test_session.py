@@ -63,7 +63,7 @@ async def test_a_task_too_large_for_the_window_is_not_kept_but_the_notes_are(tmp
 
 
 async def test_an_incomplete_index_is_mentioned_once(tmp_path, monkeypatch):
-    monkeypatch.setattr("coding_agent.code.index.MAX_FILES", 1)
+    monkeypatch.setattr("coding_agent.code.index.search.MAX_FILES", 1)
     for name in ("total", "tax"):
         (tmp_path / f"{name}.py").write_text(f"def {name}(): ...\n")
     events = []

@@ -1,6 +1,6 @@
 """Which protocol suits a model."""
 
-from coding_agent.agent.native import CallsKeepFailing
+from coding_agent.agent.native.turn import CallsKeepFailing
 from coding_agent.core.events import Listener, Notice
 from coding_agent.core.history import Ending, Task
 from coding_agent.core.messages import SMALL_MODEL, ModelInfo, Request

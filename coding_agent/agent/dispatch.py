@@ -1,13 +1,12 @@
 """One call's trip: prepared by its tool, judged by the guard, approved by the user, and run under a checkpoint."""
 
 import logging
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
-from coding_agent.agent.declined import tell_of_declined, without_files
 from coding_agent.agent.hooks import Hooks
 from coding_agent.core.actions import Action, Approval, Command, Edit, Question, Verdict
 from coding_agent.core.errors import AgentError, ToolError
@@ -163,12 +162,12 @@ class Dispatcher:
         return replace(result, changed=paths, diff=diff + result.diff, read_only=verdict.read_only)
 
     async def _carry_out_part(self, edit: Edit, verdict: Verdict, approval: Approval) -> ToolResult:
-        rest = without_files(edit, approval.declined)
+        rest = _without_files(edit, approval.declined)
         if not rest.changes:
             return _said_no(approval.reason)
         result = await self._carry_out(self.prepare(rest), verdict)
         left_out = [self.guard.paths.display(change.path) for change in edit.changes if change not in rest.changes]
-        return tell_of_declined(result, left_out, approval.reason)
+        return _tell_of_declined(result, left_out, approval.reason)
 
     async def _offer(self, retry: Retry) -> ToolResult:
         """If the user refuses the second attempt, the first one's result stands, with the user's reason."""
@@ -185,3 +184,20 @@ def _is_check(action: Action | None) -> bool:
 def _said_no(reason: str) -> ToolResult:
     text = f"The user said no: {reason}" if reason else "The user said no."
     return ToolResult(text, "refused", objection=reason)
+
+
+def _without_files(edit: Edit, declined: Collection[Path]) -> Edit:
+    """Return the rest of the edit. If a new file is declined, nothing is deleted, since that may be half of a move."""
+    declines_new_file = any(change.before is None and change.path in declined for change in edit.changes)
+    rest = [change for change in edit.changes if change.path not in declined]
+    if declines_new_file:
+        rest = [change for change in rest if not change.deletes]
+    return Edit(tuple(rest))
+
+
+def _tell_of_declined(result: ToolResult, names: Sequence[str], reason: str) -> ToolResult:
+    """Add to the result of the rest of the edit what was left out, and why."""
+    files = ", ".join(names)
+    objection = f"Not {files}: {reason}" if reason else f"Leave {files} unchanged."
+    text = f"{result.text}\nThe user refused part of the edit. {objection}"
+    return replace(result, text=text, objection=objection, summary=f"{result.summary}; not {files}")

@@ -8,7 +8,7 @@ from coding_agent.agent.account import Account, StepLimitReached
 from coding_agent.agent.history import History
 from coding_agent.agent.images import ImageFilter
 from coding_agent.agent.masking import masked_request
-from coding_agent.agent.replies import receive
+from coding_agent.agent.streaming import receive
 from coding_agent.core.actions import Action
 from coding_agent.core.budget import Budget
 from coding_agent.core.events import Listener, Notice, Steered

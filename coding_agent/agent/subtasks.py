@@ -18,7 +18,7 @@ from coding_agent.core.ports import Prepared, Tool, TurnProtocol
 from coding_agent.tools.base import TypedTool, Unadvertised, named
 
 # In a smaller window the sub-task would itself need compacting before it had read enough to save anything.
-SMALLEST_WINDOW = 32_768
+MIN_WINDOW = 32_768
 
 _ROLE = (
     "Another agent asks this, and will see only your final answer. You can read and search, and nothing else. "
@@ -39,7 +39,7 @@ def subtask_tools(start: Callable[[], tuple[Agent, TurnProtocol]], budget: Budge
 
     description = "Have a read-only helper answer a question that takes much reading."
     tool = TypedTool("explore", description, Explore, plan, aliases="task agent subagent subtask")
-    return [tool] if budget.window >= SMALLEST_WINDOW else []
+    return [tool] if budget.window >= MIN_WINDOW else []
 
 
 def progress_only(listener: Listener) -> Listener:

@@ -7,10 +7,10 @@ from dataclasses import replace
 from coding_agent.core.messages import Message, Reply, Request, Usage
 from coding_agent.core.ports import Provider
 from coding_agent.core.settings import Settings
-from coding_agent.providers.ollama.failures import OutOfMemory
+from coding_agent.providers.ollama.errors import OutOfMemory
 from coding_agent.providers.ollama.models import hardware_of
 from coding_agent.providers.ollama.provider import OllamaProvider
-from coding_agent.providers.ollama.window import LARGEST_DEFAULT, largest_gpu_window, smaller_window
+from coding_agent.providers.ollama.window import MAX_DEFAULT_WINDOW, largest_gpu_window, smaller_window
 
 WRITTEN_TOKENS = 40
 QUICK_SECONDS = 3  # A sample that takes less is mostly overhead, so a larger one follows.
@@ -40,7 +40,7 @@ async def gpu_window(provider: Provider, settings: Settings) -> int | None:
         return None if share is None else 0
     estimate = largest_gpu_window(provider.runner.card, await hardware_of(provider.runner.client))
     fits = provider.model.window if share == 1 else 0
-    window = (estimate or LARGEST_DEFAULT) if fits else smaller_window(provider.model.window)
+    window = (estimate or MAX_DEFAULT_WINDOW) if fits else smaller_window(provider.model.window)
     while window and window > fits:
         loaded = await OllamaProvider.open(replace(settings, context=window))
         try:

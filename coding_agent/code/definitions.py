@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Final, Literal
 
 from coding_agent.code.grammars import field_text, text_of
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 Kind = Literal["function", "method", "class", "constant", "window"]
+LINE_RANGE: Final = "window"  # The kind of lines that define nothing, as the index stores it.
 
 
 @dataclass(frozen=True)

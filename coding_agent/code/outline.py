@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from coding_agent.code.definitions import READERS, Definition, Kind, plain_definition
+from coding_agent.code.definitions import LINE_RANGE, READERS, Definition, Kind, plain_definition
 from coding_agent.code.grammars import family_of, field_text, line_range, parse, text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-WINDOW_LINES = 40
+RANGE_LINES = 40
 _SIGNATURE_LENGTH = 160
 _MAX_DEPTH = 30
 
@@ -50,16 +50,16 @@ class Unit:
 
 
 def outline(path: str, text: str) -> list[Unit]:
-    """The definitions in order, a class before its methods. Code that defines nothing comes as windows of lines."""
+    """The definitions in order, a class before its methods. Code that defines nothing comes as ranges of lines."""
     lines = text.removesuffix("\n").split("\n")
     tree, family = parse(path, text), family_of(path)
     if tree is None or family is None:
-        return list(_windows(path, lines, 1, len(lines)))
+        return list(_line_ranges(path, lines, 1, len(lines)))
     found = list(_definitions(path, tree.root_node, READERS.get(family, plain_definition)))
     defined = {unit.name for unit, declared_only in found if not declared_only}
     units = [unit for unit, declared_only in found if not (declared_only and unit.name in defined)]
     for first, last in _loose_code(tree.root_node, [unit for unit, _ in found]):
-        units += _windows(path, lines, first, min(last, len(lines)))
+        units += _line_ranges(path, lines, first, min(last, len(lines)))
     return sorted(units, key=lambda unit: (unit.first, -unit.last))
 
 
@@ -109,7 +109,7 @@ def _loose_code(root: Node, units: list[Unit]) -> list[tuple[int, int]]:
             continue
         # A conditional is loose although it may define names.
         loose = taken.isdisjoint(range(first, last + 1)) or node.type in ("if_statement", "try_statement")
-        if loose and joined and (last - ranges[-1][0] < WINDOW_LINES or first == ranges[-1][1]):
+        if loose and joined and (last - ranges[-1][0] < RANGE_LINES or first == ranges[-1][1]):
             ranges[-1] = ranges[-1][0], last
         elif loose:
             ranges.append((first, last))
@@ -117,14 +117,14 @@ def _loose_code(root: Node, units: list[Unit]) -> list[tuple[int, int]]:
     return ranges
 
 
-def _windows(path: str, lines: list[str], first: int, last: int) -> Iterator[Unit]:
-    """Cut lines into windows, at a blank line where one is near."""
+def _line_ranges(path: str, lines: list[str], first: int, last: int) -> Iterator[Unit]:
+    """Cut lines into ranges, at a blank line where one is near."""
     while first <= last:
         if not lines[first - 1].strip():
             first += 1
             continue
-        end = min(first + WINDOW_LINES - 1, last)
+        end = min(first + RANGE_LINES - 1, last)
         if end < last:
-            end = next((line for line in range(end, first + WINDOW_LINES // 2, -1) if not lines[line].strip()), end)
-        yield Unit(path, f"lines {first}-{end}", "window", first, end, lines[first - 1].strip()[:_SIGNATURE_LENGTH])
+            end = next((line for line in range(end, first + RANGE_LINES // 2, -1) if not lines[line].strip()), end)
+        yield Unit(path, f"lines {first}-{end}", LINE_RANGE, first, end, lines[first - 1].strip()[:_SIGNATURE_LENGTH])
         first = end + 1

@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 from coding_agent.code.grammars import family_of
-from coding_agent.code.lsp import LanguageServers
+from coding_agent.code.lsp.servers import LanguageServers
 from coding_agent.code.members import Usages
 from coding_agent.code.mentions import Mention, Source
 from coding_agent.code.outline import Unit

@@ -7,7 +7,7 @@ _PYTHON_FRAME = r'File "([^"\n]{1,500})", line (\d{1,7})'
 _PLACE = r"(?<![\w./\\@~-])([\w./\\@~-]{1,500}\.[A-Za-z]\w{0,4})(?::line |:|\(| on line )(\d{1,7})"
 _FRAME = re.compile(f"{_PYTHON_FRAME}|{_PLACE}")
 _INSTALLED = re.compile(r"/(?:node_modules|(?:site|dist)-packages|lib/python[\d.]+)/")
-_MOST_PLACES = 200
+_MAX_PLACES = 200
 
 
 def places(text: str) -> list[tuple[str, int]]:
@@ -20,7 +20,7 @@ def innermost_first(text: str) -> list[tuple[str, int]]:
     """Python and pytest print the innermost place last, and other languages first."""
     found = places(text)
     python = [place for place in found if place[0].endswith(".py")]
-    return list(dict.fromkeys([*reversed(python), *found]))[:_MOST_PLACES]
+    return list(dict.fromkeys([*reversed(python), *found]))[:_MAX_PLACES]
 
 
 def is_installed(name: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-_SMALLEST_RESULT = 200
+_MIN_RESULT_TOKENS = 200
 
 
 @dataclass
@@ -39,7 +39,7 @@ class Budget:
     @contextmanager
     def limited(self, tokens: int) -> Iterator[None]:
         """Make `result` no more than this for a while."""
-        before, self._result_limit = self._result_limit, max(tokens, _SMALLEST_RESULT)
+        before, self._result_limit = self._result_limit, max(tokens, _MIN_RESULT_TOKENS)
         try:
             yield
         finally:

@@ -26,4 +26,4 @@ class ToolsUnsupported(ProviderError):
 
 
 class ToolError(Exception):
-    """A slip that the model can fix. The message becomes the call's result, and says how."""
+    """A mistake that the model can fix. The message becomes the call's result, and says how."""

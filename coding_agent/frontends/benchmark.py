@@ -12,7 +12,7 @@ from coding_agent.bench.tasks import built_in_tasks
 from coding_agent.core.errors import UsageError
 from coding_agent.core.messages import Json
 from coding_agent.core.settings import Settings
-from coding_agent.frontends.failures import FAILED
+from coding_agent.frontends.error_boundary import FAILED
 from coding_agent.frontends.plain import PlainUI, say, show
 from coding_agent.frontends.signals import run_until_signalled
 from coding_agent.frontends.text import duration

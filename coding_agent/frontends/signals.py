@@ -5,7 +5,7 @@ import signal
 from collections.abc import Coroutine
 from typing import Any
 
-from coding_agent.frontends.failures import INTERRUPTED
+from coding_agent.frontends.error_boundary import INTERRUPTED
 
 
 def run_until_signalled(main: Coroutine[Any, Any, int]) -> int:

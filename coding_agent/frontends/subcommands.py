@@ -4,7 +4,7 @@ import time
 from functools import partial
 
 from coding_agent.core.settings import Settings
-from coding_agent.frontends.failures import FAILED
+from coding_agent.frontends.error_boundary import FAILED
 from coding_agent.frontends.plain import PlainUI, confirm, say, show
 from coding_agent.frontends.resuming import describe_conversation
 from coding_agent.frontends.signals import run_until_signalled
@@ -73,7 +73,7 @@ async def _sessions(settings: Settings) -> int:
 
 async def _index(settings: Settings) -> int:
     from coding_agent.app import open_workbench
-    from coding_agent.code.index import MAX_FILES
+    from coding_agent.code.index.search import MAX_FILES
     from coding_agent.providers.ollama.embeddings import find_embedder
 
     started, ui = time.monotonic(), PlainUI()

@@ -11,7 +11,7 @@ from coding_agent.guard.effects import Effects
 from coding_agent.guard.paths import PathPolicy, Refusal, is_hook
 from coding_agent.guard.rules import flags
 
-LARGEST_WRITE = 1_000_000  # Bytes by which one edit may grow a file.
+MAX_WRITE_BYTES = 1_000_000  # Bytes by which one edit may grow a file.
 
 
 class Guard:
@@ -51,8 +51,8 @@ class Guard:
             return Verdict("deny", "Plan mode changes no files. Describe the change instead.")
         names = [self.paths.display(self.paths.writable(change.path)) for change in edit.changes]
         for name, change in zip(names, edit.changes, strict=True):
-            if len(change.after or b"") - len(change.before or b"") > LARGEST_WRITE:
-                return Verdict("deny", f"{name} would grow by more than the limit of {LARGEST_WRITE:,} bytes.")
+            if len(change.after or b"") - len(change.before or b"") > MAX_WRITE_BYTES:
+                return Verdict("deny", f"{name} would grow by more than the limit of {MAX_WRITE_BYTES:,} bytes.")
         if hook := next(filter(is_hook, names), None):
             return Verdict("ask", f"{hook} sets up git hooks, which run outside the sandbox, so it needs approval.")
         for change in edit.changes:

@@ -9,7 +9,7 @@ from coding_agent.core.events import Notice
 from coding_agent.core.ports import Streamed
 
 PAUSES = (0.5, 2.0, 6.0)
-LONGEST_PAUSE = 120.0
+MAX_PAUSE = 120.0
 
 
 class Transient(ProviderError):
@@ -30,7 +30,7 @@ async def with_retries(attempt: Callable[[], AsyncGenerator[Streamed, None]]) ->
                     yield event
             return
         except Transient as failure:
-            if pause is None or failure.pause > LONGEST_PAUSE:
+            if pause is None or failure.pause > MAX_PAUSE:
                 raise
             pause = max(pause, failure.pause)
             yield Notice(f"{failure.cause}. Trying again in {pause:g} s.", warning=True)

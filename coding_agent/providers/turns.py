@@ -7,8 +7,8 @@ from itertools import groupby
 
 from coding_agent.core.messages import Message, Request
 from coding_agent.core.ports import Streamed
-from coding_agent.providers.failures import RolesMustAlternate
 from coding_agent.providers.formats import Send
+from coding_agent.providers.server_errors import RolesMustAlternate
 
 FILLERS = {"assistant": Message("assistant", "I have read those results."), "user": Message("user", "Go on.")}
 

@@ -12,7 +12,7 @@ from coding_agent.guard.globs import check_glob
 from coding_agent.settings.hooks import parse_hooks
 from coding_agent.settings.sampling import parse_sampling
 
-SMALLEST_WINDOW = 2048
+MIN_WINDOW = 2048
 PROVIDERS = get_args(ProviderName)
 THINK_LEVELS = ("on", "off", "minimal", "low", "medium", "high", "max")
 
@@ -113,7 +113,7 @@ KEYS = {
     "provider": Key("provider", one_of(*PROVIDERS), "CODING_AGENT_PROVIDER", needs_trust=True),
     "mode": Key("mode", one_of("plan", "ask", "edit", "auto"), "CODING_AGENT_MODE", needs_trust=True),
     "tool_calls": Key("tool_calls", one_of("auto", "native", "guided"), "CODING_AGENT_TOOL_CALLS"),
-    "context": Key("context", at_least(SMALLEST_WINDOW), "CODING_AGENT_CONTEXT"),
+    "context": Key("context", at_least(MIN_WINDOW), "CODING_AGENT_CONTEXT"),
     "max_steps": Key("max_steps", at_least(1), "CODING_AGENT_MAX_STEPS"),
     "stall_seconds": Key("stall_seconds", at_least(1), "CODING_AGENT_STALL_SECONDS"),
     "think": Key("think", one_of(*THINK_LEVELS), "CODING_AGENT_THINK"),

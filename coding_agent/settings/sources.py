@@ -14,7 +14,7 @@ from coding_agent.code.syntax import plain_json
 from coding_agent.core.errors import UsageError
 from coding_agent.settings.keys import KEYS, VARIABLES
 
-LARGEST_FILE = 1_000_000
+MAX_FILE_BYTES = 1_000_000
 _OTHER_SPELLINGS = {"mcpServers": "mcp_servers", "add_dirs": "add_dir"}
 _ADDING_UP = ("allow", "deny", "format", "hooks", "add_dir", "mcp_servers", "sampling")
 _NOT_IN_FILES = {"project": "Use -C or PROJECT_DIR.", "yes": "Use --yes."}
@@ -142,8 +142,8 @@ def _read(file: Path, errors: str = "strict") -> str:
     try:
         if not file.is_file():  # A folder named .env is a virtual environment, and a FIFO would block.
             return ""
-        if file.stat().st_size > LARGEST_FILE:
-            raise UsageError(f"{file} is larger than {LARGEST_FILE:,} bytes, the limit for a settings file.")
+        if file.stat().st_size > MAX_FILE_BYTES:
+            raise UsageError(f"{file} is larger than {MAX_FILE_BYTES:,} bytes, the limit for a settings file.")
         return file.read_text(encoding="utf-8-sig", errors=errors)
     except OSError as error:
         raise UsageError(f"{file} cannot be read: {error.strerror}.") from None

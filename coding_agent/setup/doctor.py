@@ -15,10 +15,10 @@ from coding_agent.guard.paths import PathPolicy
 from coding_agent.providers import connect
 from coding_agent.providers.hardware import this_machine
 from coding_agent.providers.ollama.client import Client
-from coding_agent.providers.ollama.failures import UPGRADE, Unreachable
+from coding_agent.providers.ollama.errors import UPGRADE, Unreachable
 from coding_agent.providers.ollama.provider import OllamaProvider
 from coding_agent.providers.ollama.versions import LLAMA_SERVER_FROM, parse_version, predates
-from coding_agent.providers.ollama.window import SMALLEST_DEFAULT
+from coding_agent.providers.ollama.window import MIN_DEFAULT_WINDOW
 from coding_agent.setup.other_servers import server_in_use
 from coding_agent.setup.server import Server, find_program
 from coding_agent.setup.tuning import llama_server_settings, old_runner_settings
@@ -104,8 +104,8 @@ def _description(model: ModelInfo) -> Finding:
 
 
 def _window(model: ModelInfo) -> Finding:
-    enough = model.window >= SMALLEST_DEFAULT
-    remedy = f"Little code fits in it. Use --context {SMALLEST_DEFAULT} or more, with a model that has room for it."
+    enough = model.window >= MIN_DEFAULT_WINDOW
+    remedy = f"Little code fits in it. Use --context {MIN_DEFAULT_WINDOW} or more, with a model that has room for it."
     return Finding("window", enough, f"{model.window:,} tokens", "" if enough else remedy)
 
 

@@ -1,13 +1,15 @@
 """Getting a model for a server that lacks one."""
 
+from dataclasses import dataclass
+from math import inf
+
 from coding_agent.core.errors import AgentError
 from coding_agent.core.settings import Settings
-from coding_agent.providers.hardware import Hardware, gigabytes
+from coding_agent.providers.hardware import GB, Hardware, gigabytes
 from coding_agent.providers.ollama.client import Client
-from coding_agent.providers.ollama.failures import UPGRADE
+from coding_agent.providers.ollama.errors import UPGRADE
 from coding_agent.providers.ollama.models import NoModel, hardware_of
 from coding_agent.setup import store
-from coding_agent.setup.catalog import CATALOG, recommendations
 from coding_agent.setup.disk import models_folder, partial_pulls, require_space
 from coding_agent.setup.downloads import Unavailable
 from coding_agent.setup.importing.importer import import_model
@@ -18,6 +20,32 @@ from coding_agent.setup.ui import SetupUI, consents
 FALLBACK = "smollm3"
 FALLBACK_GGUF = "ggml-org/SmolLM3-3B-GGUF"
 FALLBACK_WEIGHTS = "HuggingFaceTB/SmolLM3-3B"
+
+
+@dataclass(frozen=True)
+class Offer:
+    name: str
+    size: float
+    gpu_memory: float = inf  # With which it runs wholly on the GPU, a useful window included.
+    memory: float = inf  # With which it suits a CPU.
+
+
+# The best first. A model that chooses its own tools and fits the GPU whole comes before a larger one on the CPU.
+CATALOG = (
+    Offer("qwen3.8:27b", 18 * GB, gpu_memory=23 * GB),
+    Offer("gpt-oss:20b", 14 * GB, gpu_memory=16 * GB),
+    Offer("gemma4:12b", 7.6 * GB, gpu_memory=12 * GB),
+    Offer("qwen3.5:9b", 6.6 * GB, gpu_memory=10 * GB),
+    Offer("qwen3-coder:30b", 19 * GB, memory=32 * GB),  # Only 3B of its parameters work on each token.
+    Offer("qwen3:4b-instruct", 2.5 * GB, gpu_memory=5 * GB, memory=7 * GB),
+    Offer("qwen2.5-coder:1.5b", 1 * GB, memory=0),
+)
+
+
+def recommendations(hardware: Hardware | None) -> list[Offer]:
+    """The models that suit the machine, the strongest first. Of another machine we assume little."""
+    has = hardware or Hardware(8 * GB)
+    return [offer for offer in CATALOG if has.gpu_memory >= offer.gpu_memory or has.memory >= offer.memory]
 
 
 async def ensure_model(server: Server, settings: Settings, ui: SetupUI, missing: NoModel) -> str:

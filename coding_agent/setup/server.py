@@ -16,7 +16,7 @@ from coding_agent.core.errors import AgentError
 from coding_agent.core.settings import Settings
 from coding_agent.providers.hardware import is_apple_silicon, this_machine
 from coding_agent.providers.ollama.client import Client
-from coding_agent.providers.ollama.failures import Unreachable
+from coding_agent.providers.ollama.errors import Unreachable
 from coding_agent.setup.disk import models_folder, partial_pulls
 from coding_agent.setup.tuning import llama_server_settings, old_runner_settings
 from coding_agent.setup.ui import SetupUI

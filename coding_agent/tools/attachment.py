@@ -3,7 +3,8 @@
 import re
 from contextlib import suppress
 
-from coding_agent.code.index import Index
+from coding_agent.code.definitions import LINE_RANGE
+from coding_agent.code.index.search import Index
 from coding_agent.code.outline import Unit, outline
 from coding_agent.code.tracebacks import innermost_first, own_file
 from coding_agent.core.budget import Budget
@@ -52,7 +53,7 @@ class Attacher:
         if holders and self._budget.tokens(self._code(holders[-1])) <= self._budget.retrieved // 2:
             return holders[-1]
         first, last = max(line - _LINES_AROUND, 1), min(line + _LINES_AROUND, len(file.lines))
-        return Unit(path, f"lines {first}-{last}", "window", first, last, holders[-1].signature if holders else "")
+        return Unit(path, f"lines {first}-{last}", LINE_RANGE, first, last, holders[-1].signature if holders else "")
 
     def _fitted(self, units: list[Unit], tokens: int) -> str:
         """Each is whole while it fits, and then only its place."""

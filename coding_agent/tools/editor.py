@@ -52,7 +52,7 @@ class Editor:
     def prepare(self, edit: Edit, written_out: bool = False) -> Prepared:
         """For an edit that a model wrote. `written_out` says that it gave the whole new content, and so knows it.
 
-        An edit that looks like a slip is sent back. If the model means it, the same edit goes through the next time.
+        An edit that looks mistaken is sent back. If the model means it, the same edit goes through the next time.
         """
         edit = with_secrets_restored(edit, self._paths)
         leaving = frozenset(change.path for change in edit.changes if change.deletes)

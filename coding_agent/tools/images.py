@@ -11,7 +11,7 @@ from coding_agent.core.errors import ToolError
 from coding_agent.core.messages import Image
 from coding_agent.workspace.text import read_bytes
 
-LARGEST_IMAGE = 3_750_000  # Bytes. In Base64 that is 5 MB, the lowest limit among the providers.
+MAX_IMAGE_BYTES = 3_750_000  # Bytes. In Base64 that is 5 MB, the lowest limit among the providers.
 
 _SIGNATURES = {
     "image/png": rb"\x89PNG\r\n\x1a\n",
@@ -37,8 +37,8 @@ def load_image(path: Path) -> Image:
 
 def image_from(content: bytes, name: str) -> Image:
     """Its type is that of its content, since servers refuse a JPEG that is declared as a PNG."""
-    if len(content) > LARGEST_IMAGE:
-        raise ToolError(f"{name} has {len(content):,} bytes, and an image may have {LARGEST_IMAGE:,}. Shrink it.")
+    if len(content) > MAX_IMAGE_BYTES:
+        raise ToolError(f"{name} has {len(content):,} bytes, and an image may have {MAX_IMAGE_BYTES:,}. Shrink it.")
     for media_type, signature in _SIGNATURES.items():
         if re.match(signature, content):
             return Image(media_type, base64.b64encode(content).decode())

@@ -2,8 +2,8 @@
 
 import asyncio
 
-from coding_agent.code.lsp import LanguageServers
 from coding_agent.code.lsp.server import Diagnostic
+from coding_agent.code.lsp.servers import LanguageServers
 from coding_agent.code.syntax import new_syntax_errors
 from coding_agent.core.actions import FileChange
 from coding_agent.guard.paths import PathPolicy

@@ -18,7 +18,7 @@ from coding_agent.tools.base import TypedTool
 from coding_agent.tools.pages import PagedText, page_bytes
 from coding_agent.workspace.text import TextFile
 
-_SHORTEST_DESCRIPTION = 60
+_MIN_DESCRIPTION_LENGTH = 60
 
 
 class LoadSkill(BaseModel):
@@ -48,7 +48,7 @@ def skill_catalog(skills: Sequence[Skill], budget: Budget) -> str:
     """For the system prompt. Where the descriptions exceed their share of the window, each is cut alike."""
     if not skills:
         return ""
-    each = max(Budget(budget.window).size(budget.instructions) // len(skills), _SHORTEST_DESCRIPTION)
+    each = max(Budget(budget.window).size(budget.instructions) // len(skills), _MIN_DESCRIPTION_LENGTH)
     lines = [f"- {skill.name}: {' '.join(skill.description.split())[:each]}" for skill in skills]
     return "\n".join(["If one of these skills fits the task, load it first with the skill tool:", *lines])
 

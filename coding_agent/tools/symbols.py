@@ -3,8 +3,8 @@
 import asyncio
 import re
 
-from coding_agent.code.index import Index
-from coding_agent.code.lsp import LanguageServers
+from coding_agent.code.index.search import Index
+from coding_agent.code.lsp.servers import LanguageServers
 from coding_agent.code.members import defining_class
 from coding_agent.code.mentions import Source
 from coding_agent.code.outline import Unit, outline

@@ -10,7 +10,7 @@ from coding_agent.core.history import Todo, ToolResult
 from coding_agent.core.ports import Prepared
 from coding_agent.tools.base import TypedTool, named
 
-_MOST = 30
+_MAX_TODOS = 30
 _LABELS = {"id", "priority", "activeForm"}  # They say nothing that a whole list in its order does not.
 _LINE = re.compile(r"(?:[-*] +|\d+[.)] +)?(?:\[(.?)\] *)?(.*)")
 _MARKS = {"x": "completed", "X": "completed", ">": "in_progress", "~": "in_progress"}
@@ -49,7 +49,7 @@ _STRINGS = WithJsonSchema({"type": "array", "items": {"type": "string"}})
 
 class SetTodos(BaseModel):
     items: Annotated[list[TodoEntry], BeforeValidator(_entries), _STRINGS] = Field(
-        max_length=_MOST, validation_alias=named("items todos plan todoList")
+        max_length=_MAX_TODOS, validation_alias=named("items todos plan todoList")
     )
 
 

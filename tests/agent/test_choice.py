@@ -1,7 +1,7 @@
 import pytest
 
 from coding_agent.agent.choice import choose_protocol, protocol_reason
-from coding_agent.agent.native import CallsKeepFailing
+from coding_agent.agent.native.turn import CallsKeepFailing
 from coding_agent.core.history import Ending, Task
 from coding_agent.core.messages import SMALL_MODEL, ModelInfo
 

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from coding_agent.code import index
+from coding_agent.code.index import search
 from coding_agent.core.errors import ProviderError
 from coding_agent.storage.places import project_dir
 
@@ -152,14 +152,14 @@ async def test_a_second_run_reads_only_what_changed(project):
 
 
 async def test_past_the_limit_source_is_kept_and_the_limit_is_named(project, monkeypatch):
-    monkeypatch.setattr(index, "MAX_FILES", 2)
+    monkeypatch.setattr(search, "MAX_FILES", 2)
     shop = project(SHOP)
     assert await shop.found("rocket purge") == ["purge"]
     assert "2 files" in await shop.symbols.answer("rocket")
 
 
 async def test_a_search_that_cannot_wait_says_what_is_unread(project, monkeypatch):
-    monkeypatch.setattr(index, "BUILD_WAIT", 0)
+    monkeypatch.setattr(search, "BUILD_WAIT", 0)
     assert "yet to read 4 files" in await project(SHOP).symbols.answer("purge")
 
 
@@ -187,7 +187,7 @@ async def test_words_suffice_when_the_embedder_fails_or_hangs(project, monkeypat
             raise ProviderError("gone")
         await asyncio.Event().wait()
 
-    monkeypatch.setattr(index, "QUESTION_WAIT", 0.01)
+    monkeypatch.setattr(search, "QUESTION_WAIT", 0.01)
     shop = project(SHOP, embedder=Thesaurus())
     await shop.index.refresh()
     shop.index.embedder.embed = broken
@@ -195,7 +195,7 @@ async def test_words_suffice_when_the_embedder_fails_or_hangs(project, monkeypat
 
 
 async def test_nothing_is_embedded_while_a_turn_runs(project, monkeypatch):
-    monkeypatch.setattr(index, "IDLE_DELAY", 0)
+    monkeypatch.setattr(search, "IDLE_DELAY", 0)
     shop = project(SHOP, embedder=Thesaurus())
     shop.index.start()
     shop.index.pause()

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coding_agent.code import lsp
+from coding_agent.code.lsp import servers as lsp
 from coding_agent.code.lsp.catalog import survey
 from coding_agent.code.lsp.positions import Spot, to_position, to_spot
 

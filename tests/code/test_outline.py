@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coding_agent.code.outline import WINDOW_LINES, outline
+from coding_agent.code.outline import RANGE_LINES, outline
 
 SAMPLES = {
     "a.py": (
@@ -171,7 +171,7 @@ def test_windows_cover_every_line_of_text_once(lines):
     covered = [line for unit in units for line in range(unit.first, unit.last + 1)]
     assert len(covered) == len(set(covered))
     assert {number for number, line in enumerate(lines, 1) if line.strip()} <= set(covered)
-    assert all(unit.last - unit.first < WINDOW_LINES for unit in units)
+    assert all(unit.last - unit.first < RANGE_LINES for unit in units)
 
 
 @settings(max_examples=300)

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from coding_agent.code import lsp
+from coding_agent.code.lsp import servers as lsp
 from coding_agent.code.lsp.catalog import find_launch
 
-pytestmark = pytest.mark.usefixtures("patience")
+pytestmark = pytest.mark.usefixtures("long_timeouts")
 
 
 def needs(program):
@@ -17,7 +17,7 @@ def needs(program):
 
 
 @pytest.fixture
-def patience(monkeypatch):
+def long_timeouts(monkeypatch):
     monkeypatch.setattr(lsp, "WAIT", 60)
 
 

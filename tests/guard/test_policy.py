@@ -1,7 +1,7 @@
 import pytest
 
 from coding_agent.core.actions import Edit, ExternalCall, FileChange, Read
-from coding_agent.guard.policy import LARGEST_WRITE
+from coding_agent.guard.policy import MAX_WRITE_BYTES
 
 MODES = ("plan", "ask", "edit", "auto")
 
@@ -52,7 +52,7 @@ def test_an_edit_to_a_git_hook_always_asks(judge, root):
 
 
 def test_the_size_limit_is_on_growth(judge, root):
-    huge = b"x" * (LARGEST_WRITE + 1)
+    huge = b"x" * (MAX_WRITE_BYTES + 1)
     assert "limit" in judge(edit(root / "a.py", content=huge), "auto").reason
     assert judge(Edit((FileChange.whole(root / "a.py", huge, huge + b"y"),)), "auto").decision == "allow"
 

@@ -95,9 +95,11 @@ async def test_a_lone_surrogate_can_be_sent(serve, open_provider):
     assert (await reply_of(await open_provider(serve(say("Fine."))), "caf\udce9")).message.content == "Fine."
 
 
-@pytest.mark.parametrize("slip", [fail("busy", 503), fail("slow down", 429), fail("crash", 200, text="A"), drop("A")])
-async def test_a_passing_failure_is_retried_and_leaves_nothing_in_the_reply(serve, open_provider, slip):
-    events = await events_of(await open_provider(serve(slip, say("Here."))))
+@pytest.mark.parametrize(
+    "failure", [fail("busy", 503), fail("slow down", 429), fail("crash", 200, text="A"), drop("A")]
+)
+async def test_a_passing_failure_is_retried_and_leaves_nothing_in_the_reply(serve, open_provider, failure):
+    events = await events_of(await open_provider(serve(failure, say("Here."))))
     assert events[-1].message.content == "Here."
     assert sum(isinstance(event, Notice) for event in events) == 1
 
@@ -110,7 +112,7 @@ async def test_retries_are_bounded_and_end_in_the_cause(serve, open_provider):
 
 
 @pytest.mark.parametrize(
-    ("slip", "kind"),
+    ("failure", "kind"),
     [
         (fail("the input length exceeds the context length", 400), ContextOverflow),
         (fail("error parsing tool call: raw='{', err=unexpected end", 200, text="I will"), MalformedCall),
@@ -121,8 +123,8 @@ async def test_retries_are_bounded_and_end_in_the_cause(serve, open_provider):
         (fail("wrong key", 401), ProviderError),
     ],
 )
-async def test_a_lasting_failure_has_its_own_kind_and_is_not_retried(serve, open_provider, slip, kind):
-    server = serve(slip)
+async def test_a_lasting_failure_has_its_own_kind_and_is_not_retried(serve, open_provider, failure, kind):
+    server = serve(failure)
     with pytest.raises(kind):
         await reply_of(await open_provider(server))
     assert len(server.requests) == 1

@@ -7,8 +7,7 @@ from coding_agent.core.errors import AgentError
 from coding_agent.providers.hardware import GB, Hardware
 from coding_agent.providers.ollama import models
 from coding_agent.setup import ready_model, run_setup
-from coding_agent.setup.catalog import recommendations
-from coding_agent.setup.pulling import FALLBACK_GGUF, FALLBACK_WEIGHTS
+from coding_agent.setup.pulling import FALLBACK_GGUF, FALLBACK_WEIGHTS, recommendations
 from tests.support.ollama import Model, ScriptedOllama
 from tests.support.site import User
 

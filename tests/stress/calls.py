@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from coding_agent.agent.calls.markers import call_opening
-from coding_agent.agent.calls.recovery import Slip, interpret
+from coding_agent.agent.calls.recovery import BadReply, interpret
 from tests.stress.mutation import comes_from, mutated, word
 from tests.support.agent import play
 from tests.support.provider import ScriptedProvider, says
@@ -69,7 +69,7 @@ def trial(schemas, chance):
         text = text[: chance.randrange(len(text))] if kind == "cut" else mutated(chance, text, TOKENS)
     call_opening(text)
     reading = interpret(says(text), schemas)
-    read = [] if isinstance(reading, Slip) else [(call.name, call.arguments) for call in reading.calls]
+    read = [] if isinstance(reading, BadReply) else [(call.name, call.arguments) for call in reading.calls]
     if kind == "damaged":
         assert all(comes_from(str(value), text) for _, given in read for value in given.values()), (text, read)
         letters = "".join(filter(str.isalpha, text.lower()))

@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager
 from functools import partial
 
 from coding_agent.code.edit.patch import Patch
-from coding_agent.code.index import Index
-from coding_agent.code.lsp import LanguageServers
+from coding_agent.code.index.search import Index
+from coding_agent.code.lsp.servers import LanguageServers
 from coding_agent.core.actions import Command, Edit, FileChange, Verdict
 from coding_agent.core.budget import Budget
 from coding_agent.guard.paths import PathPolicy

@@ -2,8 +2,8 @@
 
 import pytest
 
-from coding_agent.code.index import Index
-from coding_agent.code.lsp import LanguageServers
+from coding_agent.code.index.search import Index
+from coding_agent.code.lsp.servers import LanguageServers
 from coding_agent.core.actions import FileChange
 from coding_agent.core.budget import Budget
 from coding_agent.guard.paths import PathPolicy

@@ -1,4 +1,4 @@
-"""What a reply comes to: calls to run, an answer, or a slip that the model must fix."""
+"""What a reply comes to: calls to run, an answer, or a bad reply that the model must send again."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +13,7 @@ from coding_agent.agent.calls.written import read_calls
 from coding_agent.core.messages import Message, Reply, ToolCall, ToolSchema
 
 
-class Slip(Enum):
+class BadReply(Enum):
     """What the user is told that the reply was, and what the model is told."""
 
     BLANK = "empty", "Your reply was empty. Call a tool ({tools}) or give your answer."
@@ -29,50 +29,50 @@ class Slip(Enum):
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedReply:
     text: str
     calls: tuple[ToolCall, ...] = ()
     doubtful: bool = False  # The text holds a call that could change things, and may or may not be meant.
 
 
-def interpret(reply: Reply, schemas: Sequence[ToolSchema]) -> Reading | Slip:
+def interpret(reply: Reply, schemas: Sequence[ToolSchema]) -> ParsedReply | BadReply:
     """Nothing is run from a reply that was cut off, or from its thinking."""
     message = reply.message
     if reply.cut_off:
-        return Slip.CUT_OFF
+        return BadReply.CUT_OFF
     if message.calls:
         return _from_calls(message, schemas)
     if not message.content.strip():
-        return Slip.REHEARSED if read_calls(message.thinking).found else Slip.BLANK
+        return BadReply.REHEARSED if read_calls(message.thinking).found else BadReply.BLANK
     return _from_text(message.content, schemas)
 
 
-def _from_text(text: str, schemas: Sequence[ToolSchema]) -> Reading | Slip:
+def _from_text(text: str, schemas: Sequence[ToolSchema]) -> ParsedReply | BadReply:
     written = read_calls(text)
     if not written.found:
-        return Slip.MALFORMED if imitates_a_call(text, schemas) else Reading(text)
+        return BadReply.MALFORMED if imitates_a_call(text, schemas) else ParsedReply(text)
     known = all(resolve_tool(found.name, schemas) for found in written.found)
     if not written.meant or not (known or written.tagged):
-        return Reading(text)
+        return ParsedReply(text)
     if any(found.arguments is None for found in written.found):
-        return Slip.MALFORMED
+        return BadReply.MALFORMED
     calls = _corrected([found.call() for found in written.found], schemas)
-    reading = {schema.name for schema in schemas if schema.effect == "reads"}
-    if written.certain or all(call.name in reading for call in calls):
-        return Reading(written.prose, calls)
-    return Reading(text, doubtful=True)
+    read_only = {schema.name for schema in schemas if schema.effect == "reads"}
+    if written.certain or all(call.name in read_only for call in calls):
+        return ParsedReply(written.prose, calls)
+    return ParsedReply(text, doubtful=True)
 
 
-def _from_calls(message: Message, schemas: Sequence[ToolSchema]) -> Reading | Slip:
+def _from_calls(message: Message, schemas: Sequence[ToolSchema]) -> ParsedReply | BadReply:
     calls = []
     for call in message.calls:
         if (inner := call_in_name(call.name)) is None:
             calls.append(call)
         elif inner.arguments is None:
-            return Slip.MALFORMED
+            return BadReply.MALFORMED
         else:
             calls.append(replace(call, name=inner.name, arguments=inner.arguments | call.arguments))
-    return Reading(message.content, _corrected(calls, schemas))
+    return ParsedReply(message.content, _corrected(calls, schemas))
 
 
 def _corrected(calls: Sequence[ToolCall], schemas: Sequence[ToolSchema]) -> tuple[ToolCall, ...]:

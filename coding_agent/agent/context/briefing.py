@@ -16,7 +16,7 @@ from coding_agent.tools.attachment import Attacher
 from coding_agent.workspace.ignores import ALWAYS_IGNORED, repository_of
 from coding_agent.workspace.tree import ProjectTree
 
-_LONGEST_COMMAND = 160
+_MAX_COMMAND_LENGTH = 160
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,13 @@ class Briefing:
         files, git = await asyncio.gather(self.tree.files(), self._git())
         own_check = self.check if self.check != "off" else None
         tests = own_check or find_test_command(self.paths.root, files, "") or ""
+        if len(tests) > _MAX_COMMAND_LENGTH:
+            tests = f"{tests[:_MAX_COMMAND_LENGTH].rpartition(' ')[0]} ..."
         found = {
             "Project": facts.layout(files),
             "Languages": facts.languages(files),
             "Git": git,
-            "Tests": tests if len(tests) <= _LONGEST_COMMAND else f"{tests[:_LONGEST_COMMAND].rpartition(' ')[0]} ...",
+            "Tests": tests,
             "npm scripts": facts.scripts(self.paths.root) if "package.json" in files else "",
             "System": facts.environment(self.paths.root, self.sandbox),
         }

@@ -24,7 +24,7 @@ _SUMMARY_REQUEST = (
     "the user's standing rules, what you found and did, and what is left to do."
 )
 _RECENT_CALLS = "Since then you have made these calls, which will stay in view with their results: {calls}\n"
-_SMALLEST_REPLY = 200
+_MIN_REPLY_TOKENS = 200
 _OVERFLOW_RETRIES = 3
 
 
@@ -90,7 +90,7 @@ class ContextWindow:
 
     async def _send(self, request: Request, tail: Tail) -> Reply:
         room = self._budget.window - self._meter.tokens(request)
-        if room < min(request.max_tokens, _SMALLEST_REPLY):
+        if room < min(request.max_tokens, _MIN_REPLY_TOKENS):
             raise ContextOverflow
         reply = await self._agent.ask(replace(request, max_tokens=min(request.max_tokens, room)), tail)
         self._meter.correct(request, reply.usage.prompt_tokens)
@@ -116,14 +116,14 @@ class ContextWindow:
                 break
             steps = smaller
         else:
-            if self._tokens(protocol, steps, tail) > self._budget.window - _SMALLEST_REPLY:
+            if self._tokens(protocol, steps, tail) > self._budget.window - _MIN_REPLY_TOKENS:
                 return  # The tail is too large for any history, so none is given up for it.
         self._adopt(protocol, steps, tail)
 
     def _shrink(self, protocol: TurnProtocol, tail: Tail, gently: bool = False) -> bool:
         """The server has found the window full. Halve the history without its help, or get as near as we can."""
         now, fixed = self._tokens(protocol, self._history.steps, tail), self._tokens(protocol, [], tail)
-        if fixed > self._budget.window - _SMALLEST_REPLY or (gently and now - fixed < self._budget.window // 8):
+        if fixed > self._budget.window - _MIN_REPLY_TOKENS or (gently and now - fixed < self._budget.window // 8):
             return False
         compaction = Compaction(self._history.steps, self._budget, recent_tokens=0)
         options = [compaction.masked(), compaction.digested(), *compaction.last_resorts("")]

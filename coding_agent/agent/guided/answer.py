@@ -8,6 +8,7 @@ from coding_agent.agent.guided.locate import Candidates, locate
 from coding_agent.agent.guided.model import fenced
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.views import listing, previews
+from coding_agent.code.definitions import LINE_RANGE
 from coding_agent.code.index.words import words
 from coding_agent.code.outline import Unit
 
@@ -66,7 +67,7 @@ async def _uses(turn: Turn, unit: Unit) -> str:
     places = []
     for user in await turn.untouched.mentioning(unit.short_name, unit.path):
         for around in map(user.unit_at, user.lines_using(unit.short_name)):
-            if around.kind == "window":
+            if around.kind == LINE_RANGE:
                 places.append(user.path)
             elif around != unit and around.name not in ("exports", "__all__"):
                 places.append(f"{user.path} ({around.name})")

@@ -111,7 +111,7 @@ def _describe_failure(patch: Patch, output: str) -> str:
     if test is None:
         return f"The tests fail:\n{said}"
     file = patch.document(test.unit.path)
-    code = file.folded(file.window(max(test.unit.first, test.line - MAX_TEST_LINES), test.line))
+    code = file.folded(file.line_range(max(test.unit.first, test.line - MAX_TEST_LINES), test.line))
     return f"This test fails, in {shown(file, code)}\n{said}"
 
 

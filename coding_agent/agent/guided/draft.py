@@ -75,7 +75,7 @@ class Drafter:
         document = patch.document(unit.path)
         excerpt = Excerpt(document, unit)
         start = document.text_of(
-            document.window(unit.first, document.prose.docstring_ends[document.name_line(unit) + 1])
+            document.line_range(unit.first, document.prose.docstring_ends[document.name_line(unit) + 1])
         )
         others = [one.signature for one in document.definitions if one != unit and one.short_name in excerpt.text]
         prompt = "\n\n".join(filter(None, [self.evidence, "\n".join(others), f"Write a correct `{unit.short_name}`."]))

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from coding_agent.agent.guided.intent import Intent
 from coding_agent.agent.guided.locate import named_files, named_units
+from coding_agent.code.definitions import LINE_RANGE
 from coding_agent.code.edit.document import Document, Splice
 from coding_agent.code.edit.patch import Patch
-from coding_agent.code.index import Index
 from coding_agent.code.index.roles import has_role
+from coding_agent.code.index.search import Index
 from coding_agent.code.index.words import Query, words
 from coding_agent.code.validate.problem import Problem
 from coding_agent.workspace.diffs import line_changes
@@ -77,7 +78,7 @@ async def resolve_exclusion(intent: Intent, patch: Patch, index: Index) -> Exclu
     if paths:
         return Exclusions(frozenset(paths))
     hits = await index.search(" ".join(sorted(terms)), 10) if terms else []
-    names = {unit.name for unit in hits if unit.kind != "window" and not terms.isdisjoint(words(unit.name).split())}
+    names = {unit.name for unit in hits if unit.kind != LINE_RANGE and not terms.isdisjoint(words(unit.name).split())}
     return Exclusions(names=frozenset(names)) if names else Exclusions(terms=frozenset(terms))
 
 

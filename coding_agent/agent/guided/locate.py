@@ -9,8 +9,8 @@ from pathlib import PurePosixPath
 from coding_agent.agent.guided.suspects import suspects
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.grammars import language_of
-from coding_agent.code.index import Index
 from coding_agent.code.index.roles import importance, is_own_code
+from coding_agent.code.index.search import Index
 from coding_agent.code.index.words import Query
 from coding_agent.code.outline import Unit
 from coding_agent.core.errors import ToolError

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from coding_agent.code.edit.patch import Patch
-from coding_agent.code.index import Index
 from coding_agent.code.index.roles import is_own_code, is_test
+from coding_agent.code.index.search import Index
 from coding_agent.code.outline import Unit
 from coding_agent.code.tracebacks import innermost_first, is_installed, places
 from coding_agent.core.errors import ToolError
@@ -61,7 +61,7 @@ async def suspects(patch: Patch, index: Index, output: str) -> list[Unit]:
 async def callees(patch: Patch, index: Index, unit: Unit, until: int | None = None) -> list[Unit]:
     """The project's functions that some code uses, the last one before a line first."""
     document = patch.original(unit.path)
-    code = document.folded(document.window(unit.first, until or unit.last))
+    code = document.folded(document.line_range(unit.first, until or unit.last))
     names = dict.fromkeys(call or member for call, member in reversed(_CALL.findall(code)))
     found = []
     for name in list(names)[:MAX_NAMES]:

@@ -8,8 +8,8 @@ from coding_agent.agent.guided.model import Correction, Model
 from coding_agent.agent.loop import Agent
 from coding_agent.agent.verify.checks import Checks
 from coding_agent.code.edit.patch import Patch
-from coding_agent.code.index import Index
-from coding_agent.code.lsp import LanguageServers
+from coding_agent.code.index.search import Index
+from coding_agent.code.lsp.servers import LanguageServers
 from coding_agent.core.actions import Action
 from coding_agent.core.budget import Budget
 from coding_agent.core.history import Standing, Step, ToolResult

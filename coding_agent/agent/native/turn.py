@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from coding_agent.agent.calls.announcements import stops_short
-from coding_agent.agent.calls.recovery import Reading
+from coding_agent.agent.calls.recovery import ParsedReply
 from coding_agent.agent.loop import Agent
 from coding_agent.agent.native.claims import Record, contradiction
 from coding_agent.agent.progress import Progress
@@ -44,7 +44,7 @@ _SHELL_EDIT = re.compile(
 )
 
 _CHECK_RETRIES = 2
-_MOST_INVALID_STEPS = 5
+_MAX_INVALID_STEPS = 5
 
 
 class CallsKeepFailing(Ending):
@@ -67,27 +67,27 @@ class Turn:
         self._answers: list[str] = []
         self.results: tuple[ToolResult, ...] = ()  # Of the latest step.
 
-    async def run(self, reading: Reading) -> Ending | None:
-        if any(self._is_valid(call) and self._may_edit(call) for call in reading.calls):
+    async def run(self, reply: ParsedReply) -> Ending | None:
+        if any(self._is_valid(call) and self._may_edit(call) for call in reply.calls):
             await self._checks.before_edit()
-        self.results = await self._agent.run(Step(text=reading.text, calls=reading.calls))
-        self._take_note(reading.calls, self.results)
-        await self._checks.adopt(reading.calls[-1], self.results[-1])
-        pace = self._progress.after(reading.calls, self.results)
-        if self._invalid_steps >= _MOST_INVALID_STEPS or (pace == "stuck" and self._invalid_steps):
+        self.results = await self._agent.run(Step(text=reply.text, calls=reply.calls))
+        self._take_note(reply.calls, self.results)
+        await self._checks.adopt(reply.calls[-1], self.results[-1])
+        pace = self._progress.after(reply.calls, self.results)
+        if self._invalid_steps >= _MAX_INVALID_STEPS or (pace == "stuck" and self._invalid_steps):
             return await self.stop(CallsKeepFailing("Stopped: the model's tool calls kept being invalid."))
         if pace == "stuck":
-            names = ", ".join(dict.fromkeys(call.name for call in reading.calls))
+            names = ", ".join(dict.fromkeys(call.name for call in reply.calls))
             return await self.stop(Ending(f"Stopped unfinished: the model kept repeating itself ({names})."))
         if pace in _NUDGES:
             await self._agent.run(Step(prompt=_NUDGES[pace]))
         return None
 
-    async def conclude(self, reading: Reading) -> Ending | None:
-        answer = reading.text
+    async def conclude(self, reply: ParsedReply) -> Ending | None:
+        answer = reply.text
         is_plan = (self._task.planning or bool(_ASKS_FOR_A_PLAN.search(self._task.text))) and not self._record.changed
         await self._agent.run(Step(text=answer, plan=is_plan and not stops_short(answer)))
-        if reading.doubtful and (await self._send_back(_DOUBTFUL, times=1)):
+        if reply.doubtful and (await self._send_back(_DOUBTFUL, times=1)):
             return None
         # After a refusal, a nudge could pass for the consent that was withheld.
         if stops_short(answer) and not self._refused and (await self._send_back(_STOPPED_SHORT, times=2)):

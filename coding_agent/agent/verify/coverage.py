@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from coding_agent.agent.verify.checks import Checks, NotRun, Run
+from coding_agent.code.definitions import LINE_RANGE
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index.roles import is_docs, is_test
@@ -77,7 +78,7 @@ def _aborting(document: Document, unit: Unit) -> Document | None:
     language = language_for(document.path)
     if language is None or not language.abort or not document.text:
         return None
-    if unit.kind == "window":
+    if unit.kind == LINE_RANGE:
         is_script = document.is_python or document.is_javascript
         return document.with_lines([*document.lines, language.abort]) if is_script else None
     for line in document.body_lines(unit)[:8]:

@@ -18,7 +18,7 @@ _PLAIN = re.compile(r"\w[\w./-]*")  # A name that neither the shell nor the runn
 # One test file that cannot be imported must not hide what an edit does to the others.
 _PYTEST_OPTIONS = "-q --tb=short -p no:cacheprovider --continue-on-collection-errors"
 _NODE_RUNNERS = {"pnpm-lock.yaml": "pnpm test", "yarn.lock": "yarn test"}
-_MOST_NAMED_FILES = 30
+_MAX_NAMED_FILES = 30
 
 
 def named_test_command(task: str) -> str | None:
@@ -59,7 +59,7 @@ def _python_tests(root: Path, tests: Sequence[str], named: Sequence[str]) -> str
     if shutil.which("pytest"):
         return " ".join(["pytest", *_import_path(root), _PYTEST_OPTIONS, *named])
     # By itself, unittest finds no tests in a folder that is not a package.
-    return " ".join(["python3 -m unittest", *(named or (tests if len(tests) <= _MOST_NAMED_FILES else ()))])
+    return " ".join(["python3 -m unittest", *(named or (tests if len(tests) <= _MAX_NAMED_FILES else ()))])
 
 
 def _import_path(root: Path) -> list[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.grammars import family_of, language_of
-from coding_agent.code.lsp import LanguageServers
+from coding_agent.code.lsp.servers import LanguageServers
 from coding_agent.code.validate.problem import Problem
 from coding_agent.code.validate.reading import find_problems
 from coding_agent.core.actions import FileChange

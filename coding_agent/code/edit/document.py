@@ -1,18 +1,57 @@
 """A file's text, its definitions, and its code with the comments folded away."""
 
+import inspect
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from coding_agent.code.edit.prose import Prose, find_prose
-from coding_agent.code.grammars import descendants, family_of, language_of, parse, text_of, whole_name
+from coding_agent.code.definitions import LINE_RANGE
+from coding_agent.code.grammars import (
+    descendants,
+    family_of,
+    is_prose,
+    language_of,
+    line_range,
+    parse,
+    text_of,
+    whole_name,
+)
 from coding_agent.code.languages import language_for
 from coding_agent.code.outline import Unit, outline
 from coding_agent.workspace.editing.indentation import indent_of
 
 Splice = tuple[int, int, Sequence[str]]  # The first and last line to replace, from 1, and what with.
+
+_SUMMARY_LENGTH = 240
+
+
+@dataclass(frozen=True)
+class Prose:
+    lines: set[int] = field(default_factory=set)  # Those that hold nothing else, from 1.
+    summaries: dict[int, str] = field(default_factory=dict)  # A docstring's first paragraph, by its first line.
+    docstring_ends: dict[int, int] = field(default_factory=dict)  # Its last line, likewise.
+
+
+def find_prose(path: str, text: str) -> Prose:
+    tree, lines, prose = parse(path, text), text.split("\n"), Prose()
+    for node in descendants(tree.root_node) if tree else ():
+        if not is_prose(node):
+            continue
+        first, last = line_range(node)
+        if "\n".join(lines[first - 1 : last]).strip() == text_of(node).strip():
+            prose.lines.update(range(first, last + 1))
+            if not node.type.endswith("comment"):
+                prose.docstring_ends[first] = last
+                prose.summaries[first] = f'{indent_of(lines[first - 1])}"""{_summary(text_of(node))}"""'
+    return prose
+
+
+def _summary(docstring: str) -> str:
+    paragraph = " ".join(inspect.cleandoc(docstring.lstrip("rRu")[3:-3]).partition("\n\n")[0].split())
+    sentences = re.match(r".*\.(?= )", paragraph[:_SUMMARY_LENGTH]) if len(paragraph) > _SUMMARY_LENGTH else None
+    return (sentences[0] if sentences else paragraph[:_SUMMARY_LENGTH]).rstrip('"\\')
 
 
 @dataclass(frozen=True)
@@ -52,7 +91,7 @@ class Document:
 
     @cached_property
     def definitions(self) -> list[Unit]:
-        return [unit for unit in self.units if unit.kind != "window"]
+        return [unit for unit in self.units if unit.kind != LINE_RANGE]
 
     @property
     def functions(self) -> list[Unit]:
@@ -72,10 +111,10 @@ class Document:
 
     @property
     def whole(self) -> Unit:
-        return self.window(1, len(self.lines))
+        return self.line_range(1, len(self.lines))
 
-    def window(self, first: int, last: int) -> Unit:
-        return Unit(self.path, f"lines {first}-{last}", "window", first, last, "")
+    def line_range(self, first: int, last: int) -> Unit:
+        return Unit(self.path, f"lines {first}-{last}", LINE_RANGE, first, last, "")
 
     def text_of(self, unit: Unit) -> str:
         return "\n".join(self.lines[unit.first - 1 : unit.last])
@@ -99,7 +138,7 @@ class Document:
         return next((number for number in self.code_lines(unit) if name.match(self.lines[number - 1])), unit.first)
 
     def body_lines(self, unit: Unit) -> list[int]:
-        return self.code_lines(self.window(self.name_line(unit) + 1, unit.last))
+        return self.code_lines(self.line_range(self.name_line(unit) + 1, unit.last))
 
     def named(self, name: str) -> Unit | None:
         return next(iter(self.all_named(name)), None)
@@ -111,7 +150,7 @@ class Document:
     def unit_at(self, line: int) -> Unit:
         """The innermost definition or passage around a line, else the line alone."""
         around = [unit for unit in self.units if unit.first <= line <= unit.last]
-        return around[-1] if around else self.window(line, line)
+        return around[-1] if around else self.line_range(line, line)
 
     def owners(self, unit: Unit) -> list[Unit]:
         """The classes around a definition, the outermost first."""

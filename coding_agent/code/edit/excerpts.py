@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from coding_agent.code.definitions import LINE_RANGE
 from coding_agent.code.edit.document import Document, Splice
 from coding_agent.code.outline import Unit
 from coding_agent.workspace.editing.indentation import indent_of
@@ -29,7 +30,7 @@ class Excerpt:
     def replaced(self, rewrite: str) -> Document:
         """The whole file, with a rewrite in the excerpt's place. A rewrite that defines nothing changes nothing."""
         document, unit = self.document, self.unit
-        if unit.kind == "window":
+        if unit.kind == LINE_RANGE:
             return document.spliced([(unit.first, unit.last, _indented_like(rewrite, document.text_of(unit)))])
         if document.language == "php" and "<?php" not in rewrite:
             rewrite = f"<?php\n{rewrite}"
@@ -37,7 +38,7 @@ class Excerpt:
 
     @property
     def _owners(self) -> list[Unit]:
-        return [] if self.unit.kind == "window" else self.document.owners(self.unit)
+        return [] if self.unit.kind == LINE_RANGE else self.document.owners(self.unit)
 
 
 def excerpt_around(document: Document, line: int, size: int) -> Excerpt:
@@ -46,7 +47,7 @@ def excerpt_around(document: Document, line: int, size: int) -> Excerpt:
     if members := document.members(unit):
         unit = min(members, key=lambda member: abs(member.first - line))
     if len(document.text_of(unit)) > size:
-        unit = document.window(max(unit.first, line - CONTEXT_LINES), min(unit.last, line + CONTEXT_LINES))
+        unit = document.line_range(max(unit.first, line - CONTEXT_LINES), min(unit.last, line + CONTEXT_LINES))
     return Excerpt(document, unit)
 
 

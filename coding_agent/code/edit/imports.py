@@ -22,7 +22,7 @@ from coding_agent.code.grammars import family_of
 from coding_agent.code.index.roles import is_own_code
 from coding_agent.code.names import undefined_names
 
-_MOST_LOOKUPS = 12
+_MAX_LOOKUPS = 12
 _PYTHON_HOMES = {
     **dict.fromkeys(typing.__all__, "typing"),
     **dict.fromkeys(("defaultdict", "Counter", "OrderedDict", "deque", "namedtuple"), "collections"),
@@ -61,7 +61,7 @@ async def with_imports(patch: Patch, path: str, examples: Sequence[Document] = (
         if not _uses(new, name) and _uses(old, name):
             patch = patch.with_files(unimporting(patch.document(path), name))
     known = undefined_names(old)
-    for name in [name for name in undefined_names(new) if name not in known][:_MOST_LOOKUPS]:
+    for name in [name for name in undefined_names(new) if name not in known][:_MAX_LOOKUPS]:
         patch = await _importing(patch, path, name, examples)
     return patch
 

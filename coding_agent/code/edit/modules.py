@@ -26,7 +26,7 @@ _PYTHON_MODULE = re.compile(r"^(?:from|import) ([\w.]+)")
 _BOUND = re.compile(r"\bas ([\w$]+)|^import (?!type )([\w$]+)(?![\w.]* as)|^(?:const|let|var) ([\w$]+)")
 _EXPORT_LIST = re.compile(r"^(?:module\.exports = |export )\{(?P<names>[^{}]*)\}(?! from)", re.MULTILINE)
 _ALL = re.compile(r"^__all__ = \[(?P<names>[^\]]*)\]", re.MULTILINE)
-_LONGEST_LINE = 100
+_MAX_LINE_LENGTH = 100
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Import:
     @property
     def lines(self) -> list[str]:
         line = f"{self.opening}{', '.join(self.entries)}{self.closing}"
-        if len(line) <= _LONGEST_LINE or not self.entries:
+        if len(line) <= _MAX_LINE_LENGTH or not self.entries:
             return line.split("\n")
         if self.closing:
             return [self.opening.rstrip(), *(f"  {entry}," for entry in self.entries), self.closing.lstrip()]
@@ -85,7 +85,7 @@ def _bound_by(entry: str) -> str:
 
 
 def imports_in(document: Document) -> list[Import]:
-    found = (document.window(one.first, one.last) for one in statements(document) if one.is_import)
+    found = (document.line_range(one.first, one.last) for one in statements(document) if one.is_import)
     return [Import.read(document.text_of(unit), unit.first, unit.last) for unit in found]
 
 
@@ -154,7 +154,7 @@ def _joined(document: Document, one: Import, entries: list[str]) -> Document:
 
 
 def _with_list(document: Document, one: Import, change: Callable[[str], str]) -> Document:
-    text = document.text_of(document.window(one.first, one.last))
+    text = document.text_of(document.line_range(one.first, one.last))
     listed = _LIST_AS_WRITTEN.search(uncommented(text))
     assert listed
     return document.spliced([(one.first, one.last, _relisted(text, listed, change).split("\n"))])

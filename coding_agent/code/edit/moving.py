@@ -47,7 +47,7 @@ def without_calls(document: Document, callee: str) -> Document:
         calls = [node for node in inside if node.type == "expression_statement" and _callee(node) == callee]
         for node in calls if re.search("block|module|program|compound|list|case", block.type) else ():
             first, last = line_range(node)
-            if document.text_of(document.window(first, last)).strip() == text_of(node):
+            if document.text_of(document.line_range(first, last)).strip() == text_of(node):
                 is_emptied = document.is_python and block.type == "block" and calls == inside and node == calls[0]
                 splices.append((first, last, [f"{indent_of(document.lines[first - 1])}pass"] * is_emptied))
     return document.spliced(splices)
@@ -120,7 +120,7 @@ def _importable(path: str, importer: str, text: str = "") -> str:
 
 def _with_module(document: Document, one: Import, module: str) -> Document:
     before = r"(?<=from )|(?<=import )" if document.is_python else r"""(?<=['"])"""
-    text = document.text_of(document.window(one.first, one.last))
+    text = document.text_of(document.line_range(one.first, one.last))
     text = re.sub(rf"(?:{before}){re.escape(one.module)}", lambda _: module, text, count=1)
     return document.spliced([(one.first, one.last, text.split("\n"))])
 

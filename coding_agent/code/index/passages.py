@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
+from coding_agent.code.definitions import LINE_RANGE
 from coding_agent.code.index.words import words
 from coding_agent.code.outline import Unit, outline
 from coding_agent.core.errors import ToolError
@@ -52,7 +53,7 @@ def read_passages(root: Path, path: str, secrets: Secrets) -> list[Passage]:
     passages = []
     for unit in reversed(outline(path, file.text)):  # Methods claim their lines before their class does.
         lines = [unclaimed.pop(line, "") for line in range(_comment_start(file.lines, unit.first), unit.last + 1)]
-        owner, _, name = ("" if unit.kind == "window" else unit.name).rpartition(".")
+        owner, _, name = ("" if unit.kind == LINE_RANGE else unit.name).rpartition(".")
         passages.append(Passage(unit, words(name), f"{place} {words(owner)}", words("\n".join(lines))))
     return passages[::-1]
 

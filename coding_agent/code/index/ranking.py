@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 
+from coding_agent.code.definitions import LINE_RANGE
 from coding_agent.code.grammars import language_of
 from coding_agent.code.index.roles import weight
 from coding_agent.code.index.store import Match, Store
@@ -108,7 +109,7 @@ def _sum(*parts: Scores) -> Scores:
 
 
 def _is_behaviour(unit: Unit) -> bool:
-    return unit.kind not in ("window", "constant") and not _TYPE_ONLY.match(unit.signature)
+    return unit.kind not in (LINE_RANGE, "constant") and not _TYPE_ONLY.match(unit.signature)
 
 
 def _names_file(query: Query, path: str) -> bool:

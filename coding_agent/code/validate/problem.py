@@ -9,7 +9,7 @@ class Problem:
     text: str
     line: int = 0
     blocks: bool = True  # The project would be worse off. Otherwise the work is only incomplete.
-    repairable: bool = False  # A slip in the code as it stands. For anything else, a new draft does better.
+    repairable: bool = False  # A small mistake in the code as it stands. For anything else, a new draft does better.
 
     def __str__(self) -> str:
         place = f"{self.path}:{self.line}" if self.line else self.path

@@ -18,7 +18,7 @@ from coding_agent.core.messages import Json
 from coding_agent.frontends.acp.command import SETUP_VARIABLE
 from coding_agent.frontends.acp.prompts import ContentBlock
 from coding_agent.frontends.acp.thread import EditorThread, NeedsSetup
-from coding_agent.frontends.failures import explain
+from coding_agent.frontends.error_boundary import explain
 from coding_agent.frontends.text import one_line
 from coding_agent.settings.loading import load_settings
 from coding_agent.storage.conversations import list_conversations

@@ -22,7 +22,7 @@ REVIEW_TASK = (
     "with its file and line and why it matters. If there is none, say so."
 )
 MAIN_BRANCHES = ("origin/HEAD", "main", "master")
-_SMALLEST_SHARE = 600  # Bytes of one file's diff, below which it shows nothing of use.
+_MIN_SHARE = 600  # Bytes of one file's diff, below which it shows nothing of use.
 _CUT = "[The rest of this file's diff is left out.]"
 
 
@@ -60,7 +60,7 @@ def diff_between(workbench: Workbench, old: str, new: str, room: int) -> str:
 
 def _fitted(subject: str, diffs: list[str], workbench: Workbench, room: int) -> ChangeSet:
     whole = [redact(well_formed(diff), workbench.paths.secrets).rstrip("\n") for diff in diffs]
-    shown = _shared_out(whole[: max(room // _SMALLEST_SHARE, 1)], room)
+    shown = _shared_out(whole[: max(room // _MIN_SHARE, 1)], room)
     cut = len(whole) - sum(part == diff for part, diff in zip(shown, whole, strict=False))
     if len(shown) < len(whole):
         shown.append(f"[{count(len(whole) - len(shown), 'more file')} changed.]")

@@ -133,7 +133,7 @@ class TerminalApprover:
             key = _ANSWERS.get(word, word)
             if key in menu.options:
                 return key, ""
-            if len(key) > 1:  # One other letter is a slip.
+            if len(key) > 1:  # One other letter is a mistake.
                 opening = _NO_BEFORE_REASON.match(typed)
                 return "n", typed[opening.end() :] if opening else typed
 

@@ -11,7 +11,7 @@ from prompt_toolkit.buffer import Buffer
 from coding_agent.agent.choice import mentions_bench
 from coding_agent.core.events import Event, StepRecorded
 from coding_agent.core.settings import Settings
-from coding_agent.frontends.failures import explain
+from coding_agent.frontends.error_boundary import explain
 from coding_agent.frontends.modes import Modes
 from coding_agent.frontends.tasks.runner import open_tasks, split_command
 from coding_agent.frontends.terminal.approvals import TerminalApprover

@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import dataclass
 
-from coding_agent.frontends.failures import explain
+from coding_agent.frontends.error_boundary import explain
 from coding_agent.frontends.terminal.display.scrollback import Scrollback
 from coding_agent.frontends.terminal.display.status import Status
 from coding_agent.session import Session

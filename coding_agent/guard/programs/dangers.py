@@ -8,7 +8,7 @@ from coding_agent.guard.programs.git import Git
 from coding_agent.guard.programs.options import split
 from coding_agent.guard.shell.parts import Invocation
 
-# Other languages are not parsed. This catches the usual slips, and the sandbox and undo stand behind it.
+# Other languages are not parsed. This catches the usual mistakes, and the sandbox and undo stand behind it.
 DESTRUCTIVE_CODE = re.compile(r"rmtree|remove_tree|rm_rf?\b|rmSync|\brm\W+-\w*[rR]|\bgit\W+(reset\W+--hard|clean)")
 
 _FORMATTERS = re.compile(r"mkfs(\..+)?|mke2fs|mkswap|wipefs|blkdiscard|newfs.*")

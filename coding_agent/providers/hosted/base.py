@@ -16,7 +16,7 @@ from coding_agent.core.ports import Streamed
 from coding_agent.core.settings import Settings
 from coding_agent.providers.formats import FormatFallback
 from coding_agent.providers.hosted.endpoints import Endpoint, Rejected
-from coding_agent.providers.hosted.replies import HostedReply
+from coding_agent.providers.hosted.fragments import HostedReply
 from coding_agent.providers.hosts import is_cloud_model
 from coding_agent.providers.retries import Transient, with_retries
 from coding_agent.providers.sampling import chosen_sampling
@@ -24,9 +24,9 @@ from coding_agent.providers.stalls import StallLimit
 from coding_agent.providers.turns import TurnTaking
 from coding_agent.storage.preferences import recall, remember
 
-LARGEST_DEFAULT_WINDOW = 128_000
+MAX_DEFAULT_WINDOW = 128_000
 ASSUMED_WINDOW = 8192
-LONGEST_OFFICIAL_SILENCE = 900.0
+MAX_OFFICIAL_SILENCE = 900.0
 STALE_THINKING = re.compile(r"signature|encrypted.content", re.IGNORECASE)
 NO_VISION = re.compile(r"multi-?modal|\bvision\b|(support|missing).*image|image.*support", re.IGNORECASE)
 
@@ -43,7 +43,7 @@ class HostedProvider(ABC):
         self.endpoint = endpoint
         self._stall_limit = StallLimit(endpoint.address, settings.stall_seconds)
         if endpoint.official:
-            self._stall_limit.longest = LONGEST_OFFICIAL_SILENCE
+            self._stall_limit.longest = MAX_OFFICIAL_SILENCE
         self._rejected: set[str] = set()
         self._stale: list[Json] = []
         self._notices: list[Notice] = []
@@ -116,7 +116,7 @@ class HostedProvider(ABC):
 
     def _window(self, limit: int, wanted: int | None) -> int:
         if limit or wanted or self.endpoint.official:
-            window = wanted or LARGEST_DEFAULT_WINDOW
+            window = wanted or MAX_DEFAULT_WINDOW
             return min(window, limit or window)
         text = f"The server does not tell its window, so {ASSUMED_WINDOW:,} tokens are assumed. Set it with --context."
         self._notices.append(Notice(text, warning=True))

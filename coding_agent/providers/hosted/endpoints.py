@@ -7,9 +7,9 @@ from typing import Any, Self
 from urllib.parse import urlsplit
 
 from coding_agent.core.errors import ContextOverflow, ProviderError, UsageError
-from coding_agent.providers.failures import LASTING, recoverable, tidy
 from coding_agent.providers.hosts import is_loopback, without_login
 from coding_agent.providers.retries import Transient
+from coding_agent.providers.server_errors import LASTING, recoverable, tidy
 
 LOOKUP_SECONDS = 30.0
 

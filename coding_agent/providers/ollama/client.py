@@ -12,7 +12,7 @@ import httpx
 from coding_agent.core.errors import ProviderError, UsageError
 from coding_agent.core.messages import Json
 from coding_agent.providers.hosts import is_loopback, ollama_url, without_login
-from coding_agent.providers.ollama.failures import CHECK_THE_LOG, Unreachable, failure
+from coding_agent.providers.ollama.errors import CHECK_THE_LOG, Unreachable, failure
 from coding_agent.providers.ollama.versions import Version, parse_version
 from coding_agent.providers.retries import Transient
 

@@ -9,7 +9,7 @@ from coding_agent.providers.hardware import Hardware, this_machine
 from coding_agent.providers.ollama.cache import withheld_arrays
 from coding_agent.providers.ollama.cards import Card
 from coding_agent.providers.ollama.client import Client
-from coding_agent.providers.ollama.failures import NotFound
+from coding_agent.providers.ollama.errors import NotFound
 from coding_agent.providers.ollama.window import largest_gpu_window
 from coding_agent.storage.preferences import recall, remember
 

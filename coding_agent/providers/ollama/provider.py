@@ -9,22 +9,22 @@ from coding_agent.core.events import Notice, Waiting
 from coding_agent.core.messages import Json, Message, ModelInfo, Request
 from coding_agent.core.ports import Streamed
 from coding_agent.core.settings import Settings
-from coding_agent.providers.failures import RolesMustAlternate
 from coding_agent.providers.formats import FormatFallback
 from coding_agent.providers.functions import encode_tool
 from coding_agent.providers.ollama import models, templates
+from coding_agent.providers.ollama.chunks import OllamaReply
 from coding_agent.providers.ollama.client import Client
-from coding_agent.providers.ollama.failures import Stuttered
-from coding_agent.providers.ollama.replies import OllamaReply
+from coding_agent.providers.ollama.errors import Stuttered
 from coding_agent.providers.ollama.runner import Runner, load_options
 from coding_agent.providers.ollama.sampling import sampling_options, think_value
 from coding_agent.providers.ollama.templates import Prefill
 from coding_agent.providers.ollama.versions import MLX_FORMATS_FROM
 from coding_agent.providers.ollama.window import choose_window
 from coding_agent.providers.ollama.wire import encode_message, encode_messages
-from coding_agent.providers.replies import THINKING_TOKENS
+from coding_agent.providers.partial_reply import THINKING_TOKENS
 from coding_agent.providers.retries import with_retries
 from coding_agent.providers.sampling import chosen_sampling
+from coding_agent.providers.server_errors import RolesMustAlternate
 from coding_agent.providers.turns import TurnTaking
 from coding_agent.storage.preferences import recall, remember
 

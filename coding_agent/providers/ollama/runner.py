@@ -8,7 +8,7 @@ from coding_agent.core.messages import Json
 from coding_agent.providers.hardware import Hardware
 from coding_agent.providers.ollama.cards import Card
 from coding_agent.providers.ollama.client import Client
-from coding_agent.providers.ollama.failures import OutOfMemory
+from coding_agent.providers.ollama.errors import OutOfMemory
 from coding_agent.providers.ollama.versions import LLAMA_SERVER_FROM
 from coding_agent.providers.ollama.window import smaller_window
 from coding_agent.providers.retries import Transient

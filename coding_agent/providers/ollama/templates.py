@@ -5,10 +5,10 @@ import re
 from enum import Enum, auto
 
 from coding_agent.core.messages import Message, ToolCall, ToolSchema
-from coding_agent.providers.failures import RolesMustAlternate
 from coding_agent.providers.functions import encode_tool
 from coding_agent.providers.ollama.runner import Runner
 from coding_agent.providers.ollama.wire import as_result, encode_message
+from coding_agent.providers.server_errors import RolesMustAlternate
 from coding_agent.storage.preferences import recall, remember
 
 SYSTEM, DESCRIPTION, RESULT = "sample-system", "sample-description", "sample-result"

@@ -4,9 +4,9 @@ from coding_agent.providers.hardware import GB, Hardware
 from coding_agent.providers.ollama.cards import Card
 
 STEP = 8192
-SMALLEST_DEFAULT = 8192
-SMALLEST = 4096
-LARGEST_DEFAULT = 131_072
+MIN_DEFAULT_WINDOW = 8192
+MIN_WINDOW = 4096
+MAX_DEFAULT_WINDOW = 131_072
 MODERATE = 32_768
 WORKING_MEMORY = GB // 2  # Beyond the share that `Hardware` leaves free already.
 CACHE_SHARE = 0.85  # Of the rest. The runner's buffers grow with the window too, and an embedding model may need room.
@@ -26,21 +26,21 @@ def largest_gpu_window(card: Card, hardware: Hardware | None) -> int:
 
 def smaller_window(window: int) -> int | None:
     """The next power of two below."""
-    return 1 << ((window - 1).bit_length() - 1) if window > SMALLEST else None
+    return 1 << ((window - 1).bit_length() - 1) if window > MIN_WINDOW else None
 
 
 def _affordable(card: Card, hardware: Hardware | None) -> int:
     if card.cloud:
-        return LARGEST_DEFAULT
+        return MAX_DEFAULT_WINDOW
     if hardware is None:
         return MODERATE // 2 if card.small else MODERATE
     if on_gpu := _fitting(card, hardware.gpu_room):
-        return min(on_gpu, MODERATE if card.small else LARGEST_DEFAULT)
+        return min(on_gpu, MODERATE if card.small else MAX_DEFAULT_WINDOW)
     if card.small:  # Its prompts are sized by the window, and a CPU takes minutes to read a large one.
-        return SMALLEST_DEFAULT
+        return MIN_DEFAULT_WINDOW
     # Of a model that is split, a larger cache would push more layers off the GPU.
-    largest = MODERATE if hardware.gpu_memory else LARGEST_DEFAULT
-    return max(min(_fitting(card, hardware.room), largest), SMALLEST_DEFAULT)
+    largest = MODERATE if hardware.gpu_memory else MAX_DEFAULT_WINDOW
+    return max(min(_fitting(card, hardware.room), largest), MIN_DEFAULT_WINDOW)
 
 
 def _fitting(card: Card, room: int) -> int:

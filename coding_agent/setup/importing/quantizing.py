@@ -11,7 +11,7 @@ from coding_agent.setup.ui import SetupUI
 from coding_agent.workspace.running.processes import run_process
 
 TOOL = "llama-quantize"
-LONGEST_SECONDS = 3600
+MAX_SECONDS = 3600
 EIGHT_BIT_SHARE = 8.5 / 16  # Of the size at 16 bits.
 
 
@@ -31,7 +31,7 @@ async def quantize(model: Path, ui: SetupUI) -> Path:
     if tool := _find_tool():
         ui.say("Quantizing to 4 bits. This takes minutes.")
         command = [tool, str(model), str(target), "Q4_K_M"]
-        finished = await run_process(command, model.parent, os.environ, LONGEST_SECONDS, keep_bytes=2000)
+        finished = await run_process(command, model.parent, os.environ, MAX_SECONDS, keep_bytes=2000)
         if finished.exit_code == 0:
             return target
         last_line = finished.output.strip().rpartition("\n")[2]

@@ -18,7 +18,7 @@ from coding_agent.tools.files.finder import Finder
 from coding_agent.tools.pages import fitting, page_bytes, printable
 
 _BRACES = re.compile(r"\{([^{}]*)\}")
-_MOST_PATTERNS = 256
+_MAX_PATTERNS = 256
 
 
 class Glob(BaseModel):
@@ -62,7 +62,7 @@ def matcher(patterns: Iterable[str], folder: Path, paths: PathPolicy) -> Callabl
 def _expanded(patterns: list[str]) -> list[str]:
     done: list[str] = []
     while patterns:
-        if len(patterns) + len(done) > _MOST_PATTERNS:
+        if len(patterns) + len(done) > _MAX_PATTERNS:
             raise ToolError("The file pattern has too many alternatives.")
         pattern = patterns.pop(0)
         if braces := _BRACES.search(pattern):

@@ -1,6 +1,7 @@
 """read_file. Unless asked for, lines come without numbers, which would cost tokens and be copied into edits."""
 
 import asyncio
+import difflib
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -8,7 +9,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, NonNegativeInt
 
-from coding_agent.code.outline import outline
+from coding_agent.code.definitions import LINE_RANGE
+from coding_agent.code.outline import Unit, outline
 from coding_agent.core.actions import Read, Verdict
 from coding_agent.core.budget import Budget
 from coding_agent.core.errors import ToolError
@@ -17,10 +19,10 @@ from coding_agent.core.ports import Prepared, TextSource
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.tools.base import Unadvertised, named
 from coding_agent.tools.files.finder import Finder
-from coding_agent.tools.files.outlines import listed, symbol_lines
 from coding_agent.tools.images import is_image, load_image
-from coding_agent.tools.pages import fitting, page_bytes
+from coding_agent.tools.pages import fitted, fitting, page_bytes
 from coding_agent.tools.seen import SeenFiles
+from coding_agent.tools.symbols import only_named
 from coding_agent.workspace.text import TextFile
 
 _HUGE_LINE_SHOWN = 500
@@ -81,8 +83,10 @@ class Reader:
         units = outline(name, file.text)
         if symbol == "*":
             units = [unit for unit in units if unit.last >= first and unit.first <= last]
-            return ToolResult(listed(units, self._budget) or "[No outline. Read it by lines.]", summary="outline")
-        start, end = symbol_lines(name, units, symbol)
+            return ToolResult(
+                _outline_text(units, self._budget) or "[No outline. Read it by lines.]", summary="outline"
+            )
+        start, end = _symbol_lines(name, units, symbol)
         if start > last or end < first:
             raise ToolError(f"{symbol} is at lines {start}-{end}. Leave out start_line and end_line, or symbol.")
         return self._page(file, max(start, first), min(end, last), numbered)
@@ -108,3 +112,22 @@ def _cut(line: str, room: int) -> str:
         return line
     start = line.encode()[:_HUGE_LINE_SHOWN].decode(errors="ignore")
     return f"{start}[... {len(line) - len(start):,} more characters; use search_code]"
+
+
+def _outline_text(units: list[Unit], budget: Budget) -> str:
+    """Each unit's lines and signature. Names stand in for signatures that would not fit."""
+    lines = [f"{' ' * unit.name.count('.')}{unit.first}-{unit.last} {unit.signature}" for unit in units]
+    if budget.tokens("\n".join(lines)) > budget.result:
+        lines = [
+            f"{unit.first}-{unit.last} {unit.signature if unit.kind == LINE_RANGE else unit.name}" for unit in units
+        ]
+    return fitted(lines, budget)
+
+
+def _symbol_lines(path: str, units: list[Unit], symbol: str) -> tuple[int, int]:
+    units = [unit for unit in units if unit.kind != LINE_RANGE]
+    if found := only_named(units, symbol):  # A property's getter and setter share a name.
+        return found[0].first, found[-1].last
+    nearest = difflib.get_close_matches(symbol, {unit.name for unit in units}, n=5, cutoff=0.3)
+    advice = f"Nearest: {', '.join(nearest)}." if nearest else "Read it by lines."
+    raise ToolError(f"{path} does not define {symbol}. {advice}")

@@ -15,7 +15,7 @@ from coding_agent.tools.base import named
 
 _VARIABLE = re.compile(r"\$\{(?:env:)?(?P<name>\w+)(?::-(?P<default>[^}]*))?\}")
 _PROJECT_VARIABLES = ("workspaceFolder", "workspaceRoot", "CLAUDE_PROJECT_DIR", "CODING_AGENT_PROJECT_DIR")
-_SHORTEST_SECRET = 8
+_MIN_SECRET_LENGTH = 8
 
 
 def _expand(text: str, info: ValidationInfo) -> str:
@@ -71,7 +71,7 @@ class ServerConfig(BaseModel):
     def secrets(self) -> set[str]:
         """The keys that the server is given, and might repeat."""
         values = [value for name, value in (self.env | self.headers).items() if is_secret_setting(name, value)]
-        return {word for value in values for word in value.split() if len(word) >= _SHORTEST_SECRET}
+        return {word for value in values for word in value.split() if len(word) >= _MIN_SECRET_LENGTH}
 
 
 def parse_config(entry: Json, project: Path) -> ServerConfig:

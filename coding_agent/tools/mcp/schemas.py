@@ -6,7 +6,7 @@ from typing import Any
 
 from coding_agent.core.messages import Json
 
-LONGEST_NAME = 64
+MAX_NAME_LENGTH = 64
 
 _DECORATION = {"title", "$schema", "$id", "$comment", "$defs", "definitions", "$ref"}
 _ONE_SCHEMA = {"items", "not"}
@@ -18,10 +18,10 @@ def offered_name(server: str, tool: str) -> str:
     """`server__tool`. A name that had to be changed gets a suffix, which keeps it apart from its like."""
     full = f"{server}__{tool}"
     name = re.sub(r"[^A-Za-z0-9_-]", "_", full)
-    if name == full and len(name) <= LONGEST_NAME and "__" not in f"{server}_":
+    if name == full and len(name) <= MAX_NAME_LENGTH and "__" not in f"{server}_":
         return name
     suffix = hashlib.sha256(repr((server, tool)).encode()).hexdigest()[:4]
-    return f"{name[: LONGEST_NAME - len(suffix) - 1]}_{suffix}"
+    return f"{name[: MAX_NAME_LENGTH - len(suffix) - 1]}_{suffix}"
 
 
 def plain_parameters(schema: Json) -> Json:

@@ -1,4 +1,4 @@
-"""Spotting a new file whose path is a slip: junk in its name, or a near miss of a real path."""
+"""Spotting a new file whose path is a mistake: junk in its name, or a near miss of a real path."""
 
 import os
 import re

@@ -26,12 +26,12 @@ _STAND_IN = re.compile(
 )
 _HINT = re.compile(rf"\b(?:rest|remaining|existing|previous|other|original|same|more|{_SAME}|{_CODE})\b")
 _ELLIPSIS = re.compile(r"\.{3}|…")
-_LONGEST_LINE = 200
+_MAX_LINE_LENGTH = 200
 
 _ASIDE = re.compile(r"<!--.*|[*_]?[\[(][^\[\]()]+ [^\[\]()]+[\])][*_]?|(\.{3}|…) ?\w.*")
 _REMARK = re.compile(r"""(pass +|\.{3} +)?(#+ |//|\{?/\*|<!--|-- |;+ |%+ |\(\*|\"\"\").*|.*\{ */\*.*\*/ *\}[;,]?""")
 _FILLER = re.compile(r"pass|\.{3}|[\])};,]*")
-_FEWEST_REPLACED = 4
+_MIN_REPLACED_LINES = 4
 
 
 def omission_comment(old: str, new: str, prose: bool = False) -> str | None:
@@ -48,7 +48,7 @@ def _in_place_of_lines(old: str, new: str, comment: re.Pattern[str]) -> str | No
     had, has = set(old_lines), set(spaced)
     for gone, come in _regions(old_lines, [spaced[place] for place in places]):
         lost = sum(old_lines[i] not in has and not comment.fullmatch(old_lines[i]) for i in gone)
-        if lost < _FEWEST_REPLACED:
+        if lost < _MIN_REPLACED_LINES:
             continue
         for j in come:
             line = spaced[places[j]]
@@ -63,7 +63,7 @@ def _in_place_of_lines(old: str, new: str, comment: re.Pattern[str]) -> str | No
 def _is_new_comment(line: str, had: set[str], comment: re.Pattern[str]) -> bool:
     if line in had or line.lstrip("#/-;% ") in had:  # Code that is commented out is still there.
         return False
-    return len(line) <= _LONGEST_LINE and comment.fullmatch(line) is not None
+    return len(line) <= _MAX_LINE_LENGTH and comment.fullmatch(line) is not None
 
 
 def _regions(old: list[str], new: list[str]) -> list[tuple[list[int], list[int]]]:
@@ -89,7 +89,7 @@ def _saying_so(old: str, new: str) -> str | None:
 
 
 def _stands_in(line: str, shrinks: bool) -> bool:
-    comment = _COMMENT.search(line) if len(line) <= _LONGEST_LINE else None
+    comment = _COMMENT.search(line) if len(line) <= _MAX_LINE_LENGTH else None
     if not comment:
         return False
     text = (comment[1] or comment[2] or "").lower().strip("[]()<> ")

@@ -12,7 +12,7 @@ from coding_agent.workspace.running.output import Output
 from coding_agent.workspace.running.ports import Switchboard
 from coding_agent.workspace.running.processes import Finished, Process
 
-MOST_RUNNING = 8
+MAX_RUNNING = 8
 _JOB_BYTES = 200_000
 _COMMAND_BYTES = 256_000  # More than is shown, so that secrets are taken out before a cut can split one.
 
@@ -69,8 +69,8 @@ class Jobs:
         return Finished(process.output.text(), exit_code)
 
     async def start(self, command: str, startup: Startup) -> int:
-        if sum(job.running for job in self.list()) >= MOST_RUNNING:
-            raise ToolError(f"{MOST_RUNNING} jobs are running already. Run `jobs`, and stop one with `kill %ID`.")
+        if sum(job.running for job in self.list()) >= MAX_RUNNING:
+            raise ToolError(f"{MAX_RUNNING} jobs are running already. Run `jobs`, and stop one with `kill %ID`.")
         network = PrivateNetwork() if startup.private_network else None
         process = await self._spawn(startup, network, _JOB_BYTES)
         source = network or HostNetwork(session=process.pid)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coding_agent.agent.calls.recovery import Reading, Slip, interpret
+from coding_agent.agent.calls.recovery import BadReply, ParsedReply, interpret
 from coding_agent.core.messages import Message, Reply, ToolCall, ToolSchema
 from tests.support.provider import calls, says
 
@@ -119,7 +119,7 @@ def test_any_content_arrives_unchanged_and_is_no_call_itself(before, inner):
     ],
 )
 def test_what_is_only_shown_is_an_answer(text):
-    assert interpret(says(text), TOOLS) == Reading(text)
+    assert interpret(says(text), TOOLS) == ParsedReply(text)
 
 
 @pytest.mark.parametrize(
@@ -131,48 +131,54 @@ def test_what_is_only_shown_is_an_answer(text):
     ],
 )
 def test_a_change_beside_prose_is_doubted(text):
-    assert interpret(says(text), TOOLS) == Reading(text, doubtful=True)
+    assert interpret(says(text), TOOLS) == ParsedReply(text, doubtful=True)
 
 
 @given(st.data())
 def test_no_part_of_a_call_is_ever_run(data):
     whole = data.draw(st.sampled_from([TOUCH, BLOCK, 'run_command[ARGS]{"cmd":"touch }"}']))
     reading = interpret(says(whole[: data.draw(st.integers(0, len(whole) - 1))]), TOOLS)
-    assert isinstance(reading, Slip) or not reading.calls
+    assert isinstance(reading, BadReply) or not reading.calls
 
 
 @pytest.mark.parametrize(
-    ("reply", "slip"),
+    ("reply", "fault"),
     [
-        (says(READ, cut_off=True), Slip.CUT_OFF),
-        (Reply(Message("assistant", calls=(ToolCall("read_file", {"path": "a"}),)), cut_off=True), Slip.CUT_OFF),
-        (says('{"name": "write_file", "arguments": {"path": "a", "content": "x = ('), Slip.MALFORMED),
-        (says("<write_file>\na.txt\n</write_file>\n<success>ok</success>"), Slip.MALFORMED),
-        (says("<tool_call>\nread it\n</tool_call>"), Slip.MALFORMED),
-        (says('Reading.<|tool_calls_section_begin|><|tool_call_begin|>functions.read_file:0{"path"'), Slip.MALFORMED),
-        (says("<seed:tool_call>\nread_file a.py\n</seed:tool_call>"), Slip.MALFORMED),
-        (says('<read_file path="a.py"/>'), Slip.MALFORMED),
-        (says('[read_file(path="a.py")]'), Slip.MALFORMED),
-        (says("<tool_call>read_file<arg_key>path</arg_key><arg_value>a"), Slip.MALFORMED),
-        (says('I will look.\n[read_file(path="a.py")]'), Slip.MALFORMED),
-        (says('Looking: [read_file path="a.py"]'), Slip.MALFORMED),
-        (says("[[ReadFile: a.py]]"), Slip.MALFORMED),
-        (says("[read_file a.py]"), Slip.MALFORMED),
-        (says('[read_file] {"path": "a.py"}'), Slip.MALFORMED),
-        (says("[write_file]\na.py\nx = 1\n[/write_file]"), Slip.MALFORMED),
-        (says('[TOOL_CALL]\n{tool => "read_file", args => {--path "a.py"}}\n[/TOOL_CALL]'), Slip.MALFORMED),
-        (says("[tool_call: read_file for path a.py]"), Slip.MALFORMED),
-        (says('[Called read_file with {"path": "a.py"}]'), Slip.MALFORMED),
-        (says("【tool: shell】 ls"), Slip.MALFORMED),
-        (says('[Calling tool: write_file({"path": "a", "content": "x = ('), Slip.MALFORMED),
-        (calls("write_file<arg_key>path</arg_key><arg_value>a</arg_value><arg_key>content</arg_key>"), Slip.MALFORMED),
-        (calls("read_file path</arg_key><arg_value>a.py</arg_value>"), Slip.MALFORMED),
-        (says(" \n", thinking="Hm."), Slip.BLANK),
-        (says("", thinking=f"Hm. <tool_call>{BLOCK}"), Slip.REHEARSED),
+        (says(READ, cut_off=True), BadReply.CUT_OFF),
+        (Reply(Message("assistant", calls=(ToolCall("read_file", {"path": "a"}),)), cut_off=True), BadReply.CUT_OFF),
+        (says('{"name": "write_file", "arguments": {"path": "a", "content": "x = ('), BadReply.MALFORMED),
+        (says("<write_file>\na.txt\n</write_file>\n<success>ok</success>"), BadReply.MALFORMED),
+        (says("<tool_call>\nread it\n</tool_call>"), BadReply.MALFORMED),
+        (
+            says('Reading.<|tool_calls_section_begin|><|tool_call_begin|>functions.read_file:0{"path"'),
+            BadReply.MALFORMED,
+        ),
+        (says("<seed:tool_call>\nread_file a.py\n</seed:tool_call>"), BadReply.MALFORMED),
+        (says('<read_file path="a.py"/>'), BadReply.MALFORMED),
+        (says('[read_file(path="a.py")]'), BadReply.MALFORMED),
+        (says("<tool_call>read_file<arg_key>path</arg_key><arg_value>a"), BadReply.MALFORMED),
+        (says('I will look.\n[read_file(path="a.py")]'), BadReply.MALFORMED),
+        (says('Looking: [read_file path="a.py"]'), BadReply.MALFORMED),
+        (says("[[ReadFile: a.py]]"), BadReply.MALFORMED),
+        (says("[read_file a.py]"), BadReply.MALFORMED),
+        (says('[read_file] {"path": "a.py"}'), BadReply.MALFORMED),
+        (says("[write_file]\na.py\nx = 1\n[/write_file]"), BadReply.MALFORMED),
+        (says('[TOOL_CALL]\n{tool => "read_file", args => {--path "a.py"}}\n[/TOOL_CALL]'), BadReply.MALFORMED),
+        (says("[tool_call: read_file for path a.py]"), BadReply.MALFORMED),
+        (says('[Called read_file with {"path": "a.py"}]'), BadReply.MALFORMED),
+        (says("【tool: shell】 ls"), BadReply.MALFORMED),
+        (says('[Calling tool: write_file({"path": "a", "content": "x = ('), BadReply.MALFORMED),
+        (
+            calls("write_file<arg_key>path</arg_key><arg_value>a</arg_value><arg_key>content</arg_key>"),
+            BadReply.MALFORMED,
+        ),
+        (calls("read_file path</arg_key><arg_value>a.py</arg_value>"), BadReply.MALFORMED),
+        (says(" \n", thinking="Hm."), BadReply.BLANK),
+        (says("", thinking=f"Hm. <tool_call>{BLOCK}"), BadReply.REHEARSED),
     ],
 )
-def test_slips(reply, slip):
-    assert interpret(reply, TOOLS) is slip
+def test_a_bad_reply_is_named_for_what_is_wrong_with_it(reply, fault):
+    assert interpret(reply, TOOLS) is fault
 
 
 @pytest.mark.parametrize(

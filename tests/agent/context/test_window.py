@@ -163,12 +163,12 @@ async def test_the_servers_counts_correct_the_estimate(bytes_per_token):
     assert sum(talk.window.usage(talk).values()) == pytest.approx(talk.provider.count(talk.request()), abs=5)
 
 
-@pytest.mark.parametrize("slip", [ContextOverflow("full"), replace(says("Go", cut_off=True), usage=Usage(0, 9))])
-async def test_an_overflow_that_we_did_not_foresee_is_recovered_from(slip):
+@pytest.mark.parametrize("overflow", [ContextOverflow("full"), replace(says("Go", cut_off=True), usage=Usage(0, 9))])
+async def test_an_overflow_that_we_did_not_foresee_is_recovered_from(overflow):
     talk = Conversation()
     talk.begin(TASK)
     talk.work(4000)
-    talk.provider.script.appendleft(slip)
+    talk.provider.script.appendleft(overflow)
     sent = await talk.ask()
     assert TASK in sent
     assert len(sent) < len(text_of(talk.provider.requests[0])) - 1500

@@ -35,7 +35,7 @@ def test_a_missing_runner_is_told_from_a_verdict(output, succeeded, expected):
     assert never_ran(output, succeeded) == expected
 
 
-def test_the_essence_is_the_first_failure_in_whole_lines():
+def test_the_excerpt_is_the_first_failure_in_whole_lines():
     output = "..F.   [100%]\n=== FAILURES ===\ntest_a.py:3: in test_sum\nE   assert 1 == 2\n" + "more of it\n" * 50
     assert trim_output(output, 50) == "test_a.py:3: in test_sum\nE   assert 1 == 2"
 

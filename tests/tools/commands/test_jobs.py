@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from coding_agent.core.errors import ToolError
-from coding_agent.workspace.running.jobs import MOST_RUNNING
+from coding_agent.workspace.running.jobs import MAX_RUNNING
 from tests.support.commands import Witness, open_shell
 
 SERVER = """
@@ -59,7 +59,7 @@ async def test_an_unknown_job_is_an_error_that_lists_the_real_ones(shell):
 
 
 async def test_the_number_of_jobs_is_bounded(shell):
-    for _ in range(MOST_RUNNING):
+    for _ in range(MAX_RUNNING):
         await shell("sleep 600", background=True, timeout=0.01)
     with pytest.raises(ToolError, match="running already"):
         await shell("sleep 600", background=True)

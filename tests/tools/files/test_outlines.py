@@ -3,7 +3,7 @@ import pytest
 from coding_agent.code.outline import outline
 from coding_agent.core.budget import Budget
 from coding_agent.core.errors import ToolError
-from coding_agent.tools.files.outlines import listed, symbol_lines
+from coding_agent.tools.files.reading import listed, symbol_lines
 from tests.support.project import CART, LARGE
 
 

@@ -19,7 +19,7 @@ _ITEM = re.compile(r"( {0,16})([-*+>]|\d{1,9}[.)]) +(.*)")
 _TABLE_RULE = re.compile(r"[\s|:-]+")
 _EMPHASES = {"strong": "bold", "em": "italic"}
 LEXED_LINES = 80  # A line is coloured in the light of those before it, up to this many.
-LONGEST_STYLED_LINE = 4000
+MAX_STYLED_LINE_LENGTH = 4000
 
 
 class MarkdownStream:
@@ -56,7 +56,7 @@ class MarkdownStream:
             self._print_prose(line)
 
     def _print_prose(self, line: str) -> None:
-        if len(line) > LONGEST_STYLED_LINE:
+        if len(line) > MAX_STYLED_LINE_LENGTH:
             self._scrollback.print(Text(line))
         elif fence := _FENCE.fullmatch(line):
             self._fence, self._language, self._code = fence[1], fence[2], []
@@ -75,7 +75,7 @@ class MarkdownStream:
         if line.strip().startswith(self._fence) and not line.strip().strip(self._fence[0]):
             self._fence = ""
             self._scrollback.gap()
-        elif len(line) > LONGEST_STYLED_LINE or not line.strip():
+        elif len(line) > MAX_STYLED_LINE_LENGTH or not line.strip():
             self._scrollback.verbatim(Text(line))
         else:
             self._code = [*self._code, line] if len(self._code) < LEXED_LINES else [line]

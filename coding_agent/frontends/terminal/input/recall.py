@@ -10,7 +10,7 @@ from coding_agent.storage.places import project_dir
 from coding_agent.storage.versioned import VersionedFile
 
 MESSAGES_KEPT = 500
-LONGEST_KEPT = 10_000
+MAX_KEPT_LENGTH = 10_000
 
 
 class MessageHistory(History):
@@ -23,7 +23,7 @@ class MessageHistory(History):
         return reversed(self._earlier)
 
     def store_string(self, string: str) -> None:
-        if len(string) <= LONGEST_KEPT:
+        if len(string) <= MAX_KEPT_LENGTH:
             self._document.save({"messages": [*self._read(), well_formed(string)][-MESSAGES_KEPT:]})
 
     def _read(self) -> list[str]:

@@ -9,16 +9,16 @@ from coding_agent.core.messages import Json, Message, Request
 from coding_agent.core.ports import Streamed
 from coding_agent.providers.functions import encode_tool
 from coding_agent.providers.hosted.endpoints import Endpoint
-from coding_agent.providers.hosted.replies import HostedReply, PartialCall, declined
+from coding_agent.providers.hosted.fragments import HostedReply, PartialCall, declined
 
 OPTIONAL_FIELDS = ("reasoning", "include")
-FEWEST_TOKENS = 16  # OpenAI refuses a lower limit.
+MIN_TOKENS = 16  # OpenAI refuses a lower limit.
 
 
 def encode(request: Request, effort: str) -> Json:
     fields: Json = {
         "input": [item for message in request.messages for item in _encode_items(message)],
-        "max_output_tokens": max(request.max_tokens, FEWEST_TOKENS),
+        "max_output_tokens": max(request.max_tokens, MIN_TOKENS),
         "store": False,
         "include": ["reasoning.encrypted_content"],
     }

@@ -1,6 +1,6 @@
 import pytest
 
-from coding_agent.agent.replies import receive
+from coding_agent.agent.streaming import receive
 from coding_agent.core.events import ReplyFinished, TextStreamed, Waiting
 from coding_agent.core.messages import Message, Request
 from tests.support.provider import ScriptedProvider, says

@@ -1,7 +1,7 @@
 import pytest
 
 from coding_agent.core.errors import ContextOverflow, MalformedCall
-from coding_agent.providers.failures import recoverable
+from coding_agent.providers.server_errors import recoverable
 
 
 @pytest.mark.parametrize(

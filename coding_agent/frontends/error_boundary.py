@@ -12,7 +12,7 @@ from coding_agent.frontends.plain import say
 from coding_agent.storage.places import data_dir
 
 FAILED, WRONG_USAGE, NOT_FINISHED, INTERRUPTED = 1, 2, 3, 130
-LARGEST_LOG = 1_000_000
+MAX_LOG_BYTES = 1_000_000
 
 
 def guarded(run: Callable[[], int]) -> int:
@@ -49,7 +49,7 @@ def _start_log() -> None:
     logging.captureWarnings(True)
     logging.root.addHandler(logging.NullHandler())
     file = data_dir() / "coding-agent.log"
-    if file.exists() and file.stat().st_size > LARGEST_LOG:
+    if file.exists() and file.stat().st_size > MAX_LOG_BYTES:
         file.replace(file.with_suffix(".log.old"))
     handler = logging.FileHandler(file, encoding="utf-8", errors="backslashreplace")
     handler.setFormatter(logging.Formatter("%(asctime)s %(process)d %(name)s: %(message)s"))

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from coding_agent.core.messages import Json, Message, Reply, ToolCall, Usage
 from coding_agent.core.ports import Streamed
-from coding_agent.providers.ollama.failures import CHECK_THE_LOG
+from coding_agent.providers.ollama.errors import CHECK_THE_LOG
 from coding_agent.providers.ollama.wire import decode_call, decode_usage
-from coding_agent.providers.replies import PartialReply
+from coding_agent.providers.partial_reply import PartialReply
 from coding_agent.providers.retries import Transient
 
 STUTTER = 24  # Older servers give up, without a word, on a model that writes one token about 30 times over.

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 from coding_agent.core.errors import ProviderError
 from coding_agent.core.messages import Json, Message, Reply, ToolCall, Usage
-from coding_agent.providers.failures import tidy
 from coding_agent.providers.functions import parse_arguments
-from coding_agent.providers.replies import PartialReply
+from coding_agent.providers.partial_reply import PartialReply
+from coding_agent.providers.server_errors import tidy
 
 
 @dataclass

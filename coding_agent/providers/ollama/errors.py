@@ -3,8 +3,8 @@
 import re
 
 from coding_agent.core.errors import ProviderError
-from coding_agent.providers.failures import LASTING, recoverable, tidy
 from coding_agent.providers.retries import Transient
+from coding_agent.providers.server_errors import LASTING, recoverable, tidy
 
 NO_MEMORY = re.compile(
     r"more system memory|out of memory|(unable|failed) to allocate|cudaMalloc failed|insufficient memory"
