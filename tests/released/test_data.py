@@ -136,3 +136,14 @@ async def test_the_index_answers(project):
     async with open_workbench(Settings(project, sandbox="off")) as workbench:
         assert [found.name for found in await workbench.index.search("sum of the prices", 1)] == ["total"]
         assert not workbench.index.notice
+
+
+async def test_all_of_it_follows_the_project_when_that_is_moved(project, server, run, record):
+    listed = run(project, server, "sessions").stdout
+    moved = project.rename(project.with_name(f"{project.name}-moved"))
+    assert run(moved, server, "sessions").stdout == listed
+    async with open_workbench(Settings(moved, sandbox="off")) as workbench:
+        assert [found.name for found in await workbench.index.search("sum of the prices", 1)] == ["total"]
+    undone = run(moved, server, "undo")
+    assert files(moved) == record["files_by_turn"][-2] and "not trusted" not in undone.stderr
+    assert not project.exists()

@@ -39,6 +39,8 @@ _UNKNOWN = Version(0, unsaved="not looked at")
 _SECRET = "may hold secrets"
 _NO_ROOM = "past the limit for copies"
 _stamp = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size")
+_size = attrgetter("size")
+_why_unsaved = attrgetter("unsaved")
 
 Stamp = tuple[int, int, int]
 
@@ -200,7 +202,7 @@ class Camera:
         """Save the files that there is room for, and give up the copies of the others."""
         files = [
             _File(folder, name, version)
-            for folder, listing in snapshot.items()
+            for folder, listing in _to_consider(snapshot).items()
             for name, version in listing.versions.items()
             if version.is_file and version.unsaved in ("", _NO_ROOM)
         ]
@@ -220,6 +222,14 @@ class Camera:
         if copied is None or not copied.is_file:
             return version
         return copied._replace(ignored=version.ignored)
+
+
+def _to_consider(snapshot: Snapshot) -> Snapshot:
+    """Where there is surely room for everything, only the folders with a file that has no copy yet need a look."""
+    total = sum(sum(map(_size, listing.versions.values())) for listing in snapshot.values())
+    if total > min(MAX_BYTES, MAX_IGNORED_BYTES):
+        return snapshot
+    return {folder: one for folder, one in snapshot.items() if _NO_ROOM in map(_why_unsaved, one.versions.values())}
 
 
 def _by_priority(files: list[_File], room: int) -> list[_File]:

@@ -54,8 +54,9 @@ async def test_every_file_is_old_or_new_and_undo_works(desk, seed):
 
 async def test_after_a_kill_during_a_command_undo_asks_and_then_restores(desk):
     desk.put("a.txt", "one\n")
+    desk.put("node_modules/patched.js", "mine\n")
     before = desk.state()
-    script = call("run_command", cmd="mv a.txt b.txt; sleep 2")
+    script = call("run_command", cmd="rm node_modules/patched.js; mv a.txt b.txt; sleep 2")
     with ScriptedOllama(script) as server, start(desk, server) as agent:
         wait_until((desk / "b.txt").exists, agent)
         agent.kill()

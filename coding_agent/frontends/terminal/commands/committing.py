@@ -58,7 +58,8 @@ async def commit(context: Context, argument: str) -> None:
         raise AgentError(f"{failure} Fix that and /commit again, or skip hooks with /commit {NO_VERIFY}.") from None
     uncommitted.forget(turns, plan.paths)
     if made.withheld:
-        scrollback.say(f"A hook staged work of yours, which stays uncommitted: {listed(made.withheld)}.", "yellow")
+        names = listed(made.withheld)
+        scrollback.say(f"What a hook staged in these is left out, as they hold work of yours: {names}.", "yellow")
     scrollback.say(f"Committed {made.id}: {made.subject}")
 
 
