@@ -2,8 +2,12 @@ import subprocess
 
 import pytest
 
-from coding_agent.frontends.terminal.commands.committing import subject_in
+from coding_agent.core.actions import FileChange
+from coding_agent.frontends.terminal.commands.committing import subject_in, suggest_message
+from coding_agent.workspace.commit import plan_commit
+from tests.support.agent import scripted_session
 from tests.support.ollama import call, fail, say
+from tests.support.provider import ScriptedProvider, says
 
 EDIT = call("str_replace", path="a.txt", old_str="one", new_str="two")
 
@@ -65,6 +69,19 @@ def test_a_file_that_only_changed_during_a_command_can_be_left_out(repl, git, tm
     terminal.wait_for("? Count")
     terminal.ask(" up", "Committed")
     assert git("status", "--porcelain") == "?? mine.txt\n"
+
+
+async def test_a_small_model_is_asked_within_its_window_and_sees_no_secret(git, tmp_path):
+    token = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+    content = f"key = {token}\n".encode() + b"a long file\n" * 50_000
+    (tmp_path / "a.txt").write_bytes(content)
+    plan = plan_commit(tmp_path, [FileChange.whole(tmp_path / "a.txt", b"one\n", content)])
+    provider = ScriptedProvider(says('{"message": "Add a key"}'))
+    async with scripted_session(tmp_path, provider, tool_calls="guided") as session:
+        assert await suggest_message(session, plan) == "Add a key"
+    [request] = provider.requests
+    question = request.messages[-1].content
+    assert request.format and "+key = " in question and token not in question and len(question) < 10_000
 
 
 @pytest.mark.parametrize(

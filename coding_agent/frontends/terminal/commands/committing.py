@@ -44,7 +44,11 @@ async def commit(context: Context, argument: str) -> None:
     scrollback.say(await asyncio.to_thread(plan.summary))
     scrollback.gap()
     draft = argument.removeprefix(NO_VERIFY).strip() or uncommitted.message
-    draft = draft or await _suggest_message(context, plan) or _from_tasks(turns)
+    try:
+        draft = draft or await suggest_message(context.session, plan)
+    except AgentError as error:
+        scrollback.say(f"The model wrote no message: {error}", "yellow")
+    draft = draft or _from_tasks(turns)
     message = await context.questions.ask("Edit the message. Enter commits; Esc cancels.", draft=draft)
     if not message:
         uncommitted.message = ""
@@ -78,19 +82,14 @@ async def _plan(context: Context, turns: list[TurnChanges]) -> CommitPlan:
     return plan
 
 
-async def _suggest_message(context: Context, plan: CommitPlan) -> str:
+async def suggest_message(session: Session, plan: CommitPlan) -> str:
     """Return the model's line, or nothing. The question follows the conversation, which keeps the server's cache."""
-    session = context.session
     question = Message("user", await asyncio.to_thread(_question, session, plan))
     constrained = session.protocol.name == "guided" and session.provider.model.constrains
     schema = _FORMAT if constrained else None
-    try:
-        reply = await session.window.ask(
-            session.protocol, (question,), max_tokens=MAX_MESSAGE_TOKENS, brief=True, shown=False, format=schema
-        )
-    except AgentError as error:
-        context.scrollback.say(f"The model wrote no message: {error}", "yellow")
-        return ""
+    reply = await session.window.ask(
+        session.protocol, (question,), max_tokens=MAX_MESSAGE_TOKENS, brief=True, shown=False, format=schema
+    )
     return "" if reply.message.calls else subject_in(reply.message.content)
 
 
