@@ -32,6 +32,7 @@ class CallPrinter:
         self._running: ToolCall | None = None
         self._check: ToolCall | None = None  # The running call, if it is the check.
         self._has_edited = False
+        self._last_trial = ""
         self._commands_shown: set[str] = set()  # In this turn.
         self._proposed: Collection[str] = ()  # The files whose diff the user has seen in an approval of this reply.
 
@@ -39,7 +40,7 @@ class CallPrinter:
         self._sub_task(event)
         match event:
             case events.TurnStarted():
-                self._has_edited, self._proposed = False, ()
+                self._has_edited, self._proposed, self._last_trial = False, (), ""
                 self._commands_shown.clear()
             case events.ReplyFinished():
                 self._proposed = ()
@@ -89,8 +90,12 @@ class CallPrinter:
     def _print_trial(self, call: ToolCall, result: ToolResult) -> None:
         outcome = "ok" if went_well(result) else _outcome(result)
         command = one_line(name_call(call)[1], SHORT_CHECK)
-        self._scrollback.say(f"· Tried on a copy: {command} · {outcome}", "dim")
-        self._scrollback.record(indented(self.watcher.take()))
+        line = f"· Tried on a copy: {command} · {outcome}"
+        in_full = indented(f"Tried on a copy: {call.arguments.get('cmd')}\n{self.watcher.take()}")
+        with self._scrollback.folded(in_full):
+            if line != self._last_trial:  # A program is often started both without the draft and with it.
+                self._scrollback.say(line, "dim")
+        self._last_trial = line
 
     def _print_call(self, call: ToolCall, result: ToolResult) -> None:
         mark = Text.assemble(("│ " if self._sub_task.parent else "", "dim"), call_mark(result))
