@@ -122,6 +122,6 @@ def test_ctrl_o_opens_all_output_and_thinking(repl):
 def test_a_long_check_command_is_spelled_out_once(repl):
     check = "test -d . && test -d .. && test -d / && echo all-three-$((1 + 2))"
     terminal = repl(call("write_file", path="a.py", content="x = 1\n"), flags=["--mode", "edit", "--check", check])
-    terminal.ask("go", "Check passed")
+    terminal.ask("go", "Confidence: ")
     assert terminal.text.count("$((1 + 2))") == 1
     assert "✓ Check before editing: test -d" in terminal.text and "✓ Check: test -d" in terminal.text
