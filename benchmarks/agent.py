@@ -60,7 +60,8 @@ def play(root: Path, task: str, script: Iterable[object], protocol: str, window:
 
 def review(root: Path) -> Iterator[object]:
     for path in sorted(root.rglob("*.py")):
-        name, first_line = str(path.relative_to(root)), path.read_text().partition("\n")[0]
+        name = str(path.relative_to(root))
+        first_line = path.read_text().partition("\n")[0]
         yield call("search_code", query=first_line.removeprefix("def ").partition("(")[0])
         yield call("read_file", path=name)
         yield call("str_replace", path=name, old_str=first_line, new_str=f"{first_line}  # Reviewed.", all=True)
@@ -70,7 +71,8 @@ def review(root: Path) -> Iterator[object]:
 def start_up(root: Path) -> None:
     # An install has bytecode, as the baseline does. A checkout under PYTHONDONTWRITEBYTECODE has none.
     compileall.compile_dir(Path(coding_agent.__file__).parent, quiet=1)
-    ours, baseline = (*AGENT, "-p", "hi"), (sys.executable, "-c", "import ollama")
+    ours = (*AGENT, "-p", "hi")
+    baseline = (sys.executable, "-c", "import ollama")
     with TimedOllama():
         asyncio.run(compare("-p hi against import ollama", lambda: run(root, *ours), lambda: run(root, *baseline)))
         # A child's peak starts at its parent's size, so a small process stands between.

@@ -28,8 +28,10 @@ async def one_checkpoint(checkpoints: Checkpoints) -> float:
 
 
 async def measure(root: Path) -> None:
-    file, status = next(root.rglob("*.py")), partial(run, root, "git", "status")
-    first, later = Checkpoints(PathPolicy(root)), Checkpoints(PathPolicy(root))
+    file = next(root.rglob("*.py"))
+    status = partial(run, root, "git", "status")
+    first = Checkpoints(PathPolicy(root))
+    later = Checkpoints(PathPolicy(root))
     print(f"the first checkpoint of a project: {await one_checkpoint(first):.1f} s")
     await first.close()
     print(f"the first checkpoint of a later run: {await one_checkpoint(later):.2f} s")

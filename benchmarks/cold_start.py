@@ -45,7 +45,8 @@ def fix(checkout: Path, model: str, ollama: Path) -> Run:
     """Everything is new but the models' folder: the project, the agent's data and the server."""
     compileall.compile_dir(checkout / "coding_agent", quiet=1)
     with tempfile.TemporaryDirectory() as scratch:
-        home, project = Path(scratch, "home"), Path(scratch, "project")
+        home = Path(scratch, "home")
+        project = Path(scratch, "project")
         home.mkdir()
         project.mkdir()
         for name, text in FILES.items():

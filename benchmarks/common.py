@@ -21,7 +21,8 @@ IGNORED = ("*.pyc", "*.log", "*.so", "build/", "dist/", "/coverage", ".idea/", "
 def synthetic_project(files: int) -> Iterator[Path]:
     """A seeded tree of small Python modules. The agent's own state goes to a scratch home beside it."""
     with tempfile.TemporaryDirectory() as scratch:
-        home, root = Path(scratch).resolve() / "home", Path(scratch).resolve() / "project"
+        home = Path(scratch).resolve() / "home"
+        root = Path(scratch).resolve() / "project"
         home.mkdir()
         os.environ.update(HOME=str(home), XDG_DATA_HOME=str(home / "data"))
         chance = random.Random(0)

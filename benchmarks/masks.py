@@ -16,7 +16,9 @@ def report(folder: Path) -> None:
     files = [path for path in files if path.stat().st_size <= MAX_FILE_BYTES]
     alarmed = 0
     for path in files:
-        name, text, secrets = str(path.relative_to(folder)), path.read_text(errors="replace"), Secrets()
+        name = str(path.relative_to(folder))
+        text = path.read_text(errors="replace")
+        secrets = Secrets()
         secrets.scan(text, name)
         masked = secrets.mask(text)
         alarmed += masked != text

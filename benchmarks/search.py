@@ -18,7 +18,9 @@ QUERIES = {"a rare word": "_12345", "a regex": r"def \w+_order_77\d\b", "a commo
 
 async def measure(root: Path) -> None:
     async with open_workbench(Settings(root, sandbox="off")) as bench:
-        paths, tree, budget = bench.paths, bench.tree, bench.budget
+        paths = bench.paths
+        tree = bench.tree
+        budget = bench.budget
         symbols = Symbols(paths, tree, bench.index, bench.language_servers, budget)
         searcher = Searcher(paths, Finder(paths, tree), tree, budget, symbols)
 

@@ -33,7 +33,8 @@ async def first_token(settings: Settings, task: str, warm: bool) -> float:
         await unload(settings)
         if warm:
             await session.warm_up()
-        start, turn = time.perf_counter(), asyncio.create_task(session.run(task))
+        start = time.perf_counter()
+        turn = asyncio.create_task(session.run(task))
         await asyncio.wait([turn, asyncio.create_task(started.wait())], return_when=asyncio.FIRST_COMPLETED)
         if not started.is_set():
             raise AgentError(turn.result().error)

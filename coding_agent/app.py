@@ -134,13 +134,11 @@ def _wire_conversation(
     def warn_once(text: str) -> None:
         tell_front_end(Notice(text, warning=True))
 
-    model, paths, budget, seen, pending = (
-        provider.model,
-        bench.paths,
-        bench.budget,
-        SeenFiles(),
-        PendingEdits(Patch(bench.paths, bench.tree)),
-    )
+    model = provider.model
+    paths = bench.paths
+    budget = bench.budget
+    seen = SeenFiles()
+    pending = PendingEdits(Patch(bench.paths, bench.tree))
     symbols = Symbols(paths, bench.tree, bench.index, bench.language_servers, budget)
     reviewer = partial(review, paths, bench.language_servers if settings.diagnostics else None)
     editor = Editor(paths, seen, reviewer, Formatters(settings.formatters, paths.root, bench.sandbox))
@@ -160,7 +158,8 @@ def _wire_conversation(
     hooks = Hooks(settings.hooks, bench.guard, bench.checkpoints, log.id, emit)
     remember = bench.approvals.remember
     dispatcher = Dispatcher(tools, prepare, bench.guard, remember, bench.checkpoints, approver, emit, hooks)
-    batches, account = Batches(dispatcher, budget, pending, editor.combined), Account(settings.max_steps, approver)
+    batches = Batches(dispatcher, budget, pending, editor.combined)
+    account = Account(settings.max_steps, approver)
     history = History(emit, log.steps)
     agent = Agent(provider, batches, history, emit, account, bench.budget, paths.secrets)
     window = ContextWindow(agent, budget, seen.forget_all)
@@ -193,7 +192,9 @@ def _wire_subtask(
     bench: Workbench, provider: Provider, main: Batches, briefing: Briefing, account: Account, emit: Listener
 ) -> tuple[Agent, TurnProtocol]:
     """A history, a window and reading tools of its own, under the turn's guard and step limit."""
-    paths, seen, history = bench.paths, SeenFiles(), History(emit)
+    paths = bench.paths
+    seen = SeenFiles()
+    history = History(emit)
     budget = Budget(bench.budget.window, bench.budget.bytes_per_token)
     symbols = Symbols(paths, bench.tree, bench.index, bench.language_servers, budget)
     dispatcher = replace(main.dispatcher, tools=reading_tools(paths, bench.tree, seen, budget, symbols), emit=emit)

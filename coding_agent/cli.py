@@ -124,10 +124,8 @@ def _mistake_in_flags(options: argparse.Namespace) -> str:
     command = options.command
     if command and (options.task is not None or options.latest or options.resume is not None):
         return f"-p, --continue and --resume do not go with {command}"
-    if options.output and options.task is None and command != "bench":
-        return "--output needs -p"
-    if options.output == "stream-json" and command == "bench":
-        return "bench prints text or json"
+    if mistake := _mistake_in_output(options):
+        return mistake
     if options.all and (command != "bench" or options.model):
         return "--all goes with bench, in place of --model"
     if options.source and command != "setup":
@@ -135,6 +133,12 @@ def _mistake_in_flags(options: argparse.Namespace) -> str:
     if options.force and command != "undo":
         return "--force goes with undo"
     return ""
+
+
+def _mistake_in_output(options: argparse.Namespace) -> str:
+    if options.command == "bench":
+        return "bench prints text or json" if options.output == "stream-json" else ""
+    return "--output needs -p" if options.output and options.task is None else ""
 
 
 def _complete(parser: Parser) -> None:

@@ -57,7 +57,9 @@ class Session:
         wire: Callable[[Provider, ConversationLog], Conversation],
         log: ConversationLog,
     ) -> None:
-        self.settings, self.provider, self.workbench = settings, provider, workbench
+        self.settings = settings
+        self.provider = provider
+        self.workbench = workbench
         self._wire = wire
         self.resources = AsyncExitStack()  # What ends with the session.
         self._follow_window()
@@ -187,7 +189,8 @@ class Session:
 
     async def switch_model(self, name: str) -> None:
         settings = replace(self.settings, model=name, remember_model=True, think=self.provider.think)
-        self.provider, self.settings = await connect(settings), settings
+        self.provider = await connect(settings)
+        self.settings = settings
         self.resources.push_async_callback(self.provider.close)
         self._follow_window()
         self._conversation = self._wire(self.provider, self._conversation.log)
@@ -201,8 +204,10 @@ class Session:
 
     async def _play(self, protocol: TurnProtocol, task: Task) -> Ending:
         """Play the task, and go on for as long as a Stop hook sends the answer back."""
-        agent, hooks = self._conversation.agent, self._conversation.batches.dispatcher.hooks
-        ending, rounds = await agent.play(protocol, task), 0
+        agent = self._conversation.agent
+        hooks = self._conversation.batches.dispatcher.hooks
+        ending = await agent.play(protocol, task)
+        rounds = 0
         while reason := await hooks.stop(ending.answer, was_sent_back=rounds > 0):
             agent.emit(Notice(f"A Stop hook objects: {reason}", warning=True))
             if ending.stop_reason != "answered":
@@ -226,7 +231,8 @@ class Session:
         self.workbench.budget.window = self.provider.model.window
 
     def _tell_of_index(self) -> None:
-        told, self._index_notice = self._index_notice, self.workbench.index.notice
+        told = self._index_notice
+        self._index_notice = self.workbench.index.notice
         if self._index_notice not in ("", told):
             self._conversation.emit(Notice(self._index_notice))
 

@@ -48,7 +48,8 @@ class Batches:
 
     def _doubled(self, calls: Sequence[ToolCall]) -> set[int]:
         """Calls that repeat those just before them, and edits that repeat the last one of their file."""
-        doubled, said = set[int](), [(call.name, call.arguments) for call in calls]
+        doubled = set[int]()
+        said = [(call.name, call.arguments) for call in calls]
         last_edit: dict[str, object] = {}
         for index, call in enumerate(calls):
             if self.dispatcher.effect(call) == "edits":

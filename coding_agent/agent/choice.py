@@ -51,7 +51,9 @@ def choose_protocol(
 
 class _NativeThenGuided:
     def __init__(self, native: TurnProtocol, guided: TurnProtocol, emit: Listener) -> None:
-        self._current, self._guided, self._emit = native, guided, emit
+        self._current = native
+        self._guided = guided
+        self._emit = emit
 
     @property
     def name(self) -> str:

@@ -152,7 +152,9 @@ class Dispatcher:
 
     async def _carry_out(self, prepared: Prepared, verdict: Verdict) -> ToolResult:
         if verdict.read_only:
-            outcome, changed, diff = await prepared.run(verdict), list[Path](), ""
+            outcome = await prepared.run(verdict)
+            changed = list[Path]()
+            diff = ""
         else:
             async with self.checkpoints.recording(prepared.action) as recorded:
                 outcome = await prepared.run(verdict)

@@ -217,7 +217,8 @@ def _edit_use(calls: Sequence[ToolCall], change: FileChange, resolve: Callable[[
     own = [call for call in calls if resolve(str(call.arguments.get("path", ""))) == change.path]
     names = [call.name for call in own or calls]
     arguments = own[0].arguments if own else {"path": str(change.path)}
-    before, after = readable_text(change.before or b""), readable_text(change.after or b"")
+    before = readable_text(change.before or b"")
+    after = readable_text(change.after or b"")
     fields = arguments | {"file_path": str(change.path)}
     if change.before is None or (own and "write_file" in names):
         return _Use((*names, "write_file", "Write"), fields | {"content": after})
@@ -227,7 +228,8 @@ def _edit_use(calls: Sequence[ToolCall], change: FileChange, resolve: Callable[[
 
 def _changed_lines(before: str, after: str) -> tuple[str, str]:
     """Return both texts without the lines that they share at the start and at the end."""
-    old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
+    old = before.splitlines(keepends=True)
+    new = after.splitlines(keepends=True)
     start = _shared_length(old, new)
     end = _shared_length(old[start:][::-1], new[start:][::-1])
     return "".join(old[start : len(old) - end]), "".join(new[start : len(new) - end])

@@ -99,6 +99,7 @@ class Agent:
             step = replace(step, task="", prompt="", images=())
         # A check may run between a reply and its calls; the exchange belongs with the calls.
         if not step.hidden:
-            step, self._exchanges = replace(step, exchanges=tuple(self._exchanges)), []
+            step = replace(step, exchanges=tuple(self._exchanges))
+            self._exchanges = []
         self.steps.append(step)
         self.history.record(step)

@@ -23,7 +23,9 @@ _ITEM = re.compile(r"\d+\. (.{30,})")
 
 async def receive(provider: Provider, request: Request, emit: Listener) -> Reply:
     """Stream a reply to the listeners, and return it with its thinking apart from its text."""
-    screen, text, thinking = _Screen(request, emit), Repetition(), Repetition()
+    screen = _Screen(request, emit)
+    text = Repetition()
+    thinking = Repetition()
     async with aclosing(provider.stream(request)) as stream:
         async for item in stream:
             if isinstance(item, Reply):
@@ -38,7 +40,9 @@ async def receive(provider: Provider, request: Request, emit: Listener) -> Reply
                 continue
             emit(item)
             if item == Waiting("reading"):  # After a broken stream, the reply starts again.
-                screen, text, thinking = _Screen(request, emit), Repetition(), Repetition()
+                screen = _Screen(request, emit)
+                text = Repetition()
+                thinking = Repetition()
         else:
             raise ProviderError("The server ended its reply early. Try again.")
     if not request.prefill:
@@ -71,7 +75,8 @@ class _Screen:
                 return
             self._at_start = False
             if tag := next(filter(opening.startswith, THOUGHT_TAGS), None):
-                self._closing, self._held = THOUGHT_TAGS[tag], opening.removeprefix(tag)
+                self._closing = THOUGHT_TAGS[tag]
+                self._held = opening.removeprefix(tag)
         if self._closing:
             self._show_thought()
         if not self._closing and not self._in_call:
@@ -86,9 +91,12 @@ class _Screen:
     def _show_thought(self) -> None:
         thought, closed, rest = self._held.partition(self._closing)
         if closed:
-            self._closing, self._after_thought, self._held = "", True, rest
+            self._closing = ""
+            self._after_thought = True
+            self._held = rest
         else:
-            thought, self._held = thought[: -len(self._closing)], thought[-len(self._closing) :]
+            self._held = thought[-len(self._closing) :]  # It may be the start of the closing tag.
+            thought = thought[: -len(self._closing)]
         self._show(thought, thinking=True)
 
     def _show_prose(self) -> None:
@@ -97,7 +105,8 @@ class _Screen:
             self._after_thought = not self._held
         position, self._in_call = call_opening(self._held)
         self._show(self._held[:position], thinking=False)
-        self._prose, self._held = self._prose + self._held[:position], self._held[position:]
+        self._prose = self._prose + self._held[:position]
+        self._held = self._held[position:]
         if self._in_call:
             self._wait(Waiting("writing"))
 

@@ -66,4 +66,4 @@ async def _answer(
     note = f"\n[There is no {arguments.kind} helper. This one could only read.]" if arguments.kind else ""
     status: Status = "ok" if ending.stop_reason == "answered" else "failed"
     text = clip(ending.answer, budget.size(budget.result)) + note
-    return ToolResult(text, status, f"{calls} call{'s' * (calls != 1)}")
+    return ToolResult(text, status, "1 call" if calls == 1 else f"{calls} calls")

@@ -84,7 +84,8 @@ class ModelBench:
 
     async def _play_round(self, provider: Provider, tasks: Sequence[BenchTask], tasks_so_far: int) -> None:
         """One protocol after the other, so that the server keeps each one's fixed prompt. The likelier goes first."""
-        result, default = self.result, protocol_by_size(provider.model)[0]
+        result = self.result
+        default = protocol_by_size(provider.model)[0]
         for protocol in sorted(PROTOCOLS, key=lambda name: name != default):
             for task in tasks:
                 self._show(f"{protocol}: {task.name}")

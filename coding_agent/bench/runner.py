@@ -23,12 +23,15 @@ class TaskAttempt:
 
 
 async def attempt_task(folder: TaskFolder, play: PlayPrompt, seconds: float) -> TaskAttempt:
-    before, started, reports = folder.snapshot(), time.monotonic(), []
+    before = folder.snapshot()
+    started = time.monotonic()
+    reports = []
     for number in range(len(folder.task.prompts)):
         reports.append(await play(number, started + seconds - time.monotonic()))
         if reports[-1].stop_reason == "interrupted":
             return TaskAttempt("out of time", round(seconds, 1), reports, before, folder.snapshot())
-    taken, after = min(time.monotonic() - started, seconds), folder.snapshot()
+    taken = min(time.monotonic() - started, seconds)
+    after = folder.snapshot()
     return TaskAttempt(await failure(folder, before, reports[-1].answer), round(taken, 1), reports, before, after)
 
 

@@ -55,7 +55,8 @@ def substituted(before: Snapshot, substitutions: Iterable[Substitution]) -> Snap
     changed: Snapshot = {}
     for substitution in substitutions:
         content = changed.get(substitution.file, before.get(substitution.file, b""))
-        old, new = substitution.old.encode(), substitution.new.encode()
+        old = substitution.old.encode()
+        new = substitution.new.encode()
         if old not in content:
             raise AgentError(f"{substitution.file} does not hold {substitution.old!r}.")
         changed[substitution.file] = content.replace(old, new) if old else content + new

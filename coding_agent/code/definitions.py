@@ -136,7 +136,8 @@ def _c(node: Node) -> Definition | None:
     if node.type == "template_declaration":
         return _c(node.named_children[-1])
     if node.type in _C_TYPES:
-        name, body = field_text(node, "name"), node.child_by_field_name("body")
+        name = field_text(node, "name")
+        body = node.child_by_field_name("body")
         return Definition(name, "class", node, body) if name and body else None
     if node.type not in ("function_definition", "declaration", "field_declaration", "type_definition"):
         return plain_definition(node)
@@ -153,7 +154,8 @@ def _c(node: Node) -> Definition | None:
 
 def _declared_name(node: Node) -> tuple[str, bool]:
     """The name in the middle of a C declarator, and whether it has parameters."""
-    inner, is_function = node.child_by_field_name("declarator"), False
+    inner = node.child_by_field_name("declarator")
+    is_function = False
     while inner and inner.type.endswith("declarator"):
         is_function |= inner.type == "function_declarator"
         inner = inner.child_by_field_name("declarator") or next(reversed(inner.named_children), None)

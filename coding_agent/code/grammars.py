@@ -33,7 +33,8 @@ def parse(path: str, text: str) -> Tree | None:
         return None
     from tree_sitter import Parser
 
-    parser, source = Parser(_grammar(language.grammar)), text.encode(errors="replace")
+    parser = Parser(_grammar(language.grammar))
+    source = text.encode(errors="replace")
     tree = parser.parse(source)
     if language.name == "typescript" and tree.root_node.has_error and _BEFORE_CALL_SIGNATURE.search(source):
         separated = parser.parse(_BEFORE_CALL_SIGNATURE.sub(b";", source))  # Nothing moves.
@@ -62,6 +63,12 @@ def descendants(node: Node) -> Iterator[Node]:
         node = pending.pop()
         yield node
         pending += reversed(node.children)
+
+
+def nodes_in(path: str, text: str) -> Iterator[Node]:
+    """Yield every node of a file, or none if it cannot be parsed."""
+    if tree := parse(path, text):
+        yield from descendants(tree.root_node)
 
 
 def ancestors(node: Node) -> Iterator[Node]:

@@ -1,6 +1,5 @@
 """What the agent knows of each programming language: one row of a table."""
 
-import os
 import re
 import shlex
 from collections.abc import Sequence
@@ -18,16 +17,13 @@ class Language:
     comment: str = "//"
     block_end: str = "}"
     test_file: str = ""  # Where the tests of {folder}{stem}{suffix} go, in a project that has none yet.
-    test_skeleton: str = ""  # Such a file's head, its first test's opening and its foot, parted by "|".
     test_commands: dict[str, str] = field(default_factory=dict)  # By a file that shows that the command applies.
     run: str = ""  # Runs {path}, which is in {folder}, as a program.
     main: str = ""  # A pattern that marks a file as a program.
-    arguments: str = ""  # How a program that reads its arguments opens.
     abort: str = ""  # A statement that fails any test that reaches it.
 
 
 _NODE_MAIN = r"process\.argv|require\.main|^#!"
-_NODE_TEST = 'import assert from "node:assert";\nimport test from "node:test";|test("|'
 _THROW = 'if (Date.now()) throw new Error("reached");'
 
 LANGUAGES = (
@@ -38,10 +34,8 @@ LANGUAGES = (
         "python",
         comment="#",
         test_file="{folder}test_{stem}.py",
-        test_skeleton="|def test|",
         run="python3 {path}",
         main=r"__name__ ==|sys\.argv|parse_args\(",
-        arguments="import sys\n",
         abort='raise BaseException("reached")',
     ),
     Language(
@@ -50,11 +44,9 @@ LANGUAGES = (
         "tree_sitter_javascript.language",
         "typescript",
         test_file="{folder}{stem}.test{suffix}",
-        test_skeleton=_NODE_TEST,
         test_commands={"*.test.js": "node --test", "*.test.[cm]js": "node --test"},
         run="node {path}",
         main=_NODE_MAIN,
-        arguments="const args = process.argv.slice(2);\n",
         abort=_THROW,
     ),
     Language(
@@ -63,10 +55,8 @@ LANGUAGES = (
         "tree_sitter_typescript.language_typescript",
         "typescript",
         test_file="{folder}{stem}.test{suffix}",
-        test_skeleton=_NODE_TEST,
         run="npx --no-install tsx {path}",
         main=_NODE_MAIN,
-        arguments="const args = process.argv.slice(2);\n",
         abort=_THROW,
     ),
     Language("tsx", ".tsx", "tree_sitter_typescript.language_tsx", "typescript", test_file="{folder}{stem}.test.tsx"),
@@ -76,7 +66,6 @@ LANGUAGES = (
         "tree_sitter_go.language",
         "go",
         test_file="{folder}{stem}_test.go",
-        test_skeleton='package {package}\n\nimport "testing"|func Test|',
         run="go run ./{folder}",
         main=r"^func main\(",
         abort='if true { panic("reached") }',
@@ -87,7 +76,6 @@ LANGUAGES = (
         "tree_sitter_rust.language",
         "rust",
         test_file="{path}",
-        test_skeleton="\n#[cfg(test)]\nmod tests {{\n    use super::*;|    #[test]|}}",
         run="cargo run --quiet --offline",
         main=r"^fn main\(",
         abort='if true { panic!("reached"); }',
@@ -121,8 +109,6 @@ LANGUAGES = (
         comment="#",
         block_end="end",
         test_file="test/{stem}_test.rb",
-        test_skeleton='require "minitest/autorun"\nrequire_relative "{relative}"\n\nclass {title}Test < Minitest::Test'
-        "|  def test|end",
         test_commands={
             "spec/*_spec.rb": "rspec",
             "*test*.rb": """ruby -Ilib -Itest -e 'Dir["{,test/**/}{test_*,*_test}.rb"].each { require "./#{_1}" }'""",
@@ -165,19 +151,6 @@ def run_command(path: str) -> str:
         return f"{'PYTHONPATH=src ' if package[1] else ''}python3 -m {package[2]}"
     language = language_for(path)
     return filled(language.run, path) if language and shlex.quote(path) == path and path[0] != "-" else ""
-
-
-def test_skeleton(path: str, subject: str, code: str) -> list[str]:
-    """The three parts of a new file of tests for the source at `subject`, or nothing."""
-    language, file = language_for(path), PurePosixPath(subject)
-    package = "".join(re.findall(r"^package (\w+)", code, re.MULTILINE)[:1])
-    relative = os.path.relpath(file.with_suffix(""), PurePosixPath(path).parent)
-    text = (language.test_skeleton if language else "").format(
-        package=package, relative=relative, title=file.stem.title().replace("_", "")
-    )
-    if language and language.name == "javascript" and not re.search(r"^(?:import|export) ", code, re.MULTILINE):
-        text = re.sub(r'import (\w+) from (".*?")', r"const \1 = require(\2)", text)
-    return text.split("|") if text else []
 
 
 def filled(template: str, path: str) -> str:

@@ -28,21 +28,32 @@ class Usages:
 
 def member_usages(owner: str, name: str, sources: list[Source]) -> Usages:
     """The member of a class, and of the classes that it extends or that extend it."""
-    kin = _kin(owner, [unit for source in sources for unit in source.units])
-    defined = {m: of for source in sources for m in source.mentions if (of := defining_class(m, name, source))}
-    rivals = (set(defined.values()) - kin) | ({_BUILT_IN} if name in _BUILT_IN_MEMBERS else set())
-    usages = Usages([mention for mention in defined if defined[mention] in kin], [])
+    relatives = _relatives(owner, [unit for source in sources for unit in source.units])
+    defined = _defining_classes(name, sources)
+    rivals = set(defined.values()) - relatives
+    if name in _BUILT_IN_MEMBERS:
+        rivals.add(_BUILT_IN)
+    usages = Usages([mention for mention in defined if defined[mention] in relatives], [])
     for source in sources:
         named = set(re.findall(r"\w+", source.file.text)) | {_BUILT_IN}
         for mention in source.mentions:
-            clues = None if mention in defined else _clues(mention, source, named, kin | rivals)
+            clues = None if mention in defined else _clues(mention, source, named, relatives | rivals)
             if clues is None:
                 continue
-            if not rivals or (clues & kin and not clues & rivals):
+            if not rivals or (clues & relatives and not clues & rivals):
                 usages.sure.append(mention)
-            elif bool(clues & kin) == bool(clues & rivals):
+            elif bool(clues & relatives) == bool(clues & rivals):
                 usages.doubtful.append(mention)
     return usages
+
+
+def _defining_classes(name: str, sources: list[Source]) -> dict[Mention, str]:
+    classes = {}
+    for source in sources:
+        for mention in source.mentions:
+            if owner := defining_class(mention, name, source):
+                classes[mention] = owner
+    return classes
 
 
 def defining_class(mention: Mention, name: str, source: Source) -> str | None:
@@ -50,7 +61,8 @@ def defining_class(mention: Mention, name: str, source: Source) -> str | None:
     around = source.around(mention)
     if not around:
         return None
-    unit, line = around[-1], source.file.lines[mention.spot.line - 1]
+    unit = around[-1]
+    line = source.file.lines[mention.spot.line - 1]
     owner = unit.name.rpartition(".")[0].rpartition(".")[2]
     if mention.role == "member":
         is_assigned = re.match(r"\s*(:[^=]+)?=(?!=)", line[mention.spot.column + len(name) :])
@@ -90,13 +102,13 @@ def _given(receiver: str, text: str) -> set[str]:
     return {_BUILT_IN if _BUILT_IN_VALUE.match(kind) else kind for kind in after} | set(before)
 
 
-def _kin(owner: str, units: list[Unit]) -> set[str]:
+def _relatives(owner: str, units: list[Unit]) -> set[str]:
     """A class with those that it extends and those that extend it, as far as their signatures tell."""
     bases = {unit.short_name: set(re.findall(r"\w+", unit.signature)) for unit in units if unit.kind == "class"}
-    kin: set[str] = set()
+    relatives: set[str] = set()
     found = {owner}
     while found:
-        kin |= found
-        inherited = {base for name in kin for base in bases.get(name, ())}
-        found = {name for name in bases if name in inherited or bases[name] & kin} - kin
-    return kin
+        relatives |= found
+        inherited = {base for name in relatives for base in bases.get(name, ())}
+        found = {name for name in bases if name in inherited or bases[name] & relatives} - relatives
+    return relatives

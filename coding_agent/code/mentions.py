@@ -7,7 +7,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
-from coding_agent.code.grammars import ancestors, descendants, field_text, is_prose, parse, text_of, whole_name
+from coding_agent.code.grammars import (
+    ancestors,
+    descendants,
+    field_text,
+    is_prose,
+    nodes_in,
+    parse,
+    text_of,
+    whole_name,
+)
 from coding_agent.code.lsp.positions import Spot
 from coding_agent.code.outline import Unit, outline
 from coding_agent.workspace.text import TextFile
@@ -80,8 +89,8 @@ class Source:
 
     def in_prose(self, name: str) -> list[Mention]:
         """Where comments and docstrings have the name."""
-        tree, found = parse(self.path, self.file.text), []
-        for node in filter(is_prose, descendants(tree.root_node)) if tree else ():
+        found = []
+        for node in filter(is_prose, nodes_in(self.path, self.file.text)):
             opening = _spot(node, self.file)
             for number, text in enumerate(text_of(node).split("\n"), opening.line):
                 start = opening.column if number == opening.line else 0

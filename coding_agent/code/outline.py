@@ -66,7 +66,9 @@ def outline(path: str, text: str) -> list[Unit]:
 def _definitions(
     path: str, parent: Node, read: Callable[[Node], Definition | None], owner: str = "", depth: int = 0
 ) -> Iterator[tuple[Unit, bool]]:
-    for node in parent.named_children if depth < _MAX_DEPTH else ():
+    if depth >= _MAX_DEPTH:
+        return
+    for node in parent.named_children:
         found = read(node)
         if found is None:
             if node.type in _GROUPS and not field_text(node, "condition").startswith("__name__"):

@@ -6,6 +6,7 @@ import re
 from dataclasses import replace
 
 from coding_agent.code.grammars import family_of
+from coding_agent.code.lsp.positions import Spot
 from coding_agent.code.lsp.servers import LanguageServers
 from coding_agent.code.members import Usages
 from coding_agent.code.mentions import Mention, Source
@@ -15,6 +16,7 @@ from coding_agent.code.usages import find_sources, home_of, origin_of, usages_of
 from coding_agent.core.actions import Edit, FileChange
 from coding_agent.core.errors import ToolError
 from coding_agent.guard.paths import PathPolicy
+from coding_agent.workspace.text import TextFile
 from coding_agent.workspace.tree import ProjectTree
 
 
@@ -25,7 +27,9 @@ async def rename_symbol(
 
     Without `at`, the name must have one definition, or none: then every identifier that is spelled so is renamed.
     """
-    qualified, old, new = old, old.rpartition(".")[2], new.rpartition(".")[2]
+    qualified = old
+    old = old.rpartition(".")[2]
+    new = new.rpartition(".")[2]
     _check_names(old, new)
     sources = await find_sources(tree, paths, old, at.path if at else None)
     at = at or await asyncio.to_thread(_only_definition, qualified, sources)
@@ -77,17 +81,9 @@ async def _mentions(servers: LanguageServers, at: Unit, old: str, new: str, sour
     guess = await asyncio.to_thread(usages_of, old, at, origin, sources)
     files = [source.file for source in sources]
     if spots := await servers.renamed(origin.spot, files, new):
-        # A server skips what it cannot resolve, such as a method called on a parameter with no type.
-        skipped = [mention for mention in guess.sure + guess.doubtful if mention.spot not in spots]
-        defined = await servers.definitions([mention.spot for mention in skipped], files) or {}
-        unresolved = {mention for mention in skipped if not defined.get(mention.spot)}
-        known = [m for source in sources for m in source.mentions if m.spot in spots]
-        # Where the server renames `{ old }`, it may or may not have followed the key.
-        follows_key = any(mention.role in ("member", "label") for mention in known) and "." not in at.name
-        known = [replace(mention, role="plain") if follows_key else mention for mention in known]
-        guess = Usages(
-            known + [m for m in guess.sure if m in unresolved], [m for m in guess.doubtful if m in unresolved]
-        )
+        known = _mentions_at(spots, at, sources)
+        unresolved = await _unresolved(servers, guess, spots, files)
+        guess = Usages(known + unresolved.sure, unresolved.doubtful)
     if guess.doubtful:
         names = {source.file.path: source.path for source in sources}
         places = ", ".join(f"{names[mention.spot.path]}:{mention.spot.line}" for mention in guess.doubtful[:8])
@@ -95,8 +91,27 @@ async def _mentions(servers: LanguageServers, at: Unit, old: str, new: str, sour
     return guess.sure
 
 
+def _mentions_at(spots: set[Spot], at: Unit, sources: list[Source]) -> list[Mention]:
+    known = [mention for source in sources for mention in source.mentions if mention.spot in spots]
+    # Where the server renames `{ old }`, it may or may not have followed the key.
+    follows_key = any(mention.role in ("member", "label") for mention in known) and "." not in at.name
+    if follows_key:
+        return [replace(mention, role="plain") for mention in known]
+    return known
+
+
+async def _unresolved(servers: LanguageServers, guess: Usages, spots: set[Spot], files: list[TextFile]) -> Usages:
+    """Return the guesses that the server skipped and cannot resolve, such as a method of a parameter with no type."""
+    skipped = [mention for mention in guess.sure + guess.doubtful if mention.spot not in spots]
+    defined = await servers.definitions([mention.spot for mention in skipped], files) or {}
+    unresolved = {mention for mention in skipped if not defined.get(mention.spot)}
+    sure = [mention for mention in guess.sure if mention in unresolved]
+    doubtful = [mention for mention in guess.doubtful if mention in unresolved]
+    return Usages(sure, doubtful)
+
+
 def _check_not_hidden(mentions: list[Mention], new: str, sources: list[Source]) -> None:
-    """A use must not come to mean a local variable that has the new name already."""
+    """Refuse a rename after which a use would mean a local variable that has the new name already."""
     renamed = {mention for mention in mentions if mention.role in ("plain", "local", "shorthand")}
     for source in sources:
         if new in source.file.text and (here := renamed.intersection(source.mentions)):

@@ -49,15 +49,21 @@ def new_syntax_errors(path: str, before: str, after: str) -> list[str]:
     lenient = bool(errors) and _allows_comments(path, before)
     if lenient:
         errors = _errors(path, after, lenient)
-    old = _errors(path, before, lenient) if errors and before.strip() else []
-    if old and len(errors) <= len(old):
-        kept, lines = set(before.split("\n")), after.split("\n")
-        known = {error.message for error in old}
-        errors = [e for e in errors if e.message not in known and kept.isdisjoint(lines[e.line - 1 : e.line])]
-    elif old:
-        fresh = Counter(error.message for error in errors) - Counter(error.message for error in old)
-        errors = [error for error in errors if fresh[error.message]]
+    if errors and (old := _errors(path, before, lenient)):
+        errors = _brought(errors, old, before, after)
     return [str(error) for error in errors]
+
+
+def _brought(errors: list[_Error], old: list[_Error], before: str, after: str) -> list[_Error]:
+    """Return the errors that are new in a file that had some already."""
+    if len(errors) > len(old):
+        fresh = Counter(error.message for error in errors) - Counter(error.message for error in old)
+        return [error for error in errors if fresh[error.message]]
+    known = {error.message for error in old}
+    old_lines = set(before.split("\n"))
+    lines = after.split("\n")
+    on_new_lines = [error for error in errors if old_lines.isdisjoint(lines[error.line - 1 : error.line])]
+    return [error for error in on_new_lines if error.message not in known]
 
 
 def plain_json(text: str) -> str:
@@ -117,8 +123,11 @@ def _yaml_errors(text: str) -> list[_Error]:
     try:
         list(yaml.compose_all(text, yaml.SafeLoader))  # Composing builds no objects, so any tag is accepted.
     except yaml.YAMLError as error:
-        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "it holds a control character")
-        return [] if _TEMPLATED.search(text) else [_Error(mark.line + 1 if mark else 1, problem)]
+        if _TEMPLATED.search(text):
+            return []
+        mark = getattr(error, "problem_mark", None)
+        problem = getattr(error, "problem", "it holds a control character")
+        return [_Error(mark.line + 1 if mark else 1, problem)]
     return []
 
 

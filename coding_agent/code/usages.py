@@ -70,12 +70,12 @@ def _keywords(callee: str, sources: list[Source]) -> list[Mention]:
 def _global_usages(unit: Unit, source: Source) -> list[Mention]:
     namesakes = [other for other in source.units if other.short_name == unit.name]
     at_home = source.path == unit.path
-    has_its_own = any(m.imported_by and not _may_import(m.imported_by, unit) for m in source.mentions) or any(
-        other.name == unit.name and _is_separate(other, unit) for other in namesakes
-    )
+    has_its_own = _has_another(unit, source)
     methods = [source.first_in(other) for other in namesakes if other.kind == "method"]
     modules = " ".join(statement for statement in source.imports if _may_import(statement, unit))
-    owners = {*re.findall(r"[\w$]+", modules), *(["exports"] if at_home else [])}
+    owners = set(re.findall(r"[\w$]+", modules))
+    if at_home:
+        owners.add("exports")
 
     def means_unit(mention: Mention) -> bool:
         if mention.role == "member":
@@ -87,8 +87,15 @@ def _global_usages(unit: Unit, source: Source) -> list[Mention]:
     return list(filter(means_unit, source.mentions))
 
 
+def _has_another(unit: Unit, source: Source) -> bool:
+    """Return whether a file defines or imports something else of the unit's name."""
+    if any(other.name == unit.name and _is_separate(other, unit) for other in source.units):
+        return True
+    return any(mention.imported_by and not _may_import(mention.imported_by, unit) for mention in source.mentions)
+
+
 def _is_separate(other: Unit, unit: Unit) -> bool:
-    """A C prototype or a Rust `impl` repeats the name of the same thing."""
+    """Return whether a namesake is another thing. A C prototype or a Rust `impl` only repeats the name."""
     return not other.signature.endswith(";") and not other.signature.startswith("impl") and other.path != unit.path
 
 
@@ -106,7 +113,10 @@ def _in_call(callee: str, mention: Mention, source: Source) -> bool:
     before = "\n".join([*source.file.lines[max(line - 30, 0) : line - 1], source.file.lines[line - 1][:column]])
     depth = 0
     for place in reversed(range(len(before))):
-        depth += (before[place] in ")]}") - (before[place] in "([{")
+        if before[place] in ")]}":
+            depth += 1
+        elif before[place] in "([{":
+            depth -= 1
         if depth < 0:
             return re.search(rf"(?<!\w){re.escape(callee)}\($", before[: place + 1]) is not None
     return False

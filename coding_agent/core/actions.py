@@ -42,7 +42,9 @@ class FileChange:
     def after(self) -> bytes | None:
         if self.deletes:
             return None
-        before, parts, position = self.before or b"", [], 0
+        before = self.before or b""
+        parts = []
+        position = 0
         for replacement in self.replacements:
             parts += [before[position : replacement.start], replacement.data]
             position = replacement.end

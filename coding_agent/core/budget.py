@@ -39,7 +39,8 @@ class Budget:
     @contextmanager
     def limited(self, tokens: int) -> Iterator[None]:
         """Make `result` no more than this for a while."""
-        before, self._result_limit = self._result_limit, max(tokens, _MIN_RESULT_TOKENS)
+        before = self._result_limit
+        self._result_limit = max(tokens, _MIN_RESULT_TOKENS)
         try:
             yield
         finally:

@@ -75,8 +75,14 @@ def _table(results: Sequence[Measurement]) -> str:
 def _row(result: Measurement) -> tuple[str, ...]:
     passes = (f"{passed} of {attempts}" if attempts else "-" for passed, attempts in map(result.passes, PROTOCOLS))
     figures = (result.reading, result.writing, result.gpu_window)
-    shown = ("-" if figure is None else f"{figure:,.0f}" if figure else "none" for figure in figures)
+    shown = map(_figure, figures)
     return result.name, *passes, *shown, result.protocol or "as before", duration(result.seconds)
+
+
+def _figure(value: float | None) -> str:
+    if value is None:
+        return "-"
+    return f"{value:,.0f}" if value else "none"
 
 
 def _report(results: Sequence[Measurement]) -> Json:

@@ -11,7 +11,10 @@ from coding_agent.core.errors import AgentError, ToolError, UsageError
 from coding_agent.frontends.plain import say
 from coding_agent.storage.places import data_dir
 
-FAILED, WRONG_USAGE, NOT_FINISHED, INTERRUPTED = 1, 2, 3, 130
+FAILED = 1
+WRONG_USAGE = 2
+NOT_FINISHED = 3
+INTERRUPTED = 130
 MAX_LOG_BYTES = 1_000_000
 
 

@@ -36,7 +36,8 @@ class Restoring:
 
     async def undo_since(self, turn: int) -> list[Restored] | None:
         """Undo this conversation's changes from one of its turns on. Those of other conversations stay."""
-        waiting, later = await self.session.workbench.checkpoints.waiting(), self.session.turns[turn:]
+        waiting = await self.session.workbench.checkpoints.waiting()
+        later = self.session.turns[turn:]
         ours = _made_by(later, waiting)
         for number in _perhaps_made_by(later, waiting) - ours:
             if await self._is_ours(waiting[number], "undo"):

@@ -34,8 +34,10 @@ def flags(rules: Iterable[str]) -> str:
 @lru_cache(maxsize=1024)
 def _prefixes(rule: str) -> list[tuple[str, ...]]:
     """A rule is read as a command is, so that quotes and wrappers mean the same in both."""
+    if rule.startswith((EXACT, BACKGROUND)):
+        return []
     prefixes = []
-    for part in parts_of(rule, frozenset({None})) if not rule.startswith((EXACT, BACKGROUND)) else ():
+    for part in parts_of(rule, frozenset({None})):
         if isinstance(part, Invocation):
             prefixes.append(tuple(part.texts))
         elif isinstance(part, Assignment):

@@ -34,7 +34,8 @@ class Scanner:
         self._listings: dict[str, _Listing] = {}
 
     def scan(self, *roots: Path) -> ScanResult:
-        found, pending = ScanResult(), [str(root) for root in roots]
+        found = ScanResult()
+        pending = [str(root) for root in roots]
         while pending:
             try:
                 listing = self._listing(folder := pending.pop())
@@ -58,7 +59,8 @@ class Scanner:
 
 
 def _list(folder: str, changed: int) -> _Listing:
-    listing, parent = _Listing(changed, ScanResult(), []), folder.rpartition("/")[2]
+    listing = _Listing(changed, ScanResult(), [])
+    parent = folder.rpartition("/")[2]
     with os.scandir(folder) as entries:
         for entry in entries:
             if entry.name == ".git":

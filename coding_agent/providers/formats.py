@@ -21,7 +21,9 @@ class FormatFallback:
         self._ignored = ignored
 
     async def stream(self, request: Request) -> AsyncGenerator[Streamed, None]:
-        schema, described, missed = request.format, self._ignored, False
+        schema = request.format
+        described = self._ignored
+        missed = False
         async with aclosing(self._send(_describing(request) if described else request)) as events:
             async for event in events:
                 if not (isinstance(event, Reply) and schema and schema.get("type") == "object") or _unfinished(event):

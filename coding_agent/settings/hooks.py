@@ -40,7 +40,9 @@ def _flattened(tables: object) -> list[dict[str, object]]:
 
 
 def _hook(event: HookEvent, table: dict[str, object]) -> Hook:
-    command, matcher, timeout = table.get("command"), table.get("matcher", ""), table.get("timeout", Hook.timeout)
+    command = table.get("command")
+    matcher = table.get("matcher", "")
+    timeout = table.get("timeout", Hook.timeout)
     if table.keys() - {"command", "matcher", "timeout", "type"} or table.get("type", "command") != "command":
         raise ValueError(_FORM)
     if not isinstance(command, str) or not command.strip() or "\0" in command:

@@ -116,7 +116,8 @@ async def _speed(provider: Provider) -> Finding:
         (usage,) = [event.usage async for event in events if isinstance(event, Reply)]
     if not (usage.prompt_seconds and usage.output_seconds):
         return Finding("speed", True, "the model answers, but its server gives no timings")
-    reading, writing = usage.prompt_tokens / usage.prompt_seconds, usage.output_tokens / usage.output_seconds
+    reading = usage.prompt_tokens / usage.prompt_seconds
+    writing = usage.output_tokens / usage.output_seconds
     enough = writing >= SLOWEST_WRITING
     detail = f"reads {reading:.0f} and writes {writing:.1f} tokens a second"
     return Finding("speed", enough, detail, "" if enough else SMALLER)

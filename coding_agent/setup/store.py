@@ -36,7 +36,8 @@ async def create(client: Client, name: str, ui: SetupUI, **fields: Any) -> None:
 
 async def upload(client: Client, path: Path, ui: SetupUI) -> str:
     """Give the server a file, and return its digest. The package's own upload blocks and shows no progress."""
-    digest, size = f"sha256:{await checksum(path)}", path.stat().st_size
+    digest = f"sha256:{await checksum(path)}"
+    size = path.stat().st_size
 
     async def content() -> AsyncIterator[bytes]:
         done = 0
@@ -54,7 +55,8 @@ async def _follow(client: Client, goal: str, work: "Work", ui: SetupUI) -> None:
     _import_ollama()
     from ollama import AsyncClient, ResponseError
 
-    status, timeout = None, httpx.Timeout(None, connect=CONNECT_SECONDS)
+    status = None
+    timeout = httpx.Timeout(None, connect=CONNECT_SECONDS)
     try:
         async with AsyncClient(timeout=timeout, host=client.url, trust_env=not client.local) as api:
             async for step in await work(api):

@@ -51,7 +51,8 @@ def adopt_state(state: Path, project: Path) -> None:
     old state stays where it is, for the day that the original is mounted again.
     """
     with suppress(OSError, AgentError):
-        inode, landmarks = project.stat().st_ino, _landmarks(project).items()
+        inode = project.stat().st_ino
+        landmarks = _landmarks(project).items()
         for old_state in sorted(state.parent.iterdir(), key=os.path.getmtime, reverse=True):
             old = read_identity(old_state)
             if old is None or not is_gone(Path(old.path)):

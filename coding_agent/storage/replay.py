@@ -78,7 +78,8 @@ class _Replay:
             case "ended":
                 self.timeline.end_turn(record["checkpoints"])
             case "compacted":
-                self.timeline.steps, self._open = [load_step(step) for step in record["steps"]], []
+                self.timeline.steps = [load_step(step) for step in record["steps"]]
+                self._open = []
                 if "turns" in record:  # A rewind.
                     del self.timeline.turns[record["turns"] :]
 

@@ -22,11 +22,14 @@ _CODE_NAME = re.compile(r"(?<=[`.])\w+|\b\w+(?=\()|\b\w*(?:_|[a-z][A-Z])\w*|(?<=
 
 class Attacher:
     def __init__(self, paths: PathPolicy, index: Index, budget: Budget) -> None:
-        self._paths, self._index, self._budget = paths, index, budget
+        self._paths = paths
+        self._index = index
+        self._budget = budget
 
     async def attachment(self, task: str) -> str:
         """The code that a task names. What its words only suggest is often beside the point, and gets little room."""
-        units, names = await self._index.suggest(task, _ATTACHED), set(_CODE_NAME.findall(task))
+        units = await self._index.suggest(task, _ATTACHED)
+        names = set(_CODE_NAME.findall(task))
         if named := [unit for unit in units if unit.short_name in names]:
             return self._fitted(named, self._budget.retrieved)
         return self._fitted(units, min(self._budget.retrieved, _GUESSED_TOKENS))
@@ -52,7 +55,8 @@ class Attacher:
         holders = [unit for unit in outline(path, file.text) if unit.first <= line <= unit.last]
         if holders and self._budget.tokens(self._code(holders[-1])) <= self._budget.retrieved // 2:
             return holders[-1]
-        first, last = max(line - _LINES_AROUND, 1), min(line + _LINES_AROUND, len(file.lines))
+        first = max(line - _LINES_AROUND, 1)
+        last = min(line + _LINES_AROUND, len(file.lines))
         return Unit(path, f"lines {first}-{last}", LINE_RANGE, first, last, holders[-1].signature if holders else "")
 
     def _fitted(self, units: list[Unit], tokens: int) -> str:

@@ -45,7 +45,9 @@ class Editor:
         self, paths: PathPolicy, seen: SeenFiles, reviewer: Reviewer, formatters: Formatters | None = None
     ) -> None:
         self._formatters = formatters
-        self._paths, self._seen, self._reviewer = paths, seen, reviewer
+        self._paths = paths
+        self._seen = seen
+        self._reviewer = reviewer
         self._sent_back: set[object] = set()
         self._doubts: dict[FileChange, str] = {}  # About the edits that were sent again, for their results.
 

@@ -16,7 +16,9 @@ _LINE_LENGTH = 160
 
 async def review(paths: PathPolicy, servers: LanguageServers | None, change: FileChange) -> str:
     """A new syntax error, else what a language server newly finds, else nothing."""
-    name, before, after = paths.display(change.path), as_text(change.before), as_text(change.after)
+    name = paths.display(change.path)
+    before = as_text(change.before)
+    after = as_text(change.after)
     if errors := await asyncio.to_thread(new_syntax_errors, name, before, after):
         return f"Syntax error in {name}, {'; '.join(errors[:2])}"
     problems = await servers.new_problems(change.path, before, after) if servers and after else None

@@ -4,9 +4,10 @@ import asyncio
 import re
 
 from coding_agent.code.index.search import Index
+from coding_agent.code.lsp.positions import Spot
 from coding_agent.code.lsp.servers import LanguageServers
 from coding_agent.code.members import defining_class
-from coding_agent.code.mentions import Source
+from coding_agent.code.mentions import Mention, Source
 from coding_agent.code.outline import Unit, outline
 from coding_agent.code.rename import rename_symbol
 from coding_agent.code.usages import find_sources, origin_of
@@ -26,7 +27,11 @@ class Symbols:
     def __init__(
         self, paths: PathPolicy, tree: ProjectTree, index: Index, servers: LanguageServers, budget: Budget
     ) -> None:
-        self._paths, self._tree, self._index, self._servers, self._budget = paths, tree, index, servers, budget
+        self._paths = paths
+        self._tree = tree
+        self._index = index
+        self._servers = servers
+        self._budget = budget
 
     async def answer(self, query: str) -> str:
         """The units that a question is about."""
@@ -41,19 +46,15 @@ class Symbols:
         if not re.fullmatch(r"#?[\w$]+", name):
             raise ToolError("Give the name of one symbol, such as total or Cart.total.")
         units = await self._index.named(symbol)
-        sources = await find_sources(self._tree, self._paths, name, units[0].path if len(units) == 1 else None)
-        origin = origin_of(name, units[0], sources) if len(units) == 1 else None
-        spots = origin and await self._servers.references(origin.spot, [source.file for source in sources])
-        others = []
-        if spots:  # What the server cannot resolve may be a use too.
-            rest = [mention.spot for source in sources for mention in source.mentions if mention.spot not in spots]
-            defined = await self._servers.definitions(rest, [source.file for source in sources]) or {}
-            others = [spot for spot in defined if defined[spot]]
+        only = units[0] if len(units) == 1 else None
+        sources = await find_sources(self._tree, self._paths, name, only.path if only else None)
+        origin = origin_of(name, only, sources) if only else None
+        namesakes = await self._namesakes(origin, sources) if origin else []
         uses = [
-            f"{source.path}:{spot.line}: {source.file.lines[spot.line - 1].strip()[:_LINE_LENGTH]}"
+            _line_of(mention, source)
             for source in sources
-            for spot in (mention.spot for mention in source.mentions if mention != origin)
-            if spot not in others
+            for mention in source.mentions
+            if mention != origin and mention.spot not in namesakes
         ]
         if not units and not uses:
             return f"No code uses the name {name}."
@@ -67,6 +68,16 @@ class Symbols:
         if at is None:
             at = await self._holder(file, old)
         return await rename_symbol(self._tree, self._paths, self._servers, old, new, at)
+
+    async def _namesakes(self, origin: Mention, sources: list[Source]) -> list[Spot]:
+        """Return the mentions that the server knows to mean something else. What it cannot resolve may be a use."""
+        files = [source.file for source in sources]
+        references = await self._servers.references(origin.spot, files)
+        if not references:
+            return []
+        rest = [mention.spot for source in sources for mention in source.mentions if mention.spot not in references]
+        defined = await self._servers.definitions(rest, files) or {}
+        return [spot for spot in defined if defined[spot]]
 
     async def _holder(self, file: TextFile, old: str) -> Unit | None:
         """The unit that holds a variable or field, or None for a name that is defined elsewhere."""
@@ -82,6 +93,11 @@ class Symbols:
             if around := source.around(mention):
                 return around[-1]
         raise ToolError(f"No code in {source.path} uses the name {name}.")
+
+
+def _line_of(mention: Mention, source: Source) -> str:
+    number = mention.spot.line
+    return f"{source.path}:{number}: {source.file.lines[number - 1].strip()[:_LINE_LENGTH]}"
 
 
 def only_named(units: list[Unit], name: str) -> list[Unit]:

@@ -35,7 +35,8 @@ class TodoEntry(BaseModel):
 def _entries(given: Any) -> Any:
     """Lines of a checklist, or the objects that other agents' tools take."""
     entries: list[Any] = []
-    for item in given if isinstance(given, list) else [given]:
+    items = given if isinstance(given, list) else [given]
+    for item in items:
         if isinstance(item, str):
             lines = filter(None, (_LINE.fullmatch(line.strip()) for line in item.splitlines()))
             entries += [{"text": line[2], "status": _MARKS.get(line[1], "pending")} for line in lines if line[2]]

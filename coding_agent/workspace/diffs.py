@@ -60,11 +60,13 @@ def unified_diff(change: FileChange, name: str) -> str:
         return ""
     old_name = "/dev/null" if change.before is None else f"a/{name}"
     new_name = "/dev/null" if change.after is None else f"b/{name}"
-    before, after = change.before or b"", change.after or b""
+    before = change.before or b""
+    after = change.after or b""
     if is_binary(before) or is_binary(after):
         return f"Binary files {old_name} and {new_name} differ\n"
     part = changed_part(_as_utf8(before), _as_utf8(after))
-    old, new = part.old.splitlines(keepends=True), part.new.splitlines(keepends=True)
+    old = part.old.splitlines(keepends=True)
+    new = part.new.splitlines(keepends=True)
     opcodes = line_changes([line.decode("latin-1") for line in old], [line.decode("latin-1") for line in new])
     hunks = (line for group in _hunks(opcodes) for line in _hunk_lines(group, old, new, part.lines_above))
     return f"--- {old_name}\n+++ {new_name}\n" + "".join(hunks)
@@ -138,8 +140,10 @@ def _hunks(opcodes: list[Opcode]) -> Iterator[list[Opcode]]:
 
 
 def _hunk_lines(group: list[Opcode], old: list[bytes], new: list[bytes], above: int) -> Iterator[str]:
-    (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = group[0], group[-1]
-    lead, trail = min(CONTEXT_LINES, old_start), min(CONTEXT_LINES, len(old) - old_end)
+    (_, old_start, _, new_start, _) = group[0]
+    (_, _, old_end, _, new_end) = group[-1]
+    lead = min(CONTEXT_LINES, old_start)
+    trail = min(CONTEXT_LINES, len(old) - old_end)
     old_span = _span(above + old_start - lead, above + old_end + trail)
     new_span = _span(above + new_start - lead, above + new_end + trail)
     yield f"@@ -{old_span} +{new_span} @@\n"

@@ -54,8 +54,9 @@ class Rules:
     def ignores(self, path: str, is_folder: bool) -> bool:
         if path.rpartition("/")[2] in ALWAYS_IGNORED:
             return True
+        ending = "/" if is_folder else ""
         for prefix, text in reversed(self.sources):
-            verdict = _compiled(text).check_file(path.removeprefix(prefix) + "/" * is_folder).include
+            verdict = _compiled(text).check_file(path.removeprefix(prefix) + ending).include
             if verdict is not None:
                 return verdict
         return False

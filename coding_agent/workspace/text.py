@@ -100,15 +100,19 @@ class TextFile:
 
     def replace(self, ranges: Sequence[tuple[int, int, str]]) -> FileChange:
         """Replace ranges of `text`, each given as (start, end, new text)."""
-        replacements, position, byte = [], 0, len(self._bom)
+        replacements = []
+        position = 0
+        byte = len(self._bom)
         for start, end, new in sorted(ranges):
-            raw_start, raw_end = self._raw_offset(start), self._raw_offset(end)
+            raw_start = self._raw_offset(start)
+            raw_end = self._raw_offset(end)
             if raw_start < position:
                 raise ToolError(f"Two edits of {self.path.name} overlap at line {self.line_at(start)}.")
             old = self._raw[raw_start:raw_end]
             new = new.removeprefix("\ufeff") if start == 0 and self._bom else new
             first_byte = byte + len(encode(self._raw[position:raw_start], self._encoding))
-            position, byte = raw_end, first_byte + len(encode(old, self._encoding))
+            position = raw_end
+            byte = first_byte + len(encode(old, self._encoding))
             data = encode(self._blend(old, new, self._ending_at(start)), self._encoding)
             replacements.append(Replacement(first_byte, byte, data))
         return FileChange(self.path, self.content, tuple(replacements))

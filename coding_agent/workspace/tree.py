@@ -138,7 +138,8 @@ class ProjectTree:
 
     async def _records(self, command: Sequence[str], separator: bytes) -> AsyncGenerator[list[bytes], None]:
         """A program's output as it comes. Closing the generator ends the program."""
-        pipe, nothing = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
+        pipe = asyncio.subprocess.PIPE
+        nothing = asyncio.subprocess.DEVNULL
         process = await asyncio.create_subprocess_exec(
             *command, cwd=self._paths.root, stdin=nothing, stdout=pipe, stderr=pipe
         )

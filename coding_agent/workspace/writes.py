@@ -18,7 +18,9 @@ class StagedFile:
     """New content for one path. Staging does all that needs room, so that committing hardly ever fails."""
 
     def __init__(self, path: Path, content: bytes | None, keep_links: bool = True) -> None:
-        self._path, self._content, self._keep_links = path, content, keep_links
+        self._path = path
+        self._content = content
+        self._keep_links = keep_links
         self._file = path.with_name(DRAFT_PREFIX + secrets.token_hex(4))
         self._new_folders = [folder for folder in path.parents if not folder.exists()]
         self._in_place = False

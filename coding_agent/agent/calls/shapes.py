@@ -123,7 +123,9 @@ def _invocation(opening: re.Match[str]) -> Found:
 
 
 def _tagged_arguments(opening: re.Match[str], argument: re.Pattern[str], ending: re.Pattern[str]) -> Found:
-    text, position, arguments = opening.string, opening.end(), {}
+    text = opening.string
+    position = opening.end()
+    arguments = {}
     while found := argument.match(text, position):
         arguments[found[1]], position = found[2], found.end()
     end = ending.match(text, position)

@@ -15,8 +15,10 @@ class Compaction:
         self._budget = budget
         opening = max((index for index, step in enumerate(steps) if step.task), default=0)
         cut = _start_of_recent(steps, opening + 1, budget.size(recent_tokens))
-        self._earlier, self._task = list(steps[:opening]), list(steps[opening : opening + 1])
-        self._older, self._recent = list(steps[opening + 1 : cut]), list(steps[cut:])
+        self._earlier = list(steps[:opening])
+        self._task = list(steps[opening : opening + 1])
+        self._older = list(steps[opening + 1 : cut])
+        self._recent = list(steps[cut:])
 
     @property
     def _drops_anything(self) -> bool:
@@ -68,9 +70,10 @@ class Compaction:
 def _latest_todos(steps: Sequence[Step]) -> list[Step]:
     """The call that last set the list, for the front end and the next digest."""
     pairs = [pair for step in steps for pair in zip(step.calls, step.results, strict=True)]
-    return [Step(calls=(call,), results=(result,), hidden=True) for call, result in pairs if result.todos is not None][
-        -1:
-    ]
+    for call, result in reversed(pairs):
+        if result.todos is not None:
+            return [Step(calls=(call,), results=(result,), hidden=True)]
+    return []
 
 
 def _latest_state(steps: Sequence[Step]) -> list[Step]:

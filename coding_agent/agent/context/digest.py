@@ -9,7 +9,7 @@ from coding_agent.agent.context.meter import text_bytes
 from coding_agent.agent.context.trimming import clip
 from coding_agent.agent.sentences import sentences_of
 from coding_agent.core.budget import Budget
-from coding_agent.core.history import Standing, Step, ToolResult, standing_text
+from coding_agent.core.history import Standing, Step, Todo, ToolResult, standing_text
 from coding_agent.core.messages import ToolCall
 
 STATE_KEY = "digest"
@@ -61,7 +61,8 @@ class Digest:
         self.said = _most_lasting(self.said, share // 10)
         self.done = _latest([call for call, _ in groupby(self.done)], share // 32)
         self.notes = clip(self.notes, budget.size(notes_tokens(budget) * 2))
-        self.answer, self.unfinished = clip(self.answer, share // 20), clip(self.unfinished, share // 20)
+        self.answer = clip(self.answer, share // 20)
+        self.unfinished = clip(self.unfinished, share // 20)
         self.corrections = _latest([clip(text, share // 20) for text in self.corrections], share // 10)
         self.plans = _latest([clip(plan, share // 8 - 2) for plan in self.plans], share // 8)
         self.standing = _within(self.standing, share // 8)
@@ -95,23 +96,35 @@ class Digest:
         self.done = [] if step.task else [*self.done, *stored.get("done", ())]
         self.notes = stored.get("notes", self.notes)
         self.corrections += [*stored.get("corrections", ()), *filter(None, [step.correction])]
-        self.plans += [*stored.get("plans", ()), *[step.text] * step.plan]
+        self.plans += stored.get("plans", ())
+        if step.plan:
+            self.plans.append(step.text)
         self.standing |= step.standing
-        for todos in (result.todos for result in step.results if result.todos is not None):
-            self.todos = list(map(str, todos)) if any(todo.status != "completed" for todo in todos) else []
+        for result in step.results:
+            if result.todos is not None:
+                self.todos = _unless_completed(result.todos)
 
     def _follow_turn(self, step: Step) -> None:
         if stored := step.state.get(STATE_KEY):
-            self.answer, self.unfinished = stored.get("answer", ""), stored.get("unfinished", "")
+            self.answer = stored.get("answer", "")
+            self.unfinished = stored.get("unfinished", "")
         elif step.task:
-            self.answer, self.unfinished = "", "\n".join(filter(None, [self.unfinished, step.task]))
+            self.answer = ""
+            self.unfinished = "\n".join(filter(None, [self.unfinished, step.task]))
         if step.text and not step.calls and not step.hidden:
             self.answer, self.unfinished = step.text, ""
 
 
+def _unless_completed(todos: Sequence[Todo]) -> list[str]:
+    if all(todo.status == "completed" for todo in todos):
+        return []
+    return list(map(str, todos))
+
+
 def _subject(call: ToolCall) -> str:
     about = call.arguments.get("query") or call.arguments.get("path") or next(iter(call.arguments.values()), "")
-    first, last = call.arguments.get("start_line", ""), call.arguments.get("end_line", "")
+    first = call.arguments.get("start_line", "")
+    last = call.arguments.get("end_line", "")
     part = call.arguments.get("symbol") or (f"{first or 1}-{last or 'end'}" if first or last else "")
     return f"{call.name} {' '.join(f'{about} {part}'.split())[:80]}"
 

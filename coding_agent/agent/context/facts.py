@@ -44,7 +44,8 @@ def layout(files: Sequence[str]) -> str:
 
 
 def _shared_folder(names: list[str]) -> str:
-    return commonpath([dirname(name) for name in [name for name in names[:500] if is_own_code(name)] or names])
+    sources = [name for name in names[:500] if is_own_code(name)]
+    return commonpath([dirname(name) for name in sources or names])
 
 
 def scripts(root: Path) -> str:
@@ -77,4 +78,6 @@ def environment(root: Path, sandbox: SandboxSetting) -> str:
 
 def _listed(names: list[str], room: int) -> str:
     shown = fitting(map(printable, names), room)
-    return ", ".join(shown + [f"{len(names) - len(shown)} more"] * (len(shown) < len(names)))
+    if len(shown) < len(names):
+        shown.append(f"{len(names) - len(shown)} more")
+    return ", ".join(shown)

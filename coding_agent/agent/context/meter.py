@@ -50,7 +50,8 @@ class Meter:
         if tokens < size / (2 * _SPARSEST):
             return
         # A difference between two counts is free of the text that a template adds.
-        more_bytes, more_tokens = size - self._counted_bytes, tokens - self._counted_tokens
+        more_bytes = size - self._counted_bytes
+        more_tokens = tokens - self._counted_tokens
         if self._counted_tokens and more_bytes >= _TELLING_GROWTH and more_tokens > 0:
             seen = min(max(more_bytes / more_tokens, _DENSEST), _SPARSEST)
             self._budget.bytes_per_token = 2 / (1 / self._budget.bytes_per_token + 1 / seen)

@@ -30,7 +30,9 @@ _OVERFLOW_RETRIES = 3
 
 class ContextWindow:
     def __init__(self, agent: Agent, budget: Budget, forget_files: Callable[[], None]) -> None:
-        self._agent, self._history, self._emit = agent, agent.history, agent.emit
+        self._agent = agent
+        self._history = agent.history
+        self._emit = agent.emit
         self._budget, self._forget_files = budget, forget_files
         self._meter = Meter(budget)
 
@@ -122,7 +124,8 @@ class ContextWindow:
 
     def _shrink(self, protocol: TurnProtocol, tail: Tail, gently: bool = False) -> bool:
         """The server has found the window full. Halve the history without its help, or get as near as we can."""
-        now, fixed = self._tokens(protocol, self._history.steps, tail), self._tokens(protocol, [], tail)
+        now = self._tokens(protocol, self._history.steps, tail)
+        fixed = self._tokens(protocol, [], tail)
         if fixed > self._budget.window - _MIN_REPLY_TOKENS or (gently and now - fixed < self._budget.window // 8):
             return False
         compaction = Compaction(self._history.steps, self._budget, recent_tokens=0)
@@ -155,7 +158,8 @@ class ContextWindow:
         return replace(self._request(protocol, compaction.before_recent(), (Message("user", text),)), max_tokens=tokens)
 
     def _adopt(self, protocol: TurnProtocol, steps: list[Step], tail: Tail) -> bool:
-        before, after = self._tokens(protocol, self._history.steps, tail), self._tokens(protocol, steps, tail)
+        before = self._tokens(protocol, self._history.steps, tail)
+        after = self._tokens(protocol, steps, tail)
         if after >= before:
             return False
         self._history.replace(steps, before, after)

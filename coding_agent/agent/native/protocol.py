@@ -35,9 +35,13 @@ class NativeProtocol:
         briefing: Briefing,
         instructions: str,
     ) -> None:
-        self._agent, self._model, self._history = agent, agent.provider.model, agent.history
+        self._agent = agent
+        self._model = agent.provider.model
+        self._history = agent.history
         self._window, self._budget = window, budget
-        self._schemas, self._checks, self._briefing = tuple(schemas), checks, briefing
+        self._schemas = tuple(schemas)
+        self._checks = checks
+        self._briefing = briefing
         self._offered = tuple(schema for schema in schemas if schema.advertised)
         self._instructions, self._emit = instructions, agent.emit
         self._transcript = self._new_transcript(calls_as_text=not self._model.native_tools)
@@ -78,7 +82,7 @@ class NativeProtocol:
     async def _usable_reply(self) -> ParsedReply | BadReply:
         """Ask until a reply can be used, each time with a changed request. In the end, give the last bad one."""
         bad_replies: list[BadReply] = []
-        while isinstance(reply := (await self._read(brief=bool(bad_replies))), BadReply):
+        while isinstance(reply := await self._read(brief=bool(bad_replies)), BadReply):
             bad_replies.append(reply)
             if len(bad_replies) == _MAX_BAD_REPLIES:
                 break
@@ -90,7 +94,7 @@ class NativeProtocol:
 
     async def _read(self, brief: bool) -> ParsedReply | BadReply:
         try:
-            return interpret((await self._window.ask(self, brief=brief)), self._schemas)
+            return interpret(await self._window.ask(self, brief=brief), self._schemas)
         except MalformedCall:
             return BadReply.MALFORMED
         except ToolsUnsupported:

@@ -22,7 +22,8 @@ class Transcript:
             del self._steps[:], self._messages[1:]
         for step in steps[len(self._steps) :]:
             self._steps.append(step)
-            self._messages += [] if step.hidden else self._render(step)
+            if not step.hidden:
+                self._messages += self._render(step)
         return tuple(self._messages)
 
     def _render(self, step: Step) -> list[Message]:

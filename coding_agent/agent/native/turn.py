@@ -85,8 +85,7 @@ class Turn:
 
     async def conclude(self, reply: ParsedReply) -> Ending | None:
         answer = reply.text
-        is_plan = (self._task.planning or bool(_ASKS_FOR_A_PLAN.search(self._task.text))) and not self._record.changed
-        await self._agent.run(Step(text=answer, plan=is_plan and not stops_short(answer)))
+        await self._agent.run(Step(text=answer, plan=self._is_plan(answer)))
         if reply.doubtful and (await self._send_back(_DOUBTFUL, times=1)):
             return None
         # After a refusal, a nudge could pass for the consent that was withheld.
@@ -97,6 +96,10 @@ class Turn:
             return await self._after_failure(answer, check)
         if check and check.outcome == "passed":
             self._record.tested = True
+        return await self._proofread(answer, check)
+
+    async def _proofread(self, answer: str, check: CheckReport | None) -> Ending | None:
+        """Send an answer back, once each, for mistakes in its edits and for a claim that is not true."""
         found = "" if self._notes[_FINDINGS] else (await self._checks.proofread(answer))
         if found and (await self._send_back(_FINDINGS, times=1, found=found)):
             self._answers.append(answer)
@@ -114,7 +117,7 @@ class Turn:
         return await self._checks.verify() if self._history.changed_this_turn else None
 
     async def _after_failure(self, answer: str, check: CheckReport) -> Ending | None:
-        """A model that was told of the failure and has changed nothing since has said why, and is not asked again."""
+        """Send a failing check back. A model that was told of it and has changed nothing since has said why."""
         if _ASKS_FOR_A_FAILURE.search(self._task.text) and all(map(is_test, self._history.changed_this_turn)):
             return Ending(self._final_words(answer), check=check)
         if not self._answers and (await self._send_back(_CHECK_FAILS, _CHECK_RETRIES, detail=check.detail)):
@@ -125,7 +128,7 @@ class Turn:
         return Ending(self._final_words(answer, verdict), "checks_failed", self._checks.report)
 
     def _final_words(self, *parts: str) -> str:
-        """An answer that was sent back still stands if nothing has changed since."""
+        """Join the parts to any answer that was sent back, which still stands if nothing has changed since."""
         said = list(dict.fromkeys(filter(None, [*self._answers, *parts])))
         return "\n\n".join([*map(str.rstrip, said[:-1]), *said[-1:]])
 
@@ -139,17 +142,21 @@ class Turn:
         for call, result in zip(calls, results, strict=True):
             self._record.add(result, self._effects.get(call.name) == "edits")
 
+    def _is_plan(self, answer: str) -> bool:
+        wants_one = self._task.planning or bool(_ASKS_FOR_A_PLAN.search(self._task.text))
+        return wants_one and not self._record.changed and not stops_short(answer)
+
     def _asks_about_earlier_work(self) -> bool:
         task = self._task.text
         asks = task.rstrip().endswith(("?", "？")) and not _POLITE_ORDER.search(task)
         return asks and self._history.steps[0].task != task and not self._record.changed
 
     def _is_valid(self, call: ToolCall) -> bool:
-        """By their number, since a tool may know its arguments under other names too."""
+        """Return whether a call has enough arguments. Only their number counts, as a tool knows other names too."""
         return call.name in self._required and len(self._required[call.name]) <= len(call.arguments)
 
     def _may_edit(self, call: ToolCall) -> bool:
-        """Running the check before every command would double each test run, so only the usual ways to edit count."""
+        """Return whether a call is a usual way to edit. Checking before every command would double each test run."""
         effect = self._effects[call.name]
         return effect == "edits" or (effect == "runs" and bool(_SHELL_EDIT.search(str(call.arguments.get("cmd")))))
 

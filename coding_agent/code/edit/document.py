@@ -9,12 +9,11 @@ from pathlib import PurePosixPath
 
 from coding_agent.code.definitions import LINE_RANGE
 from coding_agent.code.grammars import (
-    descendants,
     family_of,
     is_prose,
     language_of,
     line_range,
-    parse,
+    nodes_in,
     text_of,
     whole_name,
 )
@@ -29,16 +28,17 @@ _SUMMARY_LENGTH = 240
 
 @dataclass(frozen=True)
 class Prose:
+    """A file's comments and docstrings, which a preview of its code leaves out."""
+
     lines: set[int] = field(default_factory=set)  # Those that hold nothing else, from 1.
     summaries: dict[int, str] = field(default_factory=dict)  # A docstring's first paragraph, by its first line.
     docstring_ends: dict[int, int] = field(default_factory=dict)  # Its last line, likewise.
 
 
 def find_prose(path: str, text: str) -> Prose:
-    tree, lines, prose = parse(path, text), text.split("\n"), Prose()
-    for node in descendants(tree.root_node) if tree else ():
-        if not is_prose(node):
-            continue
+    lines = text.split("\n")
+    prose = Prose()
+    for node in filter(is_prose, nodes_in(path, text)):
         first, last = line_range(node)
         if "\n".join(lines[first - 1 : last]).strip() == text_of(node).strip():
             prose.lines.update(range(first, last + 1))
@@ -49,9 +49,12 @@ def find_prose(path: str, text: str) -> Prose:
 
 
 def _summary(docstring: str) -> str:
+    """Return the first paragraph on one line. A long one is cut, after a sentence if it has a whole one."""
     paragraph = " ".join(inspect.cleandoc(docstring.lstrip("rRu")[3:-3]).partition("\n\n")[0].split())
-    sentences = re.match(r".*\.(?= )", paragraph[:_SUMMARY_LENGTH]) if len(paragraph) > _SUMMARY_LENGTH else None
-    return (sentences[0] if sentences else paragraph[:_SUMMARY_LENGTH]).rstrip('"\\')
+    summary = paragraph[:_SUMMARY_LENGTH]
+    if summary != paragraph and (sentences := re.match(r".*\.(?= )", summary)):
+        summary = sentences[0]
+    return summary.rstrip('"\\')
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,11 @@ class Document:
     @property
     def block_end(self) -> str:
         return language.block_end if (language := language_for(self.path)) else "}"
+
+    @property
+    def gap(self) -> list[str]:
+        """The blank lines between two top-level definitions."""
+        return ["", ""] if self.is_python else [""]
 
     @cached_property
     def units(self) -> list[Unit]:
@@ -180,7 +188,8 @@ class Document:
         """With other text between the same blank lines at the start and the end."""
         if not self.text.strip("\n"):
             return Document(self.path, f"{body}\n" if body else "")
-        start, end = len(self.text) - len(self.text.lstrip("\n")), len(self.text.rstrip("\n"))
+        start = len(self.text) - len(self.text.lstrip("\n"))
+        end = len(self.text.rstrip("\n"))
         return Document(self.path, self.text[:start] + body + self.text[end:])
 
     def start_of_comment(self, line: int) -> int:
@@ -208,8 +217,8 @@ class Document:
 
     @cached_property
     def _identifiers(self) -> dict[str, list[int]]:
-        tree, found = parse(self.path, self.text), dict[str, list[int]]()
-        for node in descendants(tree.root_node) if tree else ():
+        found: dict[str, list[int]] = {}
+        for node in nodes_in(self.path, self.text):
             if not node.children and ("identifier" in node.type or node.type in ("name", "constant")):
                 found.setdefault(text_of(node), []).append(node.start_point[0] + 1)
         return found

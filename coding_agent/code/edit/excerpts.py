@@ -19,7 +19,11 @@ class Excerpt:
     @property
     def head(self) -> str:
         """The first line of each class around it, so that a rewrite parses and keeps its indentation."""
-        opener = ":" if self.document.is_python else " {" if self.document.block_end == "}" else ""
+        opener = ""
+        if self.document.is_python:
+            opener = ":"
+        elif self.document.block_end == "}":
+            opener = " {"
         return "".join(f"{self.document.indent(owner)}{owner.signature}{opener}\n" for owner in self._owners)
 
     @property
@@ -72,12 +76,12 @@ def with_definitions(document: Document, draft: Document, replaceable: Collectio
 
 
 def _insertion(document: Document, unit: Unit, lines: list[str], near: Collection[Unit]) -> Splice:
-    """A constant goes above the code in hand. Anything else goes below it, in its own class."""
+    """Place a new definition: a constant above the code in hand, and anything else below it, in its own class."""
     owner = unit.name.rpartition(".")[0]
     siblings = [one for one in document.definitions if one.name.rpartition(".")[0] == owner]
     beside = [one for one in siblings if one in near or any(map(one.contains, near))] or siblings
     beside = [one for one in beside if one.name != "exports"]
-    gap = ["", ""] if document.is_python and not owner else [""]
+    gap = [""] if owner else document.gap
     if not beside:
         holder = document.named(owner) or document.whole
         last = holder.last if document.is_python or not owner else holder.last - 1
@@ -89,9 +93,10 @@ def _insertion(document: Document, unit: Unit, lines: list[str], near: Collectio
 
 
 def _indented_like(rewrite: str, original: str) -> list[str]:
-    """A model moves lines from the middle of a block to the margin."""
-    lines = rewrite.split("\n")
-    was, now = (
-        min((indent_of(line) for line in text.split("\n") if line.strip()), default="") for text in (original, rewrite)
-    )
-    return [was + line.removeprefix(now) if line.strip() else line for line in lines]
+    """Return the rewrite's lines at the original's indentation, since a model moves them to the margin."""
+    was, now = _least_indent(original), _least_indent(rewrite)
+    return [was + line.removeprefix(now) if line.strip() else line for line in rewrite.split("\n")]
+
+
+def _least_indent(text: str) -> str:
+    return min((indent_of(line) for line in text.split("\n") if line.strip()), default="")

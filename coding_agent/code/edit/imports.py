@@ -4,6 +4,7 @@ import re
 import sys
 import typing
 from collections.abc import Sequence
+from posixpath import dirname
 
 from coding_agent.code.edit.document import Document, Splice
 from coding_agent.code.edit.modules import (
@@ -17,7 +18,7 @@ from coding_agent.code.edit.modules import (
     unimporting,
 )
 from coding_agent.code.edit.patch import Patch
-from coding_agent.code.edit.statements import statements
+from coding_agent.code.edit.statements import Statement, statements
 from coding_agent.code.grammars import family_of
 from coding_agent.code.index.roles import is_own_code
 from coding_agent.code.names import undefined_names
@@ -67,25 +68,36 @@ async def with_imports(patch: Patch, path: str, examples: Sequence[Document] = (
 
 
 async def _importing(patch: Patch, path: str, name: str, examples: Sequence[Document]) -> Patch:
+    """Import a name from its one definition, else as the examples or nearby files do, else as a module."""
     user = patch.document(path)
     others = [other for other in await patch.mentioning(name, path) if other.path != path]
-    homes = [other for other in others if other.named(name) and is_own_code(other.path)]
-    homes = [home for home in homes if home.path in patch.changed] or homes
-    if len(homes) == 1 and (own := import_of(name, homes[0], user)):
-        return patch.with_files(importing(user, own), exporting(homes[0], name, is_commonjs(user)))
-    beside = [other for other in others if other.path.rpartition("/")[0] == path.rpartition("/")[0]]
-    given = (one.narrowed(name) for example in (*examples, *beside) for one in imports_in(example) if name in one.names)
-    found = next(given, None) or await _of_a_module(patch, user, name)
+    home = _only_home(name, others, patch.changed)
+    if home and (own := import_of(name, home, user)):
+        return patch.with_files(importing(user, own), exporting(home, name, is_commonjs(user)))
+    beside = [other for other in others if dirname(other.path) == dirname(path)]
+    found = _copied_import(name, [*examples, *beside]) or await _of_a_module(patch, user, name)
     return patch.with_files(importing(user, found)) if found else patch
+
+
+def _only_home(name: str, documents: Sequence[Document], changed: Sequence[str]) -> Document | None:
+    """Return the one file that defines a name. Changed files are preferred to the rest."""
+    homes = [document for document in documents if document.named(name) and is_own_code(document.path)]
+    homes = [home for home in homes if home.path in changed] or homes
+    return homes[0] if len(homes) == 1 else None
+
+
+def _copied_import(name: str, examples: Sequence[Document]) -> Import | None:
+    for example in examples:
+        for one in imports_in(example):
+            if name in one.names:
+                return one.narrowed(name)
+    return None
 
 
 async def _of_a_module(patch: Patch, user: Document, name: str) -> Import | None:
     """The import of a module of the project or of the standard library, or of a well-known name from one."""
     if user.is_javascript:
-        statement = (
-            f'const {name} = require("node:{name}");' if is_commonjs(user) else f'import {name} from "node:{name}";'
-        )
-        return Import.read(statement) if name in _NODE_MODULES else None
+        return _node_import(user, name) if name in _NODE_MODULES else None
     if name == "datetime" and re.search(r"(?<!\.)\bdatetime(?:\(|\.(?:now|strptime|from\w+|today))", user.text):
         return Import.read("from datetime import datetime")
     if name in _PYTHON_HOMES:
@@ -94,9 +106,15 @@ async def _of_a_module(patch: Patch, user: Document, name: str) -> Import | None
         return None
     for path in await patch.files():
         if f"/{path}".endswith(f"/{name}.py") and family_of(path) == "python":
-            package = module_name(path, user).rpartition(".")
-            return Import.read(f"from {package[0] or '.'} import {name}" if package[1] else f"import {name}")
+            package, dot, _ = module_name(path, user).rpartition(".")
+            return Import.read(f"from {package or '.'} import {name}" if dot else f"import {name}")
     return Import.read(f"import {name}") if name in sys.stdlib_module_names or name == "pytest" else None
+
+
+def _node_import(user: Document, name: str) -> Import:
+    if is_commonjs(user):
+        return Import.read(f'const {name} = require("node:{name}");')
+    return Import.read(f'import {name} from "node:{name}";')
 
 
 def _uses(document: Document, name: str) -> bool:
@@ -107,32 +125,43 @@ def _uses(document: Document, name: str) -> bool:
 
 
 def _with_go_packages(document: Document) -> Document:
-    """Go refuses a missing import, an unused one and a repeated one."""
+    """Add the missing imports, and drop those that are unused or repeated. Go refuses all three."""
     head = [one for one in statements(document) if one.is_import]
-    seen, needless = set(), []
+    needless = _needless_go_imports(document, head)
+    missing = _missing_go_packages(document, head)
+    if not (needless or missing):
+        return document
+    splices: list[Splice] = [(number, number, []) for number in needless]
+    if block := next((one for one in head if one.code.startswith("import (\n")), None):
+        splices.append((block.first + 1, block.first, [f'\t"{package}"' for package in missing]))
+    elif head and missing:
+        splices.append((head[0].last + 1, head[0].last, ["", *(f'import "{package}"' for package in missing)]))
+    text = document.spliced(splices).text.replace("\nimport (\n)\n", "\n")
+    return Document(document.path, re.sub(r"\n{3,}(?=import|func)", "\n\n", text))
+
+
+def _needless_go_imports(document: Document, head: list[Statement]) -> list[int]:
+    """Return the lines that import a package again, or a standard one that nothing uses."""
+    seen = set()
+    needless = []
     for number in (number for one in head for number in range(one.first, one.last + 1)):
         if spec := _GO_IMPORT.fullmatch(document.lines[number - 1]):
             is_unused = spec["path"] in _GO_PACKAGES and not spec["alias"] and not _go_uses(document, spec["path"])
             if is_unused or spec.groups() in seen:
                 needless.append(number)
             seen.add(spec.groups())
+    return needless
+
+
+def _missing_go_packages(document: Document, head: list[Statement]) -> list[str]:
     imported = "\n".join(one.code for one in head)
-    missing = [
-        package
-        for package in _GO_PACKAGES
+    missing = []
+    for package in _GO_PACKAGES:
         # Where the name is also used bare, it is a variable.
-        if 0 < len(document.lines_using(package)) == len(_go_uses(document, package))
-        and not re.search(rf'["/]{package}(?:/v\d+)?"|\b{package} "', imported)
-    ]
-    splices: list[Splice] = [(number, number, []) for number in needless]
-    if block := next((one for one in head if one.code.startswith("import (\n")), None):
-        splices.append((block.first + 1, block.first, [f'\t"{package}"' for package in missing]))
-    elif head and missing:
-        splices.append((head[0].last + 1, head[0].last, ["", *(f'import "{package}"' for package in missing)]))
-    if not (needless or missing):
-        return document
-    text = document.spliced(splices).text.replace("\nimport (\n)\n", "\n")
-    return Document(document.path, re.sub(r"\n{3,}(?=import|func)", "\n\n", text))
+        is_used = 0 < len(document.lines_using(package)) == len(_go_uses(document, package))
+        if is_used and not re.search(rf'["/]{package}(?:/v\d+)?"|\b{package} "', imported):
+            missing.append(package)
+    return missing
 
 
 def _go_uses(document: Document, package: str) -> list[int]:

@@ -44,5 +44,6 @@ def without_entry(listed: str, entry: str) -> str:
 
 def _own_line(plain: str, entry: re.Match[str]) -> slice | None:
     """The line of an entry that has one to itself."""
-    start, stop = plain.rfind("\n", 0, entry.start()) + 1, plain.find("\n", entry.end()) + 1
+    start = plain.rfind("\n", 0, entry.start()) + 1
+    stop = plain.find("\n", entry.end()) + 1
     return slice(start, stop) if start and stop and plain[start:stop].strip(", \t\n") == entry[0] else None

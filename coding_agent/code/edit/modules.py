@@ -75,7 +75,8 @@ class Import:
         if not is_python:
             bare = re.sub(r"\.[cm]?[jt]sx?$", "", self.module)
             return self.module.startswith(".") and os.path.normpath(folder / bare) in names
-        dots, named = len(self.module) - len(self.module.lstrip(".")), self.module.lstrip(".").replace(".", "/")
+        dots = len(self.module) - len(self.module.lstrip("."))
+        named = self.module.lstrip(".").replace(".", "/")
         roots = [folder.joinpath(*[".."] * (dots - 1))] if dots else [PurePosixPath(), PurePosixPath("src"), folder]
         return any(os.path.normpath(root / named) in names for root in roots)
 
@@ -105,15 +106,22 @@ def import_of(name: str, home: Document, user: Document) -> Import | None:
 
 def module_name(path: str, user: Document) -> str:
     """What a file calls the module at a path, or "" if it cannot import it."""
-    home, folder = PurePosixPath(path), PurePosixPath(user.path).parent
+    home = PurePosixPath(path)
+    folder = PurePosixPath(user.path).parent
     if user.is_python:
         if home.parent == folder and re.search(r"^from \.\w", user.text, re.MULTILINE):
             return f".{home.stem}"
         parts = [part for part in home.with_suffix("").parts if part != "__init__"]
-        parts = parts[parts[:1] == ["src"] :]
+        if parts[:1] == ["src"]:
+            del parts[0]
         return ".".join(parts) if all(map(str.isidentifier, parts)) else ""
     endings = re.findall(r"""['"]\.\.?/[^'"]*?(\.[cm]?[jt]s)?['"]""", user.text)
-    ending = endings[0] if endings else "" if is_commonjs(user) or "ts" in home.suffix else home.suffix
+    if endings:
+        ending = endings[0]
+    elif is_commonjs(user) or "ts" in home.suffix:
+        ending = ""
+    else:
+        ending = home.suffix
     relative = os.path.relpath(home.with_suffix(""), folder)
     return f"{'' if relative.startswith('.') else './'}{relative}{ending}"
 
@@ -124,22 +132,35 @@ def is_commonjs(document: Document) -> bool:
 
 
 def importing(document: Document, new: Import) -> Document:
-    present = imports_in(document)
-    if document.is_python or is_commonjs(document):  # These imports run in order, so one below a use is too late.
-        uses = (line for name in new.names for line in document.lines_using(name))
-        first_use = min(uses, default=len(document.lines))
-        present = [one for one in present if one.first <= first_use]
+    """Add an import: to one from the same module if there is one, else beside the others."""
+    present = _imports_in_time_for(document, new)
+    if not present:
+        return _with_first_import(document, new)
     for one in present:
         if one.entries and new.entries and (one.module, _form(one)) == (new.module, _form(new)):
             return _joined(document, one, [entry for entry in new.entries if entry not in one.entries])
-    if present:
-        is_standard = new.opening.startswith("import ") and document.is_python and "__future__" not in document.text
-        after = present[0].first - 1 if is_standard else present[-1].last
-        return document.spliced([(after + 1, after, new.lines)])
+    is_standard = new.opening.startswith("import ") and document.is_python and "__future__" not in document.text
+    after = present[0].first - 1 if is_standard else present[-1].last
+    return document.spliced([(after + 1, after, new.lines)])
+
+
+def _imports_in_time_for(document: Document, new: Import) -> list[Import]:
+    """Return the imports that take effect before the new names are used. Python's and CommonJS's run in order."""
+    present = imports_in(document)
+    if not (document.is_python or is_commonjs(document)):
+        return present
+    uses = (line for name in new.names for line in document.lines_using(name))
+    first_use = min(uses, default=len(document.lines))
+    return [one for one in present if one.first <= first_use]
+
+
+def _with_first_import(document: Document, new: Import) -> Document:
     after = _end_of_header(document)
+    lines = ["", *new.lines] if after else new.lines
     is_above_code = "".join(document.lines[after : after + 1]).strip()
-    gap = (["", ""] if document.is_python else [""]) if is_above_code else []
-    return document.spliced([(after + 1, after, [*([""] if after else []), *new.lines, *gap])])
+    if is_above_code:
+        lines = [*lines, *document.gap]
+    return document.spliced([(after + 1, after, lines)])
 
 
 def _form(one: Import) -> str:

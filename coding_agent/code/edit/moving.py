@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
-from coding_agent.code.edit.document import Document
+from coding_agent.code.edit.document import Document, Splice
 from coding_agent.code.edit.imports import with_imports
 from coding_agent.code.edit.modules import (
     Import,
@@ -22,7 +23,14 @@ from coding_agent.code.edit.modules import (
     unimporting,
 )
 from coding_agent.code.edit.patch import Patch
-from coding_agent.code.grammars import descendants, family_of, field_text, line_range, parse, text_of, whole_name
+from coding_agent.code.grammars import (
+    family_of,
+    field_text,
+    line_range,
+    nodes_in,
+    text_of,
+    whole_name,
+)
 from coding_agent.code.names import undefined_names
 from coding_agent.code.outline import Unit
 from coding_agent.core.errors import ToolError
@@ -33,6 +41,7 @@ if TYPE_CHECKING:
 
 
 def without(document: Document, unit: Unit) -> Document:
+    """Remove a definition, with its comment and its export."""
     for other in document.definitions:
         if unit.first <= other.first <= unit.last and not f"{other.name}.".startswith(f"{unit.name}."):
             raise ToolError(f"`{unit.name}` shares a line with `{other.name}`. Give each its own lines first.")
@@ -40,17 +49,26 @@ def without(document: Document, unit: Unit) -> Document:
 
 
 def without_calls(document: Document, callee: str) -> Document:
-    """Less each statement that is only a call of this function, and has its lines to itself."""
-    tree, splices = parse(document.path, document.text), []
-    for block in descendants(tree.root_node) if tree else ():
-        inside = [node for node in block.named_children if not node.type.endswith("comment")]
-        calls = [node for node in inside if node.type == "expression_statement" and _callee(node) == callee]
-        for node in calls if re.search("block|module|program|compound|list|case", block.type) else ():
-            first, last = line_range(node)
-            if document.text_of(document.line_range(first, last)).strip() == text_of(node):
-                is_emptied = document.is_python and block.type == "block" and calls == inside and node == calls[0]
-                splices.append((first, last, [f"{indent_of(document.lines[first - 1])}pass"] * is_emptied))
+    """Remove each statement that is only a call of this function, and has its lines to itself."""
+    splices: list[Splice] = []
+    for block in nodes_in(document.path, document.text):
+        if re.search("block|module|program|compound|list|case", block.type):
+            splices += _call_removals(document, block, callee)
     return document.spliced(splices)
+
+
+def _call_removals(document: Document, block: Node, callee: str) -> Iterator[Splice]:
+    inside = [node for node in block.named_children if not node.type.endswith("comment")]
+    calls = [node for node in inside if node.type == "expression_statement" and _callee(node) == callee]
+    needs_pass = document.is_python and block.type == "block" and calls == inside
+    for node in calls:
+        first, last = line_range(node)
+        if document.text_of(document.line_range(first, last)).strip() != text_of(node):
+            continue
+        if needs_pass and node == calls[0]:
+            yield first, last, [f"{indent_of(document.lines[first - 1])}pass"]
+        else:
+            yield first, last, []
 
 
 def _callee(statement: Node) -> str:
@@ -61,17 +79,9 @@ def _callee(statement: Node) -> str:
 
 
 async def move_definition(patch: Patch, unit: Unit, path: str) -> Patch:
-    origin, target = patch.document(unit.path), patch.document(path)
-    is_top_level = "." not in unit.name and not origin.indent(unit)
-    if not (origin.is_python or origin.is_javascript) or family_of(path) != family_of(unit.path) or not is_top_level:
-        raise ToolError("I can move only top-level definitions, between Python modules or JavaScript modules.")
-    if target.named(unit.name):
-        raise ToolError(f"{path} has a `{unit.name}` already.")
-    alone = Document(path, origin.text_of(unit) + "\n")
-    if origin.is_python and (shared := re.search(r"^\s+global (\w+)", alone.text, re.MULTILINE)):
-        raise ToolError(f"`{unit.name}` sets the global `{shared[1]}`, which would be another variable in {path}.")
-    if clash := next((name for name in undefined_names(alone) if origin.named(name) and target.named(name)), None):
-        raise ToolError(f"`{unit.name}` uses `{clash}`, which means something else in {path}.")
+    origin = patch.document(unit.path)
+    target = patch.document(path)
+    _check_movable(unit, origin, target)
     users = [user for user in await patch.mentioning(unit.name, path) if user.path not in (origin.path, path)]
     target = unimporting(target, unit.name)
     target = _appended(target, origin.lines[origin.start_of_comment(unit.first) - 1 : unit.last])
@@ -84,6 +94,20 @@ async def move_definition(patch: Patch, unit: Unit, path: str) -> Patch:
     if _imports_from(patch.document(path), origin.path) and _imports_from(patch.document(origin.path), path):
         raise ToolError(f"{origin.path} and {path} would import each other.")
     return patch
+
+
+def _check_movable(unit: Unit, origin: Document, target: Document) -> None:
+    path = target.path
+    is_top_level = "." not in unit.name and not origin.indent(unit)
+    if not (origin.is_python or origin.is_javascript) or family_of(path) != family_of(unit.path) or not is_top_level:
+        raise ToolError("I can move only top-level definitions, between Python modules or JavaScript modules.")
+    if target.named(unit.name):
+        raise ToolError(f"{path} has a `{unit.name}` already.")
+    alone = Document(path, origin.text_of(unit) + "\n")
+    if origin.is_python and (shared := re.search(r"^\s+global (\w+)", alone.text, re.MULTILINE)):
+        raise ToolError(f"`{unit.name}` sets the global `{shared[1]}`, which would be another variable in {path}.")
+    if clash := next((name for name in undefined_names(alone) if origin.named(name) and target.named(name)), None):
+        raise ToolError(f"`{unit.name}` uses `{clash}`, which means something else in {path}.")
 
 
 async def move_file(patch: Patch, old: str, new: str) -> Patch:
@@ -100,8 +124,11 @@ async def move_file(patch: Patch, old: str, new: str) -> Patch:
 
 def _relocated(document: Document, path: str) -> Document:
     """At another path, with its relative imports leading where they did."""
-    was, folder = PurePosixPath(document.path).parent, PurePosixPath(path).parent
-    for one in imports_in(document) if was != folder else ():
+    was = PurePosixPath(document.path).parent
+    folder = PurePosixPath(path).parent
+    if was == folder:
+        return Document(path, document.text)
+    for one in imports_in(document):
         if one.module.startswith(".") and document.is_javascript:
             relative = os.path.relpath(was / one.module, folder)
             document = _with_module(document, one, relative if relative.startswith("..") else f"./{relative}")
@@ -131,8 +158,7 @@ def _appended(document: Document, lines: list[str]) -> Document:
         return document.with_lines(lines)
     ends = [unit.last for unit in document.definitions if unit.name != "exports"]
     last = max(ends, default=len(document.lines))
-    gap = ["", ""] if document.is_python else [""]
-    return document.spliced([(last + 1, last, [*gap, *lines])])
+    return document.spliced([(last + 1, last, [*document.gap, *lines])])
 
 
 def _redirected(user: Document, unit: Unit, target: Document) -> Document:
@@ -144,7 +170,8 @@ def _redirected(user: Document, unit: Unit, target: Document) -> Document:
             new = import_of(unit.name, target, user)
             bound = replace(one, entries=(entry,)).names[0]
             return importing(unimporting(user, bound), replace(new, entries=(entry,))) if new else user
-        for module in one.names if one.leads_to(unit.path, user.path) else {stem}.intersection(one.names):
+        modules = one.names if one.leads_to(unit.path, user.path) else {stem}.intersection(one.names)
+        for module in modules:
             reached = rf"""(?<![\w./'"]){re.escape(module)}\.(?={whole_name(unit.name)})"""
             user = Document(user.path, re.sub(reached, "", user.text))
     return user

@@ -27,8 +27,11 @@ class Statement:
 
 @lru_cache(maxsize=32)
 def statements(document: Document) -> tuple[Statement, ...]:
-    tree, found = parse(document.path, document.text), list[Statement]()
-    for node in tree.root_node.named_children if tree else ():
+    tree = parse(document.path, document.text)
+    if tree is None:
+        return ()
+    found: list[Statement] = []
+    for node in tree.root_node.named_children:
         if is_prose(node) or node.type == "hash_bang_line":
             continue
         first, last = line_range(node)

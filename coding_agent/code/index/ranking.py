@@ -68,7 +68,8 @@ def _by_short_forms(store: Store, query: Query) -> Scores:
 
 
 def _by_meaning(cosines: Scores) -> Scores:
-    low, high = min(cosines.values(), default=0.0), max(cosines.values(), default=0.0)
+    low = min(cosines.values(), default=0.0)
+    high = max(cosines.values(), default=0.0)
     return {unit: _MEANING * (cosine - low) / (high - low or 1) for unit, cosine in cosines.items()}
 
 

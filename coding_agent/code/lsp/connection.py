@@ -36,7 +36,8 @@ class Connection:
     async def open(
         cls, argv: Sequence[str], cwd: Path, environment: dict[str, str], handlers: dict[str, Callable[[Json], Any]]
     ) -> "Connection":
-        pipe, nowhere = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
+        pipe = asyncio.subprocess.PIPE
+        nowhere = asyncio.subprocess.DEVNULL
         process = await asyncio.create_subprocess_exec(
             *argv, cwd=cwd, env=environment, stdin=pipe, stdout=pipe, stderr=nowhere, start_new_session=True
         )

@@ -161,8 +161,9 @@ class Server:
 
     def _setting(self, section: str | None) -> Any:
         value: Any = self._launch.settings
-        for key in section.split(".") if section else ():
-            value = value.get(key, {})
+        if section:
+            for key in section.split("."):
+                value = value.get(key, {})
         return value
 
 

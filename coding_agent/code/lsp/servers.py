@@ -68,7 +68,8 @@ class LanguageServers:
 
         async def look_up(server: Server, spot: Spot) -> list[Path]:
             found = await server.ask("definition", spot.path, position=to_position(spot, lines[spot.path])) or []
-            return [to_path(place["uri"]) for place in (found if isinstance(found, list) else [found])]
+            places = found if isinstance(found, list) else [found]
+            return [to_path(place["uri"]) for place in places]
 
         async def look_up_all(server: Server) -> dict[Spot, list[Path]]:
             with server.showing({file.path: file.text for file in files}):
@@ -109,7 +110,9 @@ class LanguageServers:
             # A server may know only open files, in a project with no configuration or while it is still loading.
             with server.showing({file.path: file.text for file in files}):
                 reply = await server.ask(method, spot.path, position=to_position(spot, lines[spot.path]), **fields)
-            places = [(to_path(uri), place["range"]["start"]) for uri, place in (read(reply) if reply else ())]
+            if not reply:
+                return None
+            places = [(to_path(uri), place["range"]["start"]) for uri, place in read(reply)]
             return {to_spot(path, start, lines[path]) for path, start in places if path in lines} or None
 
         return await self._consult(spot.path, look_up)

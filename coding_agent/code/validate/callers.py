@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.modules import imports_in
 from coding_agent.code.edit.patch import Patch
-from coding_agent.code.grammars import descendants, field_text, line_range, parse, text_of, whole_name
+from coding_agent.code.grammars import field_text, line_range, nodes_in, text_of, whole_name
 from coding_agent.code.outline import Unit
 from coding_agent.code.validate.problem import Problem
 
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 _CONSTRUCTORS = ("__init__", "constructor", "initialize", "__construct")
 _VARIADIC = re.compile(r"\*+\w|\.\.\.|params ")
+_AWAITED = re.compile(r"await|.*\.then\b", re.DOTALL)
+_CALLEE_FIELDS = ("function", "method", "name", "constructor", "type")
 _OPTIONAL = re.compile(r"=(?!>)|^[\w ]+\?")
 
 
@@ -29,6 +31,9 @@ class _Parameters:
     least: int
     most: float
     is_async: bool
+
+    def accepts(self, count: int) -> bool:
+        return self.least <= count <= self.most
 
 
 async def stale_callers(patch: Patch) -> list[Problem]:
@@ -71,12 +76,17 @@ def _uses_of_the_missing(user: Document, unit: Unit) -> list[Problem]:
 
 
 async def _mismatches(patch: Patch, unit: Unit, now: Unit) -> list[Problem]:
-    before, after = _parameters(patch.original(unit.path), unit), _parameters(patch.document(unit.path), now)
+    before = _parameters(patch.original(unit.path), unit)
+    after = _parameters(patch.document(unit.path), now)
+    if before == after:
+        return []
     name = unit.name.split(".")[-2] if unit.short_name in _CONSTRUCTORS and "." in unit.name else unit.short_name
     problems = []
-    for user in await patch.mentioning(name, unit.path) if before != after else ():
+    for user in await patch.mentioning(name, unit.path):
+        if not _may_mean(user, unit):
+            continue
         untouched = {text_of(call) for call in _calls(patch.original(user.path), name)}
-        for call in _calls(user, name) if _may_mean(user, unit) else ():
+        for call in _calls(user, name):
             if _is_stale(call, before, after, text_of(call) in untouched):
                 shown = text_of(call).partition("\n")[0][:100]
                 text = f"`{name}` is now `{now.signature}`. Update every call of it, such as `{shown}`."
@@ -96,54 +106,73 @@ def _may_mean(user: Document, unit: Unit) -> bool:
 
 
 def _is_stale(call: Node, before: _Parameters, after: _Parameters, untouched: bool) -> bool:
-    listed = call.child_by_field_name("arguments")
-    arguments = [text_of(node) for node in listed.named_children if "comment" not in node.type] if listed else []
-    if listed and listed.type == "generator_expression":
-        arguments = [text_of(listed)]
+    arguments = _arguments(call)
     if any(argument.startswith(("*", "...")) for argument in arguments):
         return False
-    keywords = {match[1] for argument in arguments if (match := re.match(r"(\w+)=(?![=>])", argument))}
-    if before.least <= len(arguments) <= before.most and not after.least <= len(arguments) <= after.most:
-        return True
     if not untouched:
-        return not after.least <= len(arguments) <= after.most
+        return not after.accepts(len(arguments))
+    if before.accepts(len(arguments)) and not after.accepts(len(arguments)):
+        return True
+    keywords = {match[1] for argument in arguments if (match := re.match(r"(\w+)=(?![=>])", argument))}
+    removed = set(before.names) - set(after.names)
     used = before.names[: len(arguments) - len(keywords)]
     is_reordered = any(name in after.names and after.names.index(name) != place for place, name in enumerate(used))
-    return is_reordered or bool(keywords & set(before.names) - set(after.names)) or _lacks_await(call, before, after)
+    return is_reordered or bool(keywords & removed) or _lacks_await(call, before, after)
+
+
+def _arguments(call: Node) -> list[str]:
+    listed = call.child_by_field_name("arguments")
+    if listed and listed.type == "generator_expression":
+        return [text_of(listed)]
+    return _entries(listed)
+
+
+def _entries(listed: Node | None) -> list[str]:
+    if listed is None:
+        return []
+    return [text_of(node) for node in listed.named_children if "comment" not in node.type]
 
 
 def _lacks_await(call: Node, before: _Parameters, after: _Parameters) -> bool:
-    return after.is_async > before.is_async and not re.match(r"await|.*\.then\b", text_of(call.parent), re.DOTALL)
+    return after.is_async and not before.is_async and not _AWAITED.match(text_of(call.parent))
 
 
 def _calls(document: Document, name: str) -> Iterator[Node]:
-    tree = parse(document.path, document.text)
-    for node in descendants(tree.root_node) if tree else ():
-        if node.child_by_field_name("arguments"):
-            callee = next(
-                filter(None, (field_text(node, f) for f in ("function", "method", "name", "constructor", "type"))), ""
-            )
-            callee = field_text(node, "receiver") if callee == "new" else callee
-            if re.split(r"\.|::|->", callee)[-1] == name:
-                yield node
+    for node in nodes_in(document.path, document.text):
+        if not node.child_by_field_name("arguments"):
+            continue
+        callee = next(filter(None, (field_text(node, field) for field in _CALLEE_FIELDS)), "")
+        if callee == "new":
+            callee = field_text(node, "receiver")
+        if re.split(r"\.|::|->", callee)[-1] == name:
+            yield node
 
 
 def _parameters(document: Document, unit: Unit) -> _Parameters:
-    tree = parse(document.path, document.text)
-    inside = (
-        (node for node in descendants(tree.root_node) if unit.first <= line_range(node)[0] <= unit.last) if tree else ()
-    )
-    listed = next(filter(None, (node.child_by_field_name("parameters") for node in inside)), None)
-    texts = [text_of(node) for node in listed.named_children if "comment" not in node.type] if listed else []
+    texts = _parameter_texts(document, unit)
+    names = tuple(text if text == "*" else _name_in(text, document) for text in texts)
+    plain = [text for text in texts if text != "*" and not _VARIADIC.match(text) and "..." not in text]
+    least = sum(not _OPTIONAL.search(text) for text in plain)
+    is_variadic = len(plain) < len(texts) - texts.count("*")
+    most = float("inf") if is_variadic else len(plain)
+    return _Parameters(names, least, most, "async " in unit.signature)
+
+
+def _parameter_texts(document: Document, unit: Unit) -> list[str]:
+    """Return each parameter as it is written, less the receiver."""
+    texts = _entries(_parameter_list(document, unit))
     if document.language == "go":  # `a, b int` is one node.
         texts = [part for text in texts for part in re.sub(r"\(.*\)", "", text).split(",")]
     if document.language == "ruby":  # `a: 1` is a default, and a block is no argument.
         texts = [re.sub(r":\s*(?=\S)", "=", text, count=1) for text in texts if not text.startswith("&")]
-    texts = [text for text in texts if text != "/" and not re.match(r"&?(?:mut )?(?:self|cls)\b", text)]
-    names = tuple(text if text == "*" else _name_in(text, document) for text in texts)
-    plain = [text for text in texts if text != "*" and not _VARIADIC.match(text) and "..." not in text]
-    most = len(plain) if len(plain) == len(texts) - texts.count("*") else float("inf")
-    return _Parameters(names, sum(not _OPTIONAL.search(text) for text in plain), most, "async " in unit.signature)
+    return [text for text in texts if text != "/" and not re.match(r"&?(?:mut )?(?:self|cls)\b", text)]
+
+
+def _parameter_list(document: Document, unit: Unit) -> Node | None:
+    for node in nodes_in(document.path, document.text):
+        if unit.first <= line_range(node)[0] <= unit.last and (listed := node.child_by_field_name("parameters")):
+            return listed
+    return None
 
 
 def _name_in(parameter: str, document: Document) -> str:

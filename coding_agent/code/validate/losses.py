@@ -25,30 +25,39 @@ def is_data(document: Document) -> bool:
 
 
 def losses(patch: Patch, may_remove: Collection[str]) -> Iterator[Problem]:
-    defined = {unit.short_name for path in patch.changed for unit in patch.document(path).definitions}
-    added = {
-        unit.short_name
-        for path in patch.changed
-        for unit in patch.document(path).definitions
-        if not patch.original(path).named(unit.name)
-    }
     moved = {patch.document(path).text for path in patch.changed if patch.is_new(path)}
     for path in patch.changed:
         old, new = patch.original(path), patch.document(path)
         if path in may_remove or old.text in moved or path in patch.moves.values():
             continue
-        for unit in old.definitions:
-            now = new.all_named(unit.name)
-            may_go = unit.kind == "constant" or any(name in may_remove for name in unit.name.split("."))
-            has_moved = unit.short_name in (added if unit.kind == "method" else defined)
-            if not (now or has_moved or may_go):
-                yield Problem(path, f"`{unit.name}` is gone, which nobody asked for. Keep it.")
-            elif now and all(_is_empty(new, one) for one in now) and not _is_empty(old, unit):
-                yield Problem(path, f"`{unit.name}` has lost its body. Keep it.", now[0].first)
+        yield from _lost_definitions(patch, path, may_remove)
         if remark := omission_comment(old.text, new.text, prose=is_docs(path)):
             yield Problem(path, f"`{remark}` stands in place of real lines. Write them out.")
         if lost := _lost_content(old, new, may_remove):
             yield Problem(path, f"It has lost {lost}, which nobody asked for.")
+
+
+def _lost_definitions(patch: Patch, path: str, may_remove: Collection[str]) -> Iterator[Problem]:
+    old, new = patch.original(path), patch.document(path)
+    for unit in old.definitions:
+        if now := new.all_named(unit.name):
+            if all(_is_empty(new, one) for one in now) and not _is_empty(old, unit):
+                yield Problem(path, f"`{unit.name}` has lost its body. Keep it.", now[0].first)
+            continue
+        may_go = unit.kind == "constant" or any(name in may_remove for name in unit.name.split("."))
+        if not may_go and not _has_moved(patch, unit):
+            yield Problem(path, f"`{unit.name}` is gone, which nobody asked for. Keep it.")
+
+
+def _has_moved(patch: Patch, unit: Unit) -> bool:
+    """Return whether a changed file defines the name. A method must be new there, since classes share such names."""
+    for path in patch.changed:
+        for other in patch.document(path).definitions:
+            if other.short_name != unit.short_name:
+                continue
+            if unit.kind != "method" or not patch.original(path).named(other.name):
+                return True
+    return False
 
 
 def _is_empty(document: Document, unit: Unit) -> bool:

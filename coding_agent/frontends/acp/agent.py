@@ -23,7 +23,9 @@ from coding_agent.frontends.text import one_line
 from coding_agent.settings.loading import load_settings
 from coding_agent.storage.conversations import list_conversations
 
-AUTH_REQUIRED, INVALID_PARAMS, INTERNAL_ERROR = -32000, -32602, -32603
+AUTH_REQUIRED = -32000
+INVALID_PARAMS = -32602
+INTERNAL_ERROR = -32603
 RESPONSE_SECONDS = 0.05
 
 SETUP = schema.TerminalAuthMethod(
@@ -49,7 +51,8 @@ async def serve(flags: Mapping[str, object], trust: bool) -> int:
 async def _private_stdio() -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
     """The protocol gets copies of the two pipes, so that no library or child process can read or write them."""
     stdin, stdout = sys.stdin, sys.stdout
-    sys.stdin, sys.stdout = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
+    sys.stdin = os.fdopen(os.dup(0))
+    sys.stdout = os.fdopen(os.dup(1), "w")
     streams = await acp.stdio_streams(DEFAULT_STDIO_BUFFER_LIMIT_BYTES)
     sys.stdin, sys.stdout = stdin, stdout
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

@@ -39,7 +39,8 @@ _KINDS: dict[str, Kind] = {
 
 def start_of(call: ToolCall, call_id: str, root: Path, parent: ToolCall | None) -> schema.ToolCallStart:
     title = (f"{parent.name}: " if parent else "") + f"{call.name} {describe_subject(call)}"
-    path, line = str(call.arguments.get("path") or ""), call.arguments.get("start_line")
+    path = str(call.arguments.get("path") or "")
+    line = call.arguments.get("start_line")
     place = well_formed(os.path.normpath(root / path)) if _is_file(path) else None
     number = line if isinstance(line, int) and line > 0 else None
     return schema.ToolCallStart(

@@ -32,7 +32,9 @@ class EditorApprover:
         chosen = await self._ask(_shown(question), options, self.writer.current_call)
         if chosen == "always" and is_ordinary_edit(question):
             self.allow_edits()
-        return Approval("always" if chosen == "always" else "once" if chosen == "once" else "no")
+        if chosen == "always":
+            return Approval("always")
+        return Approval("once" if chosen == "once" else "no")
 
     async def confirm(self, question: str) -> bool:
         return await self._ask(schema.ToolCallUpdate(tool_call_id="", title=question), [_ONCE, _NO], None) == "once"
@@ -50,7 +52,9 @@ class EditorApprover:
         self, shown: schema.ToolCallUpdate, options: list[schema.PermissionOption], call_id: str | None
     ) -> str | None:
         """A request is always about a call, so a question outside any gets one of its own."""
-        shown.tool_call_id, shown.status, chosen = call_id or new_call_id(), "pending", None
+        shown.tool_call_id = call_id or new_call_id()
+        shown.status = "pending"
+        chosen = None
         if not call_id:
             self.writer.end_message()
             self.outbox.put(schema.ToolCallStart(tool_call_id=shown.tool_call_id, title=shown.title or ""))
@@ -71,7 +75,9 @@ def _shown(question: Question) -> schema.ToolCallUpdate:
     match question.action:
         case Edit(changes):
             verbs = [f"{'Delete' if change.deletes else 'Edit'} {change.path.name}" for change in changes]
-            shown.title, shown.kind, shown.locations = printable(", ".join(verbs)), "edit", locations_of(changes)
+            shown.title = printable(", ".join(verbs))
+            shown.kind = "edit"
+            shown.locations = locations_of(changes)
             content += diff_content(changes)
         case Command(text, background=background, folder=folder):
             where = "Outside the sandbox: " if question.verdict.outside else ""
@@ -82,7 +88,8 @@ def _shown(question: Question) -> schema.ToolCallUpdate:
             if background:
                 content.append(text_content("It keeps running in the background."))
         case Fetch(url, host):
-            shown.title, shown.kind = printable(f"Read a page from {host}"), "fetch"
+            shown.title = printable(f"Read a page from {host}")
+            shown.kind = "fetch"
             content.append(verbatim_content(printable(url)))
         case ExternalCall(server, tool, arguments):
             shown.title = printable(f"{tool} on the MCP server {server}")

@@ -45,7 +45,8 @@ async def submission_of(blocks: Sequence[ContentBlock], runner: TaskRunner) -> S
     submission = await runner.prepare(message)
     for block in blocks:
         if isinstance(resource := getattr(block, "resource", None), schema.TextResourceContents):
-            name, text = _name(resource.uri, paths), well_formed(resource.text)
+            name = _name(resource.uri, paths)
+            text = well_formed(resource.text)
             _vet(resource.uri, text, paths)
             text = runner.fit(text, submission, name)
             submission = replace(submission, attachments=(*submission.attachments, f"{name}:\n{text}"))

@@ -98,7 +98,8 @@ class UpdateWriter:
         self._reply, self._mid_text = self._reply + text, True
 
     def _end_reply(self) -> None:
-        self._last_reply, self._reply = self._reply if self._reply.strip() else self._last_reply, ""
+        self._last_reply = self._reply if self._reply.strip() else self._last_reply
+        self._reply = ""
 
     def _start_call(self, call: ToolCall) -> None:
         self._end_reply()

@@ -29,7 +29,8 @@ INPUT_TIMEOUT = 2
 
 def run_headless(task: str, load: Callable[[], Settings], resume: Resume, form: str, read_stdin: bool) -> int:
     """However it ends, there is exactly one result on stdout."""
-    reporter, unfinished = Reporter(form), TurnReport("", "interrupted")
+    reporter = Reporter(form)
+    unfinished = TurnReport("", "interrupted")
     try:
         settings = load()
         piped = read_piped_input() if read_stdin else ""

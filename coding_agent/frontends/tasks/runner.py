@@ -88,7 +88,8 @@ class TaskRunner:
 
     def fit(self, text: str, beside: Submission, title: str) -> str:
         """Text of any length, such as a log, cut down to leave the model room to work."""
-        room, text = self._room(beside), self._paths.secrets.mask(text)
+        room = self._room(beside)
+        text = self._paths.secrets.mask(text)
         if len(text.encode()) <= room * 3 // 4:
             return text
         shortened = shorten_log(text, room // 2)

@@ -38,7 +38,8 @@ async def converse(settings: Settings, resume: str | None, opening: Sequence[str
     """`opening` holds messages to take up as if the user had just typed them."""
     scrollback, status = Scrollback(), Status()
     draft = Buffer(history=MessageHistory(settings.project), complete_while_typing=True)
-    printer, questions = TurnPrinter(scrollback), Questions(scrollback, draft)
+    printer = TurnPrinter(scrollback)
+    questions = Questions(scrollback, draft)
 
     def allow_edits() -> None:
         session.workbench.guard.mode = "edit"
@@ -55,7 +56,8 @@ async def converse(settings: Settings, resume: str | None, opening: Sequence[str
     paths = PathPolicy(settings.project)
     approver = TerminalApprover(scrollback, printer.calls, questions, status, paths, allow_edits, steer)
     async with open_tasks(settings, [status, printer, approver, measure], approver, resume) as runner:
-        session, commands = runner.session, all_commands(runner.commands)
+        session = runner.session
+        commands = all_commands(runner.commands)
         printer.calls.watcher.workbench = session.workbench
         if mentions_bench(session.provider.model):
             scrollback.say("`coding-agent bench` measures a model, and picks how to drive it.", "dim")
@@ -63,14 +65,16 @@ async def converse(settings: Settings, resume: str | None, opening: Sequence[str
             printer.print_conversation(session.history.steps, session.todos)
         elif not opening:
             print_suggestion(scrollback, settings.project)
-        modes, warm_up = Modes(session.workbench, questions.confirm), WarmUp(session, status, scrollback)
+        modes = Modes(session.workbench, questions.confirm)
+        warm_up = WarmUp(session, status, scrollback)
         draft.completer = MessageCompleter(commands, session.workbench.tree, settings.project)
         inbox = Inbox(session)
         turns = Turns(runner, scrollback, inbox)
         context = Context(session, scrollback, printer, questions, turns, modes, warm_up, draft, commands)
         keyboard = Keyboard(draft, inbox, modes.cycle, lambda: show_transcript(scrollback, printer.unprinted()))
         repl = Repl(context, status, inbox)
-        inbox.run_aside, questions.take_command = repl.run_aside, repl.take_command
+        inbox.run_aside = repl.run_aside
+        questions.take_command = repl.take_command
         for message in opening:
             inbox.put(message)
         await repl.run(Screen(session, scrollback, printer, status, questions, keyboard).application())

@@ -66,7 +66,8 @@ class Screen:
         return application
 
     def _layout(self) -> Layout:
-        asking, search = Condition(lambda: bool(self.questions.question)), SearchToolbar()
+        asking = Condition(lambda: bool(self.questions.question))
+        search = SearchToolbar()
         draft = _input(BufferControl(self.keys.draft, search_buffer_control=search.control, preview_search=True), "> ")
         answer = _input(BufferControl(self.questions.buffer), "? ")
         rows: list[AnyContainer] = [

@@ -28,7 +28,8 @@ class Turns:
         """The offer is answered at the usual prompt, so that it is never in the way of another message."""
         guard = self.runner.session.workbench.guard
         if self._offered == self._position() and (mode := _ACCEPTANCES.get(message.lower())):
-            guard.mode, message = mode if guard.mode == "plan" else guard.mode, CARRY_OUT
+            guard.mode = mode if guard.mode == "plan" else guard.mode
+            message = CARRY_OUT
         await self.run(message)
 
     async def run(self, message: str) -> None:

@@ -75,7 +75,9 @@ class Git:
 
     @classmethod
     def of(cls, words: Sequence[str]) -> "Git":
-        rest, folder, configured = list(words), ".", False
+        rest = list(words)
+        folder = "."
+        configured = False
         while rest and rest[0].startswith("-") and rest != ["--version"]:
             option = rest.pop(0)
             value = rest.pop(0) if rest and option in ("-C", "-c", "--git-dir", "--work-tree", "--namespace") else ""

@@ -24,7 +24,9 @@ class Arguments:
 
 def split(words: Sequence[str], valued: str = "") -> Arguments:
     """`valued` names the options that take a value."""
-    arguments, takes_value, rest = Arguments(), valued.split(), iter(words)
+    arguments = Arguments()
+    takes_value = valued.split()
+    rest = iter(words)
     for word in rest:
         if word == "--":
             arguments.operands += rest

@@ -41,7 +41,9 @@ _SENDS_OR_SAVES = "-X --request -d --data-raw --data-binary --data-urlencode --j
 
 def need(call: Invocation) -> Need | None:
     operands = split(call.texts[1:], "--prefix -C --cwd --directory --filter").operands
-    subcommand = operands[0] if operands else "install" if call.texts == ["yarn"] else ""
+    subcommand = operands[0] if operands else ""
+    if call.texts == ["yarn"]:
+        subcommand = "install"
     if call.program == "git" and Git.of(call.texts[1:]).writes():
         return Need("writes to git")
     for programs, subcommands in _INSTALLS.items():

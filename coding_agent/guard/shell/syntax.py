@@ -80,7 +80,8 @@ def _splits_a_word(node: "Node") -> bool:
     """Bash joins what only a continued line separates, and ends a command at any other line break."""
     if node.type not in ("command", "file_redirect", "redirected_statement"):
         return False
-    text, start = node.text or b"", node.start_byte
+    text = node.text or b""
+    start = node.start_byte
     for left, right in zip(node.children, node.children[1:], strict=False):
         gap = text[left.end_byte - start : right.start_byte - start]
         joined = gap.replace(b"\\\n", b"")

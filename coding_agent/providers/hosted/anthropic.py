@@ -33,7 +33,8 @@ class AnthropicProvider(HostedProvider):
         super().__init__(settings, endpoint)
         # Without a key of ours, the SDK would send a stored profile's token to whichever server was named.
         keyless = not (self.endpoint.official or any(map(os.getenv, ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"))))
-        url, options = self.endpoint.url.removesuffix("/v1"), self.endpoint.client_options(anthropic)
+        url = self.endpoint.url.removesuffix("/v1")
+        options = self.endpoint.client_options(anthropic)
         self._sdk = anthropic.AsyncAnthropic(api_key="none" if keyless else None, base_url=url, **options)
         if not (self._sdk.api_key or self._sdk.auth_token or self._sdk.credentials):
             raise self.endpoint.missing_key()

@@ -149,7 +149,9 @@ class HostedProvider(ABC):
 
     async def _attempt(self, fields: Json, max_tokens: int) -> AsyncGenerator[Streamed, None]:
         yield Waiting("reading")
-        reply, started, first_token = HostedReply(fields), time.monotonic(), None
+        reply = HostedReply(fields)
+        started = time.monotonic()
+        first_token = None
         # Hidden thinking is silent too, so only text shows that the reply is under way.
         watched = self._stall_limit.watch(self.chunks(fields), fields, max_tokens, begun=lambda: bool(reply.text))
         async with aclosing(watched) as chunks:

@@ -78,7 +78,8 @@ class Endpoint:
 
     def failure(self, error: Exception) -> ProviderError:
         """Our error for either SDK's. One that came inside a stream has no status, or 200."""
-        body, response = getattr(error, "body", None), getattr(error, "response", None)
+        body = getattr(error, "body", None)
+        response = getattr(error, "response", None)
         if isinstance(error, ValueError):
             return Transient(f"{self.address} answered with something other than JSON", "Check --host.")
         if body is None and response is None:

@@ -97,7 +97,8 @@ class Card:
 
     def runs_as(self, entry: Json) -> bool:
         """Models made from the same weights share an entry in /api/ps, under the name that was loaded first."""
-        theirs, ours = entry.get("details") or {}, self.shown.get("details") or {}
+        theirs = entry.get("details") or {}
+        ours = self.shown.get("details") or {}
         alike = bool(ours) and all(theirs.get(key) == ours.get(key) for key in WEIGHT_TRAITS)
         return alike or entry["name"].lower() in (self.name.lower(), f"{self.name.lower()}:latest")
 

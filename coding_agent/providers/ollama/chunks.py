@@ -26,13 +26,17 @@ class OllamaReply(PartialReply):
         self._calls += map(decode_call, part.get("tool_calls") or [])
         self._last_tokens.append((part.get("content") or part.get("thinking") or "").strip())
         if chunk.get("done"):
-            self.ended, self.cut_off, self._usage = True, chunk.get("done_reason") == "length", decode_usage(chunk)
+            self.ended = True
+            self.cut_off = chunk.get("done_reason") == "length"
+            self._usage = decode_usage(chunk)
 
     def end_at(self, stops: tuple[str, ...]) -> bool:
         """Cut the text at the first of these that it holds, and tell whether there was one."""
         found = [self.text.index(stop) for stop in stops if stop in self.text]
         if found:
-            self.text, self.ended, self.cut_off = self.text[: min(found)], True, False
+            self.text = self.text[: min(found)]
+            self.ended = True
+            self.cut_off = False
         return bool(found)
 
     def finish(self) -> Reply:

@@ -81,7 +81,8 @@ class Client:
 
     async def put_blob(self, digest: str, size: int, content: AsyncIterator[bytes]) -> None:
         """Upload a file that the server lacks."""
-        path, timeout = f"/api/blobs/{digest}", httpx.Timeout(None, connect=CONNECT_SECONDS)
+        path = f"/api/blobs/{digest}"
+        timeout = httpx.Timeout(None, connect=CONNECT_SECONDS)
         headers = {"Content-Type": "application/octet-stream", "Content-Length": str(size)}
         with self._reporting():
             if not (await self._http.head(path)).is_success:

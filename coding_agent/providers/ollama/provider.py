@@ -122,7 +122,8 @@ class OllamaProvider:
 
     async def _encode(self, request: Request) -> tuple[str, Json]:
         """The endpoint and its fields."""
-        card, fields = self.runner.card, await self._prompt(request)
+        card = self.runner.card
+        fields = await self._prompt(request)
         thinking = bool(fields["think"])
         options = self._options(request, thinking)
         common: Json = {"options": options}
@@ -186,7 +187,8 @@ class OllamaProvider:
         return self._prefill
 
     def _window_notice(self) -> Notice:
-        expected, self._expected_window = self._expected_window, self.model.window
+        expected = self._expected_window
+        self._expected_window = self.model.window
         untrained = expected > (self.runner.card.trained_window or expected)
         reason = f"{self.model.name} was trained on no more" if untrained else "more did not fit in memory"
         return Notice(f"The window is {self.model.window:,} tokens, not {expected:,}: {reason}.", warning=True)

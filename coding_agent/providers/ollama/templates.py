@@ -11,8 +11,12 @@ from coding_agent.providers.ollama.wire import as_result, encode_message
 from coding_agent.providers.server_errors import RolesMustAlternate
 from coding_agent.storage.preferences import recall, remember
 
-SYSTEM, DESCRIPTION, RESULT = "sample-system", "sample-description", "sample-result"
-OPENING, THOUGHT, REMINDER = "sample-opening", "sample-thought", "sample-reminder"
+SYSTEM = "sample-system"
+DESCRIPTION = "sample-description"
+RESULT = "sample-result"
+OPENING = "sample-opening"
+THOUGHT = "sample-thought"
+REMINDER = "sample-reminder"
 TOOL = ToolSchema("sample", DESCRIPTION, {"type": "object", "properties": {"path": {"type": "string"}}})
 CALL = ToolCall("sample", {}, "call_sample")
 STEP = (

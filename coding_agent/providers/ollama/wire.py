@@ -37,7 +37,8 @@ def as_result(reminder: Message) -> Message:
 
 def decode_call(fields: Json) -> ToolCall:
     function = fields.get("function") or {}
-    name, arguments = function.get("name") or "", function.get("arguments")
+    name = function.get("name") or ""
+    arguments = function.get("arguments")
     call = ToolCall(name, arguments if isinstance(arguments, dict) else parse_arguments(name, str(arguments or "")))
     return replace(call, id=fields.get("id") or call.id)
 

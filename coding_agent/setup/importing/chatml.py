@@ -50,7 +50,8 @@ def template(traits: Traits) -> str:
     header = "## Metadata\n\nReasoning Mode: /no_think\n\n## Custom Instructions\n\n" if traits.smollm3 else ""
     no_thoughts = "<think>\n\n</think>\n" if traits.smollm3 else ""
     tools, calls = (TOOLS, CALLS) if traits.tools else ("", "")
-    user, assistant = f"{END}\n<|im_start|>user\n", f"{END}\n<|im_start|>assistant\n{no_thoughts}"
+    user = f"{END}\n<|im_start|>user\n"
+    assistant = f"{END}\n<|im_start|>assistant\n{no_thoughts}"
     parts = (
         "<|im_start|>system\n" + header + '{{ or .System "You are a helpful assistant." }}' + tools,
         '{{ $role := "" }}{{ range .Messages }}{{ $role = .Role }}',

@@ -144,7 +144,8 @@ def _vocabulary(config: Json, tokenizer: Json) -> dict[str, gguf.Value]:
     texts = {number: text for text, number in tokenizer["model"]["vocab"].items()}
     texts |= {token["id"]: token["content"] for token in tokenizer["added_tokens"]}
     kinds = {token["id"]: CONTROL if token["special"] else USER_DEFINED for token in tokenizer["added_tokens"]}
-    numbers, ends = range(config["vocab_size"]), config["eos_token_id"]
+    numbers = range(config["vocab_size"])
+    ends = config["eos_token_id"]
     facts = {
         "model": "gpt2",
         "pre": _splitter(config, tokenizer),

@@ -29,7 +29,8 @@ async def import_model(client: Client, source: Weights, name: str, settings: Set
     if name.lower() in map(str.lower, await models.installed(client)):
         ui.say(f"{name} is installed already, and stays as it is. To make another, name it with --model.")
         return name
-    version, hardware = await client.version(), await models.hardware_of(client)
+    version = await client.version()
+    hardware = await models.hardware_of(client)
     if source.in_eight_bits and eight_bits_are_faster(version, hardware, source.in_eight_bits.size):
         source = source.in_eight_bits
     _check_space(client, source)

@@ -27,7 +27,8 @@ def eight_bits_are_faster(version: Version, hardware: Hardware | None, size: flo
 
 async def quantize(model: Path, ui: SetupUI) -> Path:
     """The model in 4 bits, or else as it was."""
-    problem, target = f"There is no {TOOL} beside Ollama or on PATH", model.with_name("quantized.gguf")
+    problem = f"There is no {TOOL} beside Ollama or on PATH"
+    target = model.with_name("quantized.gguf")
     if tool := _find_tool():
         ui.say("Quantizing to 4 bits. This takes minutes.")
         command = [tool, str(model), str(target), "Q4_K_M"]

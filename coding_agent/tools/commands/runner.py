@@ -134,7 +134,8 @@ class CommandRunner:
                 return self._started(command, job, output, startup)
         else:
             finished = await self._jobs.run(startup, command.timeout)
-            output, exit_code = await self._shown(finished.output), finished.exit_code
+            output = await self._shown(finished.output)
+            exit_code = finished.exit_code
         remarks = self._remarks_on(command, verdict, startup, output) if command.source == "model" else []
         if startup.confinement and not verdict.read_only:
             remarks += on_stand_ins(await asyncio.to_thread(self._sandbox.clean_up_stand_ins), self._paths)
@@ -282,7 +283,8 @@ def _result(command: Command, output: str, exit_code: int | None, remarks: Seque
     else:
         summary = f"exit code {exit_code}"
         ending = f"[{summary}]"
-    text, ran = _lines(output, ending, *remarks), CommandRun(command.text, exit_code)
+    text = _lines(output, ending, *remarks)
+    ran = CommandRun(command.text, exit_code)
     return ToolResult(text, "ok" if exit_code == 0 else "failed", summary, ran=ran, silent=not output)
 
 

@@ -48,7 +48,8 @@ class Finder:
         for folder, inherited in islice(queue, _FOLDERS_SURVEYED):
             rules = inherited.entering(folder)
             for entry in entries(folder):
-                path, is_folder = Path(entry.path), entry.is_dir(follow_symlinks=False)
+                path = Path(entry.path)
+                is_folder = entry.is_dir(follow_symlinks=False)
                 if rules.ignores(entry.path, is_folder):
                     if ignored_too and not _CACHE.fullmatch(entry.name) and not self._paths.is_secret(path):
                         found.append(f"{printable(self._paths.display(path))} (ignored)")

@@ -28,7 +28,9 @@ class Glob(BaseModel):
 
 class Globber:
     def __init__(self, paths: PathPolicy, finder: Finder, budget: Budget) -> None:
-        self._paths, self._finder, self._budget = paths, finder, budget
+        self._paths = paths
+        self._finder = finder
+        self._budget = budget
 
     async def plan(self, arguments: Glob) -> Prepared:
         folder = await self._finder.existing(arguments.path or ".")
@@ -53,7 +55,8 @@ def matcher(patterns: Iterable[str], folder: Path, paths: PathPolicy) -> Callabl
             raise ToolError(f"That is no valid file pattern: {error}") from error
         return lambda name: spec.match_file(name.removeprefix(prefix)) or spec.match_file(name)
 
-    prefix, lines = f"{paths.display(folder)}/", _expanded(list(patterns))
+    prefix = f"{paths.display(folder)}/"
+    lines = _expanded(list(patterns))
     wanted = compiled([line for line in lines if not line.startswith("!")] or ["*"])
     unwanted = compiled([line[1:] for line in lines if line.startswith("!")])
     return lambda name: wanted(name) and not unwanted(name)

@@ -36,7 +36,9 @@ class ListDir(BaseModel):
 
 class Lister:
     def __init__(self, paths: PathPolicy, finder: Finder, budget: Budget) -> None:
-        self._paths, self._finder, self._budget = paths, finder, budget
+        self._paths = paths
+        self._finder = finder
+        self._budget = budget
 
     async def plan(self, arguments: ListDir) -> Prepared:
         # A pattern in place of the last name picks from a folder that is too large for one result.
@@ -64,7 +66,8 @@ class Lister:
         """Each is a path that the other tools take. A folder whose files are listed needs no line of its own."""
         top = self._children(str(folder), Rules.above(folder, self._paths.root))
         found = {path: rules for path, rules in top if fnmatchcase(path.rpartition("/")[2], pattern)}
-        most, queue = _ASKED_UP_TO if depth else _DEEP_UP_TO, {path: rules for path, rules in found.items() if rules}
+        most = _ASKED_UP_TO if depth else _DEEP_UP_TO
+        queue = {path: rules for path, rules in found.items() if rules}
         while queue and len(found) <= most:
             path = min(queue, key=self._rank)
             rules = queue.pop(path)
@@ -74,7 +77,11 @@ class Lister:
                     del found[path]
                     found |= children
                     queue |= {child: inherited for child, inherited in children.items() if inherited}
-        return [printable(self._paths.display(Path(path)) + "/" * bool(found[path])) for path in sorted(found)]
+        return [self._name(path, is_folder=bool(found[path])) for path in sorted(found)]
+
+    def _name(self, path: str, is_folder: bool) -> str:
+        name = printable(self._paths.display(Path(path)))
+        return f"{name}/" if is_folder else name
 
     def _rank(self, folder: str) -> tuple[bool, float, int]:
         """Source is opened before tests and docs, and hidden folders last."""

@@ -30,7 +30,11 @@ class Patcher:
     def __init__(
         self, paths: PathPolicy, finder: Finder, seen: SeenFiles, editor: Editor, pending: PendingEdits
     ) -> None:
-        self._paths, self._finder, self._seen, self._editor, self._pending = paths, finder, seen, editor, pending
+        self._paths = paths
+        self._finder = finder
+        self._seen = seen
+        self._editor = editor
+        self._pending = pending
 
     async def plan(self, arguments: ApplyPatch) -> Prepared:
         require_text(arguments.input)

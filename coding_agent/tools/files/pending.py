@@ -15,5 +15,6 @@ class PendingEdits:
 
     def take(self) -> Edit:
         """All of them as one edit. None is pending afterwards."""
-        edit, self.patch = Edit(self.patch.changes()), replace(self.patch, edits={})
+        edit = Edit(self.patch.changes())
+        self.patch = replace(self.patch, edits={})
         return edit

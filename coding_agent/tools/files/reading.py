@@ -51,7 +51,10 @@ class Reader:
         self, paths: PathPolicy, finder: Finder, seen: SeenFiles, budget: Budget, sources: Sequence[TextSource]
     ) -> None:
         self._sources = sources
-        self._paths, self._finder, self._seen, self._budget = paths, finder, seen, budget
+        self._paths = paths
+        self._finder = finder
+        self._seen = seen
+        self._budget = budget
 
     async def plan(self, arguments: ReadFile) -> Prepared:
         for source in self._sources:
@@ -92,14 +95,16 @@ class Reader:
         return self._page(file, max(start, first), min(end, last), numbered)
 
     def _page(self, file: TextFile, first: int, last: int, numbered: bool) -> ToolResult:
-        room, total, wanted = page_bytes(self._budget), len(file.lines), file.lines[first - 1 : last]
+        room = page_bytes(self._budget)
+        total = len(file.lines)
+        wanted = file.lines[first - 1 : last]
         wanted = [f"{number}\t{line}" for number, line in enumerate(wanted, first)] if numbered else wanted
         shown = fitting((_cut(line, room) for line in wanted), room + room // _OVERRUN)
         shown = shown if len(shown) == len(wanted) else fitting(shown, room)
         whole = {first + index for index, line in enumerate(shown) if line == wanted[index]}
         self._seen.note_lines(file.path, file.content, whole, total)
         if len(shown) == total:
-            return ToolResult("\n".join(shown), summary=f"{total} line{'s' * (total > 1)}")
+            return ToolResult("\n".join(shown), summary=f"{total} lines" if total > 1 else f"{total} line")
         end = first + len(shown) - 1
         place = f"lines {first}-{end} of {total}"
         more = f" For more, set start_line={end + 1}, or symbol." if end < last else ""

@@ -73,7 +73,11 @@ class SearchCode(BaseModel):
 
 class Searcher:
     def __init__(self, paths: PathPolicy, finder: Finder, tree: ProjectTree, budget: Budget, symbols: Symbols) -> None:
-        self._paths, self._finder, self._tree, self._budget, self._symbols = paths, finder, tree, budget, symbols
+        self._paths = paths
+        self._finder = finder
+        self._tree = tree
+        self._budget = budget
+        self._symbols = symbols
 
     async def plan(self, arguments: SearchCode) -> Prepared:
         arguments.query = arguments.query.strip("\r\n")
@@ -101,10 +105,12 @@ class Searcher:
         most = arguments.limit or _HITS
         if arguments.output_mode == "content":
             await asyncio.to_thread(scan_files, {hit.path for hit in hits[:most]}, self._paths)
-            lines, total = list(self._lines(hits[:most], arguments)), len(hits)
+            lines = list(self._lines(hits[:most], arguments))
+            total = len(hits)
         else:
             counts = Counter(hit.path for hit in hits)
-            lines, total = [f"{printable(path)}: {count}" for path, count in counts.items()][:most], len(counts)
+            lines = [f"{printable(path)}: {count}" for path, count in counts.items()][:most]
+            total = len(counts)
         shown = fitting(lines, page_bytes(self._budget))
         if cut := len(shown) < len(lines) or total > most:
             note.insert(0, "[There are more. Give a path or a narrower query.]")
@@ -130,7 +136,8 @@ class Searcher:
 
     def _lines(self, hits: list[Hit], arguments: SearchCode) -> Iterator[str]:
         """Each file's name once, above its lines."""
-        before, after = arguments.before or arguments.context, arguments.after or arguments.context
+        before = arguments.before or arguments.context
+        after = arguments.after or arguments.context
         for path, group in groupby(hits, key=lambda hit: hit.path):
             yield printable(path)
             found, lines = {hit.line: hit.text for hit in group}, []

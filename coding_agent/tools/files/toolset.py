@@ -42,7 +42,8 @@ def reading_tools(
     finder, web = Finder(paths, tree), WebReader(budget)
     read = Reader(paths, finder, seen, budget, [web, *sources]).plan
     search = Searcher(paths, finder, tree, budget, symbols).plan
-    list_dir, glob = Lister(paths, finder, budget).plan, Globber(paths, finder, budget).plan
+    list_dir = Lister(paths, finder, budget).plan
+    glob = Globber(paths, finder, budget).plan
     return [
         TypedTool("read_file", "Read a file.", ReadFile, read, "reads", _READ),
         TypedTool("list_dir", "List a folder's files.", ListDir, list_dir, "reads", _LIST),
@@ -57,7 +58,8 @@ def editing_tools(
 ) -> list[Tool]:
     finder = Finder(paths, tree)
     writer = FileWriter(paths, finder, seen, editor, pending, symbols)
-    replace, patch = writer.plan_replace, Patcher(paths, finder, seen, editor, pending).plan
+    replace = writer.plan_replace
+    patch = Patcher(paths, finder, seen, editor, pending).plan
     return [
         TypedTool("write_file", "Write a whole file.", WriteFile, writer.plan_write, "edits", _WRITE),
         TypedTool("str_replace", "Replace text that occurs once in a file.", StrReplace, replace, "edits", _REPLACE),

@@ -46,7 +46,10 @@ class FileWriter:
         pending: PendingEdits,
         symbols: Symbols,
     ) -> None:
-        self._paths, self._finder, self._seen, self._editor = paths, finder, seen, editor
+        self._paths = paths
+        self._finder = finder
+        self._seen = seen
+        self._editor = editor
         self._pending, self._symbols = pending, symbols
 
     async def plan_write(self, arguments: WriteFile) -> Prepared:
@@ -69,7 +72,8 @@ class FileWriter:
         )
 
     async def plan_replace(self, arguments: StrReplace) -> Prepared:
-        file, old = self._pending.patch.load(self._paths.writable(arguments.path)), arguments.old_str
+        file = self._pending.patch.load(self._paths.writable(arguments.path))
+        old = arguments.old_str
         if file is None:
             raise await self._finder.missing(arguments.path)
         if arguments.rename:

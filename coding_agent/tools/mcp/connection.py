@@ -73,7 +73,9 @@ class McpConnection:
         raise ToolError(f"it did not answer within {timeout:g} s (timeout).")
 
     async def close(self) -> None:
-        holder, self._holder, self._client = self._holder, None, None
+        holder = self._holder
+        self._holder = None
+        self._client = None
         if holder:
             holder.cancel()
             await asyncio.wait([holder])
@@ -150,7 +152,8 @@ class McpConnection:
         if isinstance(error, httpx2.HTTPStatusError):  # Its own message holds the address, and any key in it.
             status, detail = error.response.status_code, ""
         elif isinstance(error, MCPError) and self._status >= 400:
-            status, detail = self._status, f" ({error.message.rstrip('.')})"
+            status = self._status
+            detail = f" ({error.message.rstrip('.')})"
         else:
             return ""
         return f"it answered with HTTP {status}{detail}.{_LOGIN_ADVICE if status in (401, 403) else ''}"

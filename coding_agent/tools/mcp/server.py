@@ -40,7 +40,8 @@ class McpServer:
         except ToolError as error:
             raise ToolError(self._without_secrets(str(error))) from error
         for name, tool in listed.items():
-            description, parameters = (tool.description or "").strip(), plain_parameters(tool.input_schema)
+            description = (tool.description or "").strip()
+            parameters = plain_parameters(tool.input_schema)
             self.tools.append(McpTool(self, name, ToolSchema(offered_name(self.name, name), description, parameters)))
 
     async def run(self, tool: str, arguments: Json) -> ToolResult:

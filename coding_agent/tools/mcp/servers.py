@@ -37,7 +37,10 @@ class McpServers:
     """The tools are listed once, at the start, so that the prompt stays the same while servers come and go."""
 
     def __init__(self, entries: dict[str, Json], project: Path, budget: Budget, secrets: Secrets) -> None:
-        self._entries, self._project, self._budget, self._secrets = entries, project, budget, secrets
+        self._entries = entries
+        self._project = project
+        self._budget = budget
+        self._secrets = secrets
         self._servers: dict[str, McpServer] = {}
         self._errors: dict[str, str] = {}
         self._offered: list[McpTool] = []

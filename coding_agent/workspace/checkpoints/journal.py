@@ -184,7 +184,8 @@ class Journal:
 
     def _keep_lost_secrets(self, changes: list[Change]) -> None:
         """A secret file stays out of the store. Its old content is written down only once that is the last of it."""
-        contents, self._secrets_before_command = self._secrets_before_command, {}
+        contents = self._secrets_before_command
+        self._secrets_before_command = {}
         lost = {change.path: contents[change.path] for change in changes if change.path in contents}
         self._strays.earlier_versions += self._restorer.keep(lost)
 

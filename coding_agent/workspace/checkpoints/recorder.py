@@ -99,7 +99,9 @@ class Checkpoints:
 
         `named` are files that the action is known to be about, beyond those in a command's text.
         """
-        turn, recorded, jobs_run = self._turns[-1], Recorded(), self._jobs_run()
+        turn = self._turns[-1]
+        recorded = Recorded()
+        jobs_run = self._jobs_run()
         edits = action.changes if isinstance(action, Edit) else ()
         noted = [replace(edit, mode=mode_of(edit.path)) if edit.deletes else edit for edit in edits]
         is_check = isinstance(action, Command) and action.source != "model"
@@ -126,7 +128,8 @@ class Checkpoints:
 
     async def changes(self) -> list[FileChange]:
         """Return the current turn's net changes to the files that it edited, and to others that are small."""
-        numbers, edited = self.turn, {str(edit.path) for edit in self.edits}
+        numbers = self.turn
+        edited = {str(edit.path) for edit in self.edits}
 
         def load(journal: Journal) -> list[FileChange]:
             changes = [change for change in _reported(journal.changes(numbers)) if change.of_content]
@@ -176,7 +179,8 @@ class Checkpoints:
         return await self._do(lambda journal: journal.restore(order, jobs_run))
 
     def _report(self, journal: Journal, turn: OpenTurn) -> FileReport:
-        changes, strays = journal.changes(turn.numbers), journal.take_strays()
+        changes = journal.changes(turn.numbers)
+        strays = journal.take_strays()
         return FileReport(
             changed=self._names(_reported(changes)),
             ignored=self._names([change for change in changes if change.is_incidental and not change.of_folder]),

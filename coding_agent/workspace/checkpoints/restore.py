@@ -261,6 +261,11 @@ def _reason_to_leave(change: Change, order: Order) -> str:
         return "it cannot be read, so no copy can be kept"
     if _is_of_open_database(change.path):
         return "the database is open"
+    return _reason_not_to_guess(change, order)
+
+
+def _reason_not_to_guess(change: Change, order: Order) -> str:
+    """Say why a change that may not be the agent's is left, or return "" if it is to be taken back."""
     if change.source == "named" or order.verb == "redo":
         return ""
     if order.unsure == "leave" and not change.doubt:

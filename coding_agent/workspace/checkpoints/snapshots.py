@@ -236,7 +236,8 @@ def _by_priority(files: list[_File], room: int) -> list[_File]:
     """Where not all fit, the kinds of file that take the least room come first. Source is light beside data."""
     if sum(file.version.size for file in files) <= room:
         return files
-    in_project, in_folder = Counter[str](), Counter[tuple[str, str]]()
+    in_project = Counter[str]()
+    in_folder = Counter[tuple[str, str]]()
     for file in files:
         in_project[_kind(file)] += file.version.size
         in_folder[file.folder, _kind(file)] += file.version.size

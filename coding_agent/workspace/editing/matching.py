@@ -85,7 +85,8 @@ def _readings(old: str, new: str) -> list[tuple[list[str], list[str]]]:
 
 def _trimmed(old: str, new: str) -> tuple[list[str], list[str]]:
     """The lines of both, less the blank ones around the quotation and their counterparts."""
-    quoted, wanted = old.split("\n"), new.split("\n") if new else []
+    quoted = old.split("\n")
+    wanted = new.split("\n") if new else []
     for end in (0, -1):
         while quoted and not quoted[end].strip():
             quoted.pop(end)
@@ -95,7 +96,8 @@ def _trimmed(old: str, new: str) -> tuple[list[str], list[str]]:
 
 
 def _whole_lines(file: TextFile, quoted: list[str]) -> list[int]:
-    words, lines = [line.strip() for line in quoted], [line.strip() for line in file.lines]
+    words = [line.strip() for line in quoted]
+    lines = [line.strip() for line in file.lines]
     if not any(words):
         return []
     return [i for i, line in enumerate(lines) if line == words[0] and lines[i : i + len(words)] == words]

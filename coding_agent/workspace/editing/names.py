@@ -43,7 +43,8 @@ def twin_of(path: Path, root: Path, leaving: Collection[Path]) -> Path | None:
 
 def _in_another_folder(path: Path, root: Path, leaving: Collection[Path]) -> Path | None:
     """A path that has lost its first folders, or gained some that do not exist."""
-    name, folder = f"/{path.relative_to(root)}", f"/{path.parent.relative_to(root)}/"
+    name = f"/{path.relative_to(root)}"
+    folder = f"/{path.parent.relative_to(root)}/"
     is_new_folder = not path.parent.exists()
     for file in islice(walk(root, root), _FILES_COMPARED):
         real = file.removeprefix(str(root))

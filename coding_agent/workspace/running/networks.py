@@ -74,7 +74,9 @@ class HostNetwork:
         held = set()
         for process in Path("/proc").glob("[0-9]*"):
             with suppress(OSError):
-                for descriptor in (process / "fd").iterdir() if os.getsid(int(process.name)) == self._session else ():
+                if os.getsid(int(process.name)) != self._session:
+                    continue
+                for descriptor in (process / "fd").iterdir():
                     with suppress(OSError):
                         held.add(str(descriptor.readlink()))
         return held

@@ -162,8 +162,12 @@ class Sandbox:
         if program is None:
             return f"{name} is not installed. On Linux, install the bubblewrap package."
         scratch = self._scratch_folder()
-        backends: list[Backend] = [Bubblewrap(program, scratch, overlays) for overlays in (True, False)]
-        for backend in backends if name == "bwrap" else [Seatbelt.for_this_machine(program, scratch)]:
+        backends: list[Backend]
+        if name == "bwrap":
+            backends = [Bubblewrap(program, scratch, overlays) for overlays in (True, False)]
+        else:
+            backends = [Seatbelt.for_this_machine(program, scratch)]
+        for backend in backends:
             if not (failure := self._try(backend)):
                 return backend
         is_restricted = _APPARMOR_SWITCH.exists() and _APPARMOR_SWITCH.read_text().strip() == "1"

@@ -58,7 +58,9 @@ def _moves_a_pinned_file(sandbox: Sandbox, lines: list[str]) -> bool:
 
 def _hidden_setting(sandbox: Sandbox, lines: list[str]) -> str:
     unset = set(re.findall(r"\b[A-Z][A-Z\d_]{2,}\b", "\n".join(filter(_UNSET.search, lines))))
-    for file in sandbox.hidden_files() if unset else ():
+    if not unset:
+        return ""
+    for file in sandbox.hidden_files():
         if name := min(unset & setting_names(file), default=""):
             return f"The sandbox hides {file.name}, which sets {name}."
     return ""

@@ -75,7 +75,8 @@ def all_commands(custom: Mapping[str, PromptCommand]) -> dict[str, SlashCommand]
     commands = dict(COMMANDS)
     for name, command in custom.items():
         typed = f"/{CUSTOM}{name}" if f"/{name}" in COMMANDS else f"/{name}"
-        purpose, hint = printable(one_line(command.description, 70)), one_line(command.hint, 24) or "[TEXT]"
+        purpose = printable(one_line(command.description, 70))
+        hint = one_line(command.hint, 24) or "[TEXT]"
         commands[typed] = SlashCommand(partial(send, typed), purpose, hint)
     return commands
 

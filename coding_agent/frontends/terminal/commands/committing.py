@@ -35,7 +35,8 @@ _LABEL = re.compile(r"^[#*\s]*(commit message|message|subject)\**:\**", re.IGNOR
 
 
 async def commit(context: Context, argument: str) -> None:
-    uncommitted, scrollback = context.turns.uncommitted, context.scrollback
+    uncommitted = context.turns.uncommitted
+    scrollback = context.scrollback
     turns = await uncommitted.turns(context.session.workbench.checkpoints)
     plan = await _plan(context, turns)
     if not plan.entries:

@@ -72,7 +72,8 @@ async def compact(context: Context, _: str) -> None:
 
 async def show_context(context: Context, _: str) -> None:
     session = context.session
-    parts, window = session.window.usage(session.protocol), session.provider.model.window
+    parts = session.window.usage(session.protocol)
+    window = session.provider.model.window
     parts["free"] = max(window - sum(parts.values()), 0)
     bars = {part: "█" * round(BAR_WIDTH * tokens / window) for part, tokens in parts.items()}
     context.scrollback.table([(part, f"{tokens:>7,} {bars[part]}") for part, tokens in parts.items()])

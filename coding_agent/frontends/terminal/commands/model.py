@@ -41,7 +41,9 @@ async def think(context: Context, level: str) -> None:
 
 async def status(context: Context, _: str) -> None:
     session = context.session
-    settings, model, sandbox = session.settings, session.provider.model, session.workbench.sandbox
+    settings = session.settings
+    model = session.provider.model
+    sandbox = session.workbench.sandbox
     protocol, why = protocol_reason(settings.tool_calls, model)
     server = " at ".join(filter(None, [model.provider, settings.host and re.sub(r"[^/]*@", "", settings.host)]))
     rows = [

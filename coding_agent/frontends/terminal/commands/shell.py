@@ -16,7 +16,8 @@ SHOWN_BYTES = 100_000
 
 async def run_shell_command(context: Context, line: str) -> None:
     private = line.startswith("!!")
-    command, session = line[2 if private else 1 :].strip(), context.session
+    command = line[2 if private else 1 :].strip()
+    session = context.session
     if not command:
         raise UsageError("Give a command after the !, as in !git status")
     argv = [os.environ.get("SHELL") or "/bin/sh", "-c", command]

@@ -165,7 +165,8 @@ def _mark_run(run: list[tuple[Line, Text]]) -> None:
 
 def _mark_words(old: Text, new: Text) -> bool:
     """Mark the words that differ, if the lines are alike. Return whether they are."""
-    old_words, new_words = _WORD.findall(old.plain), _WORD.findall(new.plain)
+    old_words = _WORD.findall(old.plain)
+    new_words = _WORD.findall(new.plain)
     matcher = SequenceMatcher(None, old_words, new_words, autojunk=False)
     shared = "".join("".join(old_words[start : start + size]) for start, _, size in matcher.get_matching_blocks())
     if 2 * len(shared.strip()) < MIN_SIMILARITY * len(old.plain.strip() + new.plain.strip()):

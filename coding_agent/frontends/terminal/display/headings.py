@@ -33,7 +33,8 @@ def name_call(call: ToolCall) -> tuple[str, str]:
 
 
 def _subject(call: ToolCall) -> str:
-    subject, path = describe_subject(call), call.arguments.get("path")
+    subject = describe_subject(call)
+    path = call.arguments.get("path")
     match call.name:
         case "apply_patch":
             names = _PATCHED_FILE.findall("\n".join(map(str, call.arguments.values())))

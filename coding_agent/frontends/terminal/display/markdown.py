@@ -59,7 +59,9 @@ class MarkdownStream:
         if len(line) > MAX_STYLED_LINE_LENGTH:
             self._scrollback.print(Text(line))
         elif fence := _FENCE.fullmatch(line):
-            self._fence, self._language, self._code = fence[1], fence[2], []
+            self._fence = fence[1]
+            self._language = fence[2]
+            self._code = []
             self._scrollback.gap()
         elif heading := _HEADING.fullmatch(line):
             self._scrollback.print(_styled(heading[1], "bold underline"))

@@ -150,7 +150,8 @@ class TurnPrinter:
         if unseen := unstreamed_part(report, self._last_reply):
             self._stream(unseen)
             self._end_reply()
-        self.last_answer, self._last_reply = report.answer or self.last_answer, ""
+        self.last_answer = report.answer or self.last_answer
+        self._last_reply = ""
         self._scrollback.gap()
         if report.stop_reason != "interrupted" and (ending := describe_ending(report)):  # The REPL says that itself.
             self._scrollback.say(ending, "red" if report.error else "yellow")

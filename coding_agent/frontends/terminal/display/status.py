@@ -65,7 +65,8 @@ class Status:
 
     def activity(self, width: int) -> StyleAndTextTuples:
         elapsed = self.elapsed
-        step, total = duration(time.monotonic() - self._step_started), duration(elapsed)
+        step = duration(time.monotonic() - self._step_started)
+        total = duration(elapsed)
         after = f" · {step} ({total} in all)" if self._step_started > self._started + 1 else f" · {total}"
         after += " · Esc stops"
         within = f"{name_call(self._sub_task.parent)[0]}: " if self._sub_task.parent else ""

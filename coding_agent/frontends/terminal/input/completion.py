@@ -58,6 +58,7 @@ class MessageCompleter(Completer):
         self, document: Document, complete_event: CompleteEvent
     ) -> AsyncGenerator[Completion, None]:
         if _MENTION.search(document.current_line_before_cursor) and time.monotonic() > self._listed + FRESH_SECONDS:
-            self._paths, self._listed = await self._tree.files(), time.monotonic()
+            self._paths = await self._tree.files()
+            self._listed = time.monotonic()
         for completion in await asyncio.to_thread(list, self.get_completions(document, complete_event)):
             yield completion

@@ -34,7 +34,9 @@ class Keyboard:
 
     def bindings(self) -> KeyBindings:
         learn_modified_keys()
-        keys, drafting, busy = KeyBindings(), has_focus(self.draft), Condition(lambda: self.inbox.busy)
+        keys = KeyBindings()
+        drafting = has_focus(self.draft)
+        busy = Condition(lambda: self.inbox.busy)
         for enter in ("c-m", "c-j"):
             keys.add(enter, filter=drafting)(self._enter)
         keys.add("tab", filter=drafting & Condition(self._in_paste))(lambda _: self.draft.insert_text("\t"))

@@ -57,14 +57,16 @@ def _encode_call(call: ToolCall, extra: Json | None) -> Json:
 
 def read(chunk: ChatCompletionChunk, reply: HostedReply) -> Iterator[Streamed]:
     if chunk.usage:
-        reply.prompt_tokens, reply.output_tokens = chunk.usage.prompt_tokens or 0, chunk.usage.completion_tokens or 0
+        reply.prompt_tokens = chunk.usage.prompt_tokens or 0
+        reply.output_tokens = chunk.usage.completion_tokens or 0
     for choice in chunk.choices or []:
         if choice.delta:
             yield from _read_delta(choice.delta, reply)
         if choice.finish_reason == "content_filter":
             raise declined()
         if choice.finish_reason:
-            reply.ended, reply.cut_off = True, choice.finish_reason == "length"
+            reply.ended = True
+            reply.cut_off = choice.finish_reason == "length"
 
 
 def _read_delta(delta: ChoiceDelta, reply: HostedReply) -> Iterator[Streamed]:

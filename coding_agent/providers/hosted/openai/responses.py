@@ -78,7 +78,9 @@ def _finish(response: Response, reply: HostedReply) -> None:
     if response.incomplete_details and response.incomplete_details.reason == "content_filter":
         raise declined()
     if response.usage:
-        reply.prompt_tokens, reply.output_tokens = response.usage.input_tokens or 0, response.usage.output_tokens or 0
+        reply.prompt_tokens = response.usage.input_tokens or 0
+        reply.output_tokens = response.usage.output_tokens or 0
     # Ollama and llama-server call every reply complete.
     at_limit = reply.output_tokens >= reply.request["max_output_tokens"]
-    reply.ended, reply.cut_off = True, response.status == "incomplete" or at_limit
+    reply.ended = True
+    reply.cut_off = response.status == "incomplete" or at_limit
