@@ -27,8 +27,7 @@ from coding_agent.storage.conversations import ConversationLog
 from coding_agent.storage.replay import TurnStart
 from coding_agent.workbench import Workbench
 
-_PLAN_MODE_OPENING = "Plan mode: you can read"  # As in every release.
-PLAN_MODE = f"{_PLAN_MODE_OPENING}, search and run tests, but change nothing. Describe what you would change."
+PLAN_MODE = "Plan mode: you can read, search and run tests, but change nothing. Describe what you would change."
 PLAN_MODE_OVER = "Plan mode is over: you can now edit files and run commands."
 MAX_STOP_HOOK_ROUNDS = 3
 
@@ -237,8 +236,8 @@ class Session:
             self._conversation.emit(Notice(self._index_notice))
 
     def _mode_note(self) -> tuple[str, ...]:
-        """The mode goes into the newest message, so that the system prompt never changes."""
+        """Return what the newest message must say of the mode, so that the system prompt never changes."""
         if self.workbench.guard.mode == "plan":
             return (PLAN_MODE,)
-        last_prompt = next((step.prompt for step in reversed(self.history.steps) if step.task), "")
-        return (PLAN_MODE_OVER,) if _PLAN_MODE_OPENING in last_prompt else ()
+        was_planning = next((step.planning for step in reversed(self.history.steps) if step.task), False)
+        return (PLAN_MODE_OVER,) if was_planning else ()

@@ -84,6 +84,19 @@ async def test_the_mode_goes_into_the_newest_message(tmp_path):
     assert len({request.messages[0].content for request in provider.requests}) == 1
 
 
+async def test_the_end_of_plan_mode_is_told_after_resuming_but_not_for_quoted_words(tmp_path):
+    provider = ScriptedProvider()
+    async with scripted_session(tmp_path, provider) as session:
+        for mode, text in (("plan", "Go."), ("edit", f"Explain: {PLAN_MODE}")):
+            session.workbench.guard.mode = mode
+            conversation = (await session.run(text)).session
+            session.clear()
+            session.resume(conversation)
+            session.workbench.guard.mode = "edit"
+            await session.run("Next.")
+            assert (PLAN_MODE_OVER in provider.requests[-1].messages[-1].content) == (mode == "plan")
+
+
 async def test_clearing_starts_a_conversation_and_leaves_the_old_one_to_resume(tmp_path):
     provider = ScriptedProvider()
     async with scripted_session(tmp_path, provider) as session:

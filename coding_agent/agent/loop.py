@@ -38,6 +38,7 @@ class Agent:
     steps: list[Step] = field(default_factory=list)  # Those of the turn in hand.
     _images: ImageFilter = field(default_factory=ImageFilter)
     _protocol: TurnProtocol | None = None
+    _planning: bool = False
     _exchanges: list[Exchange] = field(default_factory=list)
 
     def begin_turn(self) -> None:
@@ -48,6 +49,7 @@ class Agent:
     async def play(self, protocol: TurnProtocol, task: Task) -> Ending:
         """Have the protocol do the task, within the step limit."""
         self._protocol = protocol
+        self._planning = task.planning
         try:
             return await protocol.play(task)
         except StepLimitReached:
@@ -97,6 +99,8 @@ class Agent:
     def _record(self, step: Step) -> None:
         if step.task and any(earlier.task for earlier in self.steps):  # Another protocol has taken over the turn.
             step = replace(step, task="", prompt="", images=())
+        if step.task:
+            step = replace(step, planning=self._planning)
         # A check may run between a reply and its calls; the exchange belongs with the calls.
         if not step.hidden:
             step = replace(step, exchanges=tuple(self._exchanges))

@@ -75,6 +75,7 @@ class Step:
     correction: str = ""  # The user's own words, typed while the turn ran.
     standing: Standing = field(default_factory=dict)  # The parts of the prompt that outlive a compaction.
     plan: bool = False  # The text is a plan that the user asked for.
+    planning: bool = False  # The task was given in plan mode.
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ MAX_DIFF_CHARACTERS = 100_000  # A diff is kept only to be shown again. Undo has
 
 
 def dump_step(step: Step) -> Json:
-    return _filled(
+    record = _filled(
         task=step.task,
         prompt=step.prompt,
         text=step.text,
@@ -27,6 +27,9 @@ def dump_step(step: Step) -> Json:
         standing=step.standing,
         plan=step.plan,
     )
+    if step.task:
+        record["planning"] = step.planning  # Even if false, since a missing key marks an older record.
+    return record
 
 
 def load_step(record: Json) -> Step:
@@ -43,6 +46,7 @@ def load_step(record: Json) -> Step:
         correction=_field(record, "correction", ""),
         standing={heading: str(text) for heading, text in _field(record, "standing", {}).items()},
         plan=_field(record, "plan", False),
+        planning=_planning(record),
     )
     if len(step.calls) != len(step.results):
         raise ValueError("each call needs one result")
@@ -86,6 +90,13 @@ def load_result(record: Json) -> ToolResult:
         images=_load_images(record),
         todos=tuple(Todo(str(text), status) for status, text in todos["items"]) if todos else None,
     )
+
+
+def _planning(record: Json) -> bool:
+    """Return whether a task was given in plan mode, which release 0.1.0 stored only as words in the prompt."""
+    if "planning" in record:
+        return bool(record["planning"])
+    return "Plan mode: you can read" in _field(record, "prompt", "")
 
 
 def _bounded(diff: str) -> str:

@@ -56,6 +56,13 @@ def test_the_first_format_stays_readable():
     assert loaded(conversation) == [Step(prompt="Digest."), TASK, WORK]
 
 
+def test_a_task_that_the_first_release_took_in_plan_mode_is_known_as_one():
+    conversation = saved(TASK)
+    with file_of(conversation).open("a") as file:
+        file.write('{"type":"step","task":"Go.","prompt":"Plan mode: you can read, search and run tests.\\n\\nGo."}\n')
+    assert [step.planning for step in loaded(conversation)] == [False, True]
+
+
 def test_nothing_is_stored_until_there_is_a_task():
     assert not file_of(saved(TurnStarted("refused as too large"))).exists()
     assert list_conversations(PROJECT) == []

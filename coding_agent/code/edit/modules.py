@@ -71,7 +71,9 @@ class Import:
         folder = PurePosixPath(importer).parent
         file = PurePosixPath(path).with_suffix("")
         is_python = family_of(importer) == "python"
-        names = {str(file), str(file.parent if file.name == ("__init__" if is_python else "index") else file)}
+        names = {str(file)}
+        if file.name == ("__init__" if is_python else "index"):
+            names.add(str(file.parent))
         if not is_python:
             bare = re.sub(r"\.[cm]?[jt]sx?$", "", self.module)
             return self.module.startswith(".") and os.path.normpath(folder / bare) in names
