@@ -35,10 +35,10 @@ jobs:
           sys.exit(Sandbox(PathPolicy(pathlib.Path.cwd()), "on").problem or None)
           END
       - name: The sandbox confines, and ordinary work succeeds in it
-        run: scripts/test tests/workspace/sandbox tests/tools/commands
+        run: scripts/test -n 0 tests/workspace/sandbox tests/tools/commands
       - name: All other tests
         if: ${{ !cancelled() }}
-        run: scripts/test -n auto --dist loadfile --ignore tests/workspace/sandbox --ignore tests/tools/commands
+        run: scripts/test --ignore tests/workspace/sandbox --ignore tests/tools/commands
 
   first-run:
     runs-on: macos-15
