@@ -17,7 +17,7 @@ EditKind = Literal["add", "cli", "change", "everywhere", "fix", "refactor", "cre
 Kind = Literal["unittest", "docs", "run", "commit", "undo", "review", "question", "agree", "unclear", "chat"] | EditKind
 EDIT_KINDS: tuple[str, ...] = get_args(EditKind)
 OTHER_KINDS: tuple[str, ...] = get_args(get_args(Kind)[0])  # The first that a request has is its kind.
-LABELS = (*EDIT_KINDS, *OTHER_KINDS, "precondition", "runtime", "exclude", "readonly", "detail")
+LABELS = (*EDIT_KINDS, *OTHER_KINDS, "runtime", "exclude", "readonly", "detail")
 
 MAX_CLAUSES = 7
 MAX_CLAUSE = 240  # Characters.
@@ -25,6 +25,11 @@ MAX_CLAUSE = 240  # Characters.
 _CONJUNCTIONS = "and|but|then|only if|if|provided|as long as|unless|except|without|with (?:a )?tests?"
 _BREAK = re.compile(
     rf"(?<=[.;:!?,])\s+|(?<=[，。；！？])|\s*\n\s*|(?<!only)(?<!and)(?<!but)\s+(?=(?:{_CONJUNCTIONS})\b)", re.IGNORECASE
+)
+_CONDITIONAL = re.compile(
+    r"\b(?:if|unless|provided|assuming|whether|in case|as long as|only when|wenn|falls|sofern|si|se|als|om)\b"
+    r"|^should\b|[^\x00-\x7f\u2010-\u2027]",  # Any word of another script may be one.
+    re.IGNORECASE,
 )
 _QUOTED = re.compile(r"```.*?```|`[^`]*`|\"[^\"\n]*\"|\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}", re.DOTALL)
 
@@ -95,7 +100,7 @@ class Intent:
 
 async def understand(model: Model, text: str) -> Intent:
     clauses = split_clauses(text)
-    form = {str(number): {"type": "string", "enum": list(LABELS)} for number in range(1, len(clauses) + 1)}
+    form = {str(number): {"type": "string", "enum": _menu(clause)} for number, clause in enumerate(clauses, 1)}
     filled = await replace(model, prefix=labelling_prefix()).fill(_numbered(clauses), form)
     return read_labels(text, [(str(filled.get(key)), clause) for key, clause in zip(form, clauses, strict=True)])
 
@@ -142,6 +147,11 @@ def read_labels(text: str, labelled: Sequence[tuple[str, str]]) -> Intent:
         run=" ".join(said("run")),
         commit=" ".join(said("commit")),
     )
+
+
+def _menu(clause: str) -> list[str]:
+    """Offered it everywhere, a small model takes plain orders for conditions, and they are then not carried out."""
+    return [*LABELS, "precondition"] if _CONDITIONAL.search(clause) else list(LABELS)
 
 
 def _numbered(clauses: Sequence[str]) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from coding_agent.agent.guided.exclusions import Exclusions
@@ -38,26 +38,35 @@ class Plan:
 
 async def make_plan(turn: Turn, candidates: Candidates, exclusions: Exclusions, evidence: str = "") -> Plan:
     """`evidence` is the output of a failing test."""
-    intent = turn.intent
-    if intent.kind == "everywhere" and (sweep := await _sweep(turn, candidates, exclusions)):
+    if turn.intent.kind == "everywhere" and (sweep := await _sweep(turn, candidates, exclusions)):
         return sweep
     ranked = editable_files(turn, candidates, exclusions)
-    paths = _evident(turn, candidates, ranked)
-    runners_up: list[str] = []
-    if not paths:
-        paths = await _ask(turn, candidates, ranked, evidence)
-        if not set(candidates.named_files) & set(paths):
-            paths = await _settle_with_the_user(turn, paths, ranked)
-            runners_up = [path for path in ranked[:SHOWN_FILES] if path not in paths and is_own_code(path)]
-    required = [path for path in paths_in(intent.wanted) if _is_to_create(turn, path, candidates, paths)]
-    required += _companions(turn, candidates, paths + required)
-    required = [path for path in required if path not in exclusions.paths]
-    paths = [path for path in dict.fromkeys(paths + required) if path not in exclusions.paths]
+    if paths := _evident(turn, candidates, ranked):
+        return _completed(turn, candidates, exclusions, Plan(tuple(paths)))
+    paths = await _ask(turn, candidates, ranked, evidence)
+    if len(paths) > MAX_NAMED:  # It lists every file, where a search can tell which ones need the change.
+        return await _sweep(turn, candidates, exclusions) or Plan(tuple(ranked[:1]), tuple(ranked[1:SHOWN_FILES]))
+    if set(candidates.named_files) & set(paths):
+        return _completed(turn, candidates, exclusions, Plan(tuple(paths)))
+    paths = await _settle_with_the_user(turn, paths, ranked)
+    runners_up = [path for path in ranked[:SHOWN_FILES] if path not in paths and is_own_code(path)]
+    return _completed(turn, candidates, exclusions, Plan(tuple(paths), tuple(runners_up)))
 
+
+def _completed(turn: Turn, candidates: Candidates, exclusions: Exclusions, plan: Plan) -> Plan:
+    """With the other files that the request asks for, and those that it only cites."""
+    required = [path for path in paths_in(turn.intent.wanted) if _is_to_create(turn, path, candidates, plan.paths)]
+    required += _companions(turn, candidates, [*plan.paths, *required])
+    paths = [path for path in dict.fromkeys([*plan.paths, *required]) if path not in exclusions.paths]
     references = [path for path in candidates.named_files if path not in paths]
-    if intent.kind in ("create", "unittest") and not references:
-        references = [path for path in _to_imitate(paths, ranked) if path not in paths][:2]
-    return Plan(tuple(_in_order(turn, paths)), tuple(runners_up), tuple(references[:SHOWN_FILES]), tuple(required))
+    if not references and turn.intent.kind in ("create", "unittest"):
+        references = _to_imitate(paths, editable_files(turn, candidates, exclusions))
+    return replace(
+        plan,
+        paths=tuple(_in_order(turn, paths)),
+        references=tuple(references[:SHOWN_FILES]),
+        required=tuple(path for path in required if path in paths),
+    )
 
 
 def editable_files(turn: Turn, candidates: Candidates, exclusions: Exclusions) -> list[str]:
@@ -129,19 +138,19 @@ async def _ask(turn: Turn, candidates: Candidates, ranked: list[str], evidence: 
     prompt = "\n\n".join(filter(None, [listing(candidates.files), *code, evidence, question]))
     sentence = await turn.model.say(prompt, MAX_SENTENCE_TOKENS, opening, ("\n", ". "))
 
-    paths = []
-    for path in [*paths_in(sentence), *named_files(turn.untouched, candidates.files, sentence)]:
-        path = _existing_twin(path, candidates.files) or path
-        if path in candidates.files:
-            is_allowed = path in ranked
-        else:
-            is_allowed = _is_writable(turn, path) and not is_test(path) and (creates or not language_of(path))
-        if is_allowed and path not in paths:
-            paths.append(path)
-    new = [path for path in paths if path not in candidates.files]
-    if creates and new:  # The source files in its sentence are what the new file is to use.
-        paths = [path for path in paths if path in new or not is_own_code(path)]
-    return paths[:MAX_NAMED] or ranked[:1]
+    return _files_in(turn, sentence, candidates, ranked, creates) or ranked[:1]
+
+
+def _files_in(turn: Turn, sentence: str, candidates: Candidates, ranked: list[str], creates: bool) -> list[str]:
+    """The files that a sentence names and that may change. Only a request to create gets a new source file."""
+    said = [*paths_in(sentence), *named_files(turn.untouched, candidates.files, sentence)]
+    paths = list(dict.fromkeys(_existing_twin(path, candidates.files) or path for path in said))
+    new = [path for path in paths if path not in candidates.files and _is_writable(turn, path) and not is_test(path)]
+    if not creates:
+        new = [path for path in new if not language_of(path)]
+    elif new:  # The source files in its sentence are what the new file is to use.
+        ranked = [path for path in ranked if not is_own_code(path)]
+    return [path for path in paths if path in new or path in ranked]
 
 
 async def _settle_with_the_user(turn: Turn, paths: list[str], ranked: list[str]) -> list[str]:
@@ -206,7 +215,9 @@ def _existing_twin(path: str, files: Sequence[str]) -> str | None:
 def _to_imitate(paths: Sequence[str], ranked: Sequence[str]) -> list[str]:
     """A new file's neighbours in a subfolder, else the likeliest files."""
     folders = {PurePosixPath(path).parent for path in paths} - {PurePosixPath()}
-    return [path for path in ranked if PurePosixPath(path).parent in folders] or list(ranked)
+    others = [path for path in ranked if path not in paths]
+    neighbours = [path for path in others if PurePosixPath(path).parent in folders]
+    return (neighbours or others)[:2]
 
 
 def _in_order(turn: Turn, paths: list[str]) -> list[str]:
