@@ -52,15 +52,24 @@ def parse_arguments() -> argparse.Namespace:
     return options
 
 
-def select(options: argparse.Namespace) -> list[Task]:
+def available_tasks(options: argparse.Namespace) -> dict[str, Task]:
     tasks = load_public_tasks(options.file) if options.file else load_tasks()
     if options.set == "exercises" or any(name.startswith(exercises.PREFIX) for name in options.tasks):
         tasks |= exercises.load_exercises(options.track or downloads.checkout(exercises.REPOSITORY, exercises.COMMIT))
+    return tasks
+
+
+def select(options: argparse.Namespace) -> list[Task]:
+    tasks = available_tasks(options)
     if unknown := [name for name in options.tasks if name not in tasks]:
         raise EvalError(f"No such task: {', '.join(unknown)}. See --list.")
+    if options.tasks:
+        return [tasks[name] for name in options.tasks]
     wanted = options.set or ("all" if options.verify else "dev")
-    chosen = [tasks[name] for name in options.tasks] or [task for task in tasks.values() if task.belongs_to(wanted)]
-    return [task for task in chosen if not options.group or task.group in options.group][: options.limit]
+    chosen = [task for task in tasks.values() if task.belongs_to(wanted)]
+    if options.group:
+        chosen = [task for task in chosen if task.group in options.group]
+    return chosen[: options.limit]
 
 
 def report(options: argparse.Namespace) -> None:

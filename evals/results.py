@@ -1,5 +1,6 @@
 """What each attempt came to, as stored and as printed."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
@@ -74,13 +75,15 @@ def comparison(results: Sequence[Result], baseline: str) -> str:
     passed = {result.task: result.passed for result in results if result.run == baseline}
     if not passed:
         raise EvalError(f"The results have no run named {baseline!r}.")
+    groups = defaultdict(list)
+    for result in results:
+        if result.run != baseline and result.task in passed:
+            groups[result.run, result.row].append(result)
     lines = []
-    for run, row in sorted({(result.run, result.row) for result in results if result.run != baseline}):
-        paired = [result for result in results if (result.run, result.row) == (run, row) and result.task in passed]
-        won = [result.task for result in paired if result.passed and not passed[result.task]]
-        lost = [result.task for result in paired if passed[result.task] and not result.passed]
-        if paired:
-            lines.append(f"{run}; {row}; {len(paired)} tasks: won {len(won)} {won}, lost {len(lost)} {lost}")
+    for (run, row), paired in sorted(groups.items()):
+        won = [result.task for result in paired if result.passed > passed[result.task]]
+        lost = [result.task for result in paired if result.passed < passed[result.task]]
+        lines.append(f"{run}; {row}; {len(paired)} tasks: won {len(won)} {won}, lost {len(lost)} {lost}")
     return "\n".join(lines)
 
 

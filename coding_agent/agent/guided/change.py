@@ -161,6 +161,9 @@ async def _finish(turn: Turn, judge: Judge, attempt: Attempt, confidence: Confid
         return Outcome("\n\n".join([f"I would make this change:\n\n````diff\n{diff_of(patch)}````", *still_open]))
     if refusal := await _apply(turn, judge, patch):
         return refusal
+    if refused := [path for path in patch.changed if path not in turn.agent.history.changed_this_turn]:
+        patch = patch.with_files(*map(patch.original, refused))
+        return Outcome(f"{describe_patch(patch)}\n\nI left {', '.join(refused)} unchanged.", patch=patch)
     is_unfinished = any(problem.text.startswith("Left out.") for problem in attempt.problems)
     return Outcome("\n\n".join([describe_patch(patch), *still_open]), is_unfinished, patch, confidence)
 

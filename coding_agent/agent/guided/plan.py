@@ -188,14 +188,24 @@ def _test_file(turn: Turn, candidates: Candidates, source: Sequence[str]) -> str
     if language is None:
         raise ToolError("There is no source file to test. Name one.")
     stem = PurePosixPath(subject).stem.lower()
-    tests = [path for path in candidates.files if is_test(path) and family_of(path) == language.family]
-    tests = [path for path in tests if not PurePosixPath(path).name.startswith(("conftest", "__init__"))]
+    tests = [path for path in candidates.files if family_of(path) == language.family and _holds_tests(path)]
+    if existing := _tests_of(turn, stem, tests):
+        return existing
+    usual = PurePosixPath(filled(language.test_file or "{folder}test_{stem}{suffix}", subject))
+    if tests and language.name != "go":  # Go keeps tests beside their source.
+        return str(PurePosixPath(tests[0]).with_name(usual.name))
+    return str(usual)
+
+
+def _holds_tests(path: str) -> bool:
+    return is_test(path) and not PurePosixPath(path).name.startswith(("conftest", "__init__"))
+
+
+def _tests_of(turn: Turn, stem: str, tests: Sequence[str]) -> str | None:
+    """The test file that is named after a module, else one that mentions it."""
     own = sorted((path for path in tests if stem in PurePosixPath(path).name.lower()), key=len)
     using = [document.path for document in readable(turn.untouched, tests[:MAX_READ]) if stem in document.text.lower()]
-    usual = PurePosixPath(filled(language.test_file or "{folder}test_{stem}{suffix}", subject))
-    if tests and language.name != "go":
-        usual = PurePosixPath(tests[0]).with_name(usual.name)
-    return next(iter([*own, *using]), str(usual))
+    return next(iter([*own, *using]), None)
 
 
 def _is_to_create(turn: Turn, path: str, candidates: Candidates, planned: Sequence[str]) -> bool:

@@ -71,16 +71,10 @@ class Programs:
         if all(map(is_docs, patch.changed)) or not self.turn.project.is_sandboxed or self.turn.planning:
             return []
         changed = readable(patch, filter(is_own_code, patch.changed))
-        own = list(filter(is_own_code, await patch.files()))
-        others = readable(patch, own) if changed and len(own) < MAX_SEARCHED else []
-        programs = [one for one in dict.fromkeys([*changed, *others]) if is_program(one) and run_command(one.path)]
+        programs = await _programs_near(patch, changed)
         blamed = changed[-1].path if changed else patch.changed[-1]
-
         starts = [_import_of(module) for module in changed if module.is_python and module not in programs]
-        if changed:
-            readme = "".join(one.text for one in readable(self.turn.untouched, ["README.md"]))
-            documented = [command for command in commands_in(readme) if _starts_one_of(command, programs)]
-            starts += [Start(command, blamed) for command in documented[:MAX_DOCUMENTED]]
+        starts += [Start(command, blamed) for command in _documented_commands(self.turn.untouched, programs)]
         starts += [Start(run_command(program.path), blamed) for program in programs[:MAX_PROGRAMS]]
         self.example = self.example or await self._find_example(patch, programs, blamed)
         return [*starts, self.example] if self.example else starts
@@ -137,6 +131,19 @@ def commands_in(text: str) -> list[str]:
     """The commands that a text spells out whole, and that start a program."""
     commands = [re.sub(r"^python ", "python3 ", command.strip()) for command in _COMMAND.findall(text)]
     return list(dict.fromkeys(commands))
+
+
+async def _programs_near(patch: Patch, changed: list[Document]) -> list[Document]:
+    """The changed programs, and in a small project all others too."""
+    own = list(filter(is_own_code, await patch.files()))
+    others = readable(patch, own) if changed and len(own) < MAX_SEARCHED else []
+    return [one for one in dict.fromkeys([*changed, *others]) if is_program(one) and run_command(one.path)]
+
+
+def _documented_commands(patch: Patch, programs: list[Document]) -> list[str]:
+    """The README's commands come with real arguments, which a model can only guess."""
+    readme = "".join(document.text for document in readable(patch, ["README.md"]))
+    return [command for command in commands_in(readme) if _starts_one_of(command, programs)][:MAX_DOCUMENTED]
 
 
 def _starts_one_of(command: str, programs: list[Document]) -> bool:

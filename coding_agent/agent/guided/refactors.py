@@ -45,27 +45,29 @@ class _Refactoring:
     files: list[str]
 
     async def rename_or_move(self) -> Patch | None:
-        fields = (
-            {"old_name": _TEXT, "new_name": _TEXT}
-            if self.turn.intent.kind == "rename"
-            else {"move": _TEXT, "to": _TEXT}
-        )
-        filled = await self.turn.model.fill(f"{self.turn.intent.text}\n\nGive {' and '.join(fields)}, as JSON.", fields)
-        old, new = (self._name_in(str(filled.get(key, ""))) for key in fields)
-        if not (old and new) or old == new:
+        is_rename = self.turn.intent.kind == "rename"
+        keys = ("old_name", "new_name") if is_rename else ("move", "to")
+        question = f"{self.turn.intent.text}\n\nGive {' and '.join(keys)}, as JSON."
+        filled = await self.turn.model.fill(question, dict.fromkeys(keys, _TEXT))
+        old, new = (self._name_in(str(filled.get(key, ""))) for key in keys)
+        if not old or not new or old == new:
             return None
         if paths_in(old):
-            found = named_files(self.patch, self.files, old)
-            return (
-                await move_file(self.patch, found[0], _beside(found[0], new))
-                if len(found) == 1 and paths_in(new)
-                else None
-            )
+            return await self._move_file(old, new)
         unit = await self._definition(old)
-        if not paths_in(new):
-            return await self._rename(old, new, unit) if self.turn.intent.kind == "rename" else None
-        home = self.patch.document(unit.path) if unit else None
-        if not (unit and home and (home.is_python or home.is_javascript)):
+        if paths_in(new):
+            return await self._move_definition(unit, new) if unit else None
+        return await self._rename(old, new, unit) if is_rename else None
+
+    async def _move_file(self, old: str, new: str) -> Patch | None:
+        found = named_files(self.patch, self.files, old)
+        if len(found) != 1 or not paths_in(new):
+            return None
+        return await move_file(self.patch, found[0], _beside(found[0], new))
+
+    async def _move_definition(self, unit: Unit, new: str) -> Patch | None:
+        home = self.patch.document(unit.path)
+        if not (home.is_python or home.is_javascript):
             return None
         path = next(iter(named_files(self.patch, self.files, new)), _beside(unit.path, new))
         return await move_definition(self.patch, home.named(unit.name) or unit, path)

@@ -68,9 +68,15 @@ async def callees(patch: Patch, index: Index, unit: Unit, until: int | None = No
         units = [other for other in await index.named(name) if is_own_code(other.path) and other != unit]
         if name in _BUILT_IN:  # Most likely the language's own, unless the caller shows otherwise.
             units = [other for other in units if _is_surely_used(other, unit, code)]
-        near = [other for other in units if other.path == unit.path] or units
-        found += [other for other in near if other.kind in ("function", "method")] if len(near) <= _TOO_COMMON else []
+        found += _likeliest_functions(units, unit.path)
     return found
+
+
+def _likeliest_functions(namesakes: list[Unit], path: str) -> list[Unit]:
+    near = [unit for unit in namesakes if unit.path == path] or namesakes
+    if len(near) > _TOO_COMMON:
+        return []
+    return [unit for unit in near if unit.kind in ("function", "method")]
 
 
 def _is_surely_used(callee: Unit, caller: Unit, code: str) -> bool:

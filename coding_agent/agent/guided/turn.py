@@ -63,6 +63,6 @@ class Turn:
         """Make a call that the user sees, and may refuse with a reason."""
         await self.model.heed_corrections()
         (result,) = await self.agent.run(Step(calls=(call,)), action)
-        if result.objection:
+        if result.objection and result.status != "ok":  # If only some files were refused, the others are written.
             raise Correction(result.objection)
         return result

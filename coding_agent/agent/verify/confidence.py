@@ -25,18 +25,24 @@ async def conclude(ending: Ending, checks: Checks, untouched: Patch) -> Ending:
     if not changes:
         return replace(ending, check=check, confidence=None)
 
-    patch, coverage = untouched.including(*text_changes(changes[:MAX_FILES])), Coverage()
-    mended = mended_tests(checks.baseline, checks.latest, patch)
-    if check and checks.latest and check.outcome == "passed" and not mended:
-        coverage = await measure_coverage(checks, patch, checks.latest)
+    return await _with_confidence(
+        replace(ending, check=check), checks, untouched.including(*text_changes(changes[:MAX_FILES]))
+    )
+
+
+async def _with_confidence(ending: Ending, checks: Checks, patch: Patch) -> Ending:
+    check, run = ending.check, checks.latest
+    if check is None or run is None:
+        return replace(ending, confidence=_without_a_failing_test(ending, Coverage(), patch))
+    if check.outcome == "failed":
+        return replace(ending, confidence=Confidence("unsure", f"`{check.command}` fails."))
+    if mended := mended_tests(checks.baseline, run, patch):
+        return replace(ending, confidence=Confidence("tested", _describe_mended(check.command, mended, run)))
+    coverage = Coverage()
+    if check.outcome == "passed":
+        coverage = await measure_coverage(checks, patch, run)
         check = replace(check, detail=str(coverage), reaches_change=coverage.reaches_change)
-    if check and check.outcome == "failed":
-        confidence = Confidence("unsure", f"`{check.command}` fails.")
-    elif check and checks.latest and mended:
-        confidence = Confidence("tested", _describe_mended(check.command, mended, checks.latest))
-    else:
-        confidence = _without_a_failing_test(ending, coverage, patch)
-    return replace(ending, check=check, confidence=confidence)
+    return replace(ending, check=check, confidence=_without_a_failing_test(ending, coverage, patch))
 
 
 def mended_tests(before: Run | None, after: Run | None, patch: Patch) -> frozenset[str]:

@@ -46,31 +46,35 @@ def quoted(names: list[str], limit: int = 4) -> str:
 
 async def measure_coverage(checks: Checks, patch: Patch, run: Run) -> Coverage:
     """`run` is the check's outcome with the patch."""
-    coverage, probes = Coverage(), 0
-    for path in patch.changed:
-        if is_test(path) or is_docs(path):
-            continue
-        document = patch.document(path)
-        functions = [unit for unit in patch.touched(path) if unit in document.functions]
-        for unit in functions or [document.whole]:
-            name = unit.name if functions else path
-            probe = _aborting(document, unit)
-            if probe is None or probes == MAX_PROBES or run.seconds > MAX_SECONDS:
-                coverage.unknown.append(name)
-                continue
-            probes += 1
-            probed = await checks.try_out(patch.with_files(probe), f"the tests, with {name} made to abort")
-            if isinstance(probed, NotRun):
-                coverage.unknown.append(name)
-            elif probed.failures == run.failures:
-                coverage.missed.append(name)
-            elif functions:
-                coverage.reached.append(name)
-            else:  # The tests load the file, which does not show that they use what changed in it.
-                coverage.unknown.append(name)
+    coverage, probes_left = Coverage(), MAX_PROBES if run.seconds <= MAX_SECONDS else 0
     if all(map(is_docs, patch.changed)) and not checks.must_pass:
         coverage.missed += patch.changed
+    for unit in _changed_code(patch):
+        is_file = unit.kind == "window"
+        name = unit.path if is_file else unit.name
+        probe = _aborting(patch.document(unit.path), unit)
+        if probe is None or not probes_left:
+            coverage.unknown.append(name)
+            continue
+        probes_left -= 1
+        probed = await checks.try_out(patch.with_files(probe), f"the tests, with {name} made to abort")
+        if isinstance(probed, Run) and probed.failures == run.failures:
+            coverage.missed.append(name)
+        elif isinstance(probed, NotRun) or is_file:  # That the tests load a file does not show that they use it.
+            coverage.unknown.append(name)
+        else:
+            coverage.reached.append(name)
     return coverage
+
+
+def _changed_code(patch: Patch) -> list[Unit]:
+    """Each changed function, or the whole file where the change is in none."""
+    units = []
+    for path in patch.changed:
+        if not is_test(path) and not is_docs(path):
+            document = patch.document(path)
+            units += [unit for unit in patch.touched(path) if unit in document.functions] or [document.whole]
+    return units
 
 
 def _aborting(document: Document, unit: Unit) -> Document | None:

@@ -36,9 +36,7 @@ def find_test_command(root: Path, files: Sequence[str], task: str) -> str | None
     if "go.mod" in present:
         return "go test ./..."
     if tests := [name for name in files if _PYTHON_TEST.search(name)]:
-        words = {word.removeprefix("./") for word in re.findall(r"[\w./-]+\.py", task)}
-        plain = [name for name in tests if _PLAIN.fullmatch(name)]
-        return _python_tests(root, plain, [name for name in plain if name in words or Path(name).name in words])
+        return _python_tests(root, tests, task)
     if "Makefile" in present and re.search(r"^test\s*:(?!=)", _text(root / "Makefile"), re.M):
         return "make test"
     return languages.test_command(files)
@@ -52,7 +50,10 @@ def _has_test_script(package: str) -> bool:
     return False
 
 
-def _python_tests(root: Path, tests: Sequence[str], named: Sequence[str]) -> str:
+def _python_tests(root: Path, tests: Sequence[str], task: str) -> str:
+    words = {word.removeprefix("./") for word in re.findall(r"[\w./-]+\.py", task)}
+    tests = [name for name in tests if _PLAIN.fullmatch(name)]
+    named = [name for name in tests if name in words or Path(name).name in words]
     own = [f"{folder}/bin/python" for folder in (".venv", "venv") if (root / folder / "bin/pytest").exists()]
     if own:
         return " ".join([f"{own[0]} -m pytest", _PYTEST_OPTIONS, *named])
