@@ -9,7 +9,7 @@ from coding_agent.agent.guided.locate import Candidates
 from coding_agent.agent.guided.model import CodeForm, fence_for, fenced
 from coding_agent.agent.guided.plan import Plan
 from coding_agent.agent.guided.turn import Turn
-from coding_agent.agent.guided.views import preview, readable, shown
+from coding_agent.agent.guided.views import is_program, preview, readable, shown
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.excerpts import Excerpt, excerpt_around, with_definitions
 from coding_agent.code.edit.imports import with_imports
@@ -129,11 +129,21 @@ class Drafter:
     async def _write(self, prompt: str, file: Document, code: str, opening: str, seed: int) -> str:
         max_tokens = self.turn.budget.tokens(code) + ROOM_TO_GROW if code else MAX_NEW_FILE_TOKENS
         fence = fence_for(f"{code}\n```" if is_docs(file.path) else code)
-        form = CodeForm(file.language, max_tokens, opening, _demonstrations(file) if code else (), fence)
+        form = CodeForm(file.language, max_tokens, opening, self._stops(file) if code else (), fence)
         written = await self.turn.model.write(prompt, form, seed)
         if written.cut_off:
             raise CutOff
         return written.code
+
+    def _stops(self, file: Document) -> tuple[str, ...]:
+        """How a small model goes on to show off its code. What the file has already is no such sign."""
+        language = language_for(file.path)
+        if language is None or is_test(file.path):
+            return ()
+        stops = [f"\n{language.comment} {word}" for word in ("Example", "Usage", "Test")]
+        if len(self.plan.paths) > 1 and not is_program(file):
+            stops += ["\ndef main(", "\nif __name__"]
+        return tuple(stop for stop in stops if stop not in f"\n{file.text}")
 
     def _request_for(self, path: str) -> str:
         """The user's words without those that are for other files, or a small model does it all in this one."""
@@ -193,15 +203,6 @@ def _with_its_old_name(old: Document, new: Document, request: str) -> Document:
     if len(lost) != 1 or len(gained) != 1 or re.search(whole_name(gained[0].short_name), request):
         return new
     return Document(new.path, re.sub(whole_name(gained[0].short_name), lost[0].short_name, new.text))
-
-
-def _demonstrations(file: Document) -> tuple[str, ...]:
-    """The comments with which a small model goes on to show off its code, where the file has none such."""
-    language = language_for(file.path)
-    if language is None or is_test(file.path):
-        return ()
-    comments = [f"\n{language.comment} {word}" for word in ("Example", "Usage", "Test")]
-    return tuple(comment for comment in comments if comment not in f"\n{file.text}")
 
 
 def _new_lines(diff: str) -> str:

@@ -31,6 +31,7 @@ _CONDITIONAL = re.compile(
     r"|^should\b|[^\x00-\x7f\u2010-\u2027]",  # Any word of another script may be one.
     re.IGNORECASE,
 )
+_COMMAND_LINE = re.compile(r"(?<![\w-])--\w|\b(?:sub)?command\b|\bcli\b", re.IGNORECASE)
 _QUOTED = re.compile(r"```.*?```|`[^`]*`|\"[^\"\n]*\"|\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}", re.DOTALL)
 
 _ORDER = (
@@ -75,7 +76,7 @@ class Intent:
     @property
     def has_command_line(self) -> bool:
         """Whether a program is to gain a command or a flag."""
-        return "cli" in self.edit_kinds or (self.kind == "add" and " --" in self.wanted.replace("`", ""))
+        return "cli" in self.edit_kinds or (self.kind == "add" and _COMMAND_LINE.search(self.wanted) is not None)
 
     @property
     def only_adds(self) -> bool:

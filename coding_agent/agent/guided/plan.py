@@ -25,6 +25,8 @@ MAX_READ = 30
 MAX_HITS = 2000
 MAX_SENTENCE_TOKENS = 40
 
+_NUMBERED = re.compile(r"(?P<start>.*/V?)(?P<number>\d+)(?P<end>_[^/]*)")
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -59,7 +61,7 @@ def _completed(turn: Turn, candidates: Candidates, exclusions: Exclusions, plan:
     required += _companions(turn, candidates, [*plan.paths, *required])
     paths = [path for path in dict.fromkeys([*plan.paths, *required]) if path not in exclusions.paths]
     references = [path for path in candidates.named_files if path not in paths]
-    if not references and turn.intent.kind in ("create", "unittest"):
+    if not references and (turn.intent.kind == "unittest" or "create" in turn.intent.edit_kinds):
         references = _to_imitate(paths, editable_files(turn, candidates, exclusions))
     return replace(
         plan,
@@ -131,7 +133,7 @@ def _has_in_code(document: Document, word: str) -> bool:
 
 async def _ask(turn: Turn, candidates: Candidates, ranked: list[str], evidence: str) -> list[str]:
     """In a sentence of its own a small model is right about twice as often as under a grammar."""
-    creates = turn.intent.kind == "create" or not ranked
+    creates = "create" in turn.intent.edit_kinds or not ranked
     code = previews(turn.untouched, candidates, ranked[:SHOWN_FILES], turn.budget.size(turn.budget.retrieved))
     verb, opening = ("create or change", "I will") if creates else ("change", "I will change `")
     question = f"Task: {turn.intent.text}\nWhich files will you {verb}? Answer in one sentence."
@@ -148,9 +150,19 @@ def _files_in(turn: Turn, sentence: str, candidates: Candidates, ranked: list[st
     new = [path for path in paths if path not in candidates.files and _is_writable(turn, path) and not is_test(path)]
     if not creates:
         new = [path for path in new if not language_of(path)]
-    elif new:  # The source files in its sentence are what the new file is to use.
-        ranked = [path for path in ranked if not is_own_code(path)]
-    return [path for path in paths if path in new or path in ranked]
+    elif new:  # The source files and the neighbours in its sentence are only what the new file is to build on.
+        folders = {PurePosixPath(path).parent for path in new}
+        ranked = [path for path in ranked if not is_own_code(path) and PurePosixPath(path).parent not in folders]
+    return [_numbered_last(path, candidates.files) for path in new] + [path for path in paths if path in ranked]
+
+
+def _numbered_last(path: str, files: Sequence[str]) -> str:
+    """Among numbered files, such as migrations, a new one comes after the others."""
+    new, siblings = _NUMBERED.fullmatch(path), filter(None, map(_NUMBERED.fullmatch, files))
+    numbers = [old["number"] for old in siblings if new and old["start"] == new["start"]]
+    if new is None or not numbers:
+        return path
+    return f"{new['start']}{max(map(int, numbers)) + 1:0{len(numbers[-1])}}{new['end']}"
 
 
 async def _settle_with_the_user(turn: Turn, paths: list[str], ranked: list[str]) -> list[str]:

@@ -281,3 +281,26 @@ async def test_a_subfolders_instructions_reach_its_drafts(tmp_path):
     model = small_model("change", drafts=[ONCE])
     await guide(tmp_path, "count() each once", model)
     assert "Prefer sets." in drafts_asked_of(model)[0]
+
+
+async def test_a_new_migration_comes_after_the_others_and_none_is_edited(tmp_path):
+    old = {"migrations/01_pets.sql": "CREATE TABLE pets (id);\n", "migrations/02_vets.sql": "SELECT 1;\n"}
+    put(tmp_path, old)
+    names = "migrations/01_pets.sql migrations/02_age.sql"
+    await guide(tmp_path, "pets need an age", small_model("create", names=names, drafts=["ALTER TABLE pets ADD age;"]))
+    assert files_in(tmp_path) == old | {"migrations/03_age.sql": "ALTER TABLE pets ADD age;\n"}
+
+
+@pytest.mark.parametrize(("task", "name"), [("count each once", "count"), ("make it count_once", "count_once")])
+async def test_a_changed_function_keeps_its_name_unless_the_request_gives_another(tmp_path, task, name):
+    put(tmp_path, {"notes.py": NOTES})
+    await guide(tmp_path, task, small_model("change", drafts=[ONCE.replace("count", "count_once")]))
+    assert files_in(tmp_path) == {"notes.py": ONCE.replace("count", name)}
+
+
+async def test_a_documented_function_is_written_anew_when_the_model_keeps_copying_its_bug(project):
+    head = 'def count(notes):\n    """How many there are."""\n'
+    put(project, {"notes.py": f"{head}    return len(notes) - 1\n"})
+    model = small_model("fix", drafts=[f"{head}    return len(notes) - 1", f"{head}    return len(notes)"])
+    report = await guide(project, "count() is wrong", model, **RUNS)
+    assert report.confidence.level == "tested" and "- 1" not in text_of(model.requests[-1]) + model.requests[-1].prefill
