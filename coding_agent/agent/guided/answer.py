@@ -16,6 +16,8 @@ SHOWN_FILES = 3
 MAX_REASON_TOKENS = 60
 MAX_USES = 8
 
+_TRUE = re.compile(r"\W*(?:indeed )?(?:true|correct|accurate|yes)", re.IGNORECASE)
+_FALSE = re.compile(r"\W*(?:indeed )?(?:false|incorrect|inaccurate|not (?:true|correct|accurate))", re.IGNORECASE)
 _NEGATING = re.compile(r"\bunless\b|\bif not\W*$", re.IGNORECASE)
 _CONJUNCTION = re.compile(
     r"(?:but |and )?\b(?:only if|if so|if not|if it (?:does|is)(?=,)|if|unless|provided|assuming|as long as)\b", re.I
@@ -48,8 +50,8 @@ async def check_condition(turn: Turn) -> tuple[bool, str]:
     reason = f"{reason.rstrip('.:')}."
     opening = f'{reason} So the statement "{condition}" is'
     verdict = (await turn.model.say(question, 4, opening, ("\n",))).removeprefix(opening)
-    is_true = re.match(r"\W*(?:indeed )?(?:true|correct|yes)", verdict, re.IGNORECASE) is not None
-    return is_true != bool(_NEGATING.search(turn.intent.condition)), reason
+    wanted = _FALSE if _NEGATING.search(turn.intent.condition) else _TRUE  # Any other verdict changes nothing.
+    return wanted.match(verdict) is not None, reason
 
 
 async def _facts(turn: Turn, candidates: Candidates, shown_files: int = SHOWN_FILES) -> str:

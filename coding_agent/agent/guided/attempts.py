@@ -1,7 +1,6 @@
 """Making attempts at a change until one is shown to be right, or more would not tell. The best one is kept."""
 
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from coding_agent.agent.guided.assertions import Assertions, Outcome, write_assertions
@@ -45,6 +44,7 @@ class Attempts:
     start: Patch
     made: list[Attempt] = field(default_factory=list)
     assertions: Assertions | None = None
+    was_cut_off: bool = False
     _before: tuple[Outcome, ...] = ()  # What the assertions gave on the untouched project.
 
     async def search(self) -> Attempt:
@@ -61,15 +61,15 @@ class Attempts:
     def passes_assertions(self, attempt: Attempt) -> bool:
         """Whether all of them hold, and it took the patch to make them."""
         holds = [outcome.holds for outcome in attempt.outcomes]
-        return bool(holds) and all(holds) and holds != [outcome.holds for outcome in self._before]
+        return len(holds) > 1 and all(holds) and holds != [outcome.holds for outcome in self._before]
 
     def agreeing(self, attempt: Attempt) -> int:
         """How many attempts, this one included, have the same code or the same new behaviour."""
         return sum(self._agree(attempt, other) for other in self.made if other.is_sound)
 
     def _agree(self, one: Attempt, other: Attempt) -> bool:
-        if _tokens(one.patch) == _tokens(other.patch):
-            return True
+        if _tokens(one.patch) == _tokens(other.patch):  # Copying the file with another comment is no agreement.
+            return any(one.patch.document(path).tokens != one.patch.original(path).tokens for path in one.patch.changed)
         return self._has_an_effect(one) and _values(one.outcomes) == _values(other.outcomes)
 
     def _has_an_effect(self, attempt: Attempt) -> bool:
@@ -82,7 +82,7 @@ class Attempts:
             attempt.is_sound,
             bool(attempt.patch.changed),
             len(attempt.mended),
-            -len(attempt.problems),
+            -sum(not problem.may_be_meant for problem in attempt.problems),
             -crashes,
             self.passes_assertions(attempt),
             self._has_an_effect(attempt),
@@ -95,6 +95,8 @@ class Attempts:
             return best.is_sound and bool(best.mended)
         if not best.is_sound:
             return len(self.made) > 1 and len(self.drafter.plan.paths) > 1
+        if any(problem.may_be_meant for problem in best.problems):
+            return True
         if len(best.patch.changed) > 1 or sum(map(len, _new_code(best.patch))) > MAX_COMPARED:
             return True
         if any(outcome.line for outcome in best.outcomes):
@@ -136,8 +138,10 @@ class Attempts:
         return plan.paths, number
 
     async def _draft(self, patch: Patch, path: str, seed: int, problem: Problem | None = None) -> Patch:
-        with suppress(CutOff):
+        try:
             patch = await self.drafter.draft(patch, path, seed, problem)
+        except CutOff:
+            self.was_cut_off = True
         return patch.with_files(self.judge.exclusions.restored(patch.original(path), patch.document(path)))
 
     async def _repaired(self, patch: Patch, seed: int) -> Attempt:
@@ -171,7 +175,7 @@ class Attempts:
             return None
         for problem in attempt.problems:
             limit = MAX_REPAIRS_A_FILE if problem.blocks else 1
-            is_worth_it = problem.repairable or len(self.drafter.plan.paths) > 1
+            is_worth_it = problem.repairable or (len(self.drafter.plan.paths) > 1 and not problem.may_be_meant)
             if is_worth_it and repairs[problem.path] < limit and problem.path not in self.judge.exclusions.paths:
                 return problem
         return None

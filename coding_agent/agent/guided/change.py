@@ -8,7 +8,7 @@ from coding_agent.agent.guided.draft import Drafter
 from coding_agent.agent.guided.exclusions import resolve_exclusion
 from coding_agent.agent.guided.judge import Judge
 from coding_agent.agent.guided.locate import Candidates, locate
-from coding_agent.agent.guided.plan import Plan, make_plan
+from coding_agent.agent.guided.plan import Plan, companion_plan, make_plan
 from coding_agent.agent.guided.programs import MAX_QUOTED, Programs
 from coding_agent.agent.guided.refactors import refactor_by_code
 from coding_agent.agent.guided.report import Outcome, describe_patch, diff_of
@@ -39,21 +39,32 @@ async def change(turn: Turn) -> Outcome:
     await _spare_excluded_tests(turn)
     trials = Trials(turn)
     judge = Judge(turn, exclusions, Programs(turn, trials))
-    if patch := await refactor_by_code(turn, exclusions):
-        attempt = Attempt(patch, tuple(await judge.problems(patch)))
+    start = await refactor_by_code(turn, exclusions)
+    if start is None:
+        start, drafter = turn.untouched, await _prepare(turn, judge)
+    elif turn.intent.test or turn.intent.docs:
+        candidates = await locate(turn.untouched, turn.project.index, turn.intent.wanted)
+        drafter = Drafter(turn, candidates, companion_plan(turn, candidates, exclusions, start.changed))
+    else:
+        attempt = Attempt(start, tuple(await judge.problems(start)))
         confidence = Confidence("likely", "Code made the change, and found nothing that it breaks.")
         return await _finish(turn, judge, attempt, confidence if attempt.is_clean else None)
+    return await _draft_and_apply(drafter, judge, trials, start)
 
-    drafter = await _prepare(turn, judge)
+
+async def _draft_and_apply(drafter: Drafter, judge: Judge, trials: Trials, start: Patch) -> Outcome:
+    turn = drafter.turn
     if not drafter.plan.paths:
         return Outcome("Which file should I change or create? Tell me its name.", failed=True)
     turn.agent.emit(Notice(f"Working on {', '.join(drafter.plan.paths)}."))
     judge = replace(judge, plan=drafter.plan)
-    attempts = Attempts(drafter, judge, trials, turn.untouched)
+    attempts = Attempts(drafter, judge, trials, start)
     best = await attempts.search()
     if drafter.evidence and best.is_sound and not best.mended:
         tried = ", ".join(dict.fromkeys(path for attempt in attempts.made for path in attempt.patch.changed))
         return Outcome(f"I changed nothing: none of my attempts in {tried} made the failing test pass.", failed=True)
+    if attempts.was_cut_off and not best.patch.changed:
+        return Outcome("I changed nothing: each draft ran past its length limit. Ask for less at once.", failed=True)
     if not best.is_sound:
         best = await _without_new_tests(judge, best)
     return await _finish(turn, judge, best, await _evidence(attempts, best))
@@ -75,12 +86,24 @@ async def _prepare(turn: Turn, judge: Judge) -> Drafter:
     candidates = await locate(turn.untouched, index, intent.wanted, notes, turn.recent.paths)
     if intent.kind == "fix" and (errors := await _type_errors(turn, candidates)):
         return Drafter(turn, candidates, Plan(tuple(errors), type_errors=errors))
+    if intent.kind == "fix" and (test := await _test_to_fix(turn, candidates)):
+        return Drafter(turn, candidates, Plan((test,)))
     run = await judge.tests(turn.untouched) if intent.kind == "fix" else None
     evidence = ""
     if run and run.failures and await _is_about(turn, candidates, run.output):
         candidates = await locate(turn.untouched, index, intent.wanted, run.output, turn.recent.paths)
         evidence = _describe_failure(turn.untouched, run.output)
     return Drafter(turn, candidates, await make_plan(turn, candidates, judge.exclusions, evidence), evidence)
+
+
+async def _test_to_fix(turn: Turn, candidates: Candidates) -> str | None:
+    """A test file that the request names is mostly where a bug shows, and only sometimes where it is."""
+    test = next(filter(is_test, candidates.named_files), None)
+    if test is None or turn.intent.exclusions:
+        return None
+    options = ["the code that fails the test", "a mistake in the test itself"]
+    question = f'{turn.intent.text}\n\nWhat does that ask to fix: "{options[0]}" or "{options[1]}"?'
+    return test if await turn.model.choose(question, "fix", options) == options[1] else None
 
 
 async def _type_errors(turn: Turn, candidates: Candidates) -> dict[str, Problem]:
@@ -140,13 +163,19 @@ async def _evidence(attempts: Attempts, best: Attempt) -> Confidence | None:
         before, after = outputs
         printed = " ".join(after.text.split())[:MAX_QUOTED] or "nothing"
         shows = f"`{programs.example.command}` now prints: {printed}"
-        is_mended = programs.is_users_example and before.failed and attempts.drafter.turn.intent.kind == "fix"
+        is_mended = programs.is_users_example and before.failed and _shows_the_fix(attempts.drafter.turn, after.text)
         return Confidence("tested" if is_mended else "likely", shows)
     if attempts.passes_assertions(best):
         return Confidence("likely", f"Checks written without sight of it pass, such as `{best.outcomes[0].assertion}`.")
     if attempts.agreeing(best) > 1:
         return Confidence("likely", f"{attempts.agreeing(best)} separate attempts agree.")
     return None
+
+
+def _shows_the_fix(turn: Turn, output: str) -> bool:
+    """That a command no longer fails proves a fix, unless the request gives a number which it does not print."""
+    numbers = re.findall(r"\b\d+\b", re.sub(r"`(?:python|node|ruby|php|go|cargo|npm)[^`]*`", "", turn.intent.text))
+    return turn.intent.kind == "fix" and set(numbers) <= set(re.findall(r"\d+", output))
 
 
 async def _finish(turn: Turn, judge: Judge, attempt: Attempt, confidence: Confidence | None) -> Outcome:

@@ -16,7 +16,7 @@ from coding_agent.code.edit.imports import with_imports
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.grammars import whole_name
 from coding_agent.code.index.roles import is_docs, is_test
-from coding_agent.code.index.words import Query, words
+from coding_agent.code.index.words import Query, is_spoken_of, words
 from coding_agent.code.languages import language_for
 from coding_agent.code.outline import Unit
 from coding_agent.code.validate.problem import Problem
@@ -27,6 +27,7 @@ MAX_WHOLE = 2400  # Characters. Copying more takes a small model minutes, and it
 ROOM_TO_GROW = 400  # Tokens.
 MAX_NEW_FILE_TOKENS = 900
 MAX_EXCERPTS = 40
+MAX_NAMED_UNITS = 4
 MAX_DIAGNOSIS_TOKENS = 70
 MAX_REWRITTEN_LINES = 25
 MAX_REFERENCE = 700  # Characters.
@@ -114,7 +115,7 @@ class Drafter:
             new = _with_its_old_name(old, new, self.turn.intent.text)
         elif self.turn.intent.only_adds and _lacks_definitions(old, new):  # It wrote only the new part.
             new = with_definitions(old, new, replaceable=old.definitions) or new
-        if not new.text.strip() and self.turn.intent.kind != "delete":
+        if not new.text.strip():
             return patch
         return await with_imports(patch.with_files(new), old.path)
 
@@ -123,11 +124,16 @@ class Drafter:
         order = self._scope(old.path) + "That is part of the file. Reply with the whole new version of that part."
         prompt = self.prompt(patch, old.path, excerpt.text, order, problem)
         written = await self._write(prompt, old, excerpt.text, excerpt.head, seed)
+        if self.turn.intent.kind in ("change", "fix"):
+            before, after = Document(old.path, excerpt.text), Document(old.path, written)
+            written = _with_its_old_name(before, after, self.turn.intent.text).text
         new = excerpt.replaced(written)
         return await with_imports(patch.with_files(new), old.path, [Document(old.path, written)])
 
     async def _write(self, prompt: str, file: Document, code: str, opening: str, seed: int) -> str:
         max_tokens = self.turn.budget.tokens(code) + ROOM_TO_GROW if code else MAX_NEW_FILE_TOKENS
+        if seed:  # The first draft may have run out of room.
+            max_tokens = max_tokens * 3 // 2
         fence = fence_for(f"{code}\n```" if is_docs(file.path) else code)
         form = CodeForm(file.language, max_tokens, opening, self._stops(file) if code else (), fence)
         written = await self.turn.model.write(prompt, form, seed)
@@ -140,8 +146,11 @@ class Drafter:
         language = language_for(file.path)
         if language is None or is_test(file.path):
             return ()
-        stops = [f"\n{language.comment} {word}" for word in ("Example", "Usage", "Test")]
-        if len(self.plan.paths) > 1 and not is_program(file):
+        request = self.turn.intent.text.lower()
+        is_library = all(unit.kind != "window" for unit in file.units)  # Else the file's own last lines could be cut.
+        words_for_it = [word for word in ("Example", "Usage", "Test") if word.lower() not in request]
+        stops = [f"\n{language.comment} {word}" for word in words_for_it if is_library]
+        if len(self.plan.paths) > 1 and is_library and not is_program(file):
             stops += ["\ndef main(", "\nif __name__"]
         return tuple(stop for stop in stops if stop not in f"\n{file.text}")
 
@@ -186,10 +195,12 @@ class Drafter:
             return [document.units[-1].last]
         units = [document.named(unit.name) or unit for unit in self.candidates.units_in(document.path)]
         units = [unit for unit in units if not any(map(unit.contains, units))]
+        named = [unit for unit in units if unit.name in {one.name for one in self.candidates.named_units}]
+        if len(named) > 1 and not self.evidence:
+            return sorted({unit.last for unit in named[:MAX_NAMED_UNITS]}, reverse=True)
         unit = units[seed // 2 % len(units)] if units else document.whole
-        return [
-            _best_line(document, range(unit.first, min(unit.last, len(document.lines)) + 1), self.turn.intent.wanted)
-        ]
+        numbers = range(unit.first, min(unit.last, len(document.lines)) + 1)
+        return [_best_line(document, numbers, self.turn.intent.wanted)]
 
 
 def _lacks_definitions(old: Document, new: Document) -> bool:
@@ -200,7 +211,7 @@ def _with_its_old_name(old: Document, new: Document, request: str) -> Document:
     """A small model renames the function that it changes, unasked, which would break every caller."""
     lost = [unit for unit in old.functions if not new.named(unit.name)]
     gained = [unit for unit in new.functions if not old.named(unit.name)]
-    if len(lost) != 1 or len(gained) != 1 or re.search(whole_name(gained[0].short_name), request):
+    if len(lost) != 1 or len(gained) != 1 or is_spoken_of(gained[0].short_name, request):
         return new
     return Document(new.path, re.sub(whole_name(gained[0].short_name), lost[0].short_name, new.text))
 

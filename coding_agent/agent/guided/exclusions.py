@@ -22,6 +22,12 @@ _PROHIBITING = frozenset(
     | {"touching", "unchanged", "untouched", "without"}
 )
 
+# They name a side of some code, and no place in it.
+_ASPECTS = frozenset(
+    {"api", "arguments", "behavior", "behaviour", "format", "interface", "name", "names", "order", "output"}
+    | {"parameters", "return", "signature", "signatures", "style", "type", "types"}
+)
+
 
 @dataclass(frozen=True)
 class Exclusions:
@@ -73,6 +79,10 @@ async def resolve_exclusion(intent: Intent, patch: Patch, index: Index) -> Exclu
     paths = {*named_files(patch, files, said), *_in_folders(files, said)}
     paths |= {path for path in files if has_role(path, terms)}
     units = set(await named_units(index, said)) - set(await named_units(index, intent.wanted))
+    if not paths and _ASPECTS.intersection(
+        words(said).split()
+    ):  # The code may change. Its callers and the tests guard the rest.
+        return Exclusions()
     if units:  # A file that is named with a definition only says where that is.
         return Exclusions(frozenset(paths - {unit.path for unit in units}), frozenset(unit.name for unit in units))
     if paths:

@@ -61,7 +61,7 @@ class Intent:
 
     text: str
     kind: Kind
-    edit_kinds: tuple[str, ...] = ()  # One for each clause that asks for an edit.
+    edit_kinds: tuple[EditKind, ...] = ()  # One for each clause that asks for an edit.
     condition: str = ""  # What to check in the project first.
     exclusions: tuple[str, ...] = ()  # What to leave alone.
     test: str = ""
@@ -133,7 +133,7 @@ def read_labels(text: str, labelled: Sequence[tuple[str, str]]) -> Intent:
         return [clause for label, clause in labelled if label in wanted]
 
     labels = [label for label, _ in labelled]
-    edits = [label for label in labels if label in EDIT_KINDS]
+    edits = [cast(EditKind, label) for label in labels if label in EDIT_KINDS]
     allowed = [kind for kind in (*edits, *OTHER_KINDS) if kind in labels]
     if "readonly" in labels:
         allowed = [kind for kind in allowed if kind in ("run", "review")]

@@ -13,13 +13,17 @@ from coding_agent.agent.guided.views import reads_as_a_program
 from coding_agent.agent.verify.checks import NotRun, Run
 from coding_agent.agent.verify.failures import complaint, report_on
 from coding_agent.agent.verify.problems import hazards, type_errors
+from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index.roles import is_own_code, is_test
+from coding_agent.code.index.words import is_spoken_of, shares_a_word
+from coding_agent.code.outline import Unit
 from coding_agent.code.validate.problem import Problem
 from coding_agent.code.validate.reading import find_problems
 
 _FLAG = re.compile(r"(?<![\w-])--([a-z][\w-]*)")
-_QUOTED_NAME = re.compile(r"`(\w+)(?:\(.*?\))?`")
+_CALL = re.compile(r"`(\w+)(?:\(.*?\)`|` (?:function|method|class|command|helper))")
+_QUOTED_WORD = re.compile(r"`(\w+)`")
 _BARE_NAME = re.compile(r"(?<![\w./-])([a-z]+(?:_[a-z]+|[A-Z][a-z]+)+|[a-z]\w+(?=\((?!e?s\))))(?![\w/-]|\.\w)")
 
 
@@ -33,13 +37,8 @@ class Judge:
     async def problems(self, patch: Patch) -> list[Problem]:
         """The problems of the first sort that has a blocking one, since the later sorts would only echo it."""
         problems: list[Problem] = []
-        for find in (
-            self._by_reading,
-            self._against_the_request,
-            self.programs.problems,
-            self._by_tests,
-            self._by_types,
-        ):
+        by_reading = (self._by_reading, self._against_the_request)
+        for find in (*by_reading, self.programs.problems, self._by_tests, self._by_types):
             if patch.changed and not any(problem.blocks for problem in problems):
                 problems += await find(patch)
         return problems
@@ -57,18 +56,30 @@ class Judge:
         return problems + self.exclusions.violations(patch)
 
     def _removable(self, patch: Patch) -> set[str]:
-        """The definitions and files that may lose something: those that the request names, or would delete."""
+        """The definitions and files that may lose something."""
         intent = self.turn.intent
-        names = set(re.findall(r"[\w$@./-]*\w", intent.wanted)) | set(re.findall(r"\w+", intent.wanted))
-        if intent.kind in ("delete", "rename", "move"):
-            return names | set(patch.changed)
+        if not self.plan.paths:  # Code made the patch, and removed only what it was asked to.
+            return set(patch.changed)
         if intent.only_adds:
             return set()
-        for path in patch.changed:  # A definition has given way to one that the request names.
+        removable = set(re.findall(r"[\w$@./-]*\w|\w+", intent.wanted)) - set(patch.changed)
+        for path in patch.changed:
             old, new = patch.original(path), patch.document(path)
-            if any(unit.short_name in names and not old.named(unit.name) for unit in new.definitions):
-                names |= {unit.short_name for unit in old.definitions if not new.named(unit.name)}
-        return names - set(patch.changed)
+            if "delete" in intent.edit_kinds and not old.is_code:
+                removable.add(path)
+            removable |= {unit.short_name for unit in old.definitions if self._may_go(unit, old, new)}
+        return removable
+
+    def _may_go(self, unit: Unit, old: Document, new: Document) -> bool:
+        """Whether the request speaks of a definition, or of the one in its place, or it was only a helper."""
+        intent = self.turn.intent
+        if "delete" in intent.edit_kinds and shares_a_word(unit.short_name, intent.wanted):
+            return True
+        gained = [other for other in new.definitions if not old.named(other.name)]
+        if any(is_spoken_of(one.short_name, intent.wanted) for one in (unit, *gained)):
+            return True
+        users = {old.unit_at(line) for line in old.lines_using(unit.short_name)} - {unit}
+        return any(user.kind != "window" and new.named(user.name) for user in users)
 
     async def _against_the_request(self, patch: Patch) -> list[Problem]:
         return [*await self._missing_names(patch), *self._leftovers(patch)]
@@ -78,14 +89,14 @@ class Judge:
         intent = self.turn.intent
         if intent.kind not in ("add", "cli", "create", "change", "refactor"):
             return []
-        certain = [*_FLAG.findall(intent.wanted), *_QUOTED_NAME.findall(intent.wanted)]
+        certain = [*_FLAG.findall(intent.wanted), *_CALL.findall(intent.wanted)]
         texts = "\n".join(patch.document(path).text for path in patch.changed)
         blamed = [path for path in patch.changed if is_own_code(path)] or patch.changed
-        for name in dict.fromkeys([*certain, *_BARE_NAME.findall(intent.wanted)]):
+        for name in dict.fromkeys([*certain, *_QUOTED_WORD.findall(intent.wanted), *_BARE_NAME.findall(intent.wanted)]):
             is_there = name in texts or name in " ".join(paths_in(intent.wanted))
             if not is_there and not await patch.tree.search(name, literal=True, limit=1):
                 text = f"The task asks for `{name}`, by that name."
-                return [Problem(blamed[-1], text, blocks=name in certain and intent.kind != "change")]
+                return [Problem(blamed[-1], text, blocks=name in certain)]
         return []
 
     def _leftovers(self, patch: Patch) -> list[Problem]:
@@ -128,7 +139,12 @@ class Judge:
             return Problem(new_tests[0], f"A test like this one fails:\n{said}")
         may_be_outdated = self.turn.intent.kind in ("change", "everywhere", "delete") and not crashed
         path = next(filter(is_own_code, patch.changed), patch.changed[0])
-        return Problem(path, f"The tests must pass, and not fail with:\n{said}", blocks=not may_be_outdated)
+        return Problem(
+            path,
+            f"The tests must pass, and not fail with:\n{said}",
+            blocks=not may_be_outdated,
+            may_be_meant=may_be_outdated,
+        )
 
     async def _by_types(self, patch: Patch) -> list[Problem]:
         """Python runs whatever its checker says, so there an error does not show that the patch is bad."""

@@ -25,6 +25,7 @@ MAX_READ = 30
 MAX_HITS = 2000
 MAX_SENTENCE_TOKENS = 40
 
+_DATA_SUFFIXES = (".csv", ".tsv", ".json", ".txt", ".xml")
 _NUMBERED = re.compile(r"(?P<start>.*/V?)(?P<number>\d+)(?P<end>_[^/]*)")
 
 
@@ -71,40 +72,49 @@ def _completed(turn: Turn, candidates: Candidates, exclusions: Exclusions, plan:
     )
 
 
+def companion_plan(turn: Turn, candidates: Candidates, exclusions: Exclusions, changed: Sequence[str]) -> Plan:
+    """The tests and documentation that go with a change which code has made."""
+    paths = [path for path in _companions(turn, candidates, list(changed)) if path not in exclusions.paths]
+    return Plan(tuple(paths), required=tuple(paths))
+
+
 def editable_files(turn: Turn, candidates: Candidates, exclusions: Exclusions) -> list[str]:
-    """The likeliest files that may change. Data and tests do so only if the request names them."""
-    ranked = []
+    """The likeliest files that may change."""
     for path in filter(is_own_code, candidates.files[:1]):  # If the likeliest file is closed, no other takes its place.
         turn.untouched.paths.writable(path)
-    for document in readable(turn.untouched, candidates.files[:MAX_READ]):
-        is_aside = is_data(document) or is_test(document.path)
-        if document.path in exclusions.paths or not _is_writable(turn, document.path):
-            continue
-        if is_docs(document.path) and turn.intent.docs and turn.intent.kind != "docs":
-            continue  # It comes as a companion.
-        if not is_aside or (document.path in candidates.named_files and turn.intent.kind != "fix"):
-            ranked.append(document.path)
-    return ranked
+    files = [path for path in candidates.files[:MAX_READ] if path not in exclusions.paths and _is_writable(turn, path)]
+    return [path for path in files if _may_change(turn, path, path in candidates.named_files)]
+
+
+def _may_change(turn: Turn, path: str, is_named: bool) -> bool:
+    """Data, tests and empty files change only if the request names them."""
+    intent = turn.intent
+    try:
+        document = turn.untouched.original(path)
+    except ToolError:  # It is no text.
+        return False
+    if is_docs(path) and intent.docs and intent.kind != "docs":
+        return False  # It comes as a companion.
+    if is_test(path):
+        return is_named and intent.kind != "fix"
+    return is_named or (bool(document.text.strip()) and not is_data(document))
 
 
 def _evident(turn: Turn, candidates: Candidates, ranked: list[str]) -> list[str]:
     """The files, where the request leaves the model nothing to choose."""
     intent = turn.intent
     if intent.kind == "unittest":
-        return [_test_file(turn, candidates, [path for path in ranked if is_own_code(path)])]
-    typed = paths_in(intent.wanted)
-    missing = [path for path in typed if _is_to_create(turn, path, candidates, [])]
+        return [_test_file(turn, candidates, list(filter(is_own_code, ranked)))]
+    missing = [path for path in paths_in(intent.wanted) if _is_to_create(turn, path, candidates, [])]
     if intent.kind == "create":
         return missing
-    named = {*candidates.named_files, *(unit.path for unit in candidates.named_units)}
     visible = [path for path in ranked if not path.startswith(".") or path in candidates.named_files]
     if len(visible) == 1 and not missing:
         return visible
-    return (
-        ranked[:1]
-        if intent.kind not in ("add", "cli", "docs") and len(intent.edit_kinds) < 2 and named == set(ranked[:1])
-        else []
-    )
+    if intent.kind in ("add", "cli", "docs") or len(intent.edit_kinds) > 1:
+        return []
+    named = {*candidates.named_files, *(unit.path for unit in candidates.named_units)}
+    return ranked[:1] if named == set(ranked[:1]) else []
 
 
 async def _sweep(turn: Turn, candidates: Candidates, exclusions: Exclusions) -> Plan | None:
@@ -112,7 +122,7 @@ async def _sweep(turn: Turn, candidates: Candidates, exclusions: Exclusions) -> 
     wanted, sites = turn.intent.wanted, {}
     for word in list(dict.fromkeys(re.findall(r"[\w$.]*\w", wanted)))[:MAX_READ]:
         hits = await turn.untouched.tree.search(word, literal=True, word=True, limit=MAX_HITS)
-        paths = [hit.path for hit in hits if hit.path in candidates.named_files] or [hit.path for hit in hits]
+        paths = [hit.path for hit in hits if hit.path in candidates.named_files or not candidates.named_files]
         paths = [path for path in dict.fromkeys(paths) if path not in exclusions.paths and _is_writable(turn, path)]
         source = [one.path for one in readable(turn.untouched, filter(is_own_code, paths)) if _has_in_code(one, word)]
         if source and word not in candidates.named_files:
@@ -221,7 +231,9 @@ def _tests_of(turn: Turn, stem: str, tests: Sequence[str]) -> str | None:
 
 
 def _is_to_create(turn: Turn, path: str, candidates: Candidates, planned: Sequence[str]) -> bool:
-    """Whether a path that the user typed is a file to make."""
+    """Whether a path that the user typed is a file to make. One for data is more likely what a program writes."""
+    if path.endswith(_DATA_SUFFIXES):
+        return False
     if turn.intent.kind not in ("create", "add", "cli", "docs", "refactor", "move") or not _is_writable(turn, path):
         return False
     return not named_files(turn.untouched, [*candidates.files, *planned], path)

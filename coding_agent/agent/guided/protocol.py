@@ -112,7 +112,16 @@ class GuidedProtocol:
         if not memory.proposed:
             return replace(intent, kind="chat")
         agreed = await understand(self.model, memory.proposed)
-        return replace(agreed, text=f"{memory.proposed}\n{text}", kind=agreed.kind if agreed.edits else "add")
+        kind = next(iter(agreed.edit_kinds), None)
+        if kind is None and not await self._is_a_go_ahead(memory.proposed, text):
+            return replace(intent, kind="chat")
+        return replace(agreed, text=f"{memory.proposed}\n{text}", kind=kind or "add")
+
+    async def _is_a_go_ahead(self, asked: str, reply: str) -> bool:
+        """After a mere question, "ok" may only acknowledge the answer."""
+        options = ["only to understand the code", "to have the code changed"]
+        question = f'A user asked "{asked}", got an answer, and said "{reply}". Do they want {" or ".join(options)}?'
+        return await self.model.choose(question, "they_want", options) == options[1]
 
     async def _work(self, turn: Turn, outcomes: list[Outcome]) -> None:
         intent, patch = turn.intent, turn.untouched

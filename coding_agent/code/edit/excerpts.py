@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from coding_agent.code.definitions import LINE_RANGE
 from coding_agent.code.edit.document import Document, Splice
+from coding_agent.code.edit.statements import statements
 from coding_agent.code.outline import Unit
 from coding_agent.workspace.editing.indentation import indent_of
 
@@ -38,7 +39,12 @@ class Excerpt:
             return document.spliced([(unit.first, unit.last, _indented_like(rewrite, document.text_of(unit)))])
         if document.language == "php" and "<?php" not in rewrite:
             rewrite = f"<?php\n{rewrite}"
-        return with_definitions(document, Document(document.path, rewrite), [unit]) or document
+        draft = Document(document.path, rewrite)
+        namesakes = {one.name for one in draft.definitions if document.named(one.name)}
+        if self._owners or namesakes != {unit.name} or not (document.is_python or document.is_javascript):
+            return with_definitions(document, draft, [unit]) or document
+        imports = [(one.first, one.last, []) for one in statements(draft) if one.is_import]  # They belong at the top.
+        return document.spliced([(unit.first, unit.last, draft.spliced(imports).text.strip("\n").split("\n"))])
 
     @property
     def _owners(self) -> list[Unit]:

@@ -63,6 +63,16 @@ def words(text: str) -> str:
     return " ".join(map(_parts, _TOKEN.findall(text if text.isascii() else _UNSPACED.sub(_character_pairs, text))))
 
 
+def is_spoken_of(name: str, text: str) -> bool:
+    """Whether a text has a name, as it is spelled or as its words: "merge sort" for merge_sort."""
+    return bool(words(name)) and f" {words(name)} " in f" {words(text)} "
+
+
+def shares_a_word(name: str, text: str) -> bool:
+    stems = {term.removesuffix("s") for term in Query.parse(text).terms}
+    return any(word.removesuffix("s") in stems for word in words(name).split())
+
+
 def _character_pairs(run: re.Match[str]) -> str:
     """Where no spaces part the words, every two characters stand in for one."""
     return " ".join(["", *map("".join, pairwise(run[0])), ""])

@@ -139,11 +139,11 @@ ONCE = NOTES.replace("len(notes)", "len(set(notes))")
 @pytest.mark.parametrize(
     ("asserts", "drafts", "kept", "level"),
     [
-        ("[1, 1]) == 1", [ONCE], ONCE, "likely"),
-        ("[1, 1]) == 1", [NOTES.replace("notes)\n", "list(notes))\n"), ONCE], ONCE, "likely"),
-        ("[1, 1]) == 9", [ONCE, ONCE.replace("set(notes)", "{*notes}")], ONCE, "likely"),
-        ("[1, 1]) == 9", [ONCE, *(NOTES.replace("len(notes)", str(n)) for n in (5, 6))], ONCE, "unsure"),
-        ("[1, 1]) == 9", [NOTES.replace("len(notes)", "notes[5]"), ONCE, ONCE + "# Same."], ONCE, "likely"),
+        ("([1, 1]) == 1\nassert count([]) == 0", [ONCE], ONCE, "likely"),
+        ("([1, 1]) == 1\nassert count([]) == 0", [NOTES.replace("notes)\n", "list(notes))\n"), ONCE], ONCE, "likely"),
+        ("([1, 1]) == 9", [ONCE, ONCE.replace("set(notes)", "{*notes}")], ONCE, "likely"),
+        ("([1, 1]) == 9", [ONCE, *(NOTES.replace("len(notes)", str(n)) for n in (5, 6))], ONCE, "unsure"),
+        ("([1, 1]) == 9", [NOTES.replace("len(notes)", "notes[5]"), ONCE, ONCE + "# Same."], ONCE, "likely"),
     ],
     ids=["they hold", "no effect", "alike", "all differ", "a crash"],
 )
@@ -270,7 +270,7 @@ async def test_a_message_typed_during_the_turn_steers_it(tmp_path):
 async def test_a_plan_is_carried_out_once_it_is_agreed_even_after_resuming(project):
     first = await guide(project, "I want a first function. plan only", small_model("add readonly"))
     assert files_in(project) == PROJECT
-    model = small_model("agree", names="notes.py", drafts=[BOTH])
+    model = small_model("agree", names="notes.py", drafts=[BOTH], they_want="to have the code changed")
     async with scripted_session(project, model, resume=first.session, tool_calls="guided") as session:
         await session.run("go ahead")
     assert files_in(project)["notes.py"] == BOTH and "first function" in drafts_asked_of(model)[0]
@@ -304,3 +304,37 @@ async def test_a_documented_function_is_written_anew_when_the_model_keeps_copyin
     model = small_model("fix", drafts=[f"{head}    return len(notes) - 1", f"{head}    return len(notes)"])
     report = await guide(project, "count() is wrong", model, **RUNS)
     assert report.confidence.level == "tested" and "- 1" not in text_of(model.requests[-1]) + model.requests[-1].prefill
+
+
+@pytest.mark.parametrize("draft", ["", FIRST], ids=["blank", "another function too"])
+async def test_a_request_to_delete_one_thing_loses_no_other(tmp_path, draft):
+    put(tmp_path, {"notes.py": f"import os\n\n\n{BOTH}"})
+    report = await guide(tmp_path, "remove the unused import", small_model("delete", drafts=[draft]))
+    assert not report.files_changed
+
+
+async def test_a_helper_may_be_inlined(tmp_path):
+    put(tmp_path, {"notes.py": "def size(notes):\n    return len(notes)\n\n\n" + NOTES.replace("len", "size")})
+    await guide(tmp_path, "inline the helper", small_model("refactor", drafts=[NOTES]))
+    assert files_in(tmp_path) == {"notes.py": NOTES}
+
+
+async def test_a_named_file_is_drafted_even_if_it_is_empty(tmp_path):
+    put(tmp_path, {"notes.py": NOTES, "utils.py": ""})
+    model = small_model("add", names="utils.py", drafts=[FIRST])
+    assert (await guide(tmp_path, "add a first function to utils.py", model)).files_changed == ("utils.py",)
+
+
+async def test_each_named_function_of_a_large_file_is_drafted(tmp_path):
+    text = "".join(f"def step_{n}(value):\n    return value + {n}\n\n\n" for n in range(90))
+    put(tmp_path, {"steps.py": text})
+    drafts = [f"def step_{n}(value):\n    return value" for n in (70, 3)]
+    await guide(tmp_path, "make `step_3`/`step_70` return value", small_model("change", drafts=drafts))
+    assert files_in(tmp_path)["steps.py"] == text.replace(" + 3\n", "\n").replace(" + 70\n", "\n")
+
+
+async def test_a_rename_by_code_goes_on_to_the_test_that_was_asked_for(project):
+    tests = f"{TESTS.replace('.count', '.size')}\n\ndef test_empty():\n    assert notes.size([]) == 0\n"
+    model = small_model("rename unittest", old_name="count", new_name="size", drafts=[tests])
+    await guide(project, "rename count to size and test it", model)
+    assert files_in(project)["test_notes.py"] == tests and "def size" in files_in(project)["notes.py"]

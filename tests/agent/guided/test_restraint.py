@@ -75,6 +75,7 @@ async def test_excluded_tests_are_not_run(tmp_path):
         ("set them to 5 if the limits are low", "change precondition", "false", False),
         ("set them to 5 unless the limits are low", "change precondition", "true", False),
         ("set them to 5 unless the limits are low", "change precondition", "false", True),
+        ("set them to 5 unless the limits are low", "change precondition", "unclear", False),
     ],
 )
 async def test_a_condition_is_checked_first(tmp_path, task, labels, verdict, changes):
@@ -96,3 +97,16 @@ async def test_the_answer_to_our_question_completes_an_unclear_request(tmp_path)
         assert (await session.run("raise them")).answer.endswith("?")
         await session.run("the limits to 5")
     assert "raise them\nthe limits to 5" in drafts_asked_of(model)[0] and files_in(tmp_path) == {"limits.py": RAISED}
+
+
+async def test_ok_after_a_question_edits_nothing(tmp_path):
+    put(tmp_path, LIMITS)
+    first = await guide(tmp_path, "what is LOGIN_LIMIT?", small_model("question"))
+    await guide(tmp_path, "ok", small_model("agree", names="limits.py", drafts=[RAISED]), resume=first.session)
+    assert files_in(tmp_path) == LIMITS
+
+
+async def test_a_function_whose_signature_is_to_stay_may_still_change(tmp_path):
+    put(tmp_path, {"cart.py": "def total(prices):\n    return sum(prices)\n"})
+    model = small_model("change exclude", drafts=["def total(prices):\n    return round(sum(prices))"])
+    assert (await guide(tmp_path, "round it, but keep the signature of `total`", model)).files_changed == ("cart.py",)
