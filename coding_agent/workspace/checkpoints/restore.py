@@ -268,6 +268,10 @@ def _reason_not_to_guess(change: Change, order: Order) -> str:
     """Say why a change that may not be the agent's is left, or return "" if it is to be taken back."""
     if change.source == "named" or order.verb == "redo":
         return ""
+    return _reason_to_leave_unsure(change, order)
+
+
+def _reason_to_leave_unsure(change: Change, order: Order) -> str:
     if order.unsure == "leave" and not change.doubt:
         return "you kept it"
     if order.unsure != "auto" or order.force:
