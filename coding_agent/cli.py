@@ -45,7 +45,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(options: argparse.Namespace) -> int:
-    """Each front end is imported only when it is chosen, since start-up is mostly imports."""
+    """Run the command that the options name.
+
+    Each front end is imported only when it is chosen, since start-up is mostly imports.
+    """
     if options.version:
         from importlib.metadata import version
 

@@ -34,7 +34,10 @@ class Batches:
     async def run(
         self, calls: Sequence[ToolCall], action: Action | None = None, earlier: Sequence[ToolResult] = ()
     ) -> AsyncIterator[ToolResult]:
-        """One result for each call, in order. `earlier` are those of the same reply's calls that have run already."""
+        """Yield one result for each call, in order.
+
+        `earlier` are those of the same reply's calls that have run already.
+        """
         _honour_cancel()
         if action:
             yield await self.dispatcher.run(calls[0], action)
@@ -196,7 +199,10 @@ def _skipped(setback: str) -> ToolResult:
 
 
 def _honour_cancel() -> None:
-    """A library may swallow a cancellation, as `asyncio.wait_for` can before Python 3.12. No call starts after one."""
+    """Raise a cancellation that was swallowed.
+
+    A library may swallow a cancellation, as `asyncio.wait_for` can before Python 3.12. No call starts after one.
+    """
     task = asyncio.current_task()
     if task and task.cancelling():
         raise asyncio.CancelledError

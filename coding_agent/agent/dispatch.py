@@ -172,7 +172,10 @@ class Dispatcher:
         return _tell_of_declined(result, left_out, approval.reason)
 
     async def _offer(self, retry: Retry) -> ToolResult:
-        """If the user refuses the second attempt, the first one's result stands, with the user's reason."""
+        """Offer a second attempt at a call.
+
+        If the user refuses the second attempt, the first one's result stands, with the user's reason.
+        """
         second = await self.attempt(retry.again)
         if second.objection:
             return replace(retry.result, text=f"{retry.result.text}\n{second.text}", objection=second.objection)

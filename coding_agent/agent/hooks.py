@@ -170,7 +170,7 @@ def hook_scripts(hooks: Sequence[Hook], root: Path) -> list[Path]:
 
 
 def _decision(stdout: bytes) -> Objections:
-    """A hook may also answer in JSON. Its "allow" is not honoured: only the user's rules allow."""
+    """Read a hook's answer in JSON. Its "allow" is not honoured: only the user's rules allow."""
     try:
         answer = json.loads(stdout)
     except (ValueError, RecursionError):

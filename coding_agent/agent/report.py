@@ -31,5 +31,5 @@ async def report_turn(ending: Ending, agent: Agent, checkpoints: Checkpoints, pa
 
 
 def _is_trial(step: Step) -> bool:
-    """A run on a throwaway copy is nothing that happened to the project."""
+    """Return whether a step ran on a throwaway copy, and so did nothing to the project."""
     return step.hidden and any(call.arguments.get("trial") for call in step.calls)

@@ -43,7 +43,7 @@ def subtask_tools(start: Callable[[], tuple[Agent, TurnProtocol]], budget: Budge
 
 
 def progress_only(listener: Listener) -> Listener:
-    """A sub-task's text and steps are neither shown nor saved."""
+    """Wrap a listener so that it hears only of progress. A sub-task's text and steps are neither shown nor saved."""
 
     def emit(event: Event) -> None:
         if isinstance(event, CallStarted | CallFinished | Waiting | Notice):

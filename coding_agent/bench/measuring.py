@@ -35,7 +35,10 @@ class TimeLimits:
 
 
 async def verify_checks(task: BenchTask) -> None:
-    """Where a right solution fails, as without a sandbox, no model must be blamed."""
+    """Raise if the task's own solution fails its checks.
+
+    Where a right solution fails, as without a sandbox, no model must be blamed.
+    """
     with task_folder(task) as folder:
         before = folder.snapshot()
         folder.apply(task.solution)
@@ -83,7 +86,10 @@ class ModelBench:
             await provider.close()
 
     async def _play_round(self, provider: Provider, tasks: Sequence[BenchTask], tasks_so_far: int) -> None:
-        """One protocol after the other, so that the server keeps each one's fixed prompt. The likelier goes first."""
+        """Attempt the tasks under each protocol.
+
+        One protocol after the other, so that the server keeps each one's fixed prompt. The likelier goes first.
+        """
         result = self.result
         default = protocol_by_size(provider.model)[0]
         for protocol in sorted(PROTOCOLS, key=lambda name: name != default):
@@ -97,7 +103,7 @@ class ModelBench:
                     return
 
     def _settle_late(self) -> None:
-        """When time runs out with no choice made, the passes so far decide, if both protocols have had an attempt."""
+        """Choose by the passes so far when time runs out, if both protocols have had an attempt."""
         result = self.result
         (guided, guided_attempts), (native, native_attempts) = map(result.passes, PROTOCOLS)
         if result.model and guided_attempts and native_attempts and not result.protocol:
@@ -145,7 +151,7 @@ class ModelBench:
         )
 
     def _show(self, doing: str) -> None:
-        """The bar follows the tasks or the clock, whichever is nearer its end."""
+        """Report progress. The bar follows the tasks or the clock, whichever is nearer its end."""
         by_tasks = len(self.result.scores) / (len(self.tasks) * len(PROTOCOLS) + 1)
         self.progress(doing, int(100 * max(by_tasks, self._elapsed / self.limits.model)), 100)
 

@@ -48,7 +48,7 @@ class Measurement:
 
 
 def better_protocol(guided: int, native: int, tasks: int, default: str) -> str | None:
-    """By the passes of each. A model that passes nothing has shown nothing."""
+    """Choose a protocol by the passes of each. A model that passes nothing has shown nothing."""
     if native > guided or native >= tasks * ENOUGH_FOR_NATIVE:
         return "native"
     if guided > native:

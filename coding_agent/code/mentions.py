@@ -88,7 +88,7 @@ class Source:
         return outline(self.path, self.file.text)
 
     def in_prose(self, name: str) -> list[Mention]:
-        """Where comments and docstrings have the name."""
+        """Return where comments and docstrings have the name."""
         found = []
         for node in filter(is_prose, nodes_in(self.path, self.file.text)):
             opening = _spot(node, self.file)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def read_stamps(root: Path, files: Iterable[str]) -> dict[str, int]:
-    """For each file that exists, a number that changes whenever the file does."""
+    """Return, for each file that exists, a number that changes whenever the file does."""
     stamps = {}
     folder = os.open(root, os.O_RDONLY)
     try:

@@ -39,5 +39,5 @@ def own_file(name: str, files: Sequence[str]) -> str | None:
 
 
 def _plain(name: str) -> str:
-    """Without the slashes that `file://` leaves, and with none of Windows's."""
+    """Return a path without the slashes that `file://` leaves, and with none of Windows's."""
     return re.sub(r"^/+", "/", name.replace("\\", "/")).removeprefix("./")

@@ -79,7 +79,7 @@ class CallRunner(Protocol):
     def run(
         self, calls: Sequence[ToolCall], action: Action | None = None, earlier: Sequence[ToolResult] = ()
     ) -> AsyncIterator[ToolResult]:
-        """One result for each call, in order. `action` is what a single call stands for, if that is known."""
+        """Yield one result for each call, in order. `action` is what a single call stands for, if that is known."""
 
 
 class Approver(Protocol):

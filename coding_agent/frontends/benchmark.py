@@ -53,7 +53,7 @@ async def _measure(settings: Settings, every_model: bool, results: list[Measurem
 
 
 async def _model_names(settings: Settings, every_model: bool) -> list[str]:
-    """Only a model that is named, or that the user works with, may run up a bill."""
+    """Return the models to measure. Only a model that is named, or that the user works with, may run up a bill."""
     provider = await connect(replace(settings, remember_model=False, tool_calls="guided"))
     try:
         if not every_model:
@@ -86,7 +86,10 @@ def _figure(value: float | None) -> str:
 
 
 def _report(results: Sequence[Measurement]) -> Json:
-    """It is meant to be shared, so it holds no path and no address, and so no error's text."""
+    """Return the results as JSON.
+
+    It is meant to be shared, so it holds no path and no address, and so no error's text.
+    """
     fields = {"version": VERSION, "agent_version": version("coding-agent"), "platform": sys.platform}
     return fields | {"models": list(map(_model_json, results))}
 

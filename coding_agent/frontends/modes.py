@@ -29,7 +29,7 @@ class Modes:
         guard.mode = mode
 
     def cycle(self) -> None:
-        """A key press cannot consent, so it passes over an auto mode that needs the question."""
+        """Go to the next mode. A key press cannot consent, so it passes over an auto mode that needs the question."""
         modes = MODES[:-1] if self.auto_needs_consent else MODES
         self.workbench.guard.mode = modes[(modes.index(self.workbench.guard.mode) + 1) % len(modes)]
 

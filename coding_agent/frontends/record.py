@@ -66,7 +66,7 @@ def describe_result(result: ToolResult) -> str:
 
 
 def is_ordinary_edit(question: Question) -> bool:
-    """One that only the mode holds back. Any other asks in every mode, so "always" could not cover it."""
+    """Return whether only the mode holds an edit back. Any other asks in every mode, so "always" could not cover it."""
     return isinstance(question.action, Edit) and bool(question.verdict.remedy)
 
 
@@ -103,7 +103,10 @@ def describe_work(report: TurnReport) -> list[str]:
 
 
 def unstreamed_part(report: TurnReport, last_reply: str) -> str:
-    """An answer may be the streamed reply with words of ours after it, or not have been streamed at all."""
+    """Return the part of the answer that is yet to be shown.
+
+    An answer may be the streamed reply with words of ours after it, or not have been streamed at all.
+    """
     return report.answer.strip().removeprefix(last_reply.strip()).strip()
 
 

@@ -99,12 +99,18 @@ class Restoring:
 
 
 def _made_by(turns: Sequence[TurnStart], waiting: Mapping[int, str]) -> set[int]:
-    """The task must match too, since numbers start again when the store is deleted."""
+    """Return the checkpoints of these turns.
+
+    The task must match too, since numbers start again when the store is deleted.
+    """
     return {number for turn in turns for number in turn.checkpoints or () if waiting.get(number) == turn.task}
 
 
 def _perhaps_made_by(turns: Sequence[TurnStart], waiting: Mapping[int, str]) -> set[int]:
-    """Only its words lead to the changes of a turn whose end is not on record, as when the agent was killed."""
+    """Return the checkpoints that unfinished turns may have made.
+
+    Only its words lead to the changes of a turn whose end is not on record, as when the agent was killed.
+    """
     found: set[int] = set()
     for turn in turns:
         if turn.checkpoints is None:

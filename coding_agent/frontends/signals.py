@@ -23,6 +23,9 @@ def run_until_signalled(main: Coroutine[Any, Any, int]) -> int:
 
 
 def cancel_once(task: asyncio.Task[Any]) -> None:
-    """A second cancellation would cut short the clearing up after the first."""
+    """Cancel a task unless it is being cancelled.
+
+    A second cancellation would cut short the clearing up after the first.
+    """
     if not task.cancelling():
         task.cancel()

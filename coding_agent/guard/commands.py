@@ -42,7 +42,10 @@ class CommandPolicy:
         return replace(verdict, project_programs=not verdict.outside or any(map(_is_projects_work, effects)))
 
     def _compares_with_git(self, command: Command) -> bool:
-        """Git would report a stand-in as a change, and show the real content as the lines removed."""
+        """Return whether a command only compares files with git's copies.
+
+        Git would report a stand-in as a change, and show the real content as the lines removed.
+        """
         return bool(_GIT_COMPARISON.search(command.text)) and not self.effects.of(command, sandboxed=False)
 
     def _judge_planning(self, command: Command, effects: list[Effect]) -> Verdict:

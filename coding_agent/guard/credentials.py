@@ -240,14 +240,20 @@ def _assigned(text: str, name: str, end: int, is_configuration: bool) -> re.Matc
 
 
 def _looks_like_password(value: str) -> bool:
-    """Unlike a word or a name in code, it has letters together with a number or a sign."""
+    """Return whether a value could be a password.
+
+    Unlike a word or a name in code, it has letters together with a number or a sign.
+    """
     if len(value) < 6 or _PLACEHOLDER.search(value) or re.search("[=:/]", value):
         return False
     return bool(re.search("[A-Za-z]", value) and re.search(r"\d\d|[!@#$%^*].*\d|\d.*[!@#$%^*]|[a-z]\d[a-z]", value))
 
 
 def is_random(value: str) -> bool:
-    """Unlike a name, a placeholder, a template or an address, it keeps changing between letters, digits and case."""
+    """Return whether a value looks generated.
+
+    Unlike a name, a placeholder, a template or an address, it keeps changing between letters, digits and case.
+    """
     if len(value) < 8 or len(set(value)) < 7 or re.search(r"\$\{|\{\{|^[$<{]|%\(|://|\\[a-z]|\{\w*\}|EXAMPLE", value):
         return False
     mixed = len(re.findall(r"\d[A-Za-z]|[A-Za-z]\d", value))

@@ -36,7 +36,7 @@ class DenyRules:
         return self._first_match(self._unreadable, path, is_folder)
 
     def editing(self, path: str | Path, is_folder: bool = False) -> str:
-        """What cannot be read cannot be edited either."""
+        """Return the rule that forbids editing a path, or "". What cannot be read cannot be edited either."""
         return self._first_match(self._unwritable, path, is_folder)
 
     def fetching(self, host: str) -> str:

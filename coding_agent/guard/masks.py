@@ -61,7 +61,10 @@ class Secrets:
         return self.mask_known(text)
 
     def mask_known(self, text: str) -> str:
-        """For a model's own words, in which a new key is one that it has made up."""
+        """Mask only the secrets that are known already.
+
+        For a model's own words, in which a new key is one that it has made up.
+        """
         credentials = self._credentials()
         text = _replaced(text, credentials, self._stand_in)
         values = "\n".join(credential.value for credential in credentials)
@@ -95,7 +98,10 @@ class Secrets:
 
 
 def _replaced(text: str, credentials: Iterable[Credential], stand_in: Callable[[str], str]) -> str:
-    """In one pass and the longest first, so that no value is found inside another, or inside a mask."""
+    """Replace each credential with its stand-in.
+
+    In one pass and the longest first, so that no value is found inside another, or inside a mask.
+    """
     places = [(start, credential.value) for credential in credentials for start in _starts(credential, text)]
     if not places:
         return text

@@ -77,7 +77,7 @@ class PathPolicy:
         return resolved
 
     def writable(self, path: str | Path) -> Path:
-        """As `readable`, if the file is also not one that another program or the user must maintain."""
+        """Resolve a path as `readable`, if the file is also not one that another program or the user must maintain."""
         resolved = self.readable(path)
         if rule := self.denied.editing(resolved) or self.denied.editing(self._as_written(path)):
             raise Refusal(f"{path} is read-only: {forbidden(rule)}.")
@@ -143,7 +143,7 @@ def _private_places() -> tuple[Path, ...]:
 
 
 def _is_environment(path: Path) -> bool:
-    """A virtual environment is often called `.env`."""
+    """Return whether a `.env` is a folder, as a virtual environment often is."""
     return path.name == ".env" and os.path.isdir(path)  # noqa: PTH112 (Path.is_dir can raise.)
 
 

@@ -73,7 +73,10 @@ class Guard:
         return verdict
 
     def _judge_fetch(self, fetch: Fetch) -> Verdict:
-        """The address itself can carry code away, so no mode allows a request by itself."""
+        """Judge a request for a web page.
+
+        The address itself can carry code away, so no mode allows a request by itself.
+        """
         if rule := self.paths.denied.fetching(fetch.host):
             return Verdict("deny", f"{fetch.host} is not read: {forbidden(rule)}.")
         hosts = [rule.removeprefix("web:") for rule in self._rules() if rule.startswith("web:")]

@@ -33,7 +33,10 @@ def flags(rules: Iterable[str]) -> str:
 
 @lru_cache(maxsize=1024)
 def _prefixes(rule: str) -> list[tuple[str, ...]]:
-    """A rule is read as a command is, so that quotes and wrappers mean the same in both."""
+    """Return the first words that a rule allows.
+
+    A rule is read as a command is, so that quotes and wrappers mean the same in both.
+    """
     if rule.startswith((EXACT, BACKGROUND)):
         return []
     prefixes = []

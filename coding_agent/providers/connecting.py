@@ -27,6 +27,6 @@ async def connect(settings: Settings) -> Provider:
 
 
 def _require_extra(name: str) -> None:
-    """The extra is named after the module of its SDK."""
+    """Raise unless a provider's extra is installed. The extra is named after the module of its SDK."""
     if find_spec(name) is None:
         raise AgentError(f"The {name} provider needs its extra. In coding-agent's folder: pip install '.[{name}]'")

@@ -36,7 +36,10 @@ def is_loopback(url: str) -> bool:
 
 
 def is_cloud_model(name: str) -> bool:
-    """Ollama passes such a model's prompts on to its makers' servers, whichever of its APIs they came by."""
+    """Return whether a model runs in Ollama's cloud.
+
+    Ollama passes such a model's prompts on to its makers' servers, whichever of its APIs they came by.
+    """
     return name.strip().lower().endswith((":cloud", "-cloud"))
 
 

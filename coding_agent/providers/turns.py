@@ -42,7 +42,10 @@ class TurnTaking:
 
 
 def images_after_results(messages: Iterable[Message]) -> Iterator[Message]:
-    """For APIs in which only a user message may hold an image, and none may come between the results of one reply."""
+    """Move the images of tool results to a message after them.
+
+    For APIs in which only a user message may hold an image, and none may come between the results of one reply.
+    """
     for are_results, run in groupby(messages, key=lambda message: message.role == "tool"):
         group = list(run)
         if not are_results:

@@ -63,7 +63,10 @@ def from_environment(cwd: Path) -> SettingsSource:
 
 
 def from_dotenv(file: Path) -> SettingsSource:
-    """Only our variables are read. None is expanded, so the file cannot copy a secret into a host."""
+    """Read the settings in a .env file.
+
+    Only our variables are read. None is expanded, so the file cannot copy a secret into a host.
+    """
     values: dict[str, str] = {}
     # The rest of the file belongs to the project, and may be in any encoding.
     if content := _read(file, errors="replace"):

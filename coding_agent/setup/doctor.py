@@ -53,7 +53,10 @@ def _failed(name: str, error: AgentError) -> Finding:
 
 
 async def _server(settings: Settings, ui: SetupUI, stack: AsyncExitStack) -> list[Finding]:
-    """An installed server is started, as a run would start it, and stays up until the stack closes."""
+    """Check the server.
+
+    An installed server is started, as a run would start it, and stays up until the stack closes.
+    """
     client = await stack.enter_async_context(Client(settings.host))
     server = Server(client, settings, ui)
     stack.push_async_callback(server.leave)
@@ -71,7 +74,10 @@ async def _server(settings: Settings, ui: SetupUI, stack: AsyncExitStack) -> lis
 
 
 def _tuning(server: Server, old: bool) -> list[Finding]:
-    """A server does not tell its environment, so this is a hint and never a fault."""
+    """Suggest an environment for a server that we did not start.
+
+    A server does not tell its environment, so this is a hint and never a fault.
+    """
     if server.program or not server.client.local:
         return []
     best = old_runner_settings(this_machine()) if old else llama_server_settings(this_machine())
@@ -150,7 +156,7 @@ def _ripgrep() -> Finding:
 
 
 async def _language_servers(settings: Settings) -> list[Finding]:
-    """A missing one is no fault, since the syntax tree stands in for it."""
+    """List the project's language servers. A missing one is no fault, since the syntax tree stands in for it."""
     files = await ProjectTree(PathPolicy(settings.project)).files()
     return [
         Finding(status.language, True, status.command)

@@ -56,7 +56,10 @@ async def install_ollama(folder: Path, settings: Settings, ui: SetupUI, newer_th
 
 @contextmanager
 def _replacing(folder: Path) -> Iterator[None]:
-    """What was in the folder comes back unless the new one is finished. A conda prefix cannot be built elsewhere."""
+    """Set a folder aside while a new one is built in its place.
+
+    What was in the folder comes back unless the new one is finished. A conda prefix cannot be built elsewhere.
+    """
     previous = folder.with_name(f"{folder.name}.previous")
     if (folder / "complete").exists():
         shutil.rmtree(previous, ignore_errors=True)

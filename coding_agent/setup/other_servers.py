@@ -122,7 +122,10 @@ async def _running_servers(model: str | None) -> list[OtherServer]:
 
 
 async def _openai_server(http: httpx.AsyncClient, url: str, wanted: str | None) -> OtherServer | None:
-    """These ports are popular, so whatever does not show itself to be one of the two is passed over."""
+    """Return the LM Studio or llama-server at an address.
+
+    These ports are popular, so whatever does not show itself to be one of the two is passed over.
+    """
     entries = _objects(await _page(http, f"{url}/v1/models"), "data")
     if not entries or not (name := NAMES_BY_OWNER.get(str(entries[0].get("owned_by")))):
         return None
@@ -145,7 +148,10 @@ def _windows_has_ollama() -> bool:
 
 
 async def _ollama_on_windows(http: httpx.AsyncClient) -> OtherServer | None:
-    """By default WSL2 has a localhost of its own, and Windows is its gateway."""
+    """Return the Ollama of the Windows that runs this WSL.
+
+    By default WSL2 has a localhost of its own, and Windows is its gateway.
+    """
     if not _windows_has_ollama() or not (gateway := _gateway()):
         return None
     url = f"http://{gateway}:{WINDOWS_PORT}"

@@ -142,7 +142,7 @@ async def answers(client: Client) -> bool:
 
 
 def _environment(program: str, host: str) -> dict[str, str]:
-    """What the user has set holds over our tuning."""
+    """Return the environment for a server that we start. What the user has set holds over our tuning."""
     tuning = llama_server_settings(this_machine())
     if _has_old_runners(program):
         tuning |= old_runner_settings(this_machine())

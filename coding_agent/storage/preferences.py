@@ -35,7 +35,10 @@ def recall_protocol(model: ModelInfo) -> tuple[str, dict[str, tuple[int, int]]] 
 
 
 def _identity(model: ModelInfo) -> str:
-    """A name can come to mean other weights, so it serves only where the server tells no digest."""
+    """Return the key that a model is remembered under.
+
+    A name can come to mean other weights, so it serves only where the server tells no digest.
+    """
     return model.digest or f"{model.provider}/{model.name}"
 
 

@@ -171,7 +171,10 @@ def _filled(**fields: object) -> Json:
 
 
 def _required(record: Json, key: str) -> Any:
-    """An empty one would be left out when the step is next saved, and a compaction's whole line be lost with it."""
+    """Return a text that must not be empty.
+
+    An empty one would be left out when the step is next saved, and a compaction's whole line be lost with it.
+    """
     if not (value := _field(record, key, "")):
         raise ValueError(f"{key} is empty")
     return value

@@ -60,7 +60,7 @@ class Attacher:
         return Unit(path, f"lines {first}-{last}", LINE_RANGE, first, last, holders[-1].signature if holders else "")
 
     def _fitted(self, units: list[Unit], tokens: int) -> str:
-        """Each is whole while it fits, and then only its place."""
+        """Show units within a number of tokens. Each is whole while it fits, and then only its place."""
         parts: list[str] = []
         whole: list[Unit] = []
         for unit in units:

@@ -52,7 +52,7 @@ class Editor:
         self._doubts: dict[FileChange, str] = {}  # About the edits that were sent again, for their results.
 
     def prepare(self, edit: Edit, written_out: bool = False) -> Prepared:
-        """For an edit that a model wrote. `written_out` says that it gave the whole new content, and so knows it.
+        """Prepare an edit that a model wrote. `written_out` says that it gave the whole new content, and so knows it.
 
         An edit that looks mistaken is sent back. If the model means it, the same edit goes through the next time.
         """
@@ -68,13 +68,13 @@ class Editor:
         return self.combined(edit, written_out)
 
     def validated(self, edit: Edit) -> Prepared:
-        """For an edit that a protocol has worked out and checked by itself."""
+        """Prepare an edit that a protocol has worked out and checked by itself."""
         if edit.restores:
             return replace(self.combined(edit), action=edit, finalize=None)
         return self.combined(with_secrets_restored(edit, self._paths))
 
     def combined(self, edit: Edit, written_out: bool = False) -> Prepared:
-        """For edits that were each prepared before, and are now approved and written as one."""
+        """Join edits that were each prepared before, so that they are approved and written as one."""
         changes = _effective(edit.changes)
         if not changes:
             raise ToolError(NO_CHANGE)
@@ -150,7 +150,10 @@ class Editor:
             self._seen.note(change.path, change.after)
 
     def _require_unchanged(self, name: str, change: FileChange) -> None:
-        """An approval can take minutes, in which the user may save the file or a job may replace it with a link."""
+        """Raise if a file is no longer as the edit found it.
+
+        An approval can take minutes, in which the user may save the file or a job may replace it with a link.
+        """
         now = read_bytes(change.path) if os.path.lexists(change.path) else None
         if self._paths.resolve(change.path) != change.path or now != change.before:
             raise ToolError(f"{name} has just been changed by someone else, so nothing was written. Read it again.")

@@ -36,7 +36,10 @@ def load_image(path: Path) -> Image:
 
 
 def image_from(content: bytes, name: str) -> Image:
-    """Its type is that of its content, since servers refuse a JPEG that is declared as a PNG."""
+    """Return an image for a file's bytes.
+
+    Its type is that of its content, since servers refuse a JPEG that is declared as a PNG.
+    """
     if len(content) > MAX_IMAGE_BYTES:
         raise ToolError(f"{name} has {len(content):,} bytes, and an image may have {MAX_IMAGE_BYTES:,}. Shrink it.")
     for media_type, signature in _SIGNATURES.items():

@@ -52,11 +52,11 @@ def _pieces(line: str) -> Iterator[str]:
 
 
 def fitted(lines: list[str], budget: Budget) -> str:
-    """The first lines, and how many more there are."""
+    """Return the first lines that fit, and how many more there are."""
     kept = fitting(lines, page_bytes(budget))
     return "\n".join(kept if len(kept) == len(lines) else [*kept, f"[{len(lines) - len(kept)} more]"])
 
 
 def printable(name: str) -> str:
-    """A file's name may hold line breaks, or bytes that are not UTF-8."""
+    """Quote a name if need be. A file's name may hold line breaks, or bytes that are not UTF-8."""
     return name if name.isprintable() else repr(name)

@@ -34,6 +34,6 @@ def as_text(content: bytes | None) -> str:
 
 
 def _remark(path: str, problem: Diagnostic, text: str) -> str:
-    """With the line itself, since a model cannot count its way there."""
+    """Describe a problem, with the line itself, since a model cannot count its way there."""
     code = "".join(text.split("\n")[problem.line - 1 : problem.line]).strip()[:_LINE_LENGTH]
     return f"{path}:{problem.line}: {problem.summary}\n  {code}".rstrip()

@@ -14,11 +14,11 @@ class SeenFiles:
         self._pages: defaultdict[tuple[Path, str | None], set[int]] = defaultdict(set)
 
     def note(self, path: Path, content: bytes) -> None:
-        """The model has all of this content."""
+        """Record that the model has all of this content."""
         self._whole[path] = digest(content)
 
     def note_lines(self, path: Path, content: bytes, numbers: set[int], total: int) -> None:
-        """The model has these lines, of `total`. Pages add up to the whole."""
+        """Record that the model has these lines, of `total`. Pages add up to the whole."""
         known = self._pages[path, digest(content)]
         known |= numbers
         if len(known) == total:

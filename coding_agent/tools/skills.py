@@ -45,7 +45,10 @@ def loads_skill(call: ToolCall, result: ToolResult) -> bool:
 
 
 def skill_catalog(skills: Sequence[Skill], budget: Budget) -> str:
-    """For the system prompt. Where the descriptions exceed their share of the window, each is cut alike."""
+    """List the skills for the system prompt.
+
+    Where the descriptions exceed their share of the window, each is cut alike.
+    """
     if not skills:
         return ""
     each = max(Budget(budget.window).size(budget.instructions) // len(skills), _MIN_DESCRIPTION_LENGTH)

@@ -40,7 +40,7 @@ class Symbols:
         return f"{found}\n{self._index.notice}".rstrip()
 
     async def usages(self, symbol: str) -> str:
-        """Where a name is defined and used."""
+        """Say where a name is defined and used."""
         symbol = "".join(symbol.partition("(")[0].strip("` ").split()[-1:])  # As in "def total(items)".
         name = symbol.replace("::", ".").rpartition(".")[2]
         if not re.fullmatch(r"#?[\w$]+", name):

@@ -181,7 +181,10 @@ def plan_commit(project: Path, changes: Sequence[FileChange]) -> CommitPlan:
 
 
 def command_to_commit_all(message: str) -> str:
-    """With nothing to tell apart, plain git will do. As a command it meets the guard, and the user's hooks run."""
+    """Return the command that commits every change.
+
+    With nothing to tell apart, plain git will do. As a command it meets the guard, and the user's hooks run.
+    """
     return f"git add -A . && git commit -m {shlex.quote(message)}"
 
 
@@ -280,7 +283,7 @@ class Repository:
         return (fields[0], max(fields, key=len)) if fields else ("", None)
 
     def store(self, name: str, content: bytes | None) -> Blob:
-        """As `git add` would, so that line-end and other filters apply."""
+        """Store a blob as `git add` would, so that line-end and other filters apply."""
         return None if content is None else self.text("hash-object", "-w", "--stdin", f"--path={name}", given=content)
 
     def stage(self, entries: Iterable[tuple[str, str, Blob]]) -> None:

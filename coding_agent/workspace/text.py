@@ -59,7 +59,7 @@ class TextFile:
 
     @cached_property
     def text(self) -> str:
-        """Without a BOM, with LF line endings, and with U+FFFD for each byte that is not UTF-8."""
+        """The text without a BOM, with LF line endings, and with U+FFFD for each byte that is not UTF-8."""
         return masked(self._raw.replace("\r\n" if "\n" in self._raw else "\r", "\n"))
 
     @cached_property

@@ -33,13 +33,13 @@ def without_leaks(message: Message) -> Message:
 
 
 def before_turn_marker(text: str) -> str:
-    """What follows the marker is the model speaking for the user."""
+    """Return the text up to a turn marker. What follows the marker is the model speaking for the user."""
     marker = _outside_code_and_calls(_TURN_MARKER, text)
     return text[: marker.start()].rstrip() if marker else text
 
 
 def without_code(text: str) -> str:
-    """With blanks in place of code blocks and spans, so that positions stay."""
+    """Return the text with blanks in place of code blocks and spans, so that positions stay."""
     return _CODE.sub(lambda code: " " * len(code[0]), text)
 
 

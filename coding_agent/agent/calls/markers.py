@@ -31,7 +31,7 @@ _LOOKAHEAD = 80
 
 
 def call_opening(text: str) -> tuple[int, bool]:
-    """Where a marker may start, else the text's length; and whether the whole marker is there."""
+    """Return where a marker may start, else the text's length; and whether the whole marker is there."""
     for candidate in _FIRST_CHARACTER.finditer(text):
         start = candidate.start()
         ahead = "".join(text[start : start + _LOOKAHEAD].split())

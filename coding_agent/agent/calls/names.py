@@ -25,5 +25,5 @@ def resolve_tool(name: str, schemas: Sequence[ToolSchema]) -> ToolSchema | None:
 
 
 def _other_names(schema: ToolSchema) -> list[str]:
-    """Its aliases, and an MCP tool's name without its server's."""
+    """Return a tool's aliases, and an MCP tool's name without its server's."""
     return [*schema.aliases, *schema.name.split("__", 1)[1:]]

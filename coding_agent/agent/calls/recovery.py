@@ -36,7 +36,7 @@ class ParsedReply:
 
 
 def interpret(reply: Reply, schemas: Sequence[ToolSchema]) -> ParsedReply | BadReply:
-    """Nothing is run from a reply that was cut off, or from its thinking."""
+    """Read the calls or the answer in a reply. Nothing is run from a reply that was cut off, or from its thinking."""
     message = reply.message
     if reply.cut_off:
         return BadReply.CUT_OFF

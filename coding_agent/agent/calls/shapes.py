@@ -58,7 +58,10 @@ def find_calls(text: str) -> Iterator[Found]:
 
 
 def call_in_name(name: str) -> Found | None:
-    """What a server has taken for a name may be a whole call, with its arguments in GLM's tags or as JSON."""
+    """Return the call that a tool's name holds, if any.
+
+    What a server has taken for a name may be a whole call, with its arguments in GLM's tags or as JSON.
+    """
     text = name.strip().removeprefix("<tool_call>").removesuffix("</tool_call>").strip()
     if not (parts := _NAME_AND_REST.fullmatch(text)):
         return None

@@ -44,7 +44,10 @@ class Compaction:
         return [*map(masked, self._earlier), *self._task, *map(masked, self._older), *self._recent]
 
     def digested(self, notes: str = "") -> list[Step]:
-        """Without notes from the model, its notes from the last compaction stay."""
+        """Return the history with a digest for its older steps.
+
+        Without notes from the model, its notes from the last compaction stay.
+        """
         if not self._drops_anything:
             return self.before_recent() + self._recent
         skills = loaded_skills(self._earlier + self._older, self._budget.size(self._budget.window // 4))

@@ -85,7 +85,10 @@ class _Files:
 
 
 def _imports(path: Path, text: str) -> Iterator[tuple[str, Path]]:
-    """Only what exists is an import: @property and @types/node are just words."""
+    """Yield each @name in the text, with its file.
+
+    Only what exists is an import: @property and @types/node are just words.
+    """
     for name in dict.fromkeys(_IMPORT.findall(without_code(text))):
         imported = Path(os.path.normpath(Path.home() / name[2:] if name.startswith("~/") else path.parent / name))
         if os.path.isfile(imported):  # noqa: PTH113 (Path.is_file can raise.)

@@ -34,7 +34,10 @@ def step_bytes(step: Step) -> int:
 
 
 def masked(step: Step) -> Step:
-    """Without its long results, attachments and thinking. Arguments stay whole: a model would copy a placeholder."""
+    """Return the step without its long results, attachments and thinking.
+
+    Arguments stay whole: a model would copy a placeholder.
+    """
     results = tuple(map(_masked_result, step.calls, step.results))
     prompt = f"{standing_text(step.standing)}\n\n{step.task}" if step.task and step.standing else step.task
     return replace(step, prompt=prompt or step.prompt, results=results, exchanges=(), images=())
@@ -60,7 +63,7 @@ def loaded_skills(steps: Sequence[Step], size: int) -> list[Step]:
 
 
 def with_shorter_results(step: Step, size: int) -> Step:
-    """With `size` bytes shared among its results."""
+    """Return the step with `size` bytes shared among its results."""
     each = max(size // max(len(step.results), 1), _WORTH_MASKING)
     return replace(step, results=tuple(_shorter(result, each) for result in step.results))
 

@@ -123,7 +123,10 @@ class ContextWindow:
         self._adopt(protocol, steps, tail)
 
     def _shrink(self, protocol: TurnProtocol, tail: Tail, gently: bool = False) -> bool:
-        """The server has found the window full. Halve the history without its help, or get as near as we can."""
+        """Halve the history without the server's help, or get as near as we can.
+
+        The server has found the window full.
+        """
         now = self._tokens(protocol, self._history.steps, tail)
         fixed = self._tokens(protocol, [], tail)
         if fixed > self._budget.window - _MIN_REPLY_TOKENS or (gently and now - fixed < self._budget.window // 8):
@@ -151,7 +154,10 @@ class ContextWindow:
         return notes[: max(notes.rfind("\n"), notes.rfind(". ") + 1)] if reply.cut_off else notes
 
     def _summary_request(self, protocol: TurnProtocol, compaction: Compaction) -> Request:
-        """It names the recent calls, which it does not hold, or the notes would list them as still to do."""
+        """Build the request for the model's notes.
+
+        It names the recent calls, which it does not hold, or the notes would list them as still to do.
+        """
         tokens = notes_tokens(self._budget)
         calls = clip("; ".join(compaction.recent_calls), self._budget.size(tokens // 4))
         text = (_RECENT_CALLS.format(calls=calls) if calls else "") + _SUMMARY_REQUEST.format(words=tokens // 3)
@@ -170,7 +176,7 @@ class ContextWindow:
         return self._meter.tokens(self._request(protocol, steps, tail))
 
     def _request(self, protocol: TurnProtocol, steps: list[Step], tail: Tail) -> Request:
-        """What would be sent if the history were these steps. Only the protocol knows which parts it shows."""
+        """Return what would be sent if the history were these steps. Only the protocol knows which parts it shows."""
         actual, self._history.steps = self._history.steps, steps
         try:
             request = protocol.request()

@@ -68,7 +68,7 @@ class Document:
 
     @property
     def language(self) -> str:
-        """As a code fence names it."""
+        """The language, as a code fence names it."""
         file = PurePosixPath(self.path)
         return language_of(self.path) or file.suffix.removeprefix(".") or file.name.strip(".").lower()
 
@@ -168,7 +168,7 @@ class Document:
         return [other for other in self.definitions if unit.contains(other)]
 
     def lines_using(self, name: str) -> list[int]:
-        """Where the code has a name, outside comments and strings."""
+        """Return the lines whose code has a name, outside comments and strings."""
         return self._identifiers.get(name, [])
 
     def spliced(self, splices: Iterable[Splice]) -> "Document":
@@ -185,7 +185,7 @@ class Document:
         return Document(self.path, "\n".join(lines) + ending)
 
     def with_body(self, body: str) -> "Document":
-        """With other text between the same blank lines at the start and the end."""
+        """Return the file with other text between the same blank lines at the start and the end."""
         if not self.text.strip("\n"):
             return Document(self.path, f"{body}\n" if body else "")
         start = len(self.text) - len(self.text.lstrip("\n"))
@@ -193,7 +193,7 @@ class Document:
         return Document(self.path, self.text[:start] + body + self.text[end:])
 
     def start_of_comment(self, line: int) -> int:
-        """Where the comment above a line begins. One that opens the file is the file's own."""
+        """Return where the comment above a line begins. One that opens the file is the file's own."""
         first = line
         while first - 1 in self.prose.lines and not self.lines[first - 2].rstrip().endswith(('"""', "'''")):
             first -= 1

@@ -9,7 +9,7 @@ _ENTRY = re.compile(r"[^,\s](?:[^,]*[^,\s])?")
 
 
 def uncommented(text: str) -> str:
-    """With spaces for comments and line continuations, so that nothing moves."""
+    """Return the text with spaces for comments and line continuations, so that nothing moves."""
     return _STRING_OR_COMMENT.sub(lambda found: found[1] or re.sub(".", " ", found[0]), text)
 
 

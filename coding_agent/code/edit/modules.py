@@ -197,7 +197,10 @@ def _end_of_header(document: Document) -> int:
 
 
 def unimporting(document: Document, name: str) -> Document:
-    """A statement that does more than import this name, and has no list to take it from, stays."""
+    """Remove the import of a name.
+
+    A statement that does more than import this name, and has no list to take it from, stays.
+    """
     for one in imports_in(document):
         if one.names == [name] and (one.entries or not re.search(r",|;\s*\S", uncommented(one.opening))):
             left = document.spliced([(one.first, one.last, [])])
@@ -208,7 +211,7 @@ def unimporting(document: Document, name: str) -> Document:
 
 
 def exporting(document: Document, name: str, commonjs: bool) -> Document:
-    """With a top-level definition open to other files."""
+    """Open a top-level definition to other files."""
     unit = document.named(name)
     if not document.is_javascript or unit is None or is_exported(document, name):
         return document

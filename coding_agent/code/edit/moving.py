@@ -123,7 +123,7 @@ async def move_file(patch: Patch, old: str, new: str) -> Patch:
 
 
 def _relocated(document: Document, path: str) -> Document:
-    """At another path, with its relative imports leading where they did."""
+    """Return the file at another path, with its relative imports leading where they did."""
     was = PurePosixPath(document.path).parent
     folder = PurePosixPath(path).parent
     if was == folder:
@@ -153,7 +153,7 @@ def _with_module(document: Document, one: Import, module: str) -> Document:
 
 
 def _appended(document: Document, lines: list[str]) -> Document:
-    """With a definition after its last one, and so above its exports and its main block."""
+    """Add a definition after the last one, and so above the exports and the main block."""
     if not document.text.strip():
         return document.with_lines(lines)
     ends = [unit.last for unit in document.definitions if unit.name != "exports"]
@@ -162,7 +162,7 @@ def _appended(document: Document, lines: list[str]) -> Document:
 
 
 def _redirected(user: Document, unit: Unit, target: Document) -> Document:
-    """Taking the definition from its new home, whether it was imported by name or reached through its module."""
+    """Take the definition from its new home, whether it was imported by name or reached through its module."""
     for one in imports_in(user):
         stem = PurePosixPath(unit.path).stem
         entry = next((entry for entry in one.entries if re.match(whole_name(unit.name), entry)), None)
@@ -196,7 +196,7 @@ def _renaming_module(user: Document, old: str, new: str) -> Document:
 
 
 def _requalified(user: Document, old: str, new: str) -> Document:
-    """With `old.name` as `new.name`, on the lines whose code has that module."""
+    """Write `old.name` as `new.name`, on the lines whose code has that module."""
     qualifier = re.compile(rf"""(?<![\w./'"]){re.escape(old)}(?=\.\w)""")
     numbers = set(user.lines_using(old.partition(".")[0]))
     return user.spliced((number, number, [qualifier.sub(new, user.lines[number - 1])]) for number in numbers)

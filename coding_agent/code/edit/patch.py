@@ -52,7 +52,10 @@ class Patch:
         return self.under.mode(path) if self.under else mode_of(path)
 
     def is_base_of(self, edit: Edit) -> bool:
-        """False for an edit that was worked out from the disk, where this patch changes the same file."""
+        """Return whether an edit builds on this patch.
+
+        False for an edit that was worked out from the disk, where this patch changes the same file.
+        """
         overlapping = [change for change in edit.changes if change.path in self.edits]
         return all(self.edits[change.path].after == change.before for change in overlapping)
 
@@ -89,7 +92,10 @@ class Patch:
         return [unit for unit in found if unit.name != "exports" and not any(map(unit.contains, found))]
 
     def with_files(self, *documents: Document) -> "Patch":
-        """Each file keeps its encoding and line endings. One that is as it was leaves the patch."""
+        """Return the patch with these new texts.
+
+        Each file keeps its encoding and line endings. One that is as it was leaves the patch.
+        """
         patch = self
         for document in documents:
             path = self.paths.writable(document.path)
@@ -135,7 +141,7 @@ class Patch:
         return {name: _document(name, file.text) for name, file in files.items()}
 
     def _original(self, name: str) -> TextFile | None:
-        """It is read through the path policy, so no secret file is."""
+        """Return a file as it was before the patch. It is read through the path policy, so no secret file is."""
         if name not in self._originals:
             if change := self._by_name.get(name):
                 self._originals[name] = None if change.before is None else TextFile(change.path, change.before)

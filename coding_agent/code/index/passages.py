@@ -37,7 +37,7 @@ class Passage:
 
 
 def read_passages(root: Path, path: str, secrets: Secrets) -> list[Passage]:
-    """Nothing for links and for files that are binary, generated or too large."""
+    """Return a file's passages: none for a link, or a file that is binary, generated or too large."""
     location = root / path
     try:
         if path.endswith(_GENERATED) or location.stat().st_size > MAX_FILE_BYTES or location.resolve() != location:

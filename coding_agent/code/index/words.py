@@ -74,7 +74,7 @@ def shares_a_word(name: str, text: str) -> bool:
 
 
 def _character_pairs(run: re.Match[str]) -> str:
-    """Where no spaces part the words, every two characters stand in for one."""
+    """Split a run of characters into pairs. Where no spaces part the words, every two characters stand in for one."""
     return " ".join(["", *map("".join, pairwise(run[0])), ""])
 
 

@@ -92,7 +92,10 @@ def _python(argv: tuple[str, ...], root: Path, trusted: bool) -> Launch:
 
 
 def _native_typescript(argv: tuple[str, ...]) -> Launch | None:
-    """From version 7, the compiler is its own language server, and has no tsserver.js."""
+    """Return how to start TypeScript's compiler as a server.
+
+    From version 7, the compiler is its own language server, and has no tsserver.js.
+    """
     package = Path(argv[0]).resolve().parent.parent
     if package.name != "typescript" or (package / "lib/tsserver.js").is_file():
         return None

@@ -62,7 +62,7 @@ class Connection:
         raise ConnectionError("the language server has ended")
 
     async def close(self) -> None:
-        """It holds nothing of ours to save, so it is not asked to shut down."""
+        """Kill the server. It holds nothing of ours to save, so it is not asked to shut down."""
         if self._process.returncode is None:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._process.pid, signal.SIGKILL)

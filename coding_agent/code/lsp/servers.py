@@ -78,7 +78,7 @@ class LanguageServers:
         return await self._consult(spots[0].path, look_up_all) if spots else {}
 
     async def references(self, spot: Spot, files: Sequence[TextFile]) -> set[Spot] | None:
-        """Where in these files the name is used or defined."""
+        """Return where in these files the name is used or defined."""
 
         def read(found: list[Json]) -> list[tuple[str, Json]]:
             return [(place["uri"], place) for place in found]
@@ -86,7 +86,7 @@ class LanguageServers:
         return await self._places("references", spot, files, read, context={"includeDeclaration": True})
 
     async def renamed(self, spot: Spot, files: Sequence[TextFile], new: str) -> set[Spot] | None:
-        """Where in these files the server would write the new name."""
+        """Return where in these files the server would write the new name."""
 
         def read(edit: Json) -> list[tuple[str, Json]]:
             changes = edit.get("changes") or {}

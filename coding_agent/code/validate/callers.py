@@ -52,7 +52,7 @@ async def stale_callers(patch: Patch) -> list[Problem]:
 
 
 def _with_a_new_signature(old: Document, new: Document, unit: Unit) -> Unit | None:
-    """What a function has become. Overloads are left out, since only types tell which of them a call means."""
+    """Return what a function has become. Overloads are left out, since only types tell which of them a call means."""
     now = new.all_named(unit.name)
     if unit.kind not in ("function", "method") or len(now) != 1 or len(old.all_named(unit.name)) != 1:
         return None

@@ -176,7 +176,7 @@ class EditorAgent:
 
 
 def _server_entry(server: McpServer) -> Json:
-    """As it would stand in .mcp.json."""
+    """Return a server's entry as it would stand in .mcp.json."""
     if isinstance(server, schema.McpServerStdio):
         return {"command": server.command, "args": server.args, "env": {pair.name: pair.value for pair in server.env}}
     if isinstance(server, schema.AcpMcpServer):

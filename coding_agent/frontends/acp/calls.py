@@ -61,7 +61,7 @@ def text_content(text: str) -> CallContent:
 
 
 def verbatim_content(text: str) -> CallContent:
-    """In a fence that it cannot close, since the editor takes text for Markdown."""
+    """Put text in a fence that it cannot close, since the editor takes text for Markdown."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return text_content(f"{fence}\n{text}\n{fence}")
 

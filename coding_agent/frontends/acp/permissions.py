@@ -51,7 +51,10 @@ class EditorApprover:
     async def _ask(
         self, shown: schema.ToolCallUpdate, options: list[schema.PermissionOption], call_id: str | None
     ) -> str | None:
-        """A request is always about a call, so a question outside any gets one of its own."""
+        """Ask the editor, and return the chosen option.
+
+        A request is always about a call, so a question outside any gets one of its own.
+        """
         shown.tool_call_id = call_id or new_call_id()
         shown.status = "pending"
         chosen = None

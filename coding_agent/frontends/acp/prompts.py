@@ -99,7 +99,7 @@ def _path(uri: str) -> Path | None:
 
 
 def _name(uri: str, paths: PathPolicy) -> str:
-    """With the lines that were selected, which editors give as the fragment."""
+    """Name a resource, with the lines that were selected, which editors give as the fragment."""
     if not (path := _path(uri)):
         return uri
     return "#".join(filter(None, [paths.display(paths.resolve(path)), urlsplit(uri).fragment]))

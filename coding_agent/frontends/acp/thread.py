@@ -127,7 +127,7 @@ class EditorThread:
         await self.outbox.drain()
 
     async def prompt(self, blocks: Sequence[ContentBlock]) -> schema.PromptResponse:
-        """Every update of the turn is sent before its response, also after a cancel."""
+        """Take one turn. Every update of the turn is sent before its response, also after a cancel."""
         task = asyncio.create_task(self._take_turn(blocks))
         self._prompts.add(task)
         try:

@@ -10,7 +10,10 @@ _MENTION = re.compile(r'(?<!\S)@(?:"([^"\n]{1,1000})"|(\S{1,250}))')
 
 
 def mentioned_paths(message: str, root: Path) -> list[str]:
-    """Only what exists is a path: @property and @types/node are just words. Images travel another way."""
+    """Return the @paths in a message.
+
+    Only what exists is a path: @property and @types/node are just words. Images travel another way.
+    """
     found = []
     for quoted, bare in _MENTION.findall(message):
         spellings = [quoted] if quoted else [bare, bare.rstrip(".,;:!?)")]

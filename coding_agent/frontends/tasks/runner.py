@@ -142,7 +142,10 @@ class TaskRunner:
         return self._paths.secrets.mask(attachment)
 
     def _images(self, message: str, expanded: str) -> tuple[Image, ...]:
-        """The user may name an image anywhere, a command file only one in the project. A bad one stops nothing."""
+        """Load the images that a message names.
+
+        The user may name an image anywhere, a command file only one in the project. A bad one stops nothing.
+        """
         typed = list(named_images(message, self._paths.root))
         images = []
         for path in dict.fromkeys([*typed, *named_images(expanded, self._paths.root)]):

@@ -153,7 +153,7 @@ class Repl:
             self._rest()
 
     def _starts_with_path(self, name: str) -> bool:
-        """As in "/app.py is slow"."""
+        """Return whether a line's first word is a path and no command, as in "/app.py is slow"."""
         return "." in name and f"/{name}" not in self.context.commands
 
     def _rest(self) -> None:

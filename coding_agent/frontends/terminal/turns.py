@@ -25,7 +25,10 @@ class Turns:
     _offered: tuple[str, int] | None = None  # Where the conversation stood when a plan was offered.
 
     async def reply(self, message: str) -> None:
-        """The offer is answered at the usual prompt, so that it is never in the way of another message."""
+        """Run a message, which may accept the offer to carry out a plan.
+
+        The offer is answered at the usual prompt, so that it is never in the way of another message.
+        """
         guard = self.runner.session.workbench.guard
         if self._offered == self._position() and (mode := _ACCEPTANCES.get(message.lower())):
             guard.mode = mode if guard.mode == "plan" else guard.mode

@@ -157,7 +157,7 @@ def _redirect(node: "Node", here: Folders) -> list[Part]:
 
 
 def _arguments_after(redirect: "Node") -> list["Node"]:
-    """In `ls >out -l`, the grammar gives `-l` to the redirect."""
+    """Return the arguments that follow a redirect. In `ls >out -l`, the grammar gives `-l` to the redirect."""
     closes = any(child.type in (">&-", "<&-") for child in redirect.children)
     nested = [word for inner in redirect.children_by_field_name("redirect") for word in _arguments_after(inner)]
     destinations = redirect.children_by_field_name("destination")

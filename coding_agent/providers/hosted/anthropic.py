@@ -67,7 +67,10 @@ class AnthropicProvider(HostedProvider):
         await self._sdk.close()
 
     def encode(self, request: Request) -> Json:
-        """One cache mark covers the tools and the system text, and one the conversation so far."""
+        """Return a request's fields.
+
+        One cache mark covers the tools and the system text, and one the conversation so far.
+        """
         turns = _encode_turns(request.messages)
         turns[-1]["content"][-1] |= CACHED
         allowance = request.max_tokens + (THINKING_TOKENS if self.model.thinks else 0)

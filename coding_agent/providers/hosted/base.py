@@ -68,7 +68,7 @@ class HostedProvider(ABC):
         return self._formats.stream(request)
 
     async def warm_up(self, request: Request) -> None:  # noqa: B027
-        """Nothing to do: a request here may cost money."""
+        """Do nothing, since a request here may cost money."""
 
     @abstractmethod
     async def describe(self, name: str) -> ModelInfo:

@@ -37,6 +37,6 @@ class HostedReply(PartialReply):
 
 
 def declined(explanation: str | None = None) -> ProviderError:
-    """For a reply that the provider's filter ended. Asking again would end the same way."""
+    """Return the error for a reply that the provider's filter ended. Asking again would end the same way."""
     reason = f": {tidy(explanation)}" if explanation else ""
     return ProviderError(f"The provider declined to answer{reason}. Reword the request, or choose another --model.")

@@ -131,7 +131,10 @@ def _object(content: bytes) -> Json | None:
 
 
 def _error_in(fields: Json) -> str:
-    """Some failures come with half their message as the key: {"error parsing tool call": "..."}."""
+    """Return the error in a response, or "".
+
+    Some failures come with half their message as the key: {"error parsing tool call": "..."}.
+    """
     key = next((key for key in fields if key.startswith("error") and fields[key]), None)
     return "" if key is None else f"{key}: {fields[key]}".removeprefix("error: ")
 

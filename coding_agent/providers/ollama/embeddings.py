@@ -22,7 +22,7 @@ class OllamaEmbedder:
     name: str
 
     async def embed(self, texts: Sequence[str]) -> list[list[float]]:
-        """One vector a text, in order. The server keeps the start of a text that is too long."""
+        """Return one vector a text, in order. The server keeps the start of a text that is too long."""
         async with Client(self.host) as client:
             body = {"model": self.name, "input": list(texts), "keep_alive": KEEP_ALIVE}
             vectors: list[list[float]] = (await client.ask("embed", body, BATCH_SECONDS)).get("embeddings") or []

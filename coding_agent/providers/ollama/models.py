@@ -52,7 +52,7 @@ async def _arrays(client: Client, card: Card, keys: list[str]) -> Json:
 
 
 async def chat_models(client: Client, listing: dict[str, Json]) -> list[Card]:
-    """One damaged model does not hide the others."""
+    """Return the models that can chat. One damaged model does not hide the others."""
     cards = await asyncio.gather(*(describe(client, name, listing) for name in listing), return_exceptions=True)
     return [card for card in cards if isinstance(card, Card) and card.can("completion")]
 

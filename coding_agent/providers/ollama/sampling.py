@@ -21,7 +21,10 @@ def think_value(card: Card, wanted: str) -> bool | str:
 
 
 def sampling_options(card: Card, chosen: Json, temperature: float | None) -> Json:
-    """Editing is mostly copying, which penalties on repeated tokens punish."""
+    """Return a request's sampling options, with no penalties by default.
+
+    Editing is mostly copying, which penalties on repeated tokens punish.
+    """
     options: Json = {"presence_penalty": 0.0}
     if not card.option("repeat_penalty"):
         options["repeat_penalty"] = 1.0

@@ -50,7 +50,10 @@ async def keeps_tools(runner: Runner) -> bool:
 
 
 async def way_to_prefill(runner: Runner) -> Prefill:
-    """A final assistant message may be closed, trimmed, or opened otherwise than a reply that the model begins."""
+    """Find out how a reply's first words can be given.
+
+    A final assistant message may be closed, trimmed, or opened otherwise than a reply that the model begins.
+    """
     if runner.card.cloud or runner.card.always_thinks:
         return Prefill.NOT_AT_ALL
     question = Message("user", "Go.")

@@ -18,5 +18,8 @@ def version_text(version: Version) -> str:
 
 
 def predates(version: Version, release: Version) -> bool:
-    """An unknown version is not taken for an old one, nor is a build from source, which calls itself 0.0.0."""
+    """Return whether a version is older than a release.
+
+    An unknown version is not taken for an old one, nor is a build from source, which calls itself 0.0.0.
+    """
     return any(version) and version < release

@@ -46,7 +46,10 @@ def read_traits(files: list[Path]) -> Traits | None:
 
 
 def template(traits: Traits) -> str:
-    """The tools stay in view after a result, and a final assistant message is left open to be continued."""
+    """Return a ChatML template for Ollama.
+
+    The tools stay in view after a result, and a final assistant message is left open to be continued.
+    """
     header = "## Metadata\n\nReasoning Mode: /no_think\n\n## Custom Instructions\n\n" if traits.smollm3 else ""
     no_thoughts = "<think>\n\n</think>\n" if traits.smollm3 else ""
     tools, calls = (TOOLS, CALLS) if traits.tools else ("", "")

@@ -80,7 +80,10 @@ async def convert(files: list[Path], target: Path, ui: SetupUI) -> Path:
 
 
 def _weights(shard: Path) -> list[StoredTensor]:
-    """A safetensors file is the length of a JSON index, the index, and the tensors' bytes."""
+    """List the tensors of a shard.
+
+    A safetensors file is the length of a JSON index, the index, and the tensors' bytes.
+    """
     length = shard.stat().st_size
     with shard.open("rb") as file:
         index = json.loads(file.read(min(int.from_bytes(file.read(8), "little"), 1 << 26)))

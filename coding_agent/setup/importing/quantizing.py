@@ -16,7 +16,9 @@ EIGHT_BIT_SHARE = 8.5 / 16  # Of the size at 16 bits.
 
 
 def eight_bits_are_faster(version: Version, hardware: Hardware | None, size: float) -> bool:
-    """On a CPU, older runners read Q8_0 faster than Q4_K_M and write it slower, and a task is mostly reading.
+    """Return whether to keep a model at 8 bits.
+
+    On a CPU, older runners read Q8_0 faster than Q4_K_M and write it slower, and a task is mostly reading.
 
     `size` is that at 8 bits. It may take half of the room, which leaves the rest for the window.
     """
@@ -42,7 +44,7 @@ async def quantize(model: Path, ui: SetupUI) -> Path:
 
 
 def _find_tool() -> str | None:
-    """Ollama's own copy comes first, since it matches the server's llama.cpp."""
+    """Find the quantizer. Ollama's own copy comes first, since it matches the server's llama.cpp."""
     program = find_program()
     folders = map(str, helper_folders(program) if program else ())
     return shutil.which(TOOL, path=os.pathsep.join([*folders, *os.get_exec_path()]))

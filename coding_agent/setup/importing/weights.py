@@ -94,7 +94,7 @@ async def from_hub(repository: str) -> Weights:
 
 
 def _wanted(names: Iterable[str], origin: str) -> list[str]:
-    """One GGUF file, or else the safetensors and their settings. Never code, and never pickles."""
+    """Choose one GGUF file, or else the safetensors and their settings. Never code, and never pickles."""
     names = sorted(names)
     whole = [name for name in names if name.endswith(".gguf") and not NOT_A_WHOLE_MODEL.search(name)]
     if best := next((name for kind in QUANTIZATIONS for name in whole if kind in name.lower()), None):

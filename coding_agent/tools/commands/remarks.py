@@ -44,7 +44,10 @@ class Remarks:
 
 
 def on_missing_program(output: str, left_off: Sequence[Path]) -> str:
-    """A hook of git's, for one, may want a program from the folders that were left off the PATH."""
+    """Say how to reach a program that the PATH lacked.
+
+    A hook of git's, for one, may want a program from the folders that were left off the PATH.
+    """
     if not left_off or not _MISSING.search(output):
         return ""
     prefix = f'PATH={shlex.quote(":".join(map(str, left_off)))}:"$PATH"'

@@ -184,7 +184,10 @@ class CommandRunner:
         return await self._shown(finished.output.replace(str(copy.folder), str(copy.root))), finished.exit_code
 
     def _startup_on_copy(self, command: Command, verdict: Verdict) -> tuple[ProjectCopy, Startup]:
-        """It reaches no job, which works on the real project. Tests that nobody asked for reach no database either."""
+        """Prepare a command to run on a copy of the project.
+
+        It reaches no job, which works on the real project. Tests that nobody asked for reach no database either.
+        """
         startup = self._unconfined(command, verdict)
         # Cargo would take what it built from the changed code for a build of the real one.
         startup = replace(startup, env={name: text for name, text in startup.env.items() if name != "CARGO_TARGET_DIR"})

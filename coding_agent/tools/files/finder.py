@@ -61,7 +61,7 @@ class Finder:
 
 
 def _nearest(wanted: str, files: list[str]) -> list[str]:
-    """By name first, since a model more often gets the folder wrong."""
+    """Return the paths most like the wanted one, by name first, since a model more often gets the folder wrong."""
     folders = {file.rpartition("/")[0] for file in files}
     folders |= {str(parent) for folder in folders for parent in PurePosixPath(folder).parents}
     by_name: dict[str, list[str]] = {}

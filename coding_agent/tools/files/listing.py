@@ -63,7 +63,10 @@ class Lister:
         return ToolResult(text, summary=summary, partial=cut)
 
     def _names(self, folder: Path, pattern: str, depth: int | None) -> list[str]:
-        """Each is a path that the other tools take. A folder whose files are listed needs no line of its own."""
+        """List a folder.
+
+        Each is a path that the other tools take. A folder whose files are listed needs no line of its own.
+        """
         top = self._children(str(folder), Rules.above(folder, self._paths.root))
         found = {path: rules for path, rules in top if fnmatchcase(path.rpartition("/")[2], pattern)}
         most = _ASKED_UP_TO if depth else _DEEP_UP_TO

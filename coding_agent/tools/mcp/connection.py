@@ -59,7 +59,10 @@ class McpConnection:
             return tools
 
     async def call(self, tool: str, arguments: Json) -> CallToolResult:
-        """A call is never sent twice, since the first may have taken effect. Progress starts its time anew."""
+        """Call a tool.
+
+        A call is never sent twice, since the first may have taken effect. Progress starts its time anew.
+        """
         timeout = self._config.timeout
 
         async def on_progress(progress: float, total: float | None, message: str | None) -> None:
@@ -93,7 +96,10 @@ class McpConnection:
             raise ToolError(self.problem) from error
 
     async def _open(self) -> Client:
-        """An entry without a `type` may be of the older transport, which shows only by trying."""
+        """Connect to the server.
+
+        An entry without a `type` may be of the older transport, which shows only by trying.
+        """
         try:
             return await self._open_once()
         except Exception:

@@ -114,5 +114,5 @@ class McpServers:
         return McpStatus(name, self._errors.get(name) or server.problem, tools)
 
     def _tokens(self, tool: Tool) -> int:
-        """By the uncorrected estimate, so that every run chooses the same tools."""
+        """Count a tool's tokens by the uncorrected estimate, so that every run chooses the same tools."""
         return Budget(self._budget.window).tokens(json.dumps(asdict(tool.schema), ensure_ascii=False))

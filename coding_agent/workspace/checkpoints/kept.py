@@ -38,7 +38,10 @@ class KeptFiles:
 
 
 def _remove_old(shelf: Path) -> None:
-    """Nothing goes on its first day, so a run of undos cannot push out what the first of them kept."""
+    """Remove the kept files that are too old or take too much room.
+
+    Nothing goes on its first day, so a run of undos cannot push out what the first of them kept.
+    """
     room = MAX_BYTES
     for folder in sorted(shelf.iterdir(), reverse=True):
         room -= sum(file.lstat().st_size for file in folder.rglob("*"))

@@ -225,7 +225,10 @@ class Camera:
 
 
 def _to_consider(snapshot: Snapshot) -> Snapshot:
-    """Where there is surely room for everything, only the folders with a file that has no copy yet need a look."""
+    """Return the folders whose files may need a copy.
+
+    Where there is surely room for everything, only the folders with a file that has no copy yet need a look.
+    """
     total = sum(sum(map(_size, listing.versions.values())) for listing in snapshot.values())
     if total > min(MAX_BYTES, MAX_IGNORED_BYTES):
         return snapshot
@@ -233,7 +236,10 @@ def _to_consider(snapshot: Snapshot) -> Snapshot:
 
 
 def _by_priority(files: list[_File], room: int) -> list[_File]:
-    """Where not all fit, the kinds of file that take the least room come first. Source is light beside data."""
+    """Order the files for copying.
+
+    Where not all fit, the kinds of file that take the least room come first. Source is light beside data.
+    """
     if sum(file.version.size for file in files) <= room:
         return files
     in_project = Counter[str]()

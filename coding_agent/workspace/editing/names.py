@@ -70,5 +70,5 @@ def _looks_like(new: str, real: str, is_folder: bool) -> bool:
 
 
 def _skeleton(name: str) -> str:
-    """Without what the eye skips: case, spaces, hyphens, the form of an accent."""
+    """Return a name without what the eye skips: case, spaces, hyphens, the form of an accent."""
     return re.sub(r"[^\w.+#]|(?<=[^\W_])_(?=[^\W_])", "", unicodedata.normalize("NFKC", name).casefold())

@@ -41,7 +41,10 @@ def omission_comment(old: str, new: str, prose: bool = False) -> str | None:
 
 
 def _in_place_of_lines(old: str, new: str, comment: re.Pattern[str]) -> str | None:
-    """In any language and wording: several lines go, and a comment comes that has no code of its own below it."""
+    """Return a comment that stands in for lines.
+
+    In any language and wording: several lines go, and a comment comes that has no code of its own below it.
+    """
     old_lines = [line.strip() for line in old.splitlines() if line.strip()]
     spaced = [*(line.strip() for line in new.splitlines()), ""]
     places = [index for index, line in enumerate(spaced) if line]
@@ -79,7 +82,10 @@ def _regions(old: list[str], new: list[str]) -> list[tuple[list[int], list[int]]
 
 
 def _saying_so(old: str, new: str) -> str | None:
-    """Where too few lines go for the shape to tell, a comment such as "# ... rest unchanged" still does."""
+    """Return a comment that says that lines are left out.
+
+    Where too few lines go for the shape to tell, a comment such as "# ... rest unchanged" still does.
+    """
     old_lines = {line.strip() for line in old.splitlines()}
     new_lines = dict.fromkeys(line.strip() for line in new.splitlines())
     if not old_lines - new_lines.keys() - {""}:

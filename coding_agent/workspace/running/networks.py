@@ -63,7 +63,10 @@ class HostNetwork:
         return [entry for entry in found if held is None or f"socket:[{entry.inode}]" in held]
 
     def _ports_on_macos(self) -> set[int]:
-        """Only netstat sees the servers of other users, and only lsof tells whose a port is."""
+        """Return the ports that are listened on.
+
+        Only netstat sees the servers of other users, and only lsof tells whose a port is.
+        """
         if self._session is None:
             table = program_output("/usr/sbin/netstat", "-an", "-p", "tcp")
             return set(map(int, re.findall(r"\.(\d+) +\*\.\* +LISTEN", table)))

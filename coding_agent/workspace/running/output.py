@@ -55,6 +55,6 @@ def _joined(head: bytes, tail: bytes, breaks: int) -> bytes:
 
 
 def _plain(data: bytes) -> str:
-    """Without colours, and with only the last state of each progress bar."""
+    """Return output as text without colours, and with only the last state of each progress bar."""
     lines = _ESCAPES.sub("", data.decode(errors="replace")).split("\n")
     return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)

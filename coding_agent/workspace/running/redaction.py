@@ -103,7 +103,10 @@ def _committed_secrets(root: Path) -> frozenset[Credential]:
 
 
 def _names_something(word: str, file: Path, text: str) -> bool:
-    """A password for development is often the name of the project or its database, which must stay readable."""
+    """Return whether a word is also a name in the project.
+
+    A password for development is often the name of the project or its database, which must stay readable.
+    """
     nearby = [file, *file.parent.glob("*"), *file.parent.glob("src/*")]
     return text.lower().count(word.lower()) > 1 or any(word.lower() in str(path).lower() for path in nearby)
 
@@ -151,7 +154,10 @@ def _after_its_name(found: re.Match[str], group: int) -> Credential:
 
 
 def _without_secret_files(lines: list[str]) -> Iterator[str]:
-    """Git's history holds values that are no longer in any file, so its diffs and hits are told by the file's name."""
+    """Hide the lines that come from secret files.
+
+    Git's history holds values that are no longer in any file, so its diffs and hits are told by the file's name.
+    """
     hiding = False
     for line in lines:
         if header := _DIFF_HEADER.fullmatch(line[:1000]):

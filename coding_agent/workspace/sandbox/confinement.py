@@ -181,7 +181,10 @@ class Sandbox:
 
     @cached_property
     def _can_overlay(self) -> bool:
-        """Not every project can lie under an overlay: one that holds a mount cannot, for example."""
+        """Return whether an overlay works on this project.
+
+        Not every project can lie under an overlay: one that holds a mount cannot, for example.
+        """
         backend, root = self._backend, self._paths.root
         if not isinstance(backend, Bubblewrap) or not backend.overlays or backend.scratch.is_relative_to(root):
             return False

@@ -179,7 +179,10 @@ def _enclosing_repository(root: Path, homes: list[Path]) -> Path:
 
 
 def _git_folders(repository: Path) -> list[Path]:
-    """A linked work tree or a submodule keeps its data elsewhere, and its `.git` is a file that says where."""
+    """Return the folders that hold a repository's data.
+
+    A linked work tree or a submodule keeps its data elsewhere, and its `.git` is a file that says where.
+    """
     folder = _pointed_at(repository / ".git")
     if folder is None:
         return []
@@ -197,7 +200,10 @@ def _pointed_at(file: Path) -> Path | None:
 
 
 def _is_private(path: Path) -> bool:
-    """A `.pem` file is as often a public certificate, which tests and downloads need."""
+    """Return whether a secret file must be hidden.
+
+    A `.pem` file is as often a public certificate, which tests and downloads need.
+    """
     with suppress(OSError):
         if path.suffix == ".pem" and path.is_file():
             with path.open("rb") as file:

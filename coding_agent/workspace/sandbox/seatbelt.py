@@ -59,7 +59,10 @@ class Seatbelt:
         return [self.program, "-p", "\n".join(filter(None, rules))]
 
     def variables(self) -> dict[str, str]:
-        """Nothing can be mounted over the user's caches, so tools are sent to private ones."""
+        """Return the variables that a confined command gets.
+
+        Nothing can be mounted over the user's caches, so tools are sent to private ones.
+        """
         cache, gradle, temporary = (self.scratch / name for name in ("cache", "gradle", "tmp"))
         temporary.mkdir(exist_ok=True)
         toolchains.link_downloads(cache)
@@ -99,7 +102,7 @@ def _service_rule(service: str) -> str:
 
 
 def _socket_rules(folders: list[Path]) -> list[str]:
-    """Not in all of /tmp, where database servers and ssh-agent keep theirs."""
+    """Allow Unix sockets in these folders. Not in all of /tmp, where database servers and ssh-agent keep theirs."""
     rules = []
     for place in (_filter("subpath", folder) for folder in folders):
         rules.append(f"(allow network-bind network-inbound (local unix-socket {place}))")

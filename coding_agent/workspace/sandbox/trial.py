@@ -59,7 +59,7 @@ class ProjectCopy:
         return is_real or bool(re.search(neighbour, output) or _MISSING_NEIGHBOUR.search(output))
 
     def release(self) -> None:
-        """The other kinds are kept, so that the next trial copies only what has changed."""
+        """Remove an overlay's copy. The other kinds are kept, so that the next trial copies only what has changed."""
         if self.kind == "overlay":
             remove_tree(self.folder.parent)
 

@@ -56,7 +56,7 @@ def _restoring(context: Context) -> Restoring:
 
 
 def _describe_rewind(undone: list[Restored]) -> str:
-    """Nothing is claimed of the files beyond what each undo has said."""
+    """Say which files are back as they were. Nothing is claimed of the files beyond what each undo has said."""
     if not undone:
         return "No change to a file was on record, so none was undone."
     left = [name for restored in undone for name in restored.left]

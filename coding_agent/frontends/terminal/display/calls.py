@@ -77,7 +77,7 @@ class CallPrinter:
         self.watcher.watch()
 
     def shortened(self, command: str, limit: int = SHORT_CHECK) -> str:
-        """A long command is spelled out once in a turn."""
+        """Shorten a command that has been shown before. A long command is spelled out once in a turn."""
         was_shown = command in self._commands_shown
         self._commands_shown.add(command)
         return one_line(command, limit) if was_shown else command

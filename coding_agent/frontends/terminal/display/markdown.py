@@ -117,5 +117,5 @@ def _styled(line: str, style: str = "") -> Text:
 
 
 def _is_emphasis(before: str, mark: str, after: str) -> bool:
-    """Not in __init__, 2*3*4 or src/*.py."""
+    """Return whether a mark is emphasis, which it is not in __init__, 2*3*4 or src/*.py."""
     return mark[0] == "*" and not re.match(r"[\w/]", before, re.ASCII) and after not in ("/", ".")

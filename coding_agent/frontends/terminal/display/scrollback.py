@@ -114,7 +114,7 @@ class Scrollback:
         self.print(grid)
 
     def gap(self) -> None:
-        """One blank line, however often it is asked for."""
+        """Print one blank line, however often it is asked for."""
         if not self._after_gap:
             self._send("\n")
             self.record(Text())

@@ -57,7 +57,7 @@ class Status:
         self.begin_step()
 
     def begin_step(self) -> None:
-        """A step is one reply or one call."""
+        """Start the clock of one reply or one call."""
         self._step_started = time.monotonic()
 
     def measure(self, session: Session) -> None:

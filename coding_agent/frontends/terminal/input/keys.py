@@ -55,7 +55,7 @@ class Keyboard:
         return keys
 
     def _in_paste(self) -> bool:
-        """No one types this fast: it is a paste whose markers were lost."""
+        """Return whether keys come faster than anyone types, as in a paste whose markers were lost."""
         return not last_key_read() or time.monotonic() - self._pasted < BURST_SECONDS
 
     def _enter(self, event: KeyPressEvent) -> None:

@@ -83,7 +83,10 @@ class Questions:
         return None
 
     async def confirm(self, question: str, pass_on: Callable[[str], object] | None = None) -> bool:
-        """With `pass_on`, other words are a no, and go there. Without, they wait at the prompt."""
+        """Ask for a yes or a no.
+
+        With `pass_on`, other words are a no, and go there. Without, they wait at the prompt.
+        """
         while True:
             answer = await self.pick(question, Menu({"y": "Yes", "n": "No"}, None, ", or a letter"))
             if answer.lower() in ("y", "yes", "n", "no"):

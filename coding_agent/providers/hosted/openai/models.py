@@ -37,7 +37,10 @@ def _from_llama_server(model: ModelInfo, page: Json) -> ModelInfo:
 
 
 def _from_lm_studio(model: ModelInfo, page: Json) -> ModelInfo:
-    """Only a loaded model has a window. One that loads on demand gets a size that is not told beforehand."""
+    """Add what LM Studio tells of a model.
+
+    Only a loaded model has a window. One that loads on demand gets a size that is not told beforehand.
+    """
     for entry in page.get("models") or []:
         loaded = {instance["id"]: instance.get("config") or {} for instance in entry.get("loaded_instances") or []}
         if model.name in (entry.get("key"), *loaded):
