@@ -83,7 +83,10 @@ def _typescript(node: Node) -> Definition | None:
             assignment = node.children[0]
             name = re.sub(r"^(module\.)?exports\.|prototype\.|^module\.", "", field_text(assignment, "left"))
             found = _bound(name, node, assignment.child_by_field_name("right"))
-            return found if found and (found.kind != "constant" or "exports" in text_of(assignment)[:16]) else None
+            is_export = "exports" in text_of(assignment)[:16]
+            if found and found.kind == "constant" and not is_export:
+                return None
+            return found
     return plain_definition(node)
 
 

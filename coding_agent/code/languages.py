@@ -150,7 +150,9 @@ def run_command(path: str) -> str:
     if package := re.fullmatch(r"(?:(src)/)?(\w+)/__main__\.py", path):  # Run as a file, it cannot import its package.
         return f"{'PYTHONPATH=src ' if package[1] else ''}python3 -m {package[2]}"
     language = language_for(path)
-    return filled(language.run, path) if language and shlex.quote(path) == path and path[0] != "-" else ""
+    if language is None or shlex.quote(path) != path or path.startswith("-"):
+        return ""
+    return filled(language.run, path)
 
 
 def filled(template: str, path: str) -> str:

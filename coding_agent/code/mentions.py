@@ -9,11 +9,9 @@ from typing import TYPE_CHECKING, Literal
 
 from coding_agent.code.grammars import (
     ancestors,
-    descendants,
     field_text,
     is_prose,
     nodes_in,
-    parse,
     text_of,
     whole_name,
 )
@@ -75,8 +73,7 @@ class Source:
 
     @classmethod
     def read(cls, path: str, file: TextFile, name: str) -> Source:
-        tree = parse(path, file.text)
-        nodes = list(descendants(tree.root_node)) if tree else []
+        nodes = list(nodes_in(path, file.text))
         spelling = name.encode()
         found = [node for node in nodes if node.child_count == 0 and node.text == spelling and _is_name(node)]
         shadowed = {scope.id for node in found if (scope := _scope_bound_in(node))}

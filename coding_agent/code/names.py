@@ -7,7 +7,7 @@ import warnings
 from typing import TYPE_CHECKING
 
 from coding_agent.code.edit.document import Document
-from coding_agent.code.grammars import descendants, parse, text_of
+from coding_agent.code.grammars import nodes_in, text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -32,8 +32,9 @@ def bound_names(document: Document) -> set[str]:
 
 
 def _variables(document: Document) -> list[Node]:
-    tree = parse(document.path, document.text) if document.is_javascript else None
-    return [node for node in descendants(tree.root_node) if _is_variable(node)] if tree else []
+    if not document.is_javascript:
+        return []
+    return [node for node in nodes_in(document.path, document.text) if _is_variable(node)]
 
 
 def _in_python(text: str) -> dict[str, int]:

@@ -21,7 +21,9 @@ async def find_sources(tree: ProjectTree, paths: PathPolicy, name: str, near: st
     hits = await tree.search(name, literal=True, word=True, limit=MAX_LINES)
     if len(hits) >= MAX_LINES:
         raise ToolError(f"{name} is on {MAX_LINES} lines or more, which is too many to follow.")
-    found = {hit.path for hit in hits if family_of(hit.path)} | ({near} if near else set())
+    found = {hit.path for hit in hits if family_of(hit.path)}
+    if near:
+        found.add(near)
     related = {paths.readable(path) for path in found if near is None or family_of(path) == family_of(near)}
     return await asyncio.to_thread(
         lambda: [Source.read(paths.display(path), TextFile.load(path), name) for path in sorted(related)]
@@ -59,12 +61,16 @@ def _field_usages(owner: str, name: str, origin: Mention, sources: list[Source])
     if family_of(origin.spot.path.name) == "python":
         labels = _keywords(owner, sources) if origin.role == "plain" else []  # As for a dataclass.
     else:  # The keys of literals that build one.
-        labels = [m for s in sources for m in s.mentions if m.role == "label" and not defining_class(m, name, s)]
+        labels = [label for label, source in _labels(sources) if not defining_class(label, name, source)]
     return Usages(usages.sure + labels, usages.doubtful)
 
 
 def _keywords(callee: str, sources: list[Source]) -> list[Mention]:
-    return [m for source in sources for m in source.mentions if m.role == "label" and _in_call(callee, m, source)]
+    return [label for label, source in _labels(sources) if _in_call(callee, label, source)]
+
+
+def _labels(sources: list[Source]) -> list[tuple[Mention, Source]]:
+    return [(mention, source) for source in sources for mention in source.mentions if mention.role == "label"]
 
 
 def _global_usages(unit: Unit, source: Source) -> list[Mention]:

@@ -219,7 +219,7 @@ def _may_be_chosen(name: str) -> bool:
 
 
 def _is_list_item(found: re.Match[str]) -> bool:
-    """As in `["password", "address12"]`, and unlike in `define("PASSWORD", "plum12")`."""
+    """Return whether a value is an item, as in `["password", "address12"]` but not `define("PASSWORD", "plum12")`."""
     follows_comma = re.match(r"""["'`]?,\s*["'`](?!(value|default)\b)""", found[0], re.IGNORECASE) is not None
     return follows_comma and not re.match(r"""["'`]\s*\)""", found.string[found.end() : found.end() + 20])
 

@@ -49,7 +49,8 @@ class Effects:
         effects = [effect for part in parts if (effect := self._effect(part, sandboxed))]
         # The whole text, since a pipe or a here-document may hold the statement.
         is_fixed = all(word.known for part in parts if isinstance(part, Invocation) for word in part.words)
-        exact = EXACT + command.text if is_fixed and "\n" not in command.text and "<" not in command.text else ""
+        is_one_line = "\n" not in command.text and "<" not in command.text
+        exact = EXACT + command.text if is_fixed and is_one_line else ""
         effects = [replace(effect, rule=exact) if effect.rule == EXACT else effect for effect in effects]
         has_code = any(isinstance(part, Invocation) and runs_inline_code(part) for part in parts)
         if has_code and dangers.DESTRUCTIVE_CODE.search(command.text):
@@ -112,8 +113,13 @@ class Effects:
             return replace(effect, words=tuple(call.texts), rule=EXACT)
         # A reader is here for its operands, and a rule with its bare name would open every path to it.
         is_reader = call.program != "git" and reading(call.program, call.texts[1:]) is not None
-        named = call.texts if is_reader and all(word.known for word in call.words) else []
-        return replace(effect, words=tuple(call.texts), rule=shlex.join(named if is_reader else naming_words(call)))
+        if not is_reader:
+            named = naming_words(call)
+        elif all(word.known for word in call.words):
+            named = call.texts
+        else:
+            named = []
+        return replace(effect, words=tuple(call.texts), rule=shlex.join(named))
 
     def _exposed_secret(self, call: Invocation, sandboxed: bool) -> str:
         """The sandbox hides the project's secret files, but not their copies in git."""

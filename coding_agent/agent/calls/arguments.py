@@ -71,7 +71,9 @@ def _unwrapped(arguments: Json, properties: Json) -> Json:
 
 def _meant_name(key: str, free: Collection[str]) -> str:
     synonyms = {name for group in _SYNONYMS if squash(key) in group for name in group}
-    names = [name for name in free if squash(name) == squash(key)] or [n for n in free if squash(n) in synonyms]
+    names = [name for name in free if squash(name) == squash(key)]
+    if not names:
+        names = [name for name in free if squash(name) in synonyms]
     return names[0] if len(names) == 1 else key
 
 
@@ -83,8 +85,10 @@ def _types(schema: Any) -> list[str]:
     if not isinstance(schema, dict):
         return []
     named = schema.get("type", [])
+    if isinstance(named, str):
+        named = [named]
     options = [kind for option in schema.get("anyOf", ()) for kind in _types(option)]
-    return [kind for kind in ([named] if isinstance(named, str) else named) + options if kind in _PYTHON_TYPES]
+    return [kind for kind in named + options if kind in _PYTHON_TYPES]
 
 
 def _fits(value: Any, types: list[str]) -> bool:

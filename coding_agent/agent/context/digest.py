@@ -125,7 +125,8 @@ def _subject(call: ToolCall) -> str:
     about = call.arguments.get("query") or call.arguments.get("path") or next(iter(call.arguments.values()), "")
     first = call.arguments.get("start_line", "")
     last = call.arguments.get("end_line", "")
-    part = call.arguments.get("symbol") or (f"{first or 1}-{last or 'end'}" if first or last else "")
+    lines = f"{first or 1}-{last or 'end'}" if first or last else ""
+    part = call.arguments.get("symbol") or lines
     return f"{call.name} {' '.join(f'{about} {part}'.split())[:80]}"
 
 

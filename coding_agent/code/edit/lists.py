@@ -46,4 +46,6 @@ def _own_line(plain: str, entry: re.Match[str]) -> slice | None:
     """The line of an entry that has one to itself."""
     start = plain.rfind("\n", 0, entry.start()) + 1
     stop = plain.find("\n", entry.end()) + 1
-    return slice(start, stop) if start and stop and plain[start:stop].strip(", \t\n") == entry[0] else None
+    if start and stop and plain[start:stop].strip(", \t\n") == entry[0]:
+        return slice(start, stop)
+    return None

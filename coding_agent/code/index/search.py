@@ -71,13 +71,13 @@ class Index:
 
     async def refresh(self, progress: Progress | None = None) -> None:
         """Read what has changed, then embed what is new."""
-        await self._patiently(lambda: self._read(float("inf"), progress))
+        await self._waiting_for(lambda: self._read(float("inf"), progress))
         if embedder := self.embedder:
-            await self._patiently(lambda: self._embed(embedder, progress))
+            await self._waiting_for(lambda: self._embed(embedder, progress))
 
     async def search(self, question: str, limit: int) -> list[Unit]:
         """The best units first."""
-        return (await self._patiently(lambda: self._search(question, BUILD_WAIT)))[:limit]
+        return (await self._waiting_for(lambda: self._search(question, BUILD_WAIT)))[:limit]
 
     async def suggest(self, task: str, limit: int) -> list[Unit]:
         """The best units, if the task is clearly about them. Small talk never touches the index."""
@@ -87,7 +87,10 @@ class Index:
             units = (await self._search(task, UNASKED_WAIT))[:limit]
             return [unit for unit in units if await self._keeper.run(ranking.is_convincing, query, unit)]
 
-        return await self._patiently(convincing) if self._is_project and (query.names or query.terms[1:]) else []
+        says_enough = query.names or len(query.terms) > 1
+        if self._is_project and says_enough:
+            return await self._waiting_for(convincing)
+        return []
 
     async def named(self, name: str) -> list[Unit]:
         """The definitions of a name such as `total` or `Cart.total`, the project's own source first."""
@@ -96,9 +99,9 @@ class Index:
             await self._read(BUILD_WAIT)
             return await self._keeper.run(Store.named, name)
 
-        return sorted(await self._patiently(look_up), key=lambda unit: roles.importance(unit.path))
+        return sorted(await self._waiting_for(look_up), key=lambda unit: roles.importance(unit.path))
 
-    async def _patiently(self, work: Callable[[], Awaitable[T]]) -> T:
+    async def _waiting_for(self, work: Callable[[], Awaitable[T]]) -> T:
         while True:  # The keeper replaces its store twice at most.
             with suppress(StoreReplaced):
                 return await work()

@@ -59,9 +59,10 @@ class SearchCode(BaseModel):
     @property
     def patterns(self) -> list[str]:
         include, exclude = ([given] if isinstance(given, str) else given for given in (self.include, self.exclude))
-        rows = [row.suffixes for row in LANGUAGES if self.type in (row.name, row.suffixes.split()[0][1:])]
-        of_type = [f"*{suffix}" for suffix in (rows or [f".{self.type}"])[0].split()] if self.type else []
-        return [*(list(filter(None, include)) or of_type), *(f"!{pattern}" for pattern in exclude if pattern)]
+        included = list(filter(None, include))
+        if not included and self.type:
+            included = [f"*{suffix}" for suffix in _suffixes_of(self.type)]
+        return included + [f"!{pattern}" for pattern in exclude if pattern]
 
     @property
     def ignores_case(self) -> bool:
@@ -157,3 +158,12 @@ def _excerpt(text: str, query: str) -> str:
     start = max(0, text.lower().find(query.lower()) - _LINE_LENGTH // 3)
     opening = "..." if start else ""
     return f"{opening}{text[start : start + _LINE_LENGTH]}..."
+
+
+def _suffixes_of(kind: str) -> list[str]:
+    """Return the suffixes of a type of file, which is named by its language or its first suffix."""
+    for language in LANGUAGES:
+        suffixes = language.suffixes.split()
+        if kind in (language.name, suffixes[0][1:]):
+            return suffixes
+    return f".{kind}".split()

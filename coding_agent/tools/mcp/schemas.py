@@ -25,7 +25,7 @@ def offered_name(server: str, tool: str) -> str:
 
 
 def plain_parameters(schema: Json) -> Json:
-    """With references written out, since Ollama drops them, and optional values shown as their plain type."""
+    """Write out a schema's references, since Ollama drops them, and show optional values as their plain type."""
     return {"properties": {}} | _plain(schema, schema, 0) | {"type": "object"}
 
 

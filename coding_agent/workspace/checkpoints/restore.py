@@ -175,7 +175,8 @@ class Restorer:
             now = now._replace(ignored=change.of_ignored)
         if now and target and _keeps_mode(change, now):
             target = target._replace(mode=now.mode)  # Any new permissions are the user's.
-        if same(now, target) or (now and target and now.is_folder and target.is_folder):
+        are_folders = now and target and now.is_folder and target.is_folder
+        if are_folders or same(now, target):
             return None
         doubt = change.doubt if same_content(now, change.before) else "changed since"
         return Change(change.path, now, target, doubt, change.source)

@@ -67,4 +67,6 @@ def _step(lines: Iterable[str]) -> str:
     pairs = (sorted(pair, key=len) for pair in pairwise(indents))
     steps = Counter(deep[len(shallow) :] for shallow, deep in pairs if deep.startswith(shallow))
     step = next((step for step, _ in steps.most_common() if step not in ("", " ")), "")
-    return "\t" if "\t" in step or (not step and any("\t" in indent for indent in indents)) else step
+    if "\t" in (step or "".join(indents)):
+        return "\t"
+    return step

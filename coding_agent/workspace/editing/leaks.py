@@ -39,5 +39,7 @@ def is_numbered(lines: Sequence[str]) -> bool:
 def is_double_escaped(line: str, is_whole_file: bool) -> bool:
     """Whether a line is really several. A `\\n` in a string or a Windows path is meant as it stands."""
     breaks = len(_ESCAPED_BREAK.findall(_QUOTED.sub("_", line.replace('\\"', '"'))))
+    if breaks > 1:
+        return " " in line or line.endswith("\\n")
     is_comment = line.lstrip().startswith(("#", "//", "--"))
-    return (breaks > 1 and (" " in line or line.endswith("\\n"))) or (breaks == 1 and is_whole_file and is_comment)
+    return breaks == 1 and is_whole_file and is_comment

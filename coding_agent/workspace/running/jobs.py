@@ -59,7 +59,8 @@ class Jobs:
 
     async def run(self, startup: Startup, timeout: float) -> Finished:
         """Run a command to its end. It can reach the servers of the jobs."""
-        network = PrivateNetwork() if startup.private_network and any(job.running for job in self.list()) else None
+        jobs_run = any(job.running for job in self.list())
+        network = PrivateNetwork() if startup.private_network and jobs_run else None
         process = await self._spawn(startup, network, _COMMAND_BYTES)
         try:
             async with self.ports.connecting(network, is_job=False) if network else nullcontext():

@@ -92,7 +92,7 @@ class Switchboard:
         self._polling = None
 
     async def _listening_jobs(self) -> dict[Network, list[Listening]]:
-        """Without the ports that we have opened in a job's network, to lead to other jobs."""
+        """Return what each job listens on, less the ports that we have opened there to lead to other jobs."""
         servers = [server for route_servers in self._routes.values() for server in route_servers]
         ours = {str(os.fstat(listener.fileno()).st_ino) for server in servers for listener in server.sockets}
         offered = {}
