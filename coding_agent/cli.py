@@ -87,7 +87,7 @@ def _run(options: argparse.Namespace) -> int:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise UsageError('The REPL needs a terminal. To run one task without one: coding-agent -p "TASK"')
 
-    from coding_agent.frontends.terminal import run_repl
+    from coding_agent.frontends.terminal.repl import run_repl
 
     return run_repl(load(), resume, options.opening)
 

@@ -2,6 +2,7 @@ import logging
 import os
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -62,6 +63,11 @@ def test_a_bug_goes_to_the_log_that_the_message_names(capsys, monkeypatch):
     assert main(["sessions"]) == 1
     stderr = capsys.readouterr().err
     assert "Traceback" not in stderr and "Traceback" in Path(stderr.partition(" are in ")[2].strip()).read_text()
+
+
+def test_the_version_is_that_of_the_installed_package(capsys):
+    assert main(["--version"]) == 0
+    assert capsys.readouterr().out == f"coding-agent {version('coding-agent')}\n"
 
 
 def test_native_windows_is_pointed_to_wsl(monkeypatch):

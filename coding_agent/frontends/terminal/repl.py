@@ -4,22 +4,28 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from prompt_toolkit.application import Application, get_app
 from prompt_toolkit.buffer import Buffer
+from rich.text import Text
 
 from coding_agent.agent.choice import mentions_bench
+from coding_agent.code.grammars import language_of
 from coding_agent.core.events import Event, StepRecorded
 from coding_agent.core.settings import Settings
 from coding_agent.frontends.error_boundary import explain
 from coding_agent.frontends.modes import Modes
+from coding_agent.frontends.plain import PlainUI
+from coding_agent.frontends.resuming import Resume
+from coding_agent.frontends.signals import run_until_signalled
 from coding_agent.frontends.tasks.runner import open_tasks, split_command
 from coding_agent.frontends.terminal.approvals import TerminalApprover
-from coding_agent.frontends.terminal.commands import all_commands, run_slash_command
 from coding_agent.frontends.terminal.commands.base import Context
+from coding_agent.frontends.terminal.commands.registry import all_commands, run_slash_command
 from coding_agent.frontends.terminal.commands.shell import run_shell_command
 from coding_agent.frontends.terminal.display.printer import TurnPrinter
-from coding_agent.frontends.terminal.display.scrollback import Scrollback
+from coding_agent.frontends.terminal.display.scrollback import Scrollback, literal
 from coding_agent.frontends.terminal.display.status import FRAME_SECONDS, Status
 from coding_agent.frontends.terminal.input.completion import MessageCompleter
 from coding_agent.frontends.terminal.input.inbox import Inbox
@@ -30,8 +36,26 @@ from coding_agent.frontends.terminal.screen import Screen
 from coding_agent.frontends.terminal.transcript import show_transcript
 from coding_agent.frontends.terminal.turns import Turns
 from coding_agent.frontends.terminal.warmup import WarmUp
-from coding_agent.frontends.terminal.welcome import print_suggestion, print_title
 from coding_agent.guard.paths import PathPolicy
+from coding_agent.setup import ready_model
+from coding_agent.storage.conversations import list_conversations
+from coding_agent.workspace.ignores import entries
+
+KEYS = "/help lists commands · @ attaches a file · Shift-Tab changes the mode"
+
+
+def run_repl(settings: Settings, resume: Resume, task: str = "") -> int:
+    async def main() -> int:
+        opening = [task] if task else []
+        if resume.wanted == "" and list_conversations(settings.project):
+            conversation, opening = None, ["/resume", *opening]
+        else:
+            conversation = await resume.choose(settings.project)
+        async with ready_model(settings, PlainUI()) as ready:
+            await converse(ready, conversation, opening)
+        return 0
+
+    return run_until_signalled(main())
 
 
 async def converse(settings: Settings, resume: str | None, opening: Sequence[str] = ()) -> None:
@@ -167,3 +191,24 @@ class Repl:
             await asyncio.sleep(FRAME_SECONDS)
             if self.status.doing:
                 self.context.scrollback.redraw()
+
+
+def print_title(scrollback: Scrollback, project: Path) -> None:
+    place = "~" / project.relative_to(Path.home()) if project.is_relative_to(Path.home()) else project
+    scrollback.print(Text.assemble(("coding-agent", "bold"), literal(f" in {place}", "dim")))
+    scrollback.say(KEYS, "dim")
+
+
+def print_suggestion(scrollback: Scrollback, project: Path) -> None:
+    scrollback.gap()
+    scrollback.print(Text.assemble("Describe a change, or ask a question. Try: ", literal(suggest(project), "cyan")))
+
+
+def suggest(project: Path) -> str:
+    """A task that suits the project and changes nothing in it. Only its top is looked at, to start at once."""
+    visible = [entry.name for entry in entries(str(project)) if not entry.name.startswith(".")]
+    if not visible:
+        return "write a script that counts words"
+    sources = [name for name in visible if language_of(name) and not name.startswith(("test", "conftest", "setup"))]
+    sources = [name for name in sources if name.count(".") == 1]  # Not vite.config.js.
+    return f"what does {sources[0]} do?" if sources else "what does this project do?"

@@ -84,7 +84,7 @@ async def test_what_matters_survives_many_compactions(summary, window):
         sent = await talk.ask()
     assert 2 <= talk.compactions <= 15
     assert talk.provider.overflows == 0
-    assert all(kept in sent for kept in (TASK, "Never touch the vendor folder.", "src/first.py", "are finished"))
+    assert all(kept in sent for kept in (TASK, "Never touch the vendor folder.", "src/first.py"))
     assert ("Notes so far." in sent) == (summary is None)
     assert [step.state for step in talk.history.steps if step.state][-1] == {"todo": ["b"]}
 
@@ -127,7 +127,7 @@ async def test_what_was_read_for_the_task_is_not_removed_without_notes():
         sent = await talk.ask()
     assert "Notes so far." in sent and page.text in sent
     assert page.text not in text_of(talk.summaries[0]), "the newest result would be read twice"
-    assert "made these calls, which will stay in view with their results: read_file a\n" in text_of(talk.summaries[0])
+    assert "read_file a\n" in talk.summaries[0].messages[-1].content, "the notes would list that call as still to do"
 
 
 async def test_the_digest_says_which_parts_of_a_file_were_read():

@@ -2,7 +2,7 @@
 
 import base64
 
-from coding_agent.frontends.terminal.welcome import suggest
+from coding_agent.frontends.terminal.repl import suggest
 from tests.support.ollama import call, hang, say
 
 

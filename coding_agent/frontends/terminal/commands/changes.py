@@ -1,6 +1,5 @@
 """/diff, /undo, /redo and /rewind."""
 
-
 from prompt_toolkit.document import Document
 
 from coding_agent.core.errors import UsageError

@@ -3,19 +3,23 @@
 import time
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 from prompt_toolkit.application import get_app
 from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.document import Document
 from prompt_toolkit.filters import Condition, has_completions, has_focus, is_searching
+from prompt_toolkit.input.ansi_escape_sequences import ANSI_SEQUENCES
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.keys import Keys
 
 from coding_agent.frontends.terminal.input.inbox import Inbox
-from coding_agent.frontends.terminal.input.modifiers import learn_modified_keys
 from coding_agent.frontends.text import well_formed
 
 BURST_SECONDS = 0.05
+
+SHIFT, ALT, CONTROL = 1, 2, 4
 
 
 @Condition
@@ -99,3 +103,24 @@ class Keyboard:
 
     def _edit(self, _: KeyPressEvent) -> None:
         self.draft.open_in_editor()
+
+
+def learn_modified_keys() -> None:
+    """Teach the parser both forms of report, xterm's and "CSI u", so that none is typed out as text."""
+    for code, modifiers in product((8, 9, 13, 27, *range(32, 128)), range(1, 8)):
+        for report in (f"\x1b[27;{modifiers + 1};{code}~", f"\x1b[{code};{modifiers + 1}u"):
+            ANSI_SEQUENCES[report] = _key(chr(code), modifiers)  # type: ignore[assignment]
+
+
+def _key(character: str, modifiers: int) -> str | tuple[str, str]:
+    """The key as it is without the reports."""
+    if character == "\t" and modifiers & SHIFT:
+        return Keys.BackTab
+    if character in ("\r", " "):
+        return Keys.ControlM if character == "\r" else " "
+    if modifiers & CONTROL and "@" <= character <= "z":
+        character = chr(ord(character) & 31)
+    key = known if isinstance(known := ANSI_SEQUENCES.get(character), str) else character
+    if modifiers & ALT:
+        return Keys.Escape, key
+    return key if isinstance(key, Keys) else Keys.Ignore
