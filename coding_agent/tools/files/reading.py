@@ -87,9 +87,9 @@ class Reader:
         if symbol == "*":
             units = [unit for unit in units if unit.last >= first and unit.first <= last]
             return ToolResult(
-                _outline_text(units, self._budget) or "[No outline. Read it by lines.]", summary="outline"
+                outline_text(units, self._budget) or "[No outline. Read it by lines.]", summary="outline"
             )
-        start, end = _symbol_lines(name, units, symbol)
+        start, end = symbol_lines(name, units, symbol)
         if start > last or end < first:
             raise ToolError(f"{symbol} is at lines {start}-{end}. Leave out start_line and end_line, or symbol.")
         return self._page(file, max(start, first), min(end, last), numbered)
@@ -119,7 +119,7 @@ def _cut(line: str, room: int) -> str:
     return f"{start}[... {len(line) - len(start):,} more characters; use search_code]"
 
 
-def _outline_text(units: list[Unit], budget: Budget) -> str:
+def outline_text(units: list[Unit], budget: Budget) -> str:
     """Each unit's lines and signature. Names stand in for signatures that would not fit."""
     lines = [f"{' ' * unit.name.count('.')}{unit.first}-{unit.last} {unit.signature}" for unit in units]
     if budget.tokens("\n".join(lines)) > budget.result:
@@ -129,7 +129,7 @@ def _outline_text(units: list[Unit], budget: Budget) -> str:
     return fitted(lines, budget)
 
 
-def _symbol_lines(path: str, units: list[Unit], symbol: str) -> tuple[int, int]:
+def symbol_lines(path: str, units: list[Unit], symbol: str) -> tuple[int, int]:
     units = [unit for unit in units if unit.kind != LINE_RANGE]
     if found := only_named(units, symbol):  # A property's getter and setter share a name.
         return found[0].first, found[-1].last
