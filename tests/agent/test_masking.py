@@ -45,7 +45,7 @@ async def test_a_guided_rewrite_keeps_the_secret_that_it_was_shown_as_a_mask(tmp
     source = 'PASSWORD = "{}"\n\n\ndef port():\n    return {}\n'
     (tmp_path / "conf.py").write_text(source.format(PASSWORD, 80))
     draft = source.format(mask_of(PASSWORD), 8080)
-    model = small_model("feature: make port in conf.py return 8080", names="conf.py", drafts=[draft])
+    model = small_model("change", names="conf.py", drafts=[draft])
     await guide(tmp_path, "Make port in conf.py return 8080", model)
     assert (tmp_path / "conf.py").read_text() == source.format(PASSWORD, 8080)
     assert not any(PASSWORD in text_of(request) + request.prefill for request in model.requests)
