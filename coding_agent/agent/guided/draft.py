@@ -139,7 +139,7 @@ class Drafter:
         written = await self.turn.model.write(prompt, form, seed)
         if written.cut_off:
             raise CutOff
-        return written.code
+        return _without_framing(written.code, file)
 
     def _stops(self, file: Document) -> tuple[str, ...]:
         """How a small model goes on to show off its code. What the file has already is no such sign."""
@@ -180,7 +180,7 @@ class Drafter:
             if other != path and not is_test(other) and not is_docs(other):
                 signatures = [f"`{unit.signature}`" for unit in patch.touched(other)]
                 if signatures and not is_test(path):  # Shown another file's code, a small model copies it.
-                    views.append(f"{other} now has {', '.join(signatures)}.")
+                    views.append(f"{other} now has {', '.join(signatures)}. Use that.")
                 else:
                     views.append(f"Already done in {other}:\n{fenced(_new_lines(unified_diff(change, other)))}")
         return views
@@ -201,6 +201,16 @@ class Drafter:
         unit = units[seed // 2 % len(units)] if units else document.whole
         numbers = range(unit.first, min(unit.last, len(document.lines)) + 1)
         return [_best_line(document, numbers, self.turn.intent.wanted)]
+
+
+def _without_framing(code: str, file: Document) -> str:
+    """A reply without the file's name as a first comment, and without a closing fence that opens nothing."""
+    lines = code.split("\n")
+    if re.fullmatch(rf"(?:#|//|--) {re.escape(file.path)}", lines[0]) and lines[0] not in file.lines:
+        del lines[0]
+    if lines[-1:] == ["```"] and sum(line.startswith("```") for line in lines) % 2:
+        del lines[-1]
+    return "\n".join(lines).strip("\n")
 
 
 def _lacks_definitions(old: Document, new: Document) -> bool:

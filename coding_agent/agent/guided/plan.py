@@ -26,6 +26,7 @@ MAX_HITS = 2000
 MAX_SENTENCE_TOKENS = 40
 
 _DATA_SUFFIXES = (".csv", ".tsv", ".json", ".txt", ".xml")
+_MANIFESTS = ("package.json", "tsconfig.json", "pyproject.toml", "Cargo.toml", "go.mod")
 _NUMBERED = re.compile(r"(?P<start>.*/V?)(?P<number>\d+)(?P<end>_[^/]*)")
 
 
@@ -155,15 +156,27 @@ async def _ask(turn: Turn, candidates: Candidates, ranked: list[str], evidence: 
 
 def _files_in(turn: Turn, sentence: str, candidates: Candidates, ranked: list[str], creates: bool) -> list[str]:
     """The files that a sentence names and that may change. Only a request to create gets a new source file."""
-    said = [*paths_in(sentence), *named_files(turn.untouched, candidates.files, sentence)]
-    paths = list(dict.fromkeys(_existing_twin(path, candidates.files) or path for path in said))
+    paths = _named_in(turn, sentence, candidates.files)
     new = [path for path in paths if path not in candidates.files and _is_writable(turn, path) and not is_test(path)]
     if not creates:
         new = [path for path in new if not language_of(path)]
     elif new:  # The source files and the neighbours in its sentence are only what the new file is to build on.
         folders = {PurePosixPath(path).parent for path in new}
         ranked = [path for path in ranked if not is_own_code(path) and PurePosixPath(path).parent not in folders]
-    return [_numbered_last(path, candidates.files) for path in new] + [path for path in paths if path in ranked]
+    present = _without_manifests([path for path in paths if path in ranked], [*ranked[:1], *candidates.named_files])
+    return [_numbered_last(path, candidates.files) for path in new] + present
+
+
+def _without_manifests(paths: list[str], wanted: Sequence[str]) -> list[str]:
+    """A small model adds a manifest to most lists of source files, and then invents a change to it."""
+    if not any(map(is_own_code, paths)):
+        return paths
+    return [path for path in paths if path in wanted or not path.endswith(_MANIFESTS)]
+
+
+def _named_in(turn: Turn, sentence: str, files: Sequence[str]) -> list[str]:
+    said = [*paths_in(sentence), *named_files(turn.untouched, files, sentence)]
+    return list(dict.fromkeys(_existing_twin(path, files) or path for path in said))
 
 
 def _numbered_last(path: str, files: Sequence[str]) -> str:
