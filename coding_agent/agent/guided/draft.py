@@ -186,7 +186,7 @@ class Drafter:
         return views
 
     def _lines_to_change(self, document: Document, seed: int, problem: Problem | None) -> list[int]:
-        """A line in each place to redraft, from the last up. Every other sample goes to the next likeliest place."""
+        """A line in each place to redraft, from the last up."""
         if problem and problem.line:
             return [min(problem.line, len(document.lines))]
         if sites := _sites(document, self.plan.swept):
@@ -194,8 +194,12 @@ class Drafter:
         if is_test(document.path) and document.units:
             return [document.units[-1].last]
         units = [document.named(unit.name) or unit for unit in self.candidates.units_in(document.path)]
-        units = [unit for unit in units if not any(map(unit.contains, units))]
-        named = [unit for unit in units if unit.name in {one.name for one in self.candidates.named_units}]
+        return self._likeliest_lines(document, [unit for unit in units if not any(map(unit.contains, units))], seed)
+
+    def _likeliest_lines(self, document: Document, units: list[Unit], seed: int) -> list[int]:
+        """In each function that the request names, else in the best one. Every other sample goes to the next best."""
+        names = {unit.name for unit in self.candidates.named_units}
+        named = [unit for unit in units if unit.name in names]
         if len(named) > 1 and not self.evidence:
             return sorted({unit.last for unit in named[:MAX_NAMED_UNITS]}, reverse=True)
         unit = units[seed // 2 % len(units)] if units else document.whole

@@ -16,6 +16,7 @@ from coding_agent.workspace.encoding import is_binary
 
 MAX_SHOWN = 6
 MAX_BY_COMMANDS = 40
+MAX_BYTES = 2 * 2**20
 
 
 async def proofread(patch: Patch, changes: Sequence[FileChange], edited: Collection[Path], said: str) -> str:
@@ -44,7 +45,12 @@ async def proofread(patch: Patch, changes: Sequence[FileChange], edited: Collect
 
 
 def text_changes(changes: Sequence[FileChange]) -> list[FileChange]:
-    return [change for change in changes if not is_binary(change.before or b"") and not is_binary(change.after or b"")]
+    """Those that are worth reading: text, of a size that a person wrote."""
+    return [change for change in changes if _is_small_text(change.before) and _is_small_text(change.after)]
+
+
+def _is_small_text(content: bytes | None) -> bool:
+    return content is None or (len(content) <= MAX_BYTES and not is_binary(content))
 
 
 def hazards(patch: Patch) -> list[Problem]:
