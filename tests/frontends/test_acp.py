@@ -86,7 +86,7 @@ async def test_an_edit_is_approved_as_a_diff_and_can_be_undone(editor, tmp_path)
         (start,), end = client.all("tool_call"), client.all("tool_call_update")[-1]
         assert start.kind == "edit" and start.tool_call_id == asked.tool_call_id == end.tool_call_id
         assert (end.status, end.content, end.locations[0].line) == ("completed", [diff], 2)
-        assert client.text() == "It says two.\n\nChanged 1 file: a.txt · Not checked"
+        assert client.text().startswith("It says two.\n\nChanged 1 file: a.txt · Not checked · Confidence: unsure.")
         assert client.text("agent_thought_chunk") == "Hmm." and client.all("usage_update")[-1].used > 0
         assert file.read_text() == "zero\ntwo\n"
         await client.send("/undo")
