@@ -33,8 +33,21 @@ def with_odd_value(chance, value):
     return value
 
 
+def rewound_tasks(lines):
+    """The tasks that the user took back, which are rightly missing from the conversation."""
+    tasks, rewound = [], []
+    for record in map(json.loads, lines):
+        if "task" in record:
+            tasks.append(record["task"])
+        elif "turns" in record:
+            rewound += tasks[record["turns"] :]
+            del tasks[record["turns"] :]
+    return rewound
+
+
 def trial(project, file, chance):
     lines = list(chance.choice(SAMPLES))
+    rewound = rewound_tasks(lines)
     at = chance.randrange(len(lines))
     others = [json.loads(line) for number, line in enumerate(lines) if number != at]
     odd = json.dumps(with_odd_value(chance, json.loads(lines[at])))
@@ -50,7 +63,7 @@ def trial(project, file, chance):
     except AgentError:
         assert "opened" in lines[at], lines[at]
         return "refused as newer"
-    assert all(record["task"] in tasks for record in others if "task" in record), lines[at]
+    assert all(record["task"] in tasks + rewound for record in others if "task" in record), lines[at]
     for step in steps:
         assert len(step.calls) == len(step.results), lines[at]
         assert all(call.name in text or "\\" in lines[at] or not call.name.isascii() for call in step.calls), lines[at]
