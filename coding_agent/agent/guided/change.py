@@ -8,7 +8,7 @@ from coding_agent.agent.guided.draft import Drafter
 from coding_agent.agent.guided.exclusions import resolve_exclusion
 from coding_agent.agent.guided.judge import Judge
 from coding_agent.agent.guided.locate import Candidates, locate
-from coding_agent.agent.guided.plan import Plan, companion_plan, make_plan
+from coding_agent.agent.guided.plan import Plan, make_plan, with_companions
 from coding_agent.agent.guided.programs import MAX_QUOTED, Programs
 from coding_agent.agent.guided.refactors import refactor_by_code
 from coding_agent.agent.guided.report import Outcome, describe_patch, diff_of
@@ -39,17 +39,17 @@ async def change(turn: Turn) -> Outcome:
     await _spare_excluded_tests(turn)
     trials = Trials(turn)
     judge = Judge(turn, exclusions, Programs(turn, trials))
-    start = await refactor_by_code(turn, exclusions)
-    if start is None:
-        start, drafter = turn.untouched, await _prepare(turn, judge)
-    elif turn.intent.test or turn.intent.docs:
-        candidates = await locate(turn.untouched, turn.project.index, turn.intent.wanted)
-        drafter = Drafter(turn, candidates, companion_plan(turn, candidates, exclusions, start.changed))
-    else:
-        attempt = Attempt(start, tuple(await judge.problems(start)))
-        confidence = Confidence("likely", "Code made the change, and found nothing that it breaks.")
-        return await _finish(turn, judge, attempt, confidence if attempt.is_clean else None)
-    return await _draft_and_apply(drafter, judge, trials, start)
+    refactored = await refactor_by_code(turn, exclusions)
+    if refactored is None:
+        return await _draft_and_apply(await _prepare(turn, judge), judge, trials, turn.untouched)
+    judge = replace(judge, changed_by_code=frozenset(refactored.patch.changed))
+    candidates = await locate(turn.untouched, turn.project.index, turn.intent.wanted)
+    rest = with_companions(turn, candidates, exclusions, refactored.rest, refactored.patch)
+    if rest.paths:
+        return await _draft_and_apply(Drafter(turn, candidates, rest), judge, trials, refactored.patch)
+    attempt = Attempt(refactored.patch, tuple(await judge.problems(refactored.patch)))
+    confidence = Confidence("likely", "Code made the change, and found nothing that it breaks.")
+    return await _finish(turn, judge, attempt, confidence if attempt.is_clean else None)
 
 
 async def _draft_and_apply(drafter: Drafter, judge: Judge, trials: Trials, start: Patch) -> Outcome:
@@ -73,9 +73,8 @@ async def _draft_and_apply(drafter: Drafter, judge: Judge, trials: Trials, start
 async def _spare_excluded_tests(turn: Turn) -> None:
     """The project's tests are not run if the exclusion names their program."""
     command = await turn.project.checks.command()
-    if command and set(words(command.text).split()[:4]) & set(words(" ".join(turn.intent.exclusions)).split()) - {
-        "test"
-    }:
+    runner = set(words(command.text).split()[:4]) - {"test"} if command else set()
+    if runner.intersection(words(" ".join(turn.intent.exclusions)).split()):
         turn.project.checks.skip()
 
 

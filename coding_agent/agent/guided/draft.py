@@ -10,6 +10,7 @@ from coding_agent.agent.guided.model import CodeForm, fence_for, fenced
 from coding_agent.agent.guided.plan import Plan
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.views import is_program, preview, readable, shown
+from coding_agent.code.definitions import LINE_RANGE
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.excerpts import Excerpt, excerpt_around, with_definitions
 from coding_agent.code.edit.imports import with_imports
@@ -147,7 +148,7 @@ class Drafter:
         if language is None or is_test(file.path):
             return ()
         request = self.turn.intent.text.lower()
-        is_library = all(unit.kind != "window" for unit in file.units)  # Else the file's own last lines could be cut.
+        is_library = all(unit.kind != LINE_RANGE for unit in file.units)  # Else the file's own last lines could be cut.
         words_for_it = [word for word in ("Example", "Usage", "Test") if word.lower() not in request]
         stops = [f"\n{language.comment} {word}" for word in words_for_it if is_library]
         if len(self.plan.paths) > 1 and is_library and not is_program(file):

@@ -13,6 +13,7 @@ from coding_agent.agent.guided.views import reads_as_a_program
 from coding_agent.agent.verify.checks import NotRun, Run
 from coding_agent.agent.verify.failures import complaint, report_on
 from coding_agent.agent.verify.problems import hazards, type_errors
+from coding_agent.code.definitions import LINE_RANGE
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index.roles import is_own_code, is_test
@@ -33,6 +34,7 @@ class Judge:
     exclusions: Exclusions
     programs: Programs
     plan: Plan = field(default_factory=Plan)
+    changed_by_code: frozenset[str] = frozenset()  # These files lost only what they were asked to.
 
     async def problems(self, patch: Patch) -> list[Problem]:
         """The problems of the first sort that has a blocking one, since the later sorts would only echo it."""
@@ -58,11 +60,10 @@ class Judge:
     def _removable(self, patch: Patch) -> set[str]:
         """The definitions and files that may lose something."""
         intent = self.turn.intent
-        if not self.plan.paths:  # Code made the patch, and removed only what it was asked to.
-            return set(patch.changed)
         if intent.only_adds:
             return set()
         removable = set(re.findall(r"[\w$@./-]*\w|\w+", intent.wanted)) - set(patch.changed)
+        removable |= self.changed_by_code - set(self.plan.paths)
         for path in patch.changed:
             old, new = patch.original(path), patch.document(path)
             if "delete" in intent.edit_kinds and not old.is_code:
@@ -79,7 +80,7 @@ class Judge:
         if any(is_spoken_of(one.short_name, intent.wanted) for one in (unit, *gained)):
             return True
         users = {old.unit_at(line) for line in old.lines_using(unit.short_name)} - {unit}
-        return any(user.kind != "window" and new.named(user.name) for user in users)
+        return any(user.kind != LINE_RANGE and new.named(user.name) for user in users)
 
     async def _against_the_request(self, patch: Patch) -> list[Problem]:
         return [*await self._missing_names(patch), *self._leftovers(patch)]

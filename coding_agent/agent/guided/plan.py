@@ -11,6 +11,7 @@ from coding_agent.agent.guided.locate import Candidates, named_files, paths_in
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.views import is_program, listing, previews, readable
 from coding_agent.code.edit.document import Document
+from coding_agent.code.edit.patch import Patch
 from coding_agent.code.grammars import family_of, language_of, whole_name
 from coding_agent.code.index.roles import is_docs, is_own_code, is_test
 from coding_agent.code.languages import filled, language_for
@@ -73,10 +74,10 @@ def _completed(turn: Turn, candidates: Candidates, exclusions: Exclusions, plan:
     )
 
 
-def companion_plan(turn: Turn, candidates: Candidates, exclusions: Exclusions, changed: Sequence[str]) -> Plan:
-    """The tests and documentation that go with a change which code has made."""
-    paths = [path for path in _companions(turn, candidates, list(changed)) if path not in exclusions.paths]
-    return Plan(tuple(paths), required=tuple(paths))
+def with_companions(turn: Turn, candidates: Candidates, exclusions: Exclusions, plan: Plan, done: Patch) -> Plan:
+    """The plan with the tests and documentation that go with a change which code has made."""
+    paths = tuple(path for path in _companions(turn, candidates, done.changed) if path not in exclusions.paths)
+    return replace(plan, paths=(*plan.paths, *paths), required=paths)
 
 
 def editable_files(turn: Turn, candidates: Candidates, exclusions: Exclusions) -> list[str]:
@@ -125,7 +126,7 @@ async def _sweep(turn: Turn, candidates: Candidates, exclusions: Exclusions) -> 
         hits = await turn.untouched.tree.search(word, literal=True, word=True, limit=MAX_HITS)
         paths = [hit.path for hit in hits if hit.path in candidates.named_files or not candidates.named_files]
         paths = [path for path in dict.fromkeys(paths) if path not in exclusions.paths and _is_writable(turn, path)]
-        source = [one.path for one in readable(turn.untouched, filter(is_own_code, paths)) if _has_in_code(one, word)]
+        source = [one.path for one in readable(turn.untouched, filter(is_own_code, paths)) if has_in_code(one, word)]
         if source and word not in candidates.named_files:
             sites[word] = source
     if not sites:
@@ -138,7 +139,7 @@ async def _sweep(turn: Turn, candidates: Candidates, exclusions: Exclusions) -> 
     return Plan(tuple(sites[word]), swept=word)
 
 
-def _has_in_code(document: Document, word: str) -> bool:
+def has_in_code(document: Document, word: str) -> bool:
     return re.search(whole_name(word), document.folded(document.whole)) is not None
 
 

@@ -1,11 +1,12 @@
 """Changes that code can make exactly: renaming, moving and deleting what the request names."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from coding_agent.agent.guided.exclusions import Exclusions
 from coding_agent.agent.guided.locate import named_files, named_units, paths_in
+from coding_agent.agent.guided.plan import Plan, has_in_code
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.views import readable
 from coding_agent.code.edit.imports import with_imports
@@ -24,16 +25,22 @@ _NAME = re.compile(r"[\w$./-]*[\w$]")
 _TEXT = {"type": "string"}
 
 
-async def refactor_by_code(turn: Turn, exclusions: Exclusions) -> Patch | None:
-    """The patch, or None if the change takes a model."""
+@dataclass(frozen=True)
+class Refactored:
+    patch: Patch
+    rest: Plan = field(default_factory=Plan)  # What code could not do, such as a call inside another expression.
+
+
+async def refactor_by_code(turn: Turn, exclusions: Exclusions) -> Refactored | None:
+    """None if the whole change takes a model."""
     intent = turn.intent
     if len(intent.edit_kinds) > 1 or exclusions.terms:
         return None
     refactoring = _Refactoring(turn, turn.untouched, exclusions, await turn.untouched.files())
     if intent.kind == "delete":
         return await refactoring.delete()
-    if intent.kind in ("rename", "move"):
-        return await refactoring.rename_or_move()
+    if intent.kind in ("rename", "move") and (patch := await refactoring.rename_or_move()):
+        return Refactored(patch)
     return None
 
 
@@ -72,7 +79,7 @@ class _Refactoring:
         path = next(iter(named_files(self.patch, self.files, new)), _beside(unit.path, new))
         return await move_definition(self.patch, home.named(unit.name) or unit, path)
 
-    async def delete(self) -> Patch | None:
+    async def delete(self) -> Refactored | None:
         question = f"{self.turn.intent.text}\n\nQuote in full what is to be deleted, as JSON."
         quote = str((await self.turn.model.fill(question, {"delete": _TEXT})).get("delete", ""))
         name = self._name_in(quote)
@@ -80,19 +87,20 @@ class _Refactoring:
             return None
         if paths_in(name) and len(found := named_files(self.patch, self.files, name)) == 1:
             is_whole = await self._is_whole(f"the whole file {found[0]}", "something inside it")
-            return self.patch.without_file(found[0]) if is_whole else None
+            return Refactored(self.patch.without_file(found[0])) if is_whole else None
         if await self.turn.project.index.named(name) and (unit := await self._definition(name)):
             is_whole = await self._is_whole(f"the whole {unit.kind} {unit.name}", "something inside it")
-            return await self._delete_definition(unit) if is_whole else None
+            return Refactored(await self._delete_definition(unit)) if is_whole else None
         return await self._delete_calls(name)
 
-    async def _delete_calls(self, name: str) -> Patch | None:
+    async def _delete_calls(self, name: str) -> Refactored | None:
         scope = named_files(self.patch, self.files, self.turn.intent.wanted) or await self._source_with(name)
         documents = readable(self.patch, [path for path in scope if path not in self.exclusions.paths])
         patch = self.patch.with_files(*(self.exclusions.restored(one, without_calls(one, name)) for one in documents))
-        if patch.changed and await self._is_whole(f"every {name}", f"only a certain kind of {name}"):
-            return patch
-        return None
+        if not patch.changed or not await self._is_whole(f"every {name}", f"only a certain kind of {name}"):
+            return None
+        left = [one.path for one in documents if has_in_code(patch.document(one.path), name)]
+        return Refactored(patch, Plan(() if self.exclusions.names else tuple(left), swept=name))
 
     async def _is_whole(self, whole: str, part: str) -> bool:
         question = f'{self.turn.intent.text}\n\nWhat does that ask to delete: "{part}" or "{whole}"?'

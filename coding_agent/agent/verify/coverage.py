@@ -50,7 +50,7 @@ async def measure_coverage(checks: Checks, patch: Patch, run: Run) -> Coverage:
     if all(map(is_docs, patch.changed)) and not checks.must_pass:
         coverage.missed += patch.changed
     for unit in _changed_code(patch):
-        is_file = unit.kind == "window"
+        is_file = unit.kind == LINE_RANGE
         name = unit.path if is_file else unit.name
         probe = _aborting(patch.document(unit.path), unit)
         if probe is None or not probes_left:

@@ -103,3 +103,10 @@ async def test_a_moved_script_is_still_executable(tmp_path):
     await checkpoints.redo()
     await checkpoints.close()
     assert (tmp_path / "report.py").stat().st_mode & 0o777 == 0o750
+
+
+async def test_calls_that_code_cannot_delete_go_to_the_model(tmp_path):
+    put(tmp_path, {"a.js": "console.log(1);\nrun();\n", "b.js": "console.log(2);\nrun().catch(console.log);\n"})
+    model = small_model("delete", delete="console.log", asks_to_delete="every console.log", drafts=["run();"])
+    await guide(tmp_path, "remove all console.log", model)
+    assert files_in(tmp_path) == {"a.js": "run();\n", "b.js": "run();\n"} and len(drafts_asked_of(model)) == 1
