@@ -43,7 +43,8 @@ class Excerpt:
         namesakes = {one.name for one in draft.definitions if document.named(one.name)}
         if self._owners or namesakes != {unit.name} or not (document.is_python or document.is_javascript):
             return with_definitions(document, draft, [unit]) or document
-        imports = [(one.first, one.last, []) for one in statements(draft) if one.is_import]  # They belong at the top.
+        # Its imports belong at the top of the file.
+        imports: list[Splice] = [(one.first, one.last, []) for one in statements(draft) if one.is_import]
         return document.spliced([(unit.first, unit.last, draft.spliced(imports).text.strip("\n").split("\n"))])
 
     @property
