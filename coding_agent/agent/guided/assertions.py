@@ -1,4 +1,8 @@
-"""A check of the request, which the model writes without sight of its draft. Only Python functions get one."""
+"""A check of the request, which the model writes without sight of its draft. Only Python functions get one.
+
+Its calls show crashes, and whether two attempts behave alike. Its expected values are too often wrong to count as
+evidence, so they only break a tie.
+"""
 
 import json
 import shlex

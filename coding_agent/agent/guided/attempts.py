@@ -58,11 +58,6 @@ class Attempts:
     def best(self) -> Attempt:
         return max(self.made, key=self._merit)
 
-    def passes_assertions(self, attempt: Attempt) -> bool:
-        """Whether all of them hold, and it took the patch to make them."""
-        holds = [outcome.holds for outcome in attempt.outcomes]
-        return len(holds) > 1 and all(holds) and holds != [outcome.holds for outcome in self._before]
-
     def agreeing(self, attempt: Attempt) -> int:
         """How many attempts, this one included, have the same code or the same new behaviour."""
         return sum(self._agree(attempt, other) for other in self.made if other.is_sound)
@@ -84,7 +79,6 @@ class Attempts:
             len(attempt.mended),
             -sum(not problem.may_be_meant for problem in attempt.problems),
             -crashes,
-            self.passes_assertions(attempt),
             self._has_an_effect(attempt),
             self.agreeing(attempt),
             sum(outcome.holds for outcome in attempt.outcomes),
@@ -101,7 +95,7 @@ class Attempts:
             return True
         if any(outcome.line for outcome in best.outcomes):
             return False
-        if self.passes_assertions(best) or self.agreeing(best) > 1:
+        if self.agreeing(best) > 1:
             return True
         return len(self.made) > 1 and not best.outcomes  # Without behaviour to compare, a third rarely breaks the tie.
 

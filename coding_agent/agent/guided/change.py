@@ -164,8 +164,6 @@ async def _evidence(attempts: Attempts, best: Attempt) -> Confidence | None:
         shows = f"`{programs.example.command}` now prints: {printed}"
         is_mended = programs.is_users_example and before.failed and _shows_the_fix(attempts.drafter.turn, after.text)
         return Confidence("tested" if is_mended else "likely", shows)
-    if attempts.passes_assertions(best):
-        return Confidence("likely", f"Checks written without sight of it pass, such as `{best.outcomes[0].assertion}`.")
     if attempts.agreeing(best) > 1:
         return Confidence("likely", f"{attempts.agreeing(best)} separate attempts agree.")
     return None

@@ -100,10 +100,19 @@ class Intent:
 
 
 async def understand(model: Model, text: str) -> Intent:
-    clauses = split_clauses(text)
-    form = {str(number): {"type": "string", "enum": _menu(clause)} for number, clause in enumerate(clauses, 1)}
-    filled = await replace(model, prefix=labelling_prefix()).fill(_numbered(clauses), form)
-    return read_labels(text, [(str(filled.get(key)), clause) for key, clause in zip(form, clauses, strict=True)])
+    model, clauses = replace(model, prefix=labelling_prefix()), split_clauses(text)
+    labels = await _label(model, clauses, list(map(_menu, clauses)))
+    if len(clauses) > 1 and set(labels) == {"question"} and "?" not in text:
+        # "question" is also its label for a clause that says little alone, so it gets to see them together.
+        clauses = [text]
+        labels = await _label(model, [" ".join(text.split())], [["question", "change"]])
+    return read_labels(text, list(zip(labels, clauses, strict=True)))
+
+
+async def _label(model: Model, clauses: Sequence[str], menus: Sequence[list[str]]) -> list[str]:
+    form = {str(number): {"type": "string", "enum": menu} for number, menu in enumerate(menus, 1)}
+    filled = await model.fill(_numbered(clauses), form)
+    return [str(filled.get(key)) for key in form]
 
 
 def labelling_prefix() -> tuple[Message, ...]:

@@ -28,6 +28,7 @@ MAX_SENTENCE_TOKENS = 40
 
 _DATA_SUFFIXES = (".csv", ".tsv", ".json", ".txt", ".xml")
 _MANIFESTS = ("package.json", "tsconfig.json", "pyproject.toml", "Cargo.toml", "go.mod")
+_A_FILE = re.compile(r"\b(?:\w*file|s[ck]ript|module|program|tool|page|workflow|action|migration|readme)s?\b", re.I)
 _NUMBERED = re.compile(r"(?P<start>.*/V?)(?P<number>\d+)(?P<end>_[^/]*)")
 
 
@@ -108,11 +109,12 @@ def _evident(turn: Turn, candidates: Candidates, ranked: list[str]) -> list[str]
     if intent.kind == "unittest":
         return [_test_file(turn, candidates, list(filter(is_own_code, ranked)))]
     missing = [path for path in paths_in(intent.wanted) if _is_to_create(turn, path, candidates, [])]
+    visible = [path for path in ranked if not path.startswith(".") or path in candidates.named_files]
+    wants_a_file = missing or (intent.kind == "create" and _A_FILE.search(intent.wanted))
+    if len(visible) == 1 and not wants_a_file:  # "Create a class" is no reason to split a project of one file.
+        return visible
     if intent.kind == "create":
         return missing
-    visible = [path for path in ranked if not path.startswith(".") or path in candidates.named_files]
-    if len(visible) == 1 and not missing:
-        return visible
     if intent.kind in ("add", "cli", "docs") or len(intent.edit_kinds) > 1:
         return []
     named = {*candidates.named_files, *(unit.path for unit in candidates.named_units)}

@@ -140,12 +140,17 @@ ONCE = NOTES.replace("len(notes)", "len(set(notes))")
     ("asserts", "drafts", "kept", "level"),
     [
         ("([1, 1]) == 1\nassert count([]) == 0", [ONCE], ONCE, "likely"),
-        ("([1, 1]) == 1\nassert count([]) == 0", [NOTES.replace("notes)\n", "list(notes))\n"), ONCE], ONCE, "likely"),
+        (
+            "([1, 1]) == 1\nassert count([]) == 0",
+            [NOTES.replace("notes)\n", "list(notes))\n"), ONCE, ONCE],
+            ONCE,
+            "likely",
+        ),
         ("([1, 1]) == 9", [ONCE, ONCE.replace("set(notes)", "{*notes}")], ONCE, "likely"),
         ("([1, 1]) == 9", [ONCE, *(NOTES.replace("len(notes)", str(n)) for n in (5, 6))], ONCE, "unsure"),
         ("([1, 1]) == 9", [NOTES.replace("len(notes)", "notes[5]"), ONCE, ONCE + "# Same."], ONCE, "likely"),
     ],
-    ids=["they hold", "no effect", "alike", "all differ", "a crash"],
+    ids=["the same code", "no effect", "alike", "all differ", "a crash"],
 )
 async def test_assertions_and_agreement_choose_among_attempts(tmp_path, asserts, drafts, kept, level):
     put(tmp_path, {"notes.py": NOTES})
@@ -338,3 +343,9 @@ async def test_a_rename_by_code_goes_on_to_the_test_that_was_asked_for(project):
     model = small_model("rename unittest", old_name="count", new_name="size", drafts=[tests])
     await guide(project, "rename count to size and test it", model)
     assert files_in(project)["test_notes.py"] == tests and "def size" in files_in(project)["notes.py"]
+
+
+async def test_a_new_class_does_not_split_a_project_of_one_file(tmp_path):
+    put(tmp_path, {"notes.py": NOTES})
+    model = small_model("create", names="Book.py", drafts=[f"{NOTES}\n\nclass Book:\n    size = 1"])
+    assert (await guide(tmp_path, "create a class Book", model)).files_changed == ("notes.py",)
