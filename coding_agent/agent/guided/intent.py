@@ -31,6 +31,15 @@ _CONDITIONAL = re.compile(
     r"|^should\b|[^\x00-\x7f\u2010-\u2027]",  # Any word of another script may be one.
     re.IGNORECASE,
 )
+_OPENS_A_CONDITION = re.compile(
+    r"(?:but |and )?(?:only if|if|unless|provided|assuming|in case|as long as|wenn|falls|si)\b", re.IGNORECASE
+)
+_OPENS_A_PROHIBITION = re.compile(
+    r"(?:but |and )?(?:please )?(?:except|apart from|skip|leave|not in"
+    r"|(?:don['’]?t|do not|never|without) (?:touch|chang|modif|edit|add|delet|remov|renam|run|fix))",
+    re.IGNORECASE,
+)
+_NAMES_NOTHING = re.compile(r"\b(?:anything|it|yet|code|files?)\W*$", re.IGNORECASE)
 _COMMAND_LINE = re.compile(r"(?<![\w-])--\w|\b(?:sub)?command\b|\bcli\b", re.IGNORECASE)
 _QUOTED = re.compile(r"```.*?```|`[^`]*`|\"[^\"\n]*\"|\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}", re.DOTALL)
 
@@ -53,6 +62,20 @@ _EXAMPLES = (
     {"Ensure it keeps empty rows.": "change"},
     {"make it better": "unclear"},
 )
+
+_PROJECT, _PROGRAM = "the project", "the running program"
+_CONDITION_ORDER = (
+    "Is the request's condition about the project's files as they are today, "
+    "or about a case that the running program meets?"
+)
+_CONDITION_EXAMPLES = {
+    "if the pool is still below 8, set it to 8": _PROJECT,
+    "throw an error if no cards are left": _PROGRAM,
+    "drop to_xml if nothing imports it": _PROJECT,
+    "if I drop 4 pins, the map dies": _PROGRAM,
+    "if the build is red, repair it": _PROJECT,
+    "add a method that tells if a deck is full": _PROGRAM,
+}
 
 
 @dataclass(frozen=True)
@@ -101,12 +124,15 @@ class Intent:
 
 async def understand(model: Model, text: str) -> Intent:
     model, clauses = replace(model, prefix=labelling_prefix()), split_clauses(text)
-    labels = await _label(model, clauses, list(map(_menu, clauses)))
+    labels = await _label(model, clauses, _menus(clauses))
     if len(clauses) > 1 and set(labels) == {"question"} and "?" not in text:
         # "question" is also its label for a clause that says little alone, so it gets to see them together.
         clauses = [text]
         labels = await _label(model, [" ".join(text.split())], [["question", "change"]])
-    return read_labels(text, list(zip(labels, clauses, strict=True)))
+    intent = read_labels(text, list(zip(labels, clauses, strict=True)))
+    if intent.condition and intent.edits and not await _is_about_the_project(model, text):
+        return replace(intent, condition="")
+    return intent
 
 
 async def _label(model: Model, clauses: Sequence[str], menus: Sequence[list[str]]) -> list[str]:
@@ -159,9 +185,34 @@ def read_labels(text: str, labelled: Sequence[tuple[str, str]]) -> Intent:
     )
 
 
-def _menu(clause: str) -> list[str]:
-    """Offered it everywhere, a small model takes plain orders for conditions, and they are then not carried out."""
-    return [*LABELS, "precondition"] if _CONDITIONAL.search(clause) else list(LABELS)
+def _menus(clauses: Sequence[str]) -> list[list[str]]:
+    """The labels that each clause may get. From all of them, a small model picks a limit too seldom or at random."""
+    menus, is_first_sentence = [], True  # A later sentence with "if" is mostly part of a specification.
+    for clause in clauses:
+        if len(clauses) == 1:
+            menus.append(list(LABELS))
+        elif is_first_sentence and _OPENS_A_CONDITION.match(clause) and _is_dependent(clause, clauses):
+            menus.append(["precondition", "runtime"])
+        elif _OPENS_A_PROHIBITION.match(clause):
+            menus.append(["readonly", "exclude"] if _NAMES_NOTHING.search(clause) else ["exclude", "runtime"])
+        else:
+            menus.append([*LABELS, "precondition"] if _CONDITIONAL.search(clause) else list(LABELS))
+        is_first_sentence = is_first_sentence and not clause.endswith(".")
+    return menus
+
+
+async def _is_about_the_project(model: Model, text: str) -> bool:
+    """Whether a condition is to be checked now, or is for the new code to handle. The labels confuse the two."""
+    prefix = [Message("system", _CONDITION_ORDER)]
+    for request, subject in _CONDITION_EXAMPLES.items():
+        prefix += [Message("user", request), Message("assistant", f'{{"about":"{subject}"}}')]
+    model = replace(model, prefix=tuple(prefix))
+    return await model.choose(clip(text, 2 * MAX_CLAUSE), "about", [_PROJECT, _PROGRAM]) == _PROJECT
+
+
+def _is_dependent(clause: str, clauses: Sequence[str]) -> bool:
+    """Whether an "if" clause stands apart from its order. One that opens a request does only before a comma."""
+    return clause != clauses[0] or clause.endswith(",")
 
 
 def _numbered(clauses: Sequence[str]) -> str:

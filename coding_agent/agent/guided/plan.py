@@ -21,6 +21,7 @@ from coding_agent.core.errors import ToolError
 
 SHOWN_FILES = 3
 MAX_NAMED = 4
+MAX_VAGUE_WORDS = 3
 MAX_SWEPT = 40
 MAX_READ = 30
 MAX_HITS = 2000
@@ -49,6 +50,8 @@ async def make_plan(turn: Turn, candidates: Candidates, exclusions: Exclusions, 
     ranked = editable_files(turn, candidates, exclusions)
     if paths := _evident(turn, candidates, ranked):
         return _completed(turn, candidates, exclusions, Plan(tuple(paths)))
+    if ranked and _points_nowhere(turn, candidates):
+        return Plan()
     paths = await _ask(turn, candidates, ranked, evidence)
     if len(paths) > MAX_NAMED:  # It lists every file, where a search can tell which ones need the change.
         return await _sweep(turn, candidates, exclusions) or Plan(tuple(ranked[:1]), tuple(ranked[1:SHOWN_FILES]))
@@ -57,6 +60,13 @@ async def make_plan(turn: Turn, candidates: Candidates, exclusions: Exclusions, 
     paths = await _settle_with_the_user(turn, paths, ranked)
     runners_up = [path for path in ranked[:SHOWN_FILES] if path not in paths and is_own_code(path)]
     return _completed(turn, candidates, exclusions, Plan(tuple(paths), tuple(runners_up)))
+
+
+def _points_nowhere(turn: Turn, candidates: Candidates) -> bool:
+    """Whether a few words have nothing in the project or the conversation to refer to. Any file would be a guess."""
+    has_a_lead = bool(candidates.units or candidates.named_files or turn.recent.paths or turn.notes)
+    is_brief = len(turn.intent.text.split()) <= MAX_VAGUE_WORDS and turn.intent.text.isascii()
+    return is_brief and not has_a_lead and not turn.intent.only_adds
 
 
 def _completed(turn: Turn, candidates: Candidates, exclusions: Exclusions, plan: Plan) -> Plan:

@@ -110,3 +110,15 @@ async def test_a_function_whose_signature_is_to_stay_may_still_change(tmp_path):
     put(tmp_path, {"cart.py": "def total(prices):\n    return sum(prices)\n"})
     model = small_model("change exclude", drafts=["def total(prices):\n    return round(sum(prices))"])
     assert (await guide(tmp_path, "round it, but keep the signature of `total`", model)).files_changed == ("cart.py",)
+
+
+async def test_a_condition_for_the_new_code_to_handle_is_not_checked_first(tmp_path):
+    put(tmp_path, {"limits.py": LIMITS["limits.py"]})
+    model = small_model("change precondition", drafts=[RAISED], text="false", about="the running program")
+    assert (await guide(tmp_path, "allow 5 if the user is known", model)).files_changed == ("limits.py",)
+
+
+async def test_a_few_words_that_point_nowhere_get_a_question_and_no_guess(tmp_path):
+    put(tmp_path, LIMITS)
+    report = await guide(tmp_path, "improve it", small_model("refactor", names="limits.py", drafts=[RAISED]))
+    assert files_in(tmp_path) == LIMITS and "Which file" in report.answer
