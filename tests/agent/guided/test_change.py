@@ -80,7 +80,7 @@ async def test_the_plan_grows_to_the_callers_of_a_changed_signature(project):
         ("change", "tidy count()", "notes.py", f"{NOTES}\n\nLIMIT = count.limit", "AttributeError"),
         ("add", "add a `head` function", "notes.py", BOTH, "asks for `head`"),
         ("cli", "add --loud", "cli.py", CLI + "# Done.\n", "asks for `loud`"),
-        ("change", "greet the user", "cli.py", 'NOTES = []\nprint("Hi")', "still run as a program"),
+        ("change", "greet the user in cli.py", "cli.py", 'NOTES = []\nprint("Hi")', "still run as a program"),
         ("add", "greet the user", "cli.py", CLI.replace("notes.count(NOTES)", '"Hi"'), "must still print: 2"),
     ],
 )
