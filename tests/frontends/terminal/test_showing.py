@@ -55,7 +55,9 @@ def test_narrowing_tmux_neither_repeats_nor_erases_a_line(server, tmp_path):
 def test_the_end_of_a_commands_output_is_shown(repl):
     terminal = repl(call("run_command", cmd="seq 101 120; exit 3"), flags=["--allow", "seq", "--allow", "exit"])
     terminal.ask("go", "Done.")
-    assert "exit code 3\n  117\n  118\n  119\n  120\n  … 16 more lines" in terminal.text and "116" not in terminal.text
+    assert (
+        "exit code 3\n  117\n  118\n  119\n  120\n  … 16 more lines" in terminal.text and "\n  116" not in terminal.text
+    )
 
 
 def test_markup_and_escape_codes_stay_text_everywhere(repl):
