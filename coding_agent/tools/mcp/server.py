@@ -13,7 +13,8 @@ from coding_agent.guard.credentials import Credential
 from coding_agent.guard.masks import Secrets
 from coding_agent.tools.mcp.config import parse_config
 from coding_agent.tools.mcp.connection import McpConnection
-from coding_agent.tools.mcp.results import LongResults, text_of
+from coding_agent.tools.mcp.long_results import LongResults
+from coding_agent.tools.mcp.results import text_of
 from coding_agent.tools.mcp.schemas import offered_name, plain_parameters
 from coding_agent.workspace.running.redaction import redact
 

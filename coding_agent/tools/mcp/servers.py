@@ -13,7 +13,7 @@ from coding_agent.core.events import Listener, Notice
 from coding_agent.core.messages import Json
 from coding_agent.core.ports import Tool
 from coding_agent.guard.masks import Secrets
-from coding_agent.tools.mcp.results import LongResults
+from coding_agent.tools.mcp.long_results import LongResults
 
 if TYPE_CHECKING:
     from coding_agent.tools.mcp.server import McpServer, McpTool
