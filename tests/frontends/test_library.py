@@ -57,3 +57,13 @@ def test_importing_it_loads_next_to_nothing():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {name.partition(".")[0] for name in loaded} - sys.stdlib_module_names == {"coding_agent"}
     assert "asyncio" not in loaded
+
+
+@pytest.mark.parametrize("protocol", ["native", "guided"])
+def test_a_task_loads_no_package_of_an_extra(server, tmp_path, protocol):
+    code = (
+        "import sys; from coding_agent import run_task; import coding_agent.frontends.terminal.repl;"
+        f"run_task('hi', '.', host={server.url!r}, model={MODEL!r}, tool_calls={protocol!r}); print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=tmp_path).split()
+    assert server.requests and not {"acp", "anthropic", "mcp", "openai"} & set(loaded)
