@@ -26,6 +26,7 @@ class Attempt:
     problems: tuple[Problem, ...] = ()
     mended: frozenset[str] = frozenset()  # The tests that failed before it, and pass with it.
     outcomes: tuple[Outcome, ...] = ()  # Of the model's assertions.
+    is_unfinished: bool = False  # A part that was asked for is left out.
 
     @property
     def is_sound(self) -> bool:

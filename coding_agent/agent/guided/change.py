@@ -149,7 +149,9 @@ async def _without_new_tests(judge: Judge, attempt: Attempt) -> Attempt:
         for problem in attempt.problems
         if problem.blocks
     ]
-    return Attempt(patch, (*await judge.problems(patch), *left_out)) if patch.changed else attempt
+    if not patch.changed:
+        return attempt
+    return Attempt(patch, (*await judge.problems(patch), *left_out), is_unfinished=True)
 
 
 async def _evidence(attempts: Attempts, best: Attempt) -> Confidence | None:
@@ -190,8 +192,7 @@ async def _finish(turn: Turn, judge: Judge, attempt: Attempt, confidence: Confid
     if refused := [path for path in patch.changed if path not in turn.agent.history.changed_this_turn]:
         patch = patch.with_files(*map(patch.original, refused))
         return Outcome(f"{describe_patch(patch)}\n\nI left {', '.join(refused)} unchanged.", patch=patch)
-    is_unfinished = any(problem.text.startswith("Left out.") for problem in attempt.problems)
-    return Outcome("\n\n".join([describe_patch(patch), *still_open]), is_unfinished, patch, confidence)
+    return Outcome("\n\n".join([describe_patch(patch), *still_open]), attempt.is_unfinished, patch, confidence)
 
 
 async def _apply(turn: Turn, judge: Judge, patch: Patch) -> Outcome | None:
