@@ -69,7 +69,7 @@ def _run(options: argparse.Namespace) -> int:
     asks = options.task is None and sys.stdin.isatty()
     load = partial(load_settings, flags, trust=options.trust, ask_trust=ask_trust if asks else None, warn=say)
     if options.command == "bench":
-        from coding_agent.frontends.benchmark import run_bench
+        from coding_agent.frontends.bench.command import run_bench
 
         return run_bench(load(), every_model=options.all, as_json=options.output == "json")
     if options.command:

@@ -1,1 +1,1 @@
-"""Coding tasks with behavioural checks, and a runner that measures an agent on them."""
+"""How often the agent is right: on whole tasks, and a stage at a time. Its speed is in `benchmarks`."""

@@ -5,9 +5,9 @@ import tomllib
 from pathlib import Path
 from typing import Literal
 
-from coding_agent.bench.tasks import BenchProject, BenchTask
 from coding_agent.core.errors import AgentError
 from coding_agent.core.messages import Json
+from coding_agent.frontends.bench.tasks import BenchProject, BenchTask
 
 FOLDER = Path(__file__).parent / "tasks"
 SETS = ("dev", "held-out", "sample", "all", "exercises")

@@ -1,6 +1,6 @@
 """Testing a task itself, without a model."""
 
-from coding_agent.bench.runner import failure
+from coding_agent.frontends.bench.runner import failure
 from evals.catalog import Task
 from evals.damage import find_damage
 from evals.scratch import complete, scratch_for

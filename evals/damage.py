@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from coding_agent.bench.tasks import Snapshot, changed_files, substituted
+from coding_agent.frontends.bench.tasks import Snapshot, changed_files, substituted
 from evals.catalog import Task
 from evals.syntax import definitions, is_function, is_import, parse, parses
 

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from coding_agent.bench.tasks import Substitution
+from coding_agent.frontends.bench.tasks import Substitution
 from evals.catalog import EvalError, Project, Task
 
 REPOSITORY = "https://github.com/exercism/python"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from coding_agent.bench.tasks import Substitution
+from coding_agent.frontends.bench.tasks import Substitution
 from evals.catalog import EvalError, Project, Task
 
 FILE = "solution.py"

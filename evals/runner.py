@@ -7,8 +7,8 @@ from pathlib import Path
 
 import ollama
 
-from coding_agent.bench.runner import attempt_task
 from coding_agent.core.history import TurnReport
+from coding_agent.frontends.bench.runner import attempt_task
 from evals.agents import WINDOW, Agent, Turn
 from evals.catalog import Task
 from evals.damage import diff, find_damage

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from coding_agent.bench.folder import CHECK_OUTPUT_BYTES, TaskFolder
-from coding_agent.bench.tasks import Substitution
+from coding_agent.frontends.bench.folder import CHECK_OUTPUT_BYTES, TaskFolder
+from coding_agent.frontends.bench.tasks import Substitution
 from coding_agent.workspace.running.processes import Finished
 from evals import downloads
 from evals.catalog import EvalError, Task

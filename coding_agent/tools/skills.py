@@ -10,7 +10,6 @@ from coding_agent.core.actions import Read, Verdict
 from coding_agent.core.budget import Budget
 from coding_agent.core.errors import ToolError
 from coding_agent.core.history import ToolResult
-from coding_agent.core.messages import ToolCall
 from coding_agent.core.ports import Prepared, Tool
 from coding_agent.core.skills import Skill
 from coding_agent.guard.paths import PathPolicy
@@ -37,11 +36,6 @@ def skill_tools(skills: Sequence[Skill], budget: Budget) -> list[Tool]:
 
     tool = TypedTool("skill", "Load a skill's instructions.", LoadSkill, plan, "reads", "load_skill activate_skill")
     return [tool] if skills else []
-
-
-def loads_skill(call: ToolCall, result: ToolResult) -> bool:
-    """Return whether the result holds a skill's own instructions, which must outlive a compaction."""
-    return call.name == "skill" and not call.arguments.get("file") and result.status == "ok"
 
 
 def skill_catalog(skills: Sequence[Skill], budget: Budget) -> str:

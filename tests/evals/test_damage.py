@@ -1,6 +1,6 @@
 import pytest
 
-from coding_agent.bench.tasks import Substitution
+from coding_agent.frontends.bench.tasks import Substitution
 from evals.catalog import Project, Task
 from evals.damage import find_damage
 

@@ -1,7 +1,7 @@
 import pytest
 
-from coding_agent.bench.runner import failure
-from coding_agent.bench.tasks import Substitution
+from coding_agent.frontends.bench.runner import failure
+from coding_agent.frontends.bench.tasks import Substitution
 from evals.catalog import FOLDER, load_tasks
 from evals.checks import flaw
 from evals.scratch import scratch_for

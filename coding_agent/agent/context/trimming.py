@@ -6,8 +6,8 @@ from dataclasses import replace
 from coding_agent.agent.context.meter import IMAGE_BYTES, message_bytes, text_bytes
 from coding_agent.core.history import Step, ToolResult, standing_text
 from coding_agent.core.messages import Message, ToolCall
+from coding_agent.core.skills import loads_skill
 from coding_agent.tools.pages import fitting
-from coding_agent.tools.skills import loads_skill
 
 _MASK = "[Old result removed.]"
 _SKILL_MASK = "[Removed to make room. Load it again if the task still needs it.]"

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from coding_agent.bench.tasks import substituted
+from coding_agent.frontends.bench.tasks import substituted
 from evals.catalog import FOLDER, load_tasks
 from evals.damage import find_damage
 from tests.support.guided import files_in, guide, put

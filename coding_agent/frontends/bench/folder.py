@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
-from coding_agent.bench.tasks import BenchTask, Snapshot, Substitution, substituted
 from coding_agent.core.errors import AgentError
+from coding_agent.frontends.bench.tasks import BenchTask, Snapshot, Substitution, substituted
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.storage.places import project_dir
 from coding_agent.workspace.running.processes import Finished, run_process

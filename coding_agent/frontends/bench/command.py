@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from importlib.metadata import version
 
-from coding_agent.bench.measuring import ModelBench, TimeLimits, verify_checks
-from coding_agent.bench.scores import PROTOCOLS, Measurement
-from coding_agent.bench.tasks import built_in_tasks
 from coding_agent.core.errors import UsageError
 from coding_agent.core.messages import Json
 from coding_agent.core.settings import Settings
+from coding_agent.frontends.bench.measuring import ModelBench, TimeLimits, verify_checks
+from coding_agent.frontends.bench.scores import PROTOCOLS, Measurement
+from coding_agent.frontends.bench.tasks import built_in_tasks
 from coding_agent.frontends.error_boundary import FAILED
 from coding_agent.frontends.plain import PlainUI, say, show
 from coding_agent.frontends.signals import run_until_signalled

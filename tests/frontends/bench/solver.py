@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from coding_agent.bench.tasks import built_in_tasks, substituted
+from coding_agent.frontends.bench.tasks import built_in_tasks, substituted
 from tests.support.ollama import ScriptedOllama, call, say, together
 
 TASKS = built_in_tasks()

@@ -5,9 +5,9 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from coding_agent.bench.folder import TaskFolder
-from coding_agent.bench.tasks import Snapshot, changed_files
 from coding_agent.core.history import TurnReport
+from coding_agent.frontends.bench.folder import TaskFolder
+from coding_agent.frontends.bench.tasks import Snapshot, changed_files
 
 # Plays the task's prompt of that number. When the seconds run out, it reports the turn as interrupted.
 PlayPrompt = Callable[[int, float], Awaitable[TurnReport]]

@@ -16,8 +16,9 @@ from coding_agent.guard.paths import PathPolicy
 from coding_agent.providers.ollama.embeddings import OllamaEmbedder
 from coding_agent.workspace.tree import ProjectTree
 
-PROJECTS = tomllib.loads(Path(__file__).with_name("retrieval_questions.toml").read_text())
-TASKS = tomllib.loads(Path(__file__).with_name("retrieval_tasks.toml").read_text())
+CASES = Path(__file__).parent / "cases"
+PROJECTS = tomllib.loads((CASES / "retrieval_questions.toml").read_text(encoding="utf-8"))
+TASKS = tomllib.loads((CASES / "retrieval_tasks.toml").read_text(encoding="utf-8"))
 TOP = 5
 
 

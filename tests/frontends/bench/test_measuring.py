@@ -1,11 +1,11 @@
 import pytest
 
 from coding_agent.agent.choice import protocol_reason
-from coding_agent.bench.measuring import ModelBench, TimeLimits
-from coding_agent.bench.scores import Measurement, TaskScore
+from coding_agent.frontends.bench.measuring import ModelBench, TimeLimits
+from coding_agent.frontends.bench.scores import Measurement, TaskScore
 from coding_agent.providers import connect
 from coding_agent.storage.places import data_dir
-from tests.bench.solver import TASKS, SolvingOllama
+from tests.frontends.bench.solver import TASKS, SolvingOllama
 from tests.support.ollama import Model, call, fail, hang
 
 SMALL = Model("small:3b", parameters=3 * 10**9)

@@ -9,15 +9,15 @@ from pathlib import Path
 
 from coding_agent.agent.choice import protocol_by_size
 from coding_agent.app import open_session
-from coding_agent.bench.folder import task_folder
-from coding_agent.bench.runner import attempt_task, failure
-from coding_agent.bench.scores import PROTOCOLS, Measurement, TaskScore, better_protocol
-from coding_agent.bench.speed import gpu_window, ping, tokens_a_second
-from coding_agent.bench.tasks import BenchTask
 from coding_agent.core.errors import AgentError
 from coding_agent.core.history import TurnReport
 from coding_agent.core.ports import Provider
 from coding_agent.core.settings import ProtocolName, Settings
+from coding_agent.frontends.bench.folder import task_folder
+from coding_agent.frontends.bench.runner import attempt_task, failure
+from coding_agent.frontends.bench.scores import PROTOCOLS, Measurement, TaskScore, better_protocol
+from coding_agent.frontends.bench.speed import gpu_window, ping, tokens_a_second
+from coding_agent.frontends.bench.tasks import BenchTask
 from coding_agent.providers import connect
 from coding_agent.storage.preferences import remember_protocol
 

@@ -1,11 +1,11 @@
 import pytest
 
-from coding_agent.bench.folder import task_folder
-from coding_agent.bench.measuring import ROUND, verify_checks
-from coding_agent.bench.runner import failure
-from coding_agent.bench.tasks import Substitution
 from coding_agent.core.errors import AgentError
-from tests.bench.solver import TASKS
+from coding_agent.frontends.bench.folder import task_folder
+from coding_agent.frontends.bench.measuring import ROUND, verify_checks
+from coding_agent.frontends.bench.runner import failure
+from coding_agent.frontends.bench.tasks import Substitution
+from tests.frontends.bench.solver import TASKS
 
 
 def test_the_tasks_fill_whole_rounds():

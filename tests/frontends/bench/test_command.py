@@ -8,7 +8,7 @@ from functools import partial
 import pytest
 
 from coding_agent import cli
-from tests.bench.solver import TASKS, SolvingOllama
+from tests.frontends.bench.solver import TASKS, SolvingOllama
 from tests.support.ollama import MODEL, Model, hang
 from tests.support.terminal import Terminal
 
@@ -23,7 +23,7 @@ def start(folder, server, *flags):
 
 
 def test_a_small_model_that_calls_tools_well_is_no_longer_guided(tmp_path, sandboxed, monkeypatch, capsys):
-    monkeypatch.setattr("coding_agent.frontends.benchmark.built_in_tasks", lambda: TASKS[:4])
+    monkeypatch.setattr("coding_agent.frontends.bench.command.built_in_tasks", lambda: TASKS[:4])
     with SolvingOllama(models=[Model("small:3b", parameters=3 * 10**9)], gpu_window=8192) as server:
         assert cli.main(["bench", "--host", server.url, "-C", str(tmp_path)]) == 0
         stdout, stderr = capsys.readouterr()

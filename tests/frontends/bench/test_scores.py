@@ -2,7 +2,7 @@ from itertools import product
 
 import pytest
 
-from coding_agent.bench.scores import Measurement, TaskScore, better_protocol
+from coding_agent.frontends.bench.scores import Measurement, TaskScore, better_protocol
 
 
 @pytest.mark.parametrize(
