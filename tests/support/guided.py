@@ -6,9 +6,12 @@ from tests.support.agent import play
 from tests.support.provider import ScriptedProvider, says
 
 
-def small_model(labels, names="", drafts=(), text="Here is the answer.", asserts="", arguments="", **fields):
-    """`labels` has a word for each clause, and `names` the files that it picks. The last draft is repeated."""
-    drafts = list(drafts)
+def small_model(labels, names="", drafts=(), text="Here is the answer.", asserts="", arguments="", parts=(), **fields):
+    """`labels` has a word for each clause, `names` the files that it picks, and `parts` those that it names one by one.
+
+    The last draft is repeated.
+    """
+    drafts, parts = list(drafts), list(parts)
 
     def reply(request):
         if request.format and "1" in request.format["properties"]:
@@ -23,11 +26,20 @@ def small_model(labels, names="", drafts=(), text="Here is the answer.", asserts
         if request.prefill.startswith("```"):  # It answers as a server that cannot continue a prefill does.
             draft = drafts.pop(0) if len(drafts) > 1 else drafts[0]
             return says(f"`````code\n{draft(request) if callable(draft) else draft}\n`````")
+        if request.prefill.endswith(" is `"):
+            return says(parts.pop(0) if parts else "")
         if request.prefill.startswith("I will"):
             return says(f"{request.prefill.removesuffix('`')} `{'`, `'.join(names.split())}`")
         return says(text)
 
     return ScriptedProvider(*[reply] * 80)
+
+
+def drafted_from(files):
+    """A draft that is the text of whichever file is asked for."""
+    return lambda request: next(
+        text for path, text in files.items() if request.messages[-1].content.endswith(f"{path}.")
+    )
 
 
 def drafts_asked_of(model):

@@ -1,7 +1,6 @@
 """A check of the request, which the model writes without sight of its draft. Only Python functions get one.
 
-Its calls show crashes, and whether two attempts behave alike. Its expected values are too often wrong to count as
-evidence, so they only break a tie.
+Its calls show crashes. Its expected values are too often wrong to count, and so is code that meets them.
 """
 
 import json
@@ -27,9 +26,7 @@ _RUNNER = "_assertion_runner.py"
 @dataclass(frozen=True)
 class Outcome:
     assertion: str
-    holds: bool
-    value: str  # What the call gave, or the name of the error that it raised.
-    error: str
+    error: str  # What it raised, if anything.
     line: int  # Where the file's own code crashed, if it did. An error that it raises on purpose is no crash.
 
 
@@ -45,7 +42,7 @@ class Assertions:
         output = await trials.run(command, patch.with_files(runner), f"the model's assertions on {self.path}")
         lines = output.text.split("\n") if output else []
         try:
-            return tuple(Outcome(**json.loads(line)) for line in lines if line.startswith('{"holds"'))
+            return tuple(Outcome(**json.loads(line)) for line in lines if line.startswith('{"assertion"'))
         except (ValueError, TypeError):  # The output was cut, or the project's code wrote into it.
             return ()
 

@@ -18,6 +18,7 @@ MAX_ATTEMPTS_AT_A_TEST = 6
 MAX_REPAIRS_A_FILE = 2
 MAX_REPAIRS = 10
 MAX_COMPARED = 1200  # Characters. A longer draft takes too long to write again only for a second opinion.
+MAX_COMPARED_LINES = 2  # New ones. Attempts at anything larger share their mistakes too often.
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,10 @@ class Attempt:
     def is_clean(self) -> bool:
         return bool(self.patch.changed) and not self.problems
 
+    @property
+    def crashes(self) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if outcome.line]
+
 
 @dataclass
 class Attempts:
@@ -46,7 +51,6 @@ class Attempts:
     made: list[Attempt] = field(default_factory=list)
     assertions: Assertions | None = None
     was_cut_off: bool = False
-    _before: tuple[Outcome, ...] = ()  # What the assertions gave on the untouched project.
 
     async def search(self) -> Attempt:
         for number in range(MAX_ATTEMPTS_AT_A_TEST if self.drafter.evidence else MAX_ATTEMPTS):
@@ -60,54 +64,39 @@ class Attempts:
         return max(self.made, key=self._merit)
 
     def agreeing(self, attempt: Attempt) -> int:
-        """How many attempts, this one included, have the same code or the same new behaviour."""
-        return sum(self._agree(attempt, other) for other in self.made if other.is_sound)
-
-    def _agree(self, one: Attempt, other: Attempt) -> bool:
-        if _tokens(one.patch) == _tokens(other.patch):  # Copying the file with another comment is no agreement.
-            return any(one.patch.document(path).tokens != one.patch.original(path).tokens for path in one.patch.changed)
-        return self._has_an_effect(one) and _values(one.outcomes) == _values(other.outcomes)
-
-    def _has_an_effect(self, attempt: Attempt) -> bool:
-        runs = any(not outcome.error for outcome in attempt.outcomes)
-        return runs and _values(attempt.outcomes) != _values(self._before)
+        """How many attempts, this one included, have the same code. Another comment alone is no agreement."""
+        if not _changes_code(attempt.patch):
+            return 1
+        return sum(_tokens(other.patch) == _tokens(attempt.patch) for other in self.made)
 
     def _merit(self, attempt: Attempt) -> tuple[int, ...]:
-        crashes = sum(outcome.line > 0 for outcome in attempt.outcomes)
+        """Of equals the first is kept: the model's likeliest draft gives way only to a fault that code has seen."""
         return (
             attempt.is_sound,
             bool(attempt.patch.changed),
             len(attempt.mended),
             -sum(not problem.may_be_meant for problem in attempt.problems),
-            -crashes,
-            self._has_an_effect(attempt),
-            self.agreeing(attempt),
-            sum(outcome.holds for outcome in attempt.outcomes),
+            sum(not outcome.error for outcome in attempt.outcomes) if self._first_crashed else 0,
         )
+
+    @property
+    def _first_crashed(self) -> bool:
+        return next((bool(attempt.crashes) for attempt in self.made if attempt.is_sound), False)
 
     def _is_settled(self, best: Attempt) -> bool:
         if self.drafter.evidence:
             return best.is_sound and bool(best.mended)
         if not best.is_sound:
             return len(self.made) > 1 and len(self.drafter.plan.paths) > 1
-        if any(problem.may_be_meant for problem in best.problems):
-            return True
-        if len(best.patch.changed) > 1 or sum(map(len, _new_code(best.patch))) > MAX_COMPARED:
-            return True
-        if any(outcome.line for outcome in best.outcomes):
-            return False
-        if self.agreeing(best) > 1:
-            return True
-        return len(self.made) > 1 and not best.outcomes  # Without behaviour to compare, a third rarely breaks the tie.
+        if best.crashes:
+            return len(self.made) > 1
+        return len(self.made) > 1 or not _is_worth_a_second_opinion(best)
 
     async def _attempt(self, number: int) -> Attempt:
         paths, seed = self._paths_for(number)
         patch = self.start
         for path in paths:
-            if self.drafter.evidence and seed:
-                patch = await self._fix_another_way(patch, path, seed)
-            else:
-                patch = await self._draft(patch, path, seed)
+            patch = await self._next_draft(patch, path, seed)
         attempt = await self._repaired(patch, seed)
         if not attempt.is_sound:
             return attempt
@@ -115,12 +104,22 @@ class Attempts:
         attempt = replace(attempt, mended=mended_tests(before, after, attempt.patch))
         return attempt if self.drafter.evidence else replace(attempt, outcomes=await self._outcomes(attempt.patch))
 
-    async def _fix_another_way(self, patch: Patch, path: str, seed: int) -> Patch:
-        """Only a failing test can tell whether these bolder attempts are right."""
-        suspect = self.drafter.documented_suspect(patch, path)
-        if suspect and seed % 2:
-            return await self.drafter.write_anew(patch, suspect, seed - 1)
-        return await self._draft(patch, path, seed, await self.drafter.diagnose(patch, path, seed - 1))
+    async def _next_draft(self, patch: Patch, path: str, seed: int) -> Patch:
+        """Repair a crash, hide the code from a model that copies it, and else sample afresh."""
+        if not seed:
+            return await self._draft(patch, path, seed)
+        best, evidence = self.best, self.drafter.evidence
+        if best.crashes:
+            crash = best.crashes[0]
+            problem = Problem(path, f"`{crash.assertion}` crashes: {crash.error}", crash.line)
+            return await self._draft(best.patch, path, 0, problem)
+        was_copied = not best.patch.changed and not self.was_cut_off and len(self.drafter.plan.paths) == 1
+        function = self.drafter.rewritable(patch, path)
+        if function and seed % 2 and (evidence or was_copied):
+            return await self.drafter.write_anew(patch, function, seed - 1)
+        if evidence:
+            return await self._draft(patch, path, seed, await self.drafter.diagnose(patch, path, seed - 1))
+        return await self._draft(patch, path, seed)
 
     def _paths_for(self, number: int) -> tuple[tuple[str, ...], int]:
         """The files and the seed. After two attempts that lead nowhere, every other one goes to a runner-up."""
@@ -176,29 +175,32 @@ class Attempts:
         return None
 
     async def _outcomes(self, patch: Patch) -> tuple[Outcome, ...]:
-        if len(patch.changed) > 1:
+        if len(patch.changed) > 1 or patch.is_new(patch.changed[0]):
             return ()
         if self.assertions is None and not any(attempt.is_sound for attempt in self.made):
             self.assertions = await write_assertions(self.drafter, patch)
         if self.assertions is None:
             return ()
-        self._before = await self.assertions.run(self.trials, self.drafter.turn.untouched)
         return await self.assertions.run(self.trials, patch)
-
-
-def _values(outcomes: tuple[Outcome, ...]) -> list[str]:
-    return [outcome.value for outcome in outcomes]
 
 
 def _tokens(patch: Patch) -> dict[str, list[str]]:
     return {path: patch.document(path).tokens for path in patch.changed}
 
 
-def _new_code(patch: Patch) -> list[str]:
-    """What a second opinion would have to write: the changed definitions of source, and all of any other file."""
-    texts: list[str] = []
-    for path in patch.changed:
-        document = patch.document(path)
-        is_large = is_own_code(path) and len(patch.original(path).text) > MAX_WHOLE
-        texts += map(document.text_of, patch.touched(path)) if is_large else [document.text]
-    return texts
+def _changes_code(patch: Patch) -> bool:
+    """Whether more than comments and spacing have changed."""
+    return any(patch.document(path).tokens != patch.original(path).tokens for path in patch.changed)
+
+
+def _is_worth_a_second_opinion(attempt: Attempt) -> bool:
+    """Whether it is a small change to one file, which is quick to write again."""
+    patch, path = attempt.patch, attempt.patch.changed[0]
+    if attempt.problems or len(patch.changed) > 1 or patch.is_new(path):
+        return False
+    old, new = patch.original(path), patch.document(path)
+    is_excerpt = is_own_code(path) and len(old.text) > MAX_WHOLE
+    drafted = "".join(map(new.text_of, patch.touched(path))) if is_excerpt else new.text
+    if len(drafted) > MAX_COMPARED:
+        return False
+    return len(set(new.lines) - set(old.lines)) <= MAX_COMPARED_LINES

@@ -3,20 +3,23 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from coding_agent.agent.context.trimming import clip
+from coding_agent.agent.guided.intent import Intent
 from coding_agent.agent.guided.locate import Candidates
 from coding_agent.agent.guided.model import CodeForm, fence_for, fenced
 from coding_agent.agent.guided.plan import Plan
 from coding_agent.agent.guided.turn import Turn
-from coding_agent.agent.guided.views import is_program, preview, readable, shown
+from coding_agent.agent.guided.views import is_program, listing, preview, readable, shown
 from coding_agent.code.definitions import LINE_RANGE
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.excerpts import Excerpt, excerpt_around, with_definitions
 from coding_agent.code.edit.imports import with_imports
 from coding_agent.code.edit.patch import Patch
+from coding_agent.code.edit.statements import statements
 from coding_agent.code.grammars import whole_name
-from coding_agent.code.index.roles import is_docs, is_test
+from coding_agent.code.index.roles import is_docs, is_own_code, is_test
 from coding_agent.code.index.words import Query, is_spoken_of, words
 from coding_agent.code.languages import language_for
 from coding_agent.code.outline import Unit
@@ -29,9 +32,12 @@ ROOM_TO_GROW = 400  # Tokens.
 MAX_NEW_FILE_TOKENS = 900
 MAX_EXCERPTS = 40
 MAX_NAMED_UNITS = 4
+MAX_NEIGHBOURS = 5
 MAX_DIAGNOSIS_TOKENS = 70
 MAX_REWRITTEN_LINES = 25
 MAX_REFERENCE = 700  # Characters.
+
+_ABOUT_THE_TEXT = re.compile(r"comment|doc|expla|space|blank|line|format|style|pep|head|note|todo", re.IGNORECASE)
 
 
 class CutOff(Exception):
@@ -64,23 +70,25 @@ class Drafter:
         prompt = self.prompt(patch, path, code, "Which line is wrong, and what should it be? Answer in one sentence.")
         return Problem(path, await self.turn.model.say(prompt, MAX_DIAGNOSIS_TOKENS, "The bug is", ("\n",), seed))
 
-    def documented_suspect(self, patch: Patch, path: str) -> Unit | None:
-        """The likeliest function, if it is short and its docstring says what it should do."""
+    def rewritable(self, patch: Patch, path: str) -> Unit | None:
+        """The likeliest function, if it is short, and its docstring or the request says what it should do."""
         document = patch.document(path)
-        unit = next((unit for unit in self.candidates.units_in(path) if unit in document.functions), None)
-        if unit is None or document.name_line(unit) + 1 not in document.prose.docstring_ends:
+        functions = [unit for unit in self.candidates.units_in(path) if unit in document.functions]
+        unit = next(iter(functions or document.functions[-1:]), None)
+        if unit is None or not document.is_python or len(document.body_lines(unit)) > MAX_REWRITTEN_LINES:
             return None
-        return unit if len(document.body_lines(unit)) <= MAX_REWRITTEN_LINES else None
+        is_documented = document.name_line(unit) + 1 in document.prose.docstring_ends
+        is_the_subject = len(document.functions) == 1 and not self.evidence  # A test alone invites hard-coding.
+        return unit if is_documented or is_the_subject else None
 
     async def write_anew(self, patch: Patch, unit: Unit, seed: int) -> Patch:
-        """Have a function written from its docstring, with its faulty body out of sight."""
+        """Have a function written from its docstring and the request, with its faulty body out of sight."""
         document = patch.document(unit.path)
         excerpt = Excerpt(document, unit)
-        start = document.text_of(
-            document.line_range(unit.first, document.prose.docstring_ends[document.name_line(unit) + 1])
-        )
+        start = document.text_of(document.line_range(unit.first, _end_of_head(document, unit)))
         others = [one.signature for one in document.definitions if one != unit and one.short_name in excerpt.text]
-        prompt = "\n\n".join(filter(None, [self.evidence, "\n".join(others), f"Write a correct `{unit.short_name}`."]))
+        wanted = self.evidence or self.turn.intent.text
+        prompt = "\n\n".join(filter(None, [wanted, "\n".join(others), f"Write a correct `{unit.short_name}`."]))
         indent = document.indent(unit)
         stop = (f"\n{indent}def ", f"\n{indent}@", "\nclass ", "\n\n\n", "\n#", "\nprint", "\nassert")
         form = CodeForm(document.language, ROOM_TO_GROW, f"{excerpt.head}{start}\n", stop)
@@ -108,17 +116,35 @@ class Drafter:
 
     async def _draft_whole(self, patch: Patch, old: Document, seed: int, problem: Problem | None) -> Patch:
         code = old.text.strip("\n")
-        order = "Reply with the whole new file." if code else f"Reply with the whole of {old.path}."
-        prompt = self.prompt(patch, old.path, code, self._scope(old.path) + order, problem)
-        written = await self._write(prompt, old, code, "", seed)
+        prompt = self.prompt(patch, old.path, code, self._scope(old.path) + self._order_for(patch, old), problem)
+        written = await self._write(prompt, old, code, self._first_word(patch, old), seed)
         new = old.with_body(written)
         if self.turn.intent.kind in ("change", "fix"):
             new = _with_its_old_name(old, new, self.turn.intent.text)
         elif self.turn.intent.only_adds and _lacks_definitions(old, new):  # It wrote only the new part.
             new = with_definitions(old, new, replaceable=old.definitions) or new
-        if not new.text.strip():
+        if not new.text.strip() or _is_a_copy(old, new, self.turn.intent):
             return patch
         return await with_imports(patch.with_files(new), old.path)
+
+    def _order_for(self, patch: Patch, file: Document) -> str:
+        if not file.text.strip("\n"):
+            return f"Reply with the whole of {file.path}."
+        if self._has_company(patch, file):
+            return f"Reply with the whole new {file.path}."
+        return "Reply with the whole new file."
+
+    def _first_word(self, patch: Patch, file: Document) -> str:
+        """How the reply must start. Else a small model writes another of the files, or only the new lines of a text."""
+        word = re.match(r"[A-Za-z]+\b", file.text.lstrip("\n"))
+        if word is None or self.plan.swept or "delete" in self.turn.intent.edit_kinds:
+            return ""
+        is_added_to = self.turn.intent.only_adds and not file.is_code
+        return word[0] if is_added_to or self._has_company(patch, file) else ""
+
+    def _has_company(self, patch: Patch, file: Document) -> bool:
+        """Whether the prompt speaks of other files too."""
+        return not self.plan.swept and (len(self.plan.paths) > 1 or bool(self._references(patch, file.path)))
 
     async def _draft_excerpt(self, patch: Patch, excerpt: Excerpt, seed: int, problem: Problem | None) -> Patch:
         old = excerpt.document
@@ -171,11 +197,14 @@ class Drafter:
         return f"Do only what belongs in {path}. The other files are done separately. "
 
     def _references(self, patch: Patch, path: str) -> list[str]:
-        """The files that the request cites, and what has been changed in the other files so far."""
-        documents = readable(patch, [other for other in self.plan.references if other != path])
+        """The files that the request cites or this one builds on, and what has been changed in the others so far."""
+        cited = [other for other in self.plan.references if other != path]
+        documents = readable(patch, cited or self._imported(patch, path))
         views = [preview(one, self.candidates.units_in(one.path), MAX_REFERENCE) for one in documents]
         if self.plan.swept:
             return views
+        if _is_setup(patch.document(path)) and len(self.candidates.files) > 1:
+            views.insert(0, listing(self.candidates.files))
         for change in patch.changes():
             other = patch.paths.display(change.path)
             if other != path and not is_test(other) and not is_docs(other):
@@ -185,6 +214,16 @@ class Drafter:
                 else:
                     views.append(f"Already done in {other}:\n{fenced(_new_lines(unified_diff(change, other)))}")
         return views
+
+    def _imported(self, patch: Patch, path: str) -> list[str]:
+        """The likeliest small file that this one imports. Without it, a model guesses the names of its fields."""
+        if self.plan.swept or self.evidence or is_test(path):
+            return []
+        imports = " ".join(one.code for one in statements(patch.original(path)) if one.is_import)
+        others = [other for other in self.candidates.files[:MAX_NEIGHBOURS] if other != path and is_own_code(other)]
+        used = [other for other in others if re.search(whole_name(PurePosixPath(other).stem), imports)]
+        small = [one.path for one in readable(patch, used) if len(one.folded(one.whole)) <= MAX_REFERENCE]
+        return [other for other in small if other not in patch.changed][:1]
 
     def _lines_to_change(self, document: Document, seed: int, problem: Problem | None) -> list[int]:
         """A line in each place to redraft, from the last up."""
@@ -208,13 +247,32 @@ class Drafter:
         return [_best_line(document, numbers, self.turn.intent.wanted)]
 
 
+def _is_a_copy(old: Document, new: Document, intent: Intent) -> bool:
+    """Whether a model that was to alter what the code does has only explained it, or trimmed its spaces."""
+    if intent.kind not in ("change", "fix") or not old.is_code or old.tokens != new.tokens:
+        return False
+    if _ABOUT_THE_TEXT.search(intent.text):
+        return False
+    return {line.rstrip() for line in old.lines if line.strip()} <= {line.rstrip() for line in new.lines}
+
+
+def _is_setup(file: Document) -> bool:
+    """Whether a file may say how the project is built or started, for which it has to name the other files."""
+    return not file.is_code and not is_docs(file.path)
+
+
+def _end_of_head(document: Document, function: Unit) -> int:
+    """The last line of a Python function's signature, or of its docstring."""
+    numbers = range(document.name_line(function), function.last + 1)
+    colon = next((number for number in numbers if document.lines[number - 1].rstrip().endswith(":")), numbers[0])
+    return document.prose.docstring_ends.get(colon + 1, colon)
+
+
 def _without_framing(code: str, file: Document) -> str:
-    """A reply without the file's name as a first comment, and without a closing fence that opens nothing."""
+    """A reply without the file's name as a first comment."""
     lines = code.split("\n")
     if re.fullmatch(rf"(?:#|//|--) {re.escape(file.path)}", lines[0]) and lines[0] not in file.lines:
         del lines[0]
-    if lines[-1:] == ["```"] and sum(line.startswith("```") for line in lines) % 2:
-        del lines[-1]
     return "\n".join(lines).strip("\n")
 
 
@@ -226,9 +284,18 @@ def _with_its_old_name(old: Document, new: Document, request: str) -> Document:
     """A small model renames the function that it changes, unasked, which would break every caller."""
     lost = [unit for unit in old.functions if not new.named(unit.name)]
     gained = [unit for unit in new.functions if not old.named(unit.name)]
-    if len(lost) != 1 or len(gained) != 1 or is_spoken_of(gained[0].short_name, request):
+    if len(lost) != 1 or len(gained) != 1 or _is_meant(gained[0].short_name, request):
         return new
     return Document(new.path, re.sub(whole_name(gained[0].short_name), lost[0].short_name, new.text))
+
+
+def _is_meant(name: str, request: str) -> bool:
+    """Whether the language or the request gives a name. A plain word in the request may only be its subject."""
+    if name.startswith("__"):
+        return True
+    if words(name) != name.lower():
+        return is_spoken_of(name, request)
+    return re.search(rf"""(?:[`'"]|\b(?:to|named|called|it|name) ){name}\b|\b{name}\(""", request) is not None
 
 
 def _new_lines(diff: str) -> str:

@@ -63,19 +63,62 @@ _EXAMPLES = (
     {"make it better": "unclear"},
 )
 
-_PROJECT, _PROGRAM = "the project", "the running program"
-_CONDITION_ORDER = (
-    "Is the request's condition about the project's files as they are today, "
-    "or about a case that the running program meets?"
+
+@dataclass(frozen=True)
+class _Question:
+    """One question about a whole request, for where the labels are often wrong."""
+
+    order: str
+    key: str
+    examples: dict[str, str]  # Requests and their answers. The first answer is the default.
+
+    async def answer(self, model: Model, text: str) -> str:
+        prefix = [Message("system", self.order)]
+        for request, answer in self.examples.items():
+            prefix += [Message("user", request), Message("assistant", f'{{"{self.key}":"{answer}"}}')]
+        options = list(dict.fromkeys(self.examples.values()))
+        return await replace(model, prefix=tuple(prefix)).choose(clip(text, 2 * MAX_CLAUSE), self.key, options)
+
+
+_REPLY, _EDIT = "reply", "edit"
+_WANTS = _Question(
+    "You work in a code project. Does the user expect you to edit its files now, or only to reply?",
+    "I",
+    {
+        "Deck needs a shuffle method. how would you do it? no code yet": _REPLY,
+        "The function is to find the longest run. Mind empty rows.": _EDIT,
+        "show all places that sort": _REPLY,
+        "why does zoom() give 0? it should be 4": _EDIT,
+        "I want dark tiles. what are my options?": _REPLY,
+        "Use a set to count the pins.": _EDIT,
+    },
 )
-_CONDITION_EXAMPLES = {
-    "if the pool is still below 8, set it to 8": _PROJECT,
-    "throw an error if no cards are left": _PROGRAM,
-    "drop to_xml if nothing imports it": _PROJECT,
-    "if I drop 4 pins, the map dies": _PROGRAM,
-    "if the build is red, repair it": _PROJECT,
-    "add a method that tells if a deck is full": _PROGRAM,
-}
+_FILES, _COMMAND = "edit files", "run a command"
+_STEP = _Question(
+    "Each message is a part of a programming task. What must you do for it?",
+    "I",
+    {
+        "and raise the minor version": _FILES,
+        "then try it out": _COMMAND,
+        "it must start the server on boot": _FILES,
+        "and check it in": _COMMAND,
+    },
+)
+_PROJECT, _PROGRAM = "the project", "the running program"
+_CONDITION = _Question(
+    "Is the request's condition about the project's files as they are today, "
+    "or about a case that the running program meets?",
+    "about",
+    {
+        "if the pool is still below 8, set it to 8": _PROJECT,
+        "throw an error if no cards are left": _PROGRAM,
+        "drop to_xml if nothing imports it": _PROJECT,
+        "if I drop 4 pins, the map dies": _PROGRAM,
+        "if the build is red, repair it": _PROJECT,
+        "add a method that tells if a deck is full": _PROGRAM,
+        "if ZOOM is over 3, lower it": _PROJECT,
+    },
+)
 
 
 @dataclass(frozen=True)
@@ -84,7 +127,8 @@ class Intent:
 
     text: str
     kind: Kind
-    edit_kinds: tuple[EditKind, ...] = ()  # One for each clause that asks for an edit.
+    orders: tuple[str, ...] = ()  # The clauses that ask for an edit.
+    edit_kinds: tuple[EditKind, ...] = ()  # One for each of those.
     condition: str = ""  # What to check in the project first.
     exclusions: tuple[str, ...] = ()  # What to leave alone.
     test: str = ""
@@ -125,14 +169,37 @@ class Intent:
 async def understand(model: Model, text: str) -> Intent:
     model, clauses = replace(model, prefix=labelling_prefix()), split_clauses(text)
     labels = await _label(model, clauses, _menus(clauses))
-    if len(clauses) > 1 and set(labels) == {"question"} and "?" not in text:
-        # "question" is also its label for a clause that says little alone, so it gets to see them together.
-        clauses = [text]
-        labels = await _label(model, [" ".join(text.split())], [["question", "change"]])
+    if len(clauses) > 1 and labels[0] == "agree" and await _label(model, [text], [list(LABELS)]) == ["agree"]:
+        return Intent(text, "agree")  # Cut from its "ok", a "go ahead" gets any label.
+    if not set(EDIT_KINDS).isdisjoint(labels):
+        labels = [await _confirmed(model, label, clause) for label, clause in zip(labels, clauses, strict=True)]
     intent = read_labels(text, list(zip(labels, clauses, strict=True)))
-    if intent.condition and intent.edits and not await _is_about_the_project(model, text):
+    if _may_be_an_order(intent, labels) and await _WANTS.answer(model, text) == _EDIT:
+        return replace(intent, kind="change", edit_kinds=("change",), condition="")
+    if _may_be_only_talk(intent, labels) and await _WANTS.answer(model, text) == _REPLY:
+        return replace(intent, kind="question")
+    if intent.condition and intent.edits and await _CONDITION.answer(model, text) == _PROGRAM:
         return replace(intent, condition="")
     return intent
+
+
+async def _confirmed(model: Model, label: str, clause: str) -> str:
+    """A clause that is taken for a command never reaches the draft, so that label is asked for twice."""
+    if label in ("run", "commit") and await _STEP.answer(model, clause) != _COMMAND:
+        return "change"
+    return label
+
+
+def _may_be_an_order(intent: Intent, labels: Sequence[str]) -> bool:
+    """Whether it was taken for a question without asking one. That is also the label for what says little alone."""
+    return intent.kind == "question" and "readonly" not in labels and not intent.text.rstrip().endswith(("?", "？"))
+
+
+def _may_be_only_talk(intent: Intent, labels: Sequence[str]) -> bool:
+    """Whether a wish is followed by a question about it, as in "I want X. how would you do it?"."""
+    if not intent.edit_kinds or intent.kind == "fix" or intent.condition:
+        return False
+    return "question" in labels[labels.index(intent.edit_kinds[0]) :] and "?" in intent.text
 
 
 async def _label(model: Model, clauses: Sequence[str], menus: Sequence[list[str]]) -> list[str]:
@@ -175,6 +242,7 @@ def read_labels(text: str, labelled: Sequence[tuple[str, str]]) -> Intent:
     return Intent(
         text,
         cast(Kind, next(iter(allowed), "question")),
+        orders=tuple(said(*EDIT_KINDS)),
         edit_kinds=tuple(edits),
         condition=" ".join(said("question", "precondition")) if said("precondition") else "",
         exclusions=tuple(said("exclude")),
@@ -199,15 +267,6 @@ def _menus(clauses: Sequence[str]) -> list[list[str]]:
             menus.append([*LABELS, "precondition"] if _CONDITIONAL.search(clause) else list(LABELS))
         is_first_sentence = is_first_sentence and not clause.endswith(".")
     return menus
-
-
-async def _is_about_the_project(model: Model, text: str) -> bool:
-    """Whether a condition is to be checked now, or is for the new code to handle. The labels confuse the two."""
-    prefix = [Message("system", _CONDITION_ORDER)]
-    for request, subject in _CONDITION_EXAMPLES.items():
-        prefix += [Message("user", request), Message("assistant", f'{{"about":"{subject}"}}')]
-    model = replace(model, prefix=tuple(prefix))
-    return await model.choose(clip(text, 2 * MAX_CLAUSE), "about", [_PROJECT, _PROGRAM]) == _PROJECT
 
 
 def _is_dependent(clause: str, clauses: Sequence[str]) -> bool:

@@ -16,7 +16,7 @@ from coding_agent.agent.verify.problems import hazards, type_errors
 from coding_agent.code.definitions import LINE_RANGE
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.patch import Patch
-from coding_agent.code.index.roles import is_own_code, is_test
+from coding_agent.code.index.roles import is_docs, is_own_code, is_test
 from coding_agent.code.index.words import is_spoken_of, shares_a_word
 from coding_agent.code.outline import Unit
 from coding_agent.code.validate.problem import Problem
@@ -55,7 +55,19 @@ class Judge:
             is_lost = reads_as_a_program(patch.original(path)) and not reads_as_a_program(patch.document(path))
             if is_lost and self.turn.intent.kind not in ("delete", "move", "rename") and not patch.deletes(path):
                 problems.append(Problem(path, "It must still run as a program."))
+            if self._is_a_fragment(patch.original(path), patch.document(path)):
+                problems.append(Problem(path, "Most of its lines are gone, which nobody asked for. Keep them."))
         return problems + self.exclusions.violations(patch)
+
+    def _is_a_fragment(self, old: Document, new: Document) -> bool:
+        """Whether a text, which has no definitions that could be missed, has lost most of its lines unasked."""
+        intent = self.turn.intent
+        if old.is_code or intent.kind not in ("add", "cli", "create", "change", "fix") or "delete" in intent.edit_kinds:
+            return False
+        lines = {line.strip() for line in old.lines if re.search(r"\w", line)}
+        lost = lines - {line.strip() for line in new.lines}
+        has_shrunk = len(new.text) * 2 < len(old.text) and not is_docs(old.path)
+        return len(lost) > max(len(lines) // 2, 1) and (intent.only_adds or has_shrunk)
 
     def _removable(self, patch: Patch) -> set[str]:
         """The definitions and files that may lose something."""

@@ -107,8 +107,25 @@ def fenced_code(reply: str, form: CodeForm) -> tuple[str, bool]:
         fence, reply = first[1], reply[first.end() :]
     elif not reply.lstrip().startswith(form.opening.strip()):
         reply = form.opening + reply
-    closing = re.search(rf"^[ \t]*{fence}[ \t]*\r?$", reply, re.MULTILINE)
-    return reply[: closing.start() if closing else None].replace("\r\n", "\n").strip("\n"), closing is not None
+    lines = reply.replace("\r\n", "\n").split("\n")
+    end = _closing_line(lines, fence)
+    return "\n".join(lines[:end]).strip("\n"), end is not None
+
+
+def _closing_line(lines: list[str], fence: str) -> int | None:
+    """Where the code ends. A small model closes a long fence with a short one, and goes on to chat.
+
+    A short one that is no inner block's end, and has no code after it, is taken for that.
+    """
+    is_in_a_block = False
+    for index, line in enumerate(lines):
+        if line.strip() == fence:
+            return index
+        if line == "```" and not is_in_a_block and not "".join(lines[index + 1 : index + 2]).strip():
+            return index
+        if line.lstrip().startswith("```"):
+            is_in_a_block = not is_in_a_block
+    return None
 
 
 def _opens_the_code(fence: re.Match[str], reply: str, form: CodeForm) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from coding_agent.agent.guided.exclusions import Exclusions
+from coding_agent.agent.guided.intent import Intent
 from coding_agent.agent.guided.locate import Candidates, named_files, paths_in
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.views import is_program, listing, previews, readable
@@ -26,7 +27,9 @@ MAX_SWEPT = 40
 MAX_READ = 30
 MAX_HITS = 2000
 MAX_SENTENCE_TOKENS = 40
+MAX_PATH_TOKENS = 20
 
+_SENTENCE_ENDS = ("\n", ". ")
 _DATA_SUFFIXES = (".csv", ".tsv", ".json", ".txt", ".xml")
 _MANIFESTS = ("package.json", "tsconfig.json", "pyproject.toml", "Cargo.toml", "go.mod")
 _A_FILE = re.compile(r"\b(?:\w*file|s[ck]ript|module|program|tool|page|workflow|action|migration|readme)s?\b", re.I)
@@ -157,27 +160,45 @@ def has_in_code(document: Document, word: str) -> bool:
 
 async def _ask(turn: Turn, candidates: Candidates, ranked: list[str], evidence: str) -> list[str]:
     """In a sentence of its own a small model is right about twice as often as under a grammar."""
-    creates = "create" in turn.intent.edit_kinds or not ranked
+    intent = turn.intent
+    creates = "create" in intent.edit_kinds or not ranked
     code = previews(turn.untouched, candidates, ranked[:SHOWN_FILES], turn.budget.size(turn.budget.retrieved))
     verb, opening = ("create or change", "I will") if creates else ("change", "I will change `")
-    question = f"Task: {turn.intent.text}\nWhich files will you {verb}? Answer in one sentence."
+    question = f"Task: {intent.text}\nWhich files will you {verb}? Answer in one sentence."
     prompt = "\n\n".join(filter(None, [listing(candidates.files), *code, evidence, question]))
-    sentence = await turn.model.say(prompt, MAX_SENTENCE_TOKENS, opening, ("\n", ". "))
+    sentence = await turn.model.say(prompt, MAX_SENTENCE_TOKENS, opening, _SENTENCE_ENDS)
+    if not _named_in(turn, sentence, candidates.files):  # It described the file, and did not name it.
+        sentence = await turn.model.say(
+            prompt, MAX_PATH_TOKENS, f"{sentence.rstrip('.')}. The file's path is `", ("`",)
+        )
+    for order in _separate_orders(intent):  # Left to itself, it ends its sentence after one of them.
+        opening = f'For the part "{order}", the file is `'
+        sentence += f" {(await turn.model.say(prompt, MAX_PATH_TOKENS, opening, ('`',))).removeprefix(opening)}"
+    return _files_in(turn, sentence, candidates, ranked) or ranked[:1]
 
-    return _files_in(turn, sentence, candidates, ranked, creates) or ranked[:1]
+
+def _separate_orders(intent: Intent) -> list[str]:
+    """The parts of a request that may each belong in another file. A bug's description has one cause."""
+    orders = [order.strip(",.; ") for order in intent.orders if len(order.split()) > MAX_VAGUE_WORDS]
+    return orders if len(orders) > 1 and intent.kind != "fix" else []
 
 
-def _files_in(turn: Turn, sentence: str, candidates: Candidates, ranked: list[str], creates: bool) -> list[str]:
+def _files_in(turn: Turn, sentence: str, candidates: Candidates, ranked: list[str]) -> list[str]:
     """The files that a sentence names and that may change. Only a request to create gets a new source file."""
     paths = _named_in(turn, sentence, candidates.files)
     new = [path for path in paths if path not in candidates.files and _is_writable(turn, path) and not is_test(path)]
-    if not creates:
+    if turn.intent.kind != "create" and any(map(is_own_code, ranked)):
         new = [path for path in new if not language_of(path)]
-    elif new:  # The source files and the neighbours in its sentence are only what the new file is to build on.
-        folders = {PurePosixPath(path).parent for path in new}
-        ranked = [path for path in ranked if not is_own_code(path) and PurePosixPath(path).parent not in folders]
+    if new and "create" in turn.intent.edit_kinds:
+        ranked = _apart_from(new, ranked)
     present = _without_manifests([path for path in paths if path in ranked], [*ranked[:1], *candidates.named_files])
     return [_numbered_last(path, candidates.files) for path in new] + present
+
+
+def _apart_from(new: list[str], paths: list[str]) -> list[str]:
+    """The paths without the source files and the new files' neighbours, which are only what those are to build on."""
+    folders = {PurePosixPath(path).parent for path in new}
+    return [path for path in paths if not is_own_code(path) and PurePosixPath(path).parent not in folders]
 
 
 def _without_manifests(paths: list[str], wanted: Sequence[str]) -> list[str]:
@@ -188,6 +209,7 @@ def _without_manifests(paths: list[str], wanted: Sequence[str]) -> list[str]:
 
 
 def _named_in(turn: Turn, sentence: str, files: Sequence[str]) -> list[str]:
+    sentence = re.sub(r"`/(?=[\w.])", "`", sentence)  # It means the project's root.
     said = [*paths_in(sentence), *named_files(turn.untouched, files, sentence)]
     return list(dict.fromkeys(_existing_twin(path, files) or path for path in said))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
@@ -23,6 +23,7 @@ from coding_agent.code.edit.modules import (
     unimporting,
 )
 from coding_agent.code.edit.patch import Patch
+from coding_agent.code.edit.references import defines, refers_to
 from coding_agent.code.grammars import (
     family_of,
     field_text,
@@ -31,13 +32,15 @@ from coding_agent.code.grammars import (
     text_of,
     whole_name,
 )
-from coding_agent.code.names import undefined_names
+from coding_agent.code.names import bound_names, undefined_names
 from coding_agent.code.outline import Unit
 from coding_agent.core.errors import ToolError
 from coding_agent.workspace.editing.indentation import indent_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
+
+_MEMBERS = ("attribute", "member_expression", "nested_type_identifier")
 
 
 def without(document: Document, unit: Unit) -> Document:
@@ -93,7 +96,16 @@ async def move_definition(patch: Patch, unit: Unit, path: str) -> Patch:
         patch = await with_imports(patch, changed, [origin] if changed == path else [])
     if _imports_from(patch.document(path), origin.path) and _imports_from(patch.document(origin.path), path):
         raise ToolError(f"{origin.path} and {path} would import each other.")
+    if not any(unit.name in one.names for one in imports_in(patch.document(origin.path))):
+        _check_redirected(patch, [user.path for user in users], origin.path, unit.name)
     return patch
+
+
+def _check_redirected(patch: Patch, users: Sequence[str], path: str, name: str = "") -> None:
+    """Only the usual forms of import are rewritten. Any other would be left to fail when it runs."""
+    for user in map(patch.document, users):
+        if user.is_python and refers_to(user, path, name):
+            raise ToolError(f"{user.path} imports from {path} in a way that I cannot rewrite. Change that by hand.")
 
 
 def _check_movable(unit: Unit, origin: Document, target: Document) -> None:
@@ -114,11 +126,14 @@ async def move_file(patch: Patch, old: str, new: str) -> Patch:
     if not patch.is_new(new):
         raise ToolError(f"{new} exists already.")
     moved = patch.moving(old, new).with_files(_relocated(patch.document(old), new))
-    for path in await patch.files():
-        if path != old and family_of(path) == family_of(old) and family_of(path) in ("python", "typescript"):
-            user = patch.document(path)
-            if (renamed := _renaming_module(user, old, new)) != user:
-                moved = moved.with_files(renamed)
+    if family_of(old) not in ("python", "typescript"):
+        return moved
+    users = [path for path in await patch.files() if path != old and family_of(path) == family_of(old)]
+    for user in map(patch.document, users):
+        if (renamed := _renaming_module(user, old, new)) != user:
+            moved = moved.with_files(renamed)
+    stem = PurePosixPath(old).stem
+    _check_redirected(moved, [path for path in users if stem in moved.document(path).text], old)
     return moved
 
 
@@ -172,9 +187,21 @@ def _redirected(user: Document, unit: Unit, target: Document) -> Document:
             return importing(unimporting(user, bound), replace(new, entries=(entry,))) if new else user
         modules = one.names if one.leads_to(unit.path, user.path) else {stem}.intersection(one.names)
         for module in modules:
-            reached = rf"""(?<![\w./'"]){re.escape(module)}\.(?={whole_name(unit.name)})"""
-            user = Document(user.path, re.sub(reached, "", user.text))
+            user = _unqualified(user, module, unit.name)
     return user
+
+
+def _unqualified(user: Document, module: str, name: str) -> Document:
+    """Write `module.name` as `name`, in code and not in strings."""
+    data = user.text.encode()
+    members = [node for node in nodes_in(user.path, user.text) if node.type in _MEMBERS]
+    reaching = [node for node in members if text_of(node) == f"{module}.{name}"]
+    is_taken = defines(user, name) if user.is_python else name in bound_names(user)
+    if reaching and is_taken:
+        raise ToolError(f"{user.path} has a `{name}` of its own, which would hide the moved one. Rename one first.")
+    for node in sorted(reaching, key=lambda node: -node.start_byte):
+        data = data[: node.start_byte] + name.encode() + data[node.end_byte :]
+    return Document(user.path, data.decode())
 
 
 def _renaming_module(user: Document, old: str, new: str) -> Document:

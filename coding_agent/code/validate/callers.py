@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 _CONSTRUCTORS = ("__init__", "constructor", "initialize", "__construct")
 _VARIADIC = re.compile(r"\*+\w|\.\.\.|params ")
-_AWAITED = re.compile(r"await|.*\.then\b", re.DOTALL)
+_AWAITED = re.compile(r"await|.*\.(?:then|catch)\b", re.DOTALL)
+_RUNNERS = re.compile(r"(?:asyncio|anyio|trio|Promise)\.\w+\(|.*\.(?:run_until_complete|create_task)\(")
 _CALLEE_FIELDS = ("function", "method", "name", "constructor", "type")
 _OPTIONAL = re.compile(r"=(?!>)|^[\w ]+\?")
 
@@ -134,7 +135,13 @@ def _entries(listed: Node | None) -> list[str]:
 
 
 def _lacks_await(call: Node, before: _Parameters, after: _Parameters) -> bool:
-    return after.is_async and not before.is_async and not _AWAITED.match(text_of(call.parent))
+    """Whether a call's result is now lost. A script may start its JavaScript `main` and leave it to run."""
+    if not after.is_async or before.is_async or call.parent is None:
+        return False
+    holder = call.parent.parent
+    if holder and call.parent.type == "expression_statement" and holder.type == "program":
+        return False
+    return not _AWAITED.match(text_of(call.parent)) and not _RUNNERS.match(text_of(holder))
 
 
 def _calls(document: Document, name: str) -> Iterator[Node]:

@@ -6,7 +6,7 @@ from coding_agent.core.actions import Approval
 from coding_agent.core.events import Notice
 from tests.support.agent import scripted_session
 from tests.support.approver import ScriptedApprover
-from tests.support.guided import drafts_asked_of, files_in, guide, put, small_model
+from tests.support.guided import drafted_from, drafts_asked_of, files_in, guide, put, small_model
 from tests.support.provider import text_of
 
 NOTES = "def count(notes):\n    return len(notes)\n"
@@ -136,29 +136,42 @@ async def test_a_fix_that_leaves_its_test_failing_is_not_applied(project):
 ONCE = NOTES.replace("len(notes)", "len(set(notes))")
 
 
+CRASHES = NOTES.replace("len(notes)", "notes[5]")
+LONGER = "def count(notes):\n    seen = set()\n    seen.update(notes)\n    return len(seen)\n"
+
+
 @pytest.mark.parametrize(
-    ("asserts", "drafts", "kept", "level"),
+    ("drafts", "kept", "level"),
     [
-        ("([1, 1]) == 1\nassert count([]) == 0", [ONCE], ONCE, "likely"),
-        (
-            "([1, 1]) == 1\nassert count([]) == 0",
-            [NOTES.replace("notes)\n", "list(notes))\n"), ONCE, ONCE],
-            ONCE,
-            "likely",
-        ),
-        ("([1, 1]) == 9", [ONCE, ONCE.replace("set(notes)", "{*notes}")], ONCE, "likely"),
-        ("([1, 1]) == 9", [ONCE, *(NOTES.replace("len(notes)", str(n)) for n in (5, 6))], ONCE, "unsure"),
-        ("([1, 1]) == 9", [NOTES.replace("len(notes)", "notes[5]"), ONCE, ONCE + "# Same."], ONCE, "likely"),
+        ([ONCE], ONCE, "likely"),
+        ([ONCE, ONCE.replace("set(notes)", "{*notes}")], ONCE, "unsure"),
+        ([LONGER], LONGER, "unsure"),
+        ([CRASHES, ONCE], ONCE, "unsure"),
+        ([CRASHES, CRASHES.replace("notes[5]", "int('many')")], CRASHES, "unsure"),
     ],
-    ids=["the same code", "no effect", "alike", "all differ", "a crash"],
+    ids=["the same line", "another line", "too long to compare", "a crash is repaired", "a repair that is no better"],
 )
-async def test_assertions_and_agreement_choose_among_attempts(tmp_path, asserts, drafts, kept, level):
+async def test_the_first_draft_gives_way_only_to_a_crash(tmp_path, drafts, kept, level):
     put(tmp_path, {"notes.py": NOTES})
-    model = small_model("change", drafts=drafts, asserts=asserts)
+    model = small_model("change", drafts=drafts, asserts="([1, 1]) == 9\nassert count([]) == 9")
     report = await guide(tmp_path, "count each once", model, **RUNS)
     assert (files_in(tmp_path)["notes.py"], report.confidence.level) == (kept, level)
     (asked,) = (request for request in model.requests if "assert" in request.prefill)
     assert NOTES in text_of(asked)
+
+
+@pytest.mark.parametrize("copy", [NOTES, f"# Counts each once.\n{NOTES}"], ids=["the same", "with a comment"])
+async def test_a_function_that_comes_back_unchanged_is_written_without_sight_of_it(tmp_path, copy):
+    put(tmp_path, {"notes.py": NOTES})
+    model = small_model("fix", drafts=[copy, ONCE])
+    await guide(tmp_path, "count each once", model)
+    assert files_in(tmp_path) == {"notes.py": ONCE} and "len(notes)" not in text_of(model.requests[2])
+
+
+async def test_a_comment_that_was_asked_for_is_a_change(tmp_path):
+    put(tmp_path, {"notes.py": NOTES})
+    await guide(tmp_path, "it needs a comment", small_model("change", drafts=[f"# Counts.\n{NOTES}"]))
+    assert files_in(tmp_path) == {"notes.py": f"# Counts.\n{NOTES}"}
 
 
 async def test_a_refactor_that_the_tests_reach_is_tested(project):
@@ -191,7 +204,9 @@ async def test_no_twin_of_a_file_is_made(tmp_path, label):
 
 async def test_a_script_is_written_run_and_reported_and_its_data_is_only_read(tmp_path):
     put(tmp_path, {"laps.csv": "40\n2\n"})
-    model = small_model("create run", drafts=["print(sum(map(int, open('laps.csv'))))"], arguments="python3 laps.py")
+    model = small_model(
+        "create run", drafts=["print(sum(map(int, open('laps.csv'))))"], arguments="python3 laps.py", I="run a command"
+    )
     report = await guide(tmp_path, "write laps.py to add up laps.csv, and run it", model, **RUNS)
     assert "42" in report.answer and report.files_changed == ("laps.py",)
 
@@ -253,7 +268,9 @@ async def test_plan_mode_shows_the_diff_and_changes_nothing(project):
 
 async def test_a_reason_for_refusing_reaches_the_next_attempt(tmp_path):
     put(tmp_path, {"notes.py": NOTES})
-    model = small_model("add detail", drafts=[BOTH, BOTH, BOTH.replace("[0]", "[:1]")])
+    model = small_model(
+        "add detail", drafts=[lambda request: BOTH.replace("[0]", "[:1]") if "a list" in text_of(request) else BOTH]
+    )
     approver = ScriptedApprover(Approval("no", "give a list"), "once")
     await guide(tmp_path, "add a first function", model, mode="ask", approver=approver)
     assert "give a list" in drafts_asked_of(model)[-1] and "[:1]" in files_in(tmp_path)["notes.py"]
@@ -296,10 +313,18 @@ async def test_a_new_migration_comes_after_the_others_and_none_is_edited(tmp_pat
     assert files_in(tmp_path) == old | {"migrations/03_age.sql": "ALTER TABLE pets ADD age;\n"}
 
 
-@pytest.mark.parametrize(("task", "name"), [("count each once", "count"), ("make it count_once", "count_once")])
-async def test_a_changed_function_keeps_its_name_unless_the_request_gives_another(tmp_path, task, name):
+@pytest.mark.parametrize(
+    ("task", "drafted", "name"),
+    [
+        ("count each once", "count_once", "count"),
+        ("give the tally of distinct ones", "tally", "count"),
+        ("make it count_once", "count_once", "count_once"),
+        ("turn it into `tally` of distinct ones", "tally", "tally"),
+    ],
+)
+async def test_a_changed_function_keeps_its_name_unless_the_request_gives_another(tmp_path, task, drafted, name):
     put(tmp_path, {"notes.py": NOTES})
-    await guide(tmp_path, task, small_model("change", drafts=[ONCE.replace("count", "count_once")]))
+    await guide(tmp_path, task, small_model("change", drafts=[ONCE.replace("count", drafted)]))
     assert files_in(tmp_path) == {"notes.py": ONCE.replace("count", name)}
 
 
@@ -349,3 +374,50 @@ async def test_a_new_class_does_not_split_a_project_of_one_file(tmp_path):
     put(tmp_path, {"notes.py": NOTES})
     model = small_model("create", names="Book.py", drafts=[f"{NOTES}\n\nclass Book:\n    size = 1"])
     assert (await guide(tmp_path, "create a class Book", model)).files_changed == ("notes.py",)
+
+
+async def test_each_order_of_a_request_gets_its_file(tmp_path):
+    put(tmp_path, {"page.html": "<p>Hi</p>\n", "page.css": "p { margin: 0 }\n"})
+    drafts = {"page.html": "<p>Hi</p>\n<nav></nav>\n", "page.css": "p { margin: 0 }\nnav { color: red }\n"}
+    model = small_model("add change", names="page.css", parts=["page.html", "page.css"], drafts=[drafted_from(drafts)])
+    await guide(tmp_path, "add a menu to the page and colour that menu red", model)
+    assert files_in(tmp_path) == drafts
+
+
+async def test_a_new_file_that_the_model_only_describes_is_asked_for_by_path(project):
+    model = small_model("create", parts=["/.github/workflows/tests.yml"], drafts=["on: push"])
+    assert (await guide(project, "set up CI", model)).files_changed == (".github/workflows/tests.yml",)
+
+
+async def test_a_text_is_not_replaced_by_its_new_lines_alone(tmp_path):
+    old = "body {\n  margin: 0;\n}\nnav {\n  color: red;\n}\n"
+    put(tmp_path, {"page.css": old})
+    report = await guide(tmp_path, "add a footer rule", small_model("add", drafts=["footer {\n  color: grey;\n}"]))
+    assert files_in(tmp_path) == {"page.css": old} and "lines are gone" in report.answer
+
+
+async def test_a_draft_is_shown_the_small_module_that_its_file_imports(project):
+    model = small_model("change", names="cli.py", drafts=[CLI + BRANCH.replace("notes.first(NOTES)", "1")])
+    await guide(project, "cli.py should answer to first", model)
+    assert NOTES in drafts_asked_of(model)[0]
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        (
+            "main.js",
+            "function main() {\n  run();\n}\n\nmain();\n",
+            "async function main() {\n  await run();\n}\n\nmain();\n",
+        ),
+        (
+            "main.py",
+            "import asyncio\n\n\ndef main():\n    print(1)\n\n\nmain()\n",
+            "import asyncio\n\n\nasync def main():\n    print(1)\n\n\nasyncio.run(main())\n",
+        ),
+    ],
+)
+async def test_a_main_function_may_become_async(tmp_path, path, old, new):
+    put(tmp_path, {path: old})
+    await guide(tmp_path, "make main async", small_model("change", drafts=[new]))
+    assert files_in(tmp_path) == {path: new}

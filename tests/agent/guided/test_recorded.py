@@ -39,7 +39,9 @@ def replaying(recorded):
 
     def reply(request):
         replies = left.get(subject_of(request), [""])
-        return says(replies.pop(0) if len(replies) > 1 else replies[0])
+        text = replies.pop(0) if len(replies) > 1 else replies[0]
+        is_a_file = "Reply with the whole" in request.messages[-1].content
+        return says(f"`````code\n{text}\n`````" if is_a_file else text)  # A file was recorded from its first word.
 
     return ScriptedProvider(*[reply] * 80)
 

@@ -1,5 +1,10 @@
 """What code does without a draft."""
 
+import subprocess
+import sys
+
+import pytest
+
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.workspace.checkpoints import Checkpoints
 from tests.support.guided import drafts_asked_of, files_in, guide, put, small_model
@@ -110,3 +115,31 @@ async def test_calls_that_code_cannot_delete_go_to_the_model(tmp_path):
     model = small_model("delete", delete="console.log", asks_to_delete="every console.log", drafts=["run();"])
     await guide(tmp_path, "remove all console.log", model)
     assert files_in(tmp_path) == {"a.js": "run();\n", "b.js": "run();\n"} and len(drafts_asked_of(model)) == 1
+
+
+@pytest.mark.parametrize(
+    ("moved", "main", "is_done"),
+    [
+        ("scale", "import lib.sums\n\nprint(lib.sums.scale(1))\n", False),
+        ("scale", "from lib import sums as z\n\nprint(z.scale(1))\n", False),
+        ("scale", "from lib.sums import *\n\nprint(scale(1))\n", False),
+        ("scale", "def show():\n    from lib.sums import scale\n    print(scale(1))\n\n\nshow()\n", False),
+        (
+            "scale",
+            "from lib import sums\n\n\ndef show():\n    scale = sums.scale(1)\n    print(scale)\n\n\nshow()\n",
+            False,
+        ),
+        ("scale", "from lib import sums\n\nprint('see sums.scale', sums.scale(1))\n", True),
+        ("lib/sums.py", "def show():\n    import lib.sums\n    print(lib.sums.scale(1))\n\n\nshow()\n", False),
+        ("lib/sums.py", "import os, lib.sums\n\nprint(lib.sums.scale(1))\n", False),
+    ],
+)
+async def test_a_move_keeps_the_program_working_or_names_what_stops_it(tmp_path, moved, main, is_done):
+    def output():
+        return subprocess.run([sys.executable, "-B", "main.py"], cwd=tmp_path, capture_output=True, check=True).stdout
+
+    files = {"lib/__init__.py": "", "lib/sums.py": SUMS, "main.py": main}
+    put(tmp_path, files)
+    before = output()
+    report, _ = await done(tmp_path, files, f"move {moved} to lib/rates.py", "move", moved, "lib/rates.py")
+    assert output() == before and bool(report.files_changed) == is_done and "main.py" in report.answer

@@ -122,3 +122,26 @@ async def test_a_few_words_that_point_nowhere_get_a_question_and_no_guess(tmp_pa
     put(tmp_path, LIMITS)
     report = await guide(tmp_path, "improve it", small_model("refactor", names="limits.py", drafts=[RAISED]))
     assert files_in(tmp_path) == LIMITS and "Which file" in report.answer
+
+
+@pytest.mark.parametrize(
+    ("task", "labels", "wants", "changes"),
+    [
+        ("I want higher limits. what would you do?", "change question", "reply", False),
+        ("I want higher limits. would you do that?", "change question", "edit", True),
+        ("The limits are to be 5", "question", "edit", True),
+        ("list the limits", "question", "reply", False),
+        ("should the limits be 5?", "question", "edit", False),
+    ],
+)
+async def test_a_doubtful_label_gets_a_second_question(tmp_path, task, labels, wants, changes):
+    put(tmp_path, {"limits.py": LIMITS["limits.py"]})
+    report = await guide(tmp_path, task, small_model(labels, drafts=[RAISED], I=wants))
+    assert bool(report.files_changed) == changes
+
+
+async def test_an_order_that_is_taken_for_a_commit_still_reaches_the_draft(tmp_path):
+    put(tmp_path, {"limits.py": LIMITS["limits.py"]})
+    model = small_model("change commit", drafts=[RAISED], I="edit files")
+    report = await guide(tmp_path, "raise one limit and bump the other", model)
+    assert "bump the other" in drafts_asked_of(model)[0] and not report.commands

@@ -1,0 +1,55 @@
+"""What a Python file takes from other modules, in any form of import and at any depth."""
+
+import ast
+from collections.abc import Iterator
+
+from coding_agent.code.edit.document import Document
+from coding_agent.code.edit.modules import Import
+
+
+def refers_to(user: Document, path: str, name: str = "") -> bool:
+    """Whether a file imports the module at a path, or, given a name, takes that from it."""
+    modules = {module for module, taken in _references(_nodes(user)) if not name or taken == name}
+    return any(Import(module, "").leads_to(path, user.path) for module in modules)
+
+
+def defines(user: Document, name: str) -> bool:
+    """Whether a file has a function, class, parameter or variable of that name, in any scope."""
+    for node in _nodes(user):
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) and node.name == name:
+            return True
+        if isinstance(node, ast.arg) and node.arg == name:
+            return True
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node.id == name:
+            return True
+    return False
+
+
+def _nodes(document: Document) -> list[ast.AST]:
+    try:
+        return list(ast.walk(ast.parse(document.text)))
+    except (SyntaxError, ValueError):  # It could not run before either.
+        return []
+
+
+def _references(nodes: list[ast.AST]) -> Iterator[tuple[str, str]]:
+    """Each module that may be meant, with a name that is taken from it, or with ""."""
+    modules: dict[str, str] = {}  # By the name that the file has for each.
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            modules |= {alias.asname or alias.name: alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            source = "." * node.level + (node.module or "")
+            prefix = f"{source}." if node.module else source
+            modules |= {alias.asname or alias.name: prefix + alias.name for alias in node.names}
+            yield from ((source, name) for name in _imported_names(node, nodes))
+    yield from ((module, "") for module in modules.values())
+    for node in nodes:
+        if isinstance(node, ast.Attribute) and (module := modules.get(ast.unparse(node.value))):
+            yield module, node.attr
+
+
+def _imported_names(statement: ast.ImportFrom, nodes: list[ast.AST]) -> list[str]:
+    if statement.names[0].name == "*":
+        return ["", *(node.id for node in nodes if isinstance(node, ast.Name))]
+    return [alias.name for alias in statement.names]
