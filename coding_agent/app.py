@@ -39,8 +39,7 @@ from coding_agent.storage.conversations import ConversationLog
 from coding_agent.storage.places import note_project
 from coding_agent.tools.attachment import Attacher
 from coding_agent.tools.commands.runner import CommandRunner
-from coding_agent.tools.editor import Editor
-from coding_agent.tools.files.pending import PendingEdits
+from coding_agent.tools.editor import Editor, PendingEdits
 from coding_agent.tools.files.toolset import editing_tools, reading_tools
 from coding_agent.tools.mcp.servers import McpServers
 from coding_agent.tools.review import review

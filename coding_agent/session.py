@@ -11,25 +11,28 @@ from coding_agent.agent.context.window import ContextWindow
 from coding_agent.agent.history import History
 from coding_agent.agent.images import without_images
 from coding_agent.agent.loop import Agent, no_vision
-from coding_agent.agent.masking import masked_request
-from coding_agent.agent.report import report_turn
 from coding_agent.agent.verify.checks import Checks
 from coding_agent.agent.verify.confidence import conclude
 from coding_agent.code.edit.patch import Patch
 from coding_agent.core.errors import AgentError, ContextOverflow, ToolError
 from coding_agent.core.events import Listener, Notice, TodosChanged, TurnEnded, TurnStarted
-from coding_agent.core.history import Ending, Step, Task, Todo, TurnReport
+from coding_agent.core.history import Confidence, Ending, FileReport, Step, Task, Todo, TurnReport
 from coding_agent.core.messages import Image
 from coding_agent.core.ports import Provider, TurnProtocol
 from coding_agent.core.settings import Settings
+from coding_agent.guard.masks import masked_request
+from coding_agent.guard.paths import PathPolicy
 from coding_agent.providers import connect
 from coding_agent.storage.conversations import ConversationLog
 from coding_agent.storage.replay import TurnStart
 from coding_agent.workbench import Workbench
+from coding_agent.workspace.checkpoints import Checkpoints
 
 PLAN_MODE = "Plan mode: you can read, search and run tests, but change nothing. Describe what you would change."
 PLAN_MODE_OVER = "Plan mode is over: you can now edit files and run commands."
 MAX_STOP_HOOK_ROUNDS = 3
+
+_UNPROVEN = Confidence("unsure", "The change was not verified. Read the diff.")
 
 
 @dataclass(frozen=True)
@@ -125,7 +128,7 @@ class Session:
             self._running = False
             bench.index.resume()
             self._tell_of_index()
-            report = await report_turn(ending, conversation.agent, bench.checkpoints, bench.paths)
+            report = await _report_turn(ending, conversation.agent, bench.checkpoints, bench.paths)
             report = replace(report, session=self.id, error=error)
             conversation.emit(TurnEnded(report))
         return report
@@ -241,3 +244,30 @@ class Session:
             return (PLAN_MODE,)
         was_planning = next((step.planning for step in reversed(self.history.steps) if step.task), False)
         return (PLAN_MODE_OVER,) if was_planning else ()
+
+
+async def _report_turn(ending: Ending, agent: Agent, checkpoints: Checkpoints, paths: PathPolicy) -> TurnReport:
+    """Make the report from what ran, and not from what the model says."""
+    results = [result for step in agent.steps if not _is_trial(step) for result in step.results]
+    # A check that nobody could approve is reported as not run. It does not leave the task unfinished.
+    blocked = any(result.status == "blocked" for step in agent.steps if not step.hidden for result in step.results)
+    try:  # The checkpoints also know what an interrupted call changed, and what was changed back.
+        files = await checkpoints.end_turn()
+    except AgentError:
+        files = FileReport(changed=tuple(sorted({name for result in results for name in result.changed})))
+    return TurnReport(
+        ending.answer,
+        "blocked" if blocked and ending.stop_reason == "answered" else ending.stop_reason,
+        checkpoints=checkpoints.turn,
+        files_changed=files.changed,
+        files=files,
+        commands=tuple(result.ran for result in results if result.ran),
+        check=ending.check,
+        confidence=(ending.confidence or _UNPROVEN) if files.changed else None,
+        usage=agent.account.usage,
+    )
+
+
+def _is_trial(step: Step) -> bool:
+    """Return whether a step ran on a throwaway copy, and so did nothing to the project."""
+    return step.hidden and any(call.arguments.get("trial") for call in step.calls)

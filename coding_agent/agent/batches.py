@@ -12,8 +12,7 @@ from coding_agent.core.events import CallFinished, CallStarted
 from coding_agent.core.history import ToolResult
 from coding_agent.core.messages import ToolCall
 from coding_agent.core.ports import Prepared
-from coding_agent.tools.editor import NO_CHANGE
-from coding_agent.tools.files.pending import PendingEdits
+from coding_agent.tools.editor import NO_CHANGE, PendingEdits
 
 DOUBLED = ToolResult("Not run again: the same call is earlier in this reply.", summary="sent twice", read_only=True)
 NOT_WRITTEN = ToolResult(

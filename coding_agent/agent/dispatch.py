@@ -14,8 +14,7 @@ from coding_agent.core.events import CallFinished, CallStarted, Listener
 from coding_agent.core.history import ToolResult
 from coding_agent.core.messages import Effect, ToolCall, ToolSchema
 from coding_agent.core.ports import Approver, Prepared, Retry, Tool
-from coding_agent.guard.nearby import nearby_place
-from coding_agent.guard.paths import OutsideProject, Refusal
+from coding_agent.guard.paths import OutsideProject, Refusal, nearby_place
 from coding_agent.guard.policy import Guard
 from coding_agent.workspace.checkpoints import Checkpoints
 

@@ -7,7 +7,6 @@ from functools import partial
 from coding_agent.agent.account import Account, StepLimitReached
 from coding_agent.agent.history import History
 from coding_agent.agent.images import ImageFilter
-from coding_agent.agent.masking import masked_request
 from coding_agent.agent.streaming import receive
 from coding_agent.core.actions import Action
 from coding_agent.core.budget import Budget
@@ -15,7 +14,7 @@ from coding_agent.core.events import Listener, Notice, Steered
 from coding_agent.core.history import Ending, Exchange, Step, Task, ToolResult
 from coding_agent.core.messages import Message, ModelInfo, Reply, Request
 from coding_agent.core.ports import CallRunner, Provider, TurnProtocol
-from coding_agent.guard.masks import Secrets
+from coding_agent.guard.masks import Secrets, masked_request
 
 CANCELLED = ToolResult("Cancelled: the turn was stopped before this call finished.", "cancelled")
 

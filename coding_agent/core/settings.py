@@ -1,6 +1,7 @@
 """The settings of one run, once every source has been read."""
 
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal
 
@@ -48,3 +49,20 @@ class Settings:
     trusted: bool = False  # Whether the project's own programs and settings may run.
     yes: bool = False
     stall_seconds: int | None = None  # How long a model server may stay silent. None allows for the request's size.
+
+
+def chosen_sampling(settings: Settings, model: str) -> Json:
+    """Each option comes from the table with the model's own name, else from the first glob that matches it."""
+    name = _plain_name(model)
+    named: Json = {}
+    matched: Json = {}
+    for pattern, options in settings.sampling.items():
+        if _plain_name(pattern) == name:
+            named = options | named
+        elif fnmatchcase(name, _plain_name(pattern)):
+            matched = options | matched
+    return matched | named
+
+
+def _plain_name(name: str) -> str:
+    return name.lower().removesuffix(":latest")

@@ -4,7 +4,9 @@ import hashlib
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
+from coding_agent.core.messages import Request
 from coding_agent.guard.credentials import Credential, credentials_in, is_random, is_sample_path
 
 HIDDEN = "[secret]"  # For text that has no one value, such as the diff of a secret file.
@@ -121,3 +123,14 @@ def _starts(credential: Credential, text: str) -> Iterator[int]:
     while start >= 0:
         yield start + len(credential.prefix)
         start = text.find(wanted, start + len(wanted))
+
+
+def masked_request(request: Request, secrets: Secrets) -> Request:
+    """Mask the secrets in a request that is about to leave, whichever way they came in."""
+    secrets.refresh()
+    for message in request.messages:  # First, since a later message may tell that a word of an earlier one is a secret.
+        if message.role != "assistant":
+            secrets.scan(message.content)
+    prefill = secrets.mask(request.prefill)
+    messages = tuple(replace(message, content=secrets.mask_known(message.content)) for message in request.messages)
+    return replace(request, messages=messages, prefill=prefill)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from coding_agent.code.edit.patch import Patch
 from coding_agent.core.actions import Edit, FileChange, Verdict, digest
 from coding_agent.core.errors import ToolError
 from coding_agent.core.history import ToolResult
@@ -29,6 +30,22 @@ _SHRINK_LINES = 40
 MAX_FORMATTER_BYTES = 1500  # Of what the model is told about one file's formatting.
 
 log = logging.getLogger(__name__)
+
+
+@dataclass
+class PendingEdits:
+    """The edits of one reply that are prepared but not yet written, so that the next one can build on them."""
+
+    patch: Patch
+
+    def add(self, edit: Edit) -> None:
+        self.patch = self.patch.including(*edit.changes)
+
+    def take(self) -> Edit:
+        """All of them as one edit. None is pending afterwards."""
+        edit = Edit(self.patch.changes())
+        self.patch = replace(self.patch, edits={})
+        return edit
 
 
 @dataclass

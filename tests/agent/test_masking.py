@@ -1,7 +1,6 @@
-from coding_agent.agent.masking import masked_request
 from coding_agent.core.events import CallFinished
 from coding_agent.core.messages import Message, Request
-from coding_agent.guard.masks import Secrets, mask_of
+from coding_agent.guard.masks import Secrets, mask_of, masked_request
 from tests.support.agent import play, scripted_session
 from tests.support.guided import guide, small_model
 from tests.support.provider import ScriptedProvider, calls, results_in, text_of

@@ -1,7 +1,7 @@
 import pytest
 
 from coding_agent.core.errors import UsageError
-from coding_agent.providers.sampling import chosen_sampling
+from coding_agent.core.settings import chosen_sampling
 from coding_agent.settings.loading import load_settings
 from coding_agent.storage.places import config_file
 

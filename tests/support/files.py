@@ -11,8 +11,7 @@ from coding_agent.code.lsp.servers import LanguageServers
 from coding_agent.core.actions import Command, Edit, FileChange, Verdict
 from coding_agent.core.budget import Budget
 from coding_agent.guard.paths import PathPolicy
-from coding_agent.tools.editor import Editor
-from coding_agent.tools.files.pending import PendingEdits
+from coding_agent.tools.editor import Editor, PendingEdits
 from coding_agent.tools.files.toolset import editing_tools, reading_tools
 from coding_agent.tools.review import review
 from coding_agent.tools.seen import SeenFiles

@@ -1,11 +1,13 @@
 """From what the user sent to a turn, alike in every front end: commands, skills, attached files and piped input."""
 
 import asyncio
+import os
 import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from coding_agent.app import open_session
 from coding_agent.core.errors import AgentError, ToolError
@@ -16,16 +18,16 @@ from coding_agent.core.ports import Approver
 from coding_agent.core.settings import Settings
 from coding_agent.extensions.loading import NAME, PromptCommand, load_extensions
 from coding_agent.frontends.tasks.logs import shorten_log
-from coding_agent.frontends.tasks.mentions import mentioned_paths
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.session import Session
-from coding_agent.tools.images import load_image, named_images
+from coding_agent.tools.images import is_image, load_image, named_images
 from coding_agent.tools.pages import fitting
 
 CUSTOM = "custom:"  # Before a name, it means the user's own command even where one of ours has that name.
 REVIEW_PURPOSE = "review uncommitted work or a branch, changing nothing"
 _PAGE_FOOTER = re.compile(r"\[Lines (1-\d+ of \d+)\. For more[^\n]*\Z")
 _SLASH = re.compile(rf"/({NAME.pattern}|)(?:\s+|$)(.*)", re.DOTALL)  # Not a path, such as /src/app.py.
+_MENTION = re.compile(r'(?<!\S)@(?:"([^"\n]{1,1000})"|(\S{1,250}))')
 
 
 @dataclass(frozen=True)
@@ -161,3 +163,15 @@ class TaskRunner:
         used = session.window.usage(session.protocol)
         taken = used["system prompt"] + used["tools"] + budget.tokens("".join([beside.task, *beside.attachments]))
         return budget.size(max(budget.window - budget.reply - taken, 0))
+
+
+def mentioned_paths(message: str, root: Path) -> list[str]:
+    """Return the @paths in a message.
+
+    Only what exists is a path: @property and @types/node are just words. Images travel another way.
+    """
+    found = []
+    for quoted, bare in _MENTION.findall(message):
+        spellings = [quoted] if quoted else [bare, bare.rstrip(".,;:!?)")]
+        found += [path for path in spellings if path and os.path.lexists(root / path)][:1]
+    return [path for path in dict.fromkeys(found) if not is_image(Path(path))]

@@ -8,25 +8,27 @@ from typing import Self
 from coding_agent.core.events import Notice, Waiting
 from coding_agent.core.messages import Json, Message, ModelInfo, Request
 from coding_agent.core.ports import Streamed
-from coding_agent.core.settings import Settings
+from coding_agent.core.settings import Settings, chosen_sampling
 from coding_agent.providers.formats import FormatFallback
 from coding_agent.providers.functions import encode_tool
 from coding_agent.providers.ollama import models, templates
+from coding_agent.providers.ollama.cards import Card
 from coding_agent.providers.ollama.chunks import OllamaReply
 from coding_agent.providers.ollama.client import Client
 from coding_agent.providers.ollama.errors import Stuttered
 from coding_agent.providers.ollama.runner import Runner, load_options
-from coding_agent.providers.ollama.sampling import sampling_options, think_value
 from coding_agent.providers.ollama.templates import Prefill
 from coding_agent.providers.ollama.versions import MLX_FORMATS_FROM
 from coding_agent.providers.ollama.window import choose_window
 from coding_agent.providers.ollama.wire import encode_message, encode_messages
 from coding_agent.providers.partial_reply import THINKING_TOKENS
 from coding_agent.providers.retries import with_retries
-from coding_agent.providers.sampling import chosen_sampling
 from coding_agent.providers.server_errors import RolesMustAlternate
 from coding_agent.providers.turns import TurnTaking
 from coding_agent.storage.preferences import recall, remember
+
+THINK_LEVELS = ("minimal", "low", "medium", "high", "xhigh", "max")
+QWEN_CODING_TEMPERATURE = 0.6  # Its makers' advice. The library's models ship with their preset for chat, 1.
 
 
 class OllamaProvider:
@@ -192,3 +194,29 @@ class OllamaProvider:
         untrained = expected > (self.runner.card.trained_window or expected)
         reason = f"{self.model.name} was trained on no more" if untrained else "more did not fit in memory"
         return Notice(f"The window is {self.model.window:,} tokens, not {expected:,}: {reason}.", warning=True)
+
+
+def think_value(card: Card, wanted: str) -> bool | str:
+    """What to send for "on", "off" or a level. A level that the model lacks becomes its nearest."""
+    levels = [level for level in THINK_LEVELS if level in card.think_values]
+    if not card.can("thinking") or (wanted == "off" and not card.always_thinks):
+        return False
+    if not levels or (wanted == "on" and True in card.think_values):
+        return True
+    if wanted == "on" and card.default_think in levels:
+        return str(card.default_think)
+    rank = THINK_LEVELS.index({"off": "minimal", "on": "medium"}.get(wanted, wanted))
+    return min(levels, key=lambda level: abs(THINK_LEVELS.index(level) - rank))
+
+
+def sampling_options(card: Card, chosen: Json, temperature: float | None) -> Json:
+    """Return a request's sampling options, with no penalties by default.
+
+    Editing is mostly copying, which penalties on repeated tokens punish.
+    """
+    options: Json = {"presence_penalty": 0.0}
+    if not card.option("repeat_penalty"):
+        options["repeat_penalty"] = 1.0
+    if card.family.startswith(("qwen35", "qwen3_5")) and card.option("temperature") == ["1"]:
+        options["temperature"] = QWEN_CODING_TEMPERATURE
+    return options | chosen | ({} if temperature is None else {"temperature": temperature})

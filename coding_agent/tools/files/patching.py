@@ -11,11 +11,10 @@ from coding_agent.core.actions import Edit, FileChange
 from coding_agent.core.errors import ToolError
 from coding_agent.core.ports import Prepared
 from coding_agent.guard.paths import PathPolicy
-from coding_agent.tools.editor import Editor
+from coding_agent.tools.editor import Editor, PendingEdits
 from coding_agent.tools.files.finder import Finder
 from coding_agent.tools.files.hunks import place_hunks
 from coding_agent.tools.files.patch_format import Hunk, Section, parse_patch
-from coding_agent.tools.files.pending import PendingEdits
 from coding_agent.tools.seen import SeenFiles
 from coding_agent.workspace.encoding import require_text
 from coding_agent.workspace.text import TextFile

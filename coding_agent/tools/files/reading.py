@@ -86,9 +86,7 @@ class Reader:
         units = outline(name, file.text)
         if symbol == "*":
             units = [unit for unit in units if unit.last >= first and unit.first <= last]
-            return ToolResult(
-                outline_text(units, self._budget) or "[No outline. Read it by lines.]", summary="outline"
-            )
+            return ToolResult(outline_text(units, self._budget) or "[No outline. Read it by lines.]", summary="outline")
         start, end = symbol_lines(name, units, symbol)
         if start > last or end < first:
             raise ToolError(f"{symbol} is at lines {start}-{end}. Leave out start_line and end_line, or symbol.")

@@ -6,12 +6,11 @@ from coding_agent.core.budget import Budget
 from coding_agent.core.ports import TextSource, Tool
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.tools.base import TypedTool
-from coding_agent.tools.editor import Editor
+from coding_agent.tools.editor import Editor, PendingEdits
 from coding_agent.tools.files.finder import Finder
 from coding_agent.tools.files.globs import Glob, Globber
 from coding_agent.tools.files.listing import ListDir, Lister
 from coding_agent.tools.files.patching import ApplyPatch, Patcher
-from coding_agent.tools.files.pending import PendingEdits
 from coding_agent.tools.files.reading import Reader, ReadFile
 from coding_agent.tools.files.searching import SearchCode, Searcher
 from coding_agent.tools.files.writing import FileWriter, StrReplace, WriteFile

@@ -10,9 +10,8 @@ from coding_agent.core.actions import Edit, FileChange
 from coding_agent.core.errors import ToolError
 from coding_agent.core.ports import Prepared
 from coding_agent.guard.paths import PathPolicy
-from coding_agent.tools.editor import Editor
+from coding_agent.tools.editor import Editor, PendingEdits
 from coding_agent.tools.files.finder import Finder
-from coding_agent.tools.files.pending import PendingEdits
 from coding_agent.tools.seen import SeenFiles
 from coding_agent.tools.symbols import Symbols
 from coding_agent.workspace.editing.matching import locate

@@ -1,8 +1,12 @@
 """One server, whose tools are prepared and run like any of ours."""
 
 import asyncio
+import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+
+from mcp import types
 
 from coding_agent.core.actions import ExternalCall
 from coding_agent.core.errors import ToolError
@@ -14,7 +18,6 @@ from coding_agent.guard.masks import Secrets
 from coding_agent.tools.mcp.config import parse_config
 from coding_agent.tools.mcp.connection import McpConnection
 from coding_agent.tools.mcp.long_results import LongResults
-from coding_agent.tools.mcp.results import text_of
 from coding_agent.tools.mcp.schemas import offered_name, plain_parameters
 from coding_agent.workspace.running.redaction import redact
 
@@ -73,3 +76,41 @@ class McpTool:
             raise ToolError(f"{self.schema.name} needs {', '.join(missing)}.")
         call = ExternalCall(self.server.name, self.name, arguments)
         return Prepared(call, lambda _: self.server.run(call.tool, call.arguments))
+
+
+def text_of(result: types.CallToolResult) -> str:
+    """Return a tool's result as text for the model."""
+    parts = [_block_text(block) for block in result.content]
+    if result.structured_content is not None and not _is_repeated(result.structured_content, "\n".join(parts)):
+        parts.append(json.dumps(result.structured_content, ensure_ascii=False))
+    return "\n".join(parts) or "(no output)"
+
+
+def _is_repeated(data: object, text: str) -> bool:
+    """Return whether the text holds every value of the data. Most servers send both, and some only a remark."""
+    return bool(text) and all(_is_in(value, text) for value in _values(data))
+
+
+def _values(data: object) -> Iterator[object]:
+    if isinstance(data, dict):
+        data = list(data.values())
+    if isinstance(data, list):
+        for item in data:
+            yield from _values(item)
+    else:
+        yield data
+
+
+def _is_in(value: object, text: str) -> bool:
+    spellings = (str(value), json.dumps(value).strip('"'), json.dumps(value, ensure_ascii=False).strip('"'))
+    return any(spelling in text for spelling in spellings)
+
+
+def _block_text(block: types.ContentBlock) -> str:
+    match block:
+        case types.TextContent(text=text) | types.EmbeddedResource(resource=types.TextResourceContents(text=text)):
+            return text
+        case types.ResourceLink():
+            return f"{block.name}: {block.uri}"
+        case _:
+            return f"[{block.type} left out: only text is passed on]"

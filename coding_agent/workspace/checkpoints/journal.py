@@ -1,5 +1,6 @@
 """Recording turns. All of this blocks, and runs on one thread."""
 
+import fcntl
 import os
 import stat
 import time
@@ -10,7 +11,6 @@ from pathlib import Path
 from coding_agent.core.actions import Edit, FileChange, digest
 from coding_agent.core.errors import AgentError
 from coding_agent.guard.paths import PathPolicy
-from coding_agent.workspace.checkpoints.presence import Presence
 from coding_agent.workspace.checkpoints.restore import Order, Restored, Restorer
 from coding_agent.workspace.checkpoints.snapshots import (
     CLOCK_TICK,
@@ -26,6 +26,33 @@ from coding_agent.workspace.checkpoints.store import CheckpointStore, Pending, R
 from coding_agent.workspace.checkpoints.targets import Targets
 from coding_agent.workspace.checkpoints.versions import Change, Version, net, same, same_content
 from coding_agent.workspace.writes import remove_drafts
+
+
+class ActionLock:
+    """Tells an action that is still running from one whose process was killed.
+
+    Every running action shares this lock. The system releases it when a process ends, however that happens.
+    """
+
+    def __init__(self, file: Path) -> None:
+        self._file = file.open("ab")
+
+    def enter(self) -> None:
+        fcntl.flock(self._file, fcntl.LOCK_SH)
+
+    def leave(self) -> None:
+        fcntl.flock(self._file, fcntl.LOCK_UN)
+
+    def is_alone(self) -> bool:
+        try:
+            fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        self.leave()
+        return True
+
+    def close(self) -> None:
+        self._file.close()
 
 
 @dataclass
@@ -55,7 +82,7 @@ class Journal:
     def __init__(self, paths: PathPolicy, file: Path) -> None:
         self._paths = paths
         self._store = CheckpointStore(file, paths.root)
-        self._presence = Presence(file.with_suffix(".lock"))
+        self._lock = ActionLock(file.with_suffix(".lock"))
         self._camera = Camera(paths, self._store)
         self._restorer = Restorer(paths, self._store, file.with_name("kept"))
         self._before_command: Snapshot = {}
@@ -65,13 +92,13 @@ class Journal:
 
     def close(self) -> None:
         self._store.close()
-        self._presence.close()
+        self._lock.close()
 
     def begin(self, open_turn: OpenTurn, action: Edit | Targets, jobs_run: bool) -> None:
         """Save what an action is about to change."""
         with self._store.transaction():
             self._recover()
-            self._presence.enter()
+            self._lock.enter()
             self._record_jobs(open_turn, jobs_run)
             turn = self._stored(open_turn)
             if isinstance(action, Edit):
@@ -96,7 +123,7 @@ class Journal:
                 self._add(turn, changes)
             if self._store.is_full():
                 self._store.prune(blobs_of(self._camera.last()))
-            self._presence.leave()
+            self._lock.leave()
         return changes
 
     def end_turn(self, open_turn: OpenTurn, jobs_run: bool) -> None:
@@ -254,7 +281,7 @@ class Journal:
     def _recover(self) -> None:
         """Finish the record of any action whose process was killed."""
         for turn in self._store.unfinished():
-            if not turn.pending or not self._presence.is_alone():
+            if not turn.pending or not self._lock.is_alone():
                 continue
             remove_drafts(change.path for change in turn.pending.planned or ())
             changes = self._changes_made(turn.id, turn.pending, self._camera.last())

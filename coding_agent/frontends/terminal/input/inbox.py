@@ -6,8 +6,7 @@ from collections.abc import Callable, Coroutine
 from typing import Any
 
 from coding_agent.frontends.signals import cancel_once
-from coding_agent.frontends.tasks.mentions import mentioned_paths
-from coding_agent.frontends.tasks.runner import split_command
+from coding_agent.frontends.tasks.runner import mentioned_paths, split_command
 from coding_agent.session import Session
 from coding_agent.tools.images import named_images
 
