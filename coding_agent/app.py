@@ -5,7 +5,6 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from functools import cache, partial
 
-from coding_agent.agent.account import Account
 from coding_agent.agent.batches import Batches
 from coding_agent.agent.choice import choose_protocol
 from coding_agent.agent.context.briefing import Briefing
@@ -19,6 +18,7 @@ from coding_agent.agent.hooks import Hooks, hook_scripts
 from coding_agent.agent.loop import Agent
 from coding_agent.agent.native.protocol import NativeProtocol
 from coding_agent.agent.subtasks import progress_only, subtask_tools
+from coding_agent.agent.usage import UsageTracker
 from coding_agent.agent.verify.checks import Checks
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index.search import Embedder, Index
@@ -148,7 +148,7 @@ def _wire_conversation(
         return editor.validated(action) if isinstance(action, Edit) else commands.prepare(action)
 
     def start_subtask() -> tuple[Agent, TurnProtocol]:
-        return _wire_subtask(bench, provider, batches, briefing, account, progress_only(tell_front_end))
+        return _wire_subtask(bench, provider, batches, briefing, tracker, progress_only(tell_front_end))
 
     mcp_tools = bench.mcp.choose_tools(tell_front_end)
     tools = reading_tools(paths, bench.tree, seen, budget, symbols, [bench.mcp.long_results])
@@ -158,9 +158,9 @@ def _wire_conversation(
     remember = bench.approvals.remember
     dispatcher = Dispatcher(tools, prepare, bench.guard, remember, bench.checkpoints, approver, emit, hooks)
     batches = Batches(dispatcher, budget, pending, editor.combined)
-    account = Account(settings.max_steps, approver)
+    tracker = UsageTracker(settings.max_steps, approver)
     history = History(emit, log.steps)
-    agent = Agent(provider, batches, history, emit, account, bench.budget, paths.secrets)
+    agent = Agent(provider, batches, history, emit, tracker, bench.budget, paths.secrets)
     window = ContextWindow(agent, budget, seen.forget_all)
     checks = Checks(settings.check, paths, bench.tree, bench.checkpoints, agent)
     instructions = project_instructions(paths, budget, warn_once)
@@ -188,7 +188,7 @@ def _wire_conversation(
 
 
 def _wire_subtask(
-    bench: Workbench, provider: Provider, main: Batches, briefing: Briefing, account: Account, emit: Listener
+    bench: Workbench, provider: Provider, main: Batches, briefing: Briefing, tracker: UsageTracker, emit: Listener
 ) -> tuple[Agent, TurnProtocol]:
     """A history, a window and reading tools of its own, under the turn's guard and step limit."""
     paths = bench.paths
@@ -198,7 +198,7 @@ def _wire_subtask(
     symbols = Symbols(paths, bench.tree, bench.index, bench.language_servers, budget)
     dispatcher = replace(main.dispatcher, tools=reading_tools(paths, bench.tree, seen, budget, symbols), emit=emit)
     batches = replace(main, dispatcher=dispatcher, budget=budget)
-    agent = Agent(provider, batches, history, emit, account, bench.budget, paths.secrets)
+    agent = Agent(provider, batches, history, emit, tracker, bench.budget, paths.secrets)
     window = ContextWindow(agent, budget, seen.forget_all)
     checks = Checks("off", paths, bench.tree, bench.checkpoints, agent)
     instructions = project_instructions(paths, budget, briefing.warn)

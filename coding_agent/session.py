@@ -264,7 +264,7 @@ async def _report_turn(ending: Ending, agent: Agent, checkpoints: Checkpoints, p
         commands=tuple(result.ran for result in results if result.ran),
         check=ending.check,
         confidence=(ending.confidence or _UNPROVEN) if files.changed else None,
-        usage=agent.account.usage,
+        usage=agent.tracker.usage,
     )
 
 

@@ -4,10 +4,10 @@ import asyncio
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from coding_agent.agent.account import Account, StepLimitReached
 from coding_agent.agent.history import History
 from coding_agent.agent.images import ImageFilter
 from coding_agent.agent.streaming import receive
+from coding_agent.agent.usage import StepLimitReached, UsageTracker
 from coding_agent.core.actions import Action
 from coding_agent.core.budget import Budget
 from coding_agent.core.events import Listener, Notice, Steered
@@ -31,7 +31,7 @@ class Agent:
     batches: CallRunner
     history: History
     emit: Listener
-    account: Account
+    tracker: UsageTracker
     budget: Budget
     secrets: Secrets = field(default_factory=Secrets)
     steps: list[Step] = field(default_factory=list)  # Those of the turn in hand.
@@ -42,7 +42,7 @@ class Agent:
 
     def begin_turn(self) -> None:
         self.steps, self._exchanges = [], []
-        self.account.reset()
+        self.tracker.reset()
         self.history.begin_turn()
 
     async def play(self, protocol: TurnProtocol, task: Task) -> Ending:
@@ -52,7 +52,7 @@ class Agent:
         try:
             return await protocol.play(task)
         except StepLimitReached:
-            return Ending(f"Stopped unfinished after {self.account.calls} tool calls (--max-steps).", "step_limit")
+            return Ending(f"Stopped unfinished after {self.tracker.calls} tool calls (--max-steps).", "step_limit")
         finally:
             self._protocol = None
 
@@ -63,7 +63,7 @@ class Agent:
             reply = await self._images.send(request, partial(receive, self.provider, emit=self.emit), self.emit)
         finally:
             self.budget.window = self.provider.model.window  # It steps down if the loaded model does not fit.
-        self.account.usage += reply.usage
+        self.tracker.usage += reply.usage
         if self._protocol:
             provider = self.provider.model.provider
             self._exchanges.append(Exchange(self._protocol.name, provider, tail, reply.message, reply.usage))
@@ -74,7 +74,7 @@ class Agent:
         results: list[ToolResult] = []
         try:
             while waiting := step.calls[len(results) :]:
-                allowed = len(waiting) if step.hidden else await self.account.spend(len(waiting))
+                allowed = len(waiting) if step.hidden else await self.tracker.spend(len(waiting))
                 async for result in self.batches.run(waiting[:allowed], action, results):
                     results.append(result)
         finally:

@@ -6,9 +6,9 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from coding_agent.agent.account import StepLimitReached
 from coding_agent.agent.context.trimming import clip
 from coding_agent.agent.loop import Agent
+from coding_agent.agent.usage import StepLimitReached
 from coding_agent.core.actions import Read, Verdict
 from coding_agent.core.budget import Budget
 from coding_agent.core.errors import ContextOverflow, ToolError

@@ -37,11 +37,11 @@ def adopt_deny_rules(project: Path, warn: Callable[[str], None]) -> tuple[str, .
         rules = {rule: _translated(rule) for rule in _deny_rules(table)}
         adopted += filter(None, rules.values())
         if rules or table.get("hooks"):
-            warn(_account(file, rules, has_hooks=bool(table.get("hooks"))))
+            warn(_describe_file(file, rules, has_hooks=bool(table.get("hooks"))))
     return tuple(dict.fromkeys(adopted))
 
 
-def _account(file: Path, rules: dict[str, str], has_hooks: bool) -> str:
+def _describe_file(file: Path, rules: dict[str, str], has_hooks: bool) -> str:
     unknown = [rule for rule, ours in rules.items() if not ours]
     sentences = []
     if len(unknown) < len(rules):

@@ -147,7 +147,7 @@ class Editor:
             raise ToolError(f"Cannot write {', '.join(names)}: {error.strerror}. Nothing was changed.") from error
         for change in changes:
             self._note_written(change, written_out, formatting)
-        done = [_account(*parts) for parts in zip(names, changes, diffs, strict=True)]
+        done = [_describe_change(*parts) for parts in zip(names, changes, diffs, strict=True)]
         if len(done) > _FILES_NAMED:
             done[_FILES_NAMED:] = [f"And {len(done) - _FILES_NAMED} more files."]
         summary = diff_size(diffs[0]) if len(changes) == 1 else f"{len(changes)} files"
@@ -191,7 +191,7 @@ def _effective(changes: Sequence[FileChange]) -> tuple[FileChange, ...]:
     return tuple(change for change in changes if change.before != change.after)
 
 
-def _account(name: str, change: FileChange, diff: str) -> str:
+def _describe_change(name: str, change: FileChange, diff: str) -> str:
     if change.after is None:
         return f"Deleted {name}."
     if change.before is None:

@@ -12,8 +12,8 @@ from coding_agent.core.errors import ToolError
 from coding_agent.guard.masks import HIDDEN, MASK
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.workspace.diffs import changed_part, line_changes
+from coding_agent.workspace.editing.file_names import junk_name, twin_of
 from coding_agent.workspace.editing.leaks import is_double_escaped, is_fenced, is_numbered, leaked_markup
-from coding_agent.workspace.editing.names import junk_name, twin_of
 from coding_agent.workspace.editing.omissions import omission_comment
 from coding_agent.workspace.encoding import readable_text
 from coding_agent.workspace.text import TextFile, lines_of

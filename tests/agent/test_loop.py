@@ -3,9 +3,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from coding_agent.agent.account import Account
 from coding_agent.agent.history import History
 from coding_agent.agent.loop import Agent
+from coding_agent.agent.usage import UsageTracker
 from coding_agent.core.budget import Budget
 from coding_agent.core.history import Ending, Step, Task, ToolResult
 from coding_agent.core.messages import Message, Request, ToolCall
@@ -33,8 +33,8 @@ class Tools:
 
 def agent_for(*script, max_steps=100, go_on=(False,)):
     emit, tools = [].append, Tools(go_on)
-    account = Account(max_steps, tools)
-    return Agent(ScriptedProvider(*script), tools, History(emit), emit, account, Budget(8192))
+    tracker = UsageTracker(max_steps, tools)
+    return Agent(ScriptedProvider(*script), tools, History(emit), emit, tracker, Budget(8192))
 
 
 def play(agent, work):
@@ -73,7 +73,7 @@ async def test_exchanges_are_stored_with_the_calls_that_they_led_to():
     await play(agent, work)
     replies = [[exchange.reply.content for exchange in step.exchanges] for step in agent.history.steps]
     assert replies == [[], ["one", "two"], []]
-    assert agent.account.usage.prompt_tokens == 2 * agent.provider.count(REQUEST)
+    assert agent.tracker.usage.prompt_tokens == 2 * agent.provider.count(REQUEST)
 
 
 async def test_cancelling_leaves_a_result_for_every_call():

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import Any
 
 from coding_agent.agent.calls.literals import decode
-from coding_agent.agent.calls.names import squash
+from coding_agent.agent.calls.tool_names import squash
 from coding_agent.core.messages import Json
 
 _SYNONYMS = [

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from coding_agent.agent.calls.leaks import without_code
-from coding_agent.agent.calls.names import resolve_tool, squash
+from coding_agent.agent.calls.tool_names import resolve_tool, squash
 from coding_agent.core.messages import ToolSchema
 
 _LEADING_TAG = re.compile(r"^[ \t]*<([^\s<>]{1,60})[ >]", re.MULTILINE)

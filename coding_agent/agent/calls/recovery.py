@@ -7,8 +7,8 @@ from enum import Enum
 from coding_agent.agent.calls.arguments import fit_arguments
 from coding_agent.agent.calls.dialects import translated
 from coding_agent.agent.calls.imitations import imitates_a_call
-from coding_agent.agent.calls.names import resolve_tool
 from coding_agent.agent.calls.shapes import call_in_name
+from coding_agent.agent.calls.tool_names import resolve_tool
 from coding_agent.agent.calls.written import read_calls
 from coding_agent.core.messages import Message, Reply, ToolCall, ToolSchema
 

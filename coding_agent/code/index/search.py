@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 from coding_agent.code.index import ranking, roles, updates, vectors
-from coding_agent.code.index.keeper import Keeper, StoreReplaced
 from coding_agent.code.index.store import Store
+from coding_agent.code.index.store_thread import StoreReplaced, StoreThread
 from coding_agent.code.index.words import Query
 from coding_agent.code.outline import Unit
 from coding_agent.core.errors import AgentError
@@ -44,7 +44,7 @@ class Index:
         self.notice = ""  # Why the index is incomplete, if it is.
         self._tree = tree
         self._root = paths.root
-        self._keeper = Keeper(paths.root)
+        self._store_thread = StoreThread(paths.root)
         self._is_project = paths.root not in (Path.home().resolve(), Path("/"))
         self._started = False
         self._paused = False
@@ -67,7 +67,7 @@ class Index:
         self.pause()
         if self._background:
             await asyncio.wait([self._background])
-        await self._keeper.close()
+        await self._store_thread.close()
 
     async def refresh(self, progress: Progress | None = None) -> None:
         """Read what has changed, then embed what is new."""
@@ -85,7 +85,7 @@ class Index:
 
         async def convincing() -> list[Unit]:
             units = (await self._search(task, UNASKED_WAIT))[:limit]
-            return [unit for unit in units if await self._keeper.run(ranking.is_convincing, query, unit)]
+            return [unit for unit in units if await self._store_thread.run(ranking.is_convincing, query, unit)]
 
         says_enough = query.names or len(query.terms) > 1
         if self._is_project and says_enough:
@@ -97,29 +97,29 @@ class Index:
 
         async def look_up() -> list[Unit]:
             await self._read(BUILD_WAIT)
-            return await self._keeper.run(Store.named, name)
+            return await self._store_thread.run(Store.named, name)
 
         return sorted(await self._waiting_for(look_up), key=lambda unit: roles.importance(unit.path))
 
     async def _waiting_for(self, work: Callable[[], Awaitable[T]]) -> T:
-        while True:  # The keeper replaces its store twice at most.
+        while True:  # The store is replaced twice at most.
             with suppress(StoreReplaced):
                 return await work()
 
     async def _search(self, question: str, wait: float) -> list[Unit]:
         await self._read(wait)
-        return await self._keeper.run(ranking.rank, Query.parse(question), await self._similar(question))
+        return await self._store_thread.run(ranking.rank, Query.parse(question), await self._similar(question))
 
     async def _read(self, wait: float, progress: Progress | None = None) -> None:
         deadline = time.monotonic() + wait
-        files, stamps = await asyncio.gather(self._tree.files(), self._keeper.run(updates.restamp, self._root))
+        files, stamps = await asyncio.gather(self._tree.files(), self._store_thread.run(updates.restamp, self._root))
         passed = len(files) > MAX_FILES or self._tree.truncated
         if len(files) > MAX_FILES:
             files = await asyncio.to_thread(_most_important, tuple(files), MAX_FILES)
-        stale = await self._keeper.run(updates.find_stale, self._root, files, stamps)
+        stale = await self._store_thread.run(updates.find_stale, self._root, files, stamps)
         total = len(stale)
         while stale and time.monotonic() < deadline:
-            await self._keeper.run(updates.read_some, self._root, stale, self._secrets)
+            await self._store_thread.run(updates.read_some, self._root, stale, self._secrets)
             if progress:
                 progress("Reading files", total - len(stale), total)
         if stale:
@@ -128,27 +128,27 @@ class Index:
             self.notice = _TOO_LARGE.format(MAX_FILES) if passed else ""
 
     async def _embed(self, embedder: Embedder, progress: Progress | None) -> None:
-        await self._keeper.run(vectors.prepare)
-        total = await self._keeper.run(vectors.count_missing, embedder.name)
+        await self._store_thread.run(vectors.prepare)
+        total = await self._store_thread.run(vectors.count_missing, embedder.name)
         done = row = 0
-        while batch := await self._keeper.run(vectors.missing, embedder.name, row, _BATCH):
+        while batch := await self._store_thread.run(vectors.missing, embedder.name, row, _BATCH):
             passages = list(batch.values())
             embedded = await embedder.embed([passage.gist for passage in passages])
-            await self._keeper.run(vectors.save, embedder.name, passages, embedded)
+            await self._store_thread.run(vectors.save, embedder.name, passages, embedded)
             done, row = done + len(batch), max(batch)
             if progress:
                 progress("Embedding", min(done, total), total)
 
     async def _similar(self, question: str) -> dict[Unit, float]:
         embedder = self.embedder
-        if embedder is None or not await self._keeper.run(vectors.is_ready, embedder.name):
+        if embedder is None or not await self._store_thread.run(vectors.is_ready, embedder.name):
             return {}
         try:
             async with asyncio.timeout(QUESTION_WAIT):
                 (vector,) = await embedder.embed([question[:1000]])
         except (TimeoutError, AgentError):
             return {}
-        return await self._keeper.run(vectors.nearest, embedder.name, vector, ranking.CANDIDATES)
+        return await self._store_thread.run(vectors.nearest, embedder.name, vector, ranking.CANDIDATES)
 
     def _schedule(self) -> None:
         if self._background:

@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import pytest
 
-from coding_agent.agent.account import Account
 from coding_agent.agent.context.window import ContextWindow
 from coding_agent.agent.history import History
 from coding_agent.agent.loop import Agent
 from coding_agent.agent.native.transcript import Transcript
+from coding_agent.agent.usage import UsageTracker
 from coding_agent.core.budget import Budget
 from coding_agent.core.errors import AgentError, ContextOverflow, ProviderError
 from coding_agent.core.events import Compacted
@@ -27,7 +27,7 @@ class Conversation:
         self.summary = summary or says("Notes so far.")
         self.provider = ScriptedProvider(*[self.reply] * 999, window=window, bytes_per_token=bytes_per_token)
         self.history, self.budget = History(self.events.append), Budget(window)
-        agent = Agent(self.provider, None, self.history, self.events.append, Account(1, None), self.budget)
+        agent = Agent(self.provider, None, self.history, self.events.append, UsageTracker(1, None), self.budget)
         self.window = ContextWindow(agent, self.budget, lambda: self.forgotten.append(1))
         self.transcript = Transcript("Rules. " * 300, self.provider.model, calls_as_text=False)
 

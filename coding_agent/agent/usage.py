@@ -8,7 +8,7 @@ class StepLimitReached(BaseException):
     """Like a cancellation, it is no error that a protocol could handle."""
 
 
-class Account:
+class UsageTracker:
     def __init__(self, max_steps: int, approver: Approver | None) -> None:
         self._max_steps, self._approver = max_steps, approver
         self.reset()

@@ -20,7 +20,7 @@ class StoreReplaced(Exception):
     """The store failed and an empty one took its place, so the work must start again."""
 
 
-class Keeper:
+class StoreThread:
     def __init__(self, project: Path) -> None:
         self._project = project
         self._thread = ThreadPoolExecutor(1, "index")
