@@ -142,6 +142,7 @@ class ModelBench:
             remember_model=False,
             context=user.context,
             think=user.think,
+            sampling=user.sampling,
             stall_seconds=user.stall_seconds,
             tool_calls=protocol,
             mode="auto",

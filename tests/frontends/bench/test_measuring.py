@@ -63,6 +63,12 @@ async def test_the_gpu_window_is_found_by_loading(tmp_path, window):
         assert (await measure(server, tmp_path, passing={"guided": 0, "native": 4})).gpu_window == window
 
 
+async def test_a_model_is_measured_with_the_users_sampling(tmp_path):
+    with SolvingOllama() as server:
+        await measure(server, tmp_path, passing={"guided": 0, "native": 4}, sampling={"*": {"top_k": 17}})
+    assert {body["options"].get("top_k") for body in server.requests} == {17}
+
+
 async def test_a_task_that_runs_out_of_time_fails_and_the_rest_go_on(tmp_path, sandboxed):
     with SolvingOllama(lambda body: "Explain each line" not in str(body) and hang()) as server:
         result = await measure(server, tmp_path, TimeLimits(task=0.1, leisure=0))
