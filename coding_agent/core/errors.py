@@ -27,3 +27,11 @@ class ToolsUnsupported(ProviderError):
 
 class ToolError(Exception):
     """A mistake that the model can fix. The message becomes the call's result, and says how."""
+
+
+def missing_extra(name: str) -> str:
+    """Say how to get an optional dependency. Plain pip does not reach an environment that pipx or uv has made."""
+    return (
+        f"The {name} extra is not installed. "
+        f"Add it with the tool that installed coding-agent (pipx, uv or pip), as in: pip install '.[{name}]'"
+    )

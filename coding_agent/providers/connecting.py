@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from coding_agent.core.errors import AgentError
+from coding_agent.core.errors import AgentError, missing_extra
 from coding_agent.core.ports import Provider
 from coding_agent.core.settings import Settings
 
@@ -29,4 +29,4 @@ async def connect(settings: Settings) -> Provider:
 def _require_extra(name: str) -> None:
     """Raise unless a provider's extra is installed. The extra is named after the module of its SDK."""
     if find_spec(name) is None:
-        raise AgentError(f"The {name} provider needs its extra. In coding-agent's folder: pip install '.[{name}]'")
+        raise AgentError(missing_extra(name))

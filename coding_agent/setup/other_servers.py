@@ -12,7 +12,7 @@ from pathlib import Path
 
 import httpx
 
-from coding_agent.core.errors import AgentError
+from coding_agent.core.errors import AgentError, missing_extra
 from coding_agent.core.messages import Json
 from coding_agent.core.settings import ProviderName, Settings
 from coding_agent.providers.ollama.client import Client
@@ -110,7 +110,7 @@ async def _install_sdk() -> None:
     command = [sys.executable, "-I", "-m", "pip", "install", "--quiet", *(needs[:1] or ["openai"])]
     finished = await run_process(command, Path.home(), os.environ, PIP_SECONDS, keep_bytes=600)
     if finished.exit_code != 0:
-        advice = "Install coding-agent with its extra, as in: pip install '.[openai]'"
+        advice = missing_extra("openai")
         raise AgentError(f"pip could not install the openai package:\n{finished.output.strip()}\n{advice}")
     invalidate_caches()
 

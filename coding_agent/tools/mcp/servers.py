@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from coding_agent.core.budget import Budget
-from coding_agent.core.errors import ToolError, UsageError
+from coding_agent.core.errors import ToolError, UsageError, missing_extra
 from coding_agent.core.events import Listener, Notice
 from coding_agent.core.messages import Json
 from coding_agent.core.ports import Tool
@@ -17,8 +17,6 @@ from coding_agent.tools.mcp.long_results import LongResults
 
 if TYPE_CHECKING:
     from coding_agent.tools.mcp.server import McpServer, McpTool
-
-NO_SDK = "the mcp package is missing. Install coding-agent with its mcp extra: pip install '.[mcp]' in its checkout."
 
 
 class ToolStatus(NamedTuple):
@@ -81,7 +79,7 @@ class McpServers:
     async def _start(self, name: str) -> None:
         try:
             if not find_spec("mcp"):
-                raise UsageError(NO_SDK)
+                raise UsageError(missing_extra("mcp"))
             from coding_agent.tools.mcp.server import McpServer
 
             entry = self._entries[name]

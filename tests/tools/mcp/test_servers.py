@@ -180,7 +180,8 @@ async def test_a_disabled_server_is_not_started(start, tmp_path):
 
 async def test_a_missing_extra_is_named(start, monkeypatch):
     monkeypatch.setattr(mcp, "find_spec", lambda _: None)
-    assert "mcp extra" in (await start(notes=STDIO)).notices[0].text
+    (notice,) = (await start(notes=STDIO)).notices
+    assert "'.[mcp]'" in notice.text and "pipx" in notice.text
 
 
 async def test_calls_ask_even_in_auto_and_a_dead_server_does_not_end_the_turn(tmp_path):
