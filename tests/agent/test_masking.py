@@ -14,7 +14,8 @@ async def test_a_password_from_dotenv_reaches_neither_the_model_nor_a_listener(t
     provider, events = ScriptedProvider(calls("read_file", path="app.log"), calls("search_code", query="login")), []
     await play(tmp_path, provider, f"Why is {PASSWORD} in the log?", events=events)
     shown = [event.result.text for event in events if isinstance(event, CallFinished)]
-    assert all(mask_of(PASSWORD) in text for text in shown) and shown == results_in(provider.requests[-1])
+    assert [mask_of(PASSWORD) in text for text in shown] == [True, True]
+    assert shown == results_in(provider.requests[-1])
     assert PASSWORD not in text_of(provider.requests[-1])
 
 

@@ -95,7 +95,7 @@ async def test_a_guided_edit_is_formatted(shop):
 
 
 async def test_a_hidden_file_is_in_no_search_listing_or_output(shop, sandbox):
-    put(shop, {"private/pay.csv": "heron,417\n"})
+    put(shop, {"private/pay.csv": "heron,417\n", "birds.csv": "heron,1\n"})
     script = [
         calls("read_file", path="private/pay.csv"),
         calls("search_code", query="heron"),
@@ -104,6 +104,7 @@ async def test_a_hidden_file_is_in_no_search_listing_or_output(shop, sandbox):
     ]
     refusal, *others = await results_of(shop, *script, deny=("read:private/",), sandbox=sandbox)
     assert "`read:private/`" in refusal and "417" not in str(others) and "pay.csv" not in str(others)
+    assert ["birds.csv" in result for result in others] == [True] * 3
 
 
 @pytest.mark.parametrize("confined", [True, False])

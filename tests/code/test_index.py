@@ -110,10 +110,11 @@ async def test_it_follows_edits_deletions_and_ignore_rules(project):
 async def test_secret_ignored_linked_and_odd_files_are_never_stored(project, tmp_path):
     (tmp_path / "outside.py").write_text("hunter = 1\n")
     files = {".env": "KEY=hunter", ".gitignore": "out/\n", "out/a.py": "hunter = 1", "a.bin": b"hunter\0"}
-    shop = project(files | {"bundle.js": "hunter();" * 2000, "odd\udcff.py": "hunter = 1"})
+    shop = project(files | {"kept.py": "heron = 1", "bundle.js": "hunter();" * 2000, "odd\udcff.py": "hunter = 1"})
     (shop.root / "link.py").symlink_to(tmp_path / "outside.py")
     assert await shop.found("hunter") == []
-    assert not any(b"hunter" in path.read_bytes() for path in project_dir(shop.root).glob("index*"))
+    stored = b"".join(path.read_bytes() for path in project_dir(shop.root).glob("index*"))
+    assert b"heron" in stored and b"hunter" not in stored
 
 
 def overwrite(path):

@@ -1,3 +1,4 @@
+import asyncio
 import os
 import sys
 from pathlib import Path
@@ -57,7 +58,7 @@ async def test_a_stuck_server_is_waited_for_only_once(shop, monkeypatch):
     monkeypatch.setattr(lsp, "WAIT", 0.5)
     assert await shop.edit("b.go", "package a // HANG BAD\n") == ""
     monkeypatch.setattr(lsp, "WAIT", 600)
-    assert await shop.edit("c.go", GO) == ""
+    assert await asyncio.wait_for(shop.edit("c.go", GO), 20) == ""
 
 
 async def test_a_slow_server_is_hardly_waited_for_until_it_is_quick_again(shop, monkeypatch):

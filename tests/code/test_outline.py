@@ -176,6 +176,10 @@ def test_windows_cover_every_line_of_text_once(lines):
 
 @settings(max_examples=300)
 @given(st.sampled_from(list(SAMPLES)), st.integers(0, 400), st.integers(0, 60))
-def test_broken_code_still_has_an_outline_within_the_file(path, start, length):
+def test_the_outline_of_broken_code_stays_within_the_file(path, start, length):
     text = SAMPLES[path][0][:start] + SAMPLES[path][0][start + length :]
     assert all(1 <= unit.first <= unit.last <= len(text.splitlines()) for unit in outline(path, text))
+
+
+def test_a_definition_beside_a_syntax_error_is_still_outlined():
+    assert "total" in [unit.name for unit in outline("cart.py", "def total():\n    return 1\n\n\ndef broken(:\n")]

@@ -58,7 +58,7 @@ async def test_a_format_that_the_server_ignores_is_described_from_then_on(serve,
     provider = await open_provider(server)
     picks = [json.loads((await reply_of(provider, format=CHOICE)).message.content)["pick"] for _ in range(2)]
     assert picks == ["left", "right"]
-    assert ["fits this schema" in json.dumps(body) for body in server.requests] == [False, True, True]
+    assert [json.dumps(CHOICE) in str(body) for body in server.requests] == [False, True, True]
 
 
 async def test_an_object_that_was_cut_off_does_not_count_against_the_server(serve, open_provider):

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import pytest
@@ -64,7 +65,7 @@ async def test_old_results_are_masked_first_and_without_the_model():
         talk.work(2000)
         sent = await talk.ask()
     assert (talk.compactions, len(talk.forgotten), talk.summaries) == (1, 1, [])
-    assert "Old result removed" in sent
+    assert sent.count("END") < sum(len(step.results) for step in talk.history.steps) == 15
     assert sent.endswith("END")
 
 
@@ -103,7 +104,7 @@ async def test_an_interrupted_task_survives_as_unfinished():
     talk = Conversation()
     talk.begin(TASK)
     talk.work(2000)
-    assert f"only if asked: {TASK}" in await compacted_in_a_new_turn(talk)
+    assert re.search(rf"unfinished.*{re.escape(TASK)}", await compacted_in_a_new_turn(talk))
 
 
 async def test_the_last_answer_and_a_reason_for_refusing_survive():

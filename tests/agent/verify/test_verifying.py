@@ -1,5 +1,6 @@
 """Real checks on a real project, driven by a scripted model."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -56,7 +57,7 @@ async def test_a_check_that_cannot_start_is_not_blamed_on_the_edit(checked):
 async def test_a_failure_goes_back_with_the_old_told_from_the_new(checked):
     script = edit("old", "old new"), says("There."), edit("old new", ""), says("There.")
     report, sent, runs = await checked("old", *script)
-    assert "Your edits broke: new.\nFailing before your edits too: old." in sent
+    assert re.search(r"broke.*: new\.\n.*before.*: old\.", sent)
     assert (report.stop_reason, report.check.outcome, runs) == ("answered", "passed", 3)
 
 

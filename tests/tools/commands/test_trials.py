@@ -152,8 +152,9 @@ async def test_a_sandboxed_trial_reads_no_secret(shell):
     if shell.sandbox.state == "off":
         pytest.skip("Only the sandbox hides files.")
     shell.put(".env", "COLOUR=plum\n")
-    shell.put("check.sh", "cat .env\n")
-    assert "plum" not in (await trial(shell, "sh check.sh")).text
+    shell.put("check.sh", "cat .env; echo finished\n")
+    text = (await trial(shell, "sh check.sh")).text
+    assert "finished" in text and "plum" not in text
 
 
 async def test_a_file_is_copied_once_at_most(shell, monkeypatch):

@@ -86,14 +86,14 @@ async def test_an_added_folder_can_be_written(home):
 @pytest.mark.parametrize("name", [".git/HEAD", "lib/.git/HEAD", ".coding-agent.toml", ".husky/pre-commit", ".env"])
 async def test_what_would_act_outside_later_cannot_be_changed(shell, name):
     path = shell.put(name, "kept\n")
-    shell.put("try.sh", f"echo lost > {name}; mv {name} moved; rm -f {name}\n")
+    shell.put("try.sh", f"echo lost > {name}; mv {name} moved; rm -f {name}; touch ran\n")
     await shell("sh try.sh")
-    assert path.read_text() == "kept\n"
+    assert (shell.root / "ran").exists() and path.read_text() == "kept\n"
 
 
 async def test_a_command_wrongly_judged_read_only_still_cannot_write(shell):
-    await shell.runner.prepare(Command("touch m", 30)).run(Verdict("allow", read_only=True))
-    assert not (shell.root / "m").exists()
+    result = await shell.runner.prepare(Command("touch m; echo plum", 30)).run(Verdict("allow", read_only=True))
+    assert "plum" in result.text and not (shell.root / "m").exists()
 
 
 @pytest.mark.parametrize("name", [".env", "api/tls.key", ".aws/config", "../../.ssh/id_rsa", "../../diary.txt"])
