@@ -55,6 +55,7 @@ async def test_a_server_that_dies_is_started_once_more(shop):
 
 
 async def test_a_stuck_server_is_waited_for_only_once(shop, monkeypatch):
+    assert await shop.edit("first.go", GO), "it must have started before it can be stuck"
     monkeypatch.setattr(lsp, "WAIT", 0.5)
     assert await shop.edit("b.go", "package a // HANG BAD\n") == ""
     monkeypatch.setattr(lsp, "WAIT", 600)
