@@ -1,4 +1,3 @@
-
 from tests.support.ollama import call, say
 from tests.support.terminal import DOWN
 
