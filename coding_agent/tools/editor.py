@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from coding_agent.code.edit.patch import Patch
 from coding_agent.core.actions import Edit, FileChange, Verdict, digest
 from coding_agent.core.errors import ToolError
 from coding_agent.core.history import ToolResult
@@ -29,6 +30,22 @@ _SHRINK_LINES = 40
 MAX_FORMATTER_BYTES = 1500  # Of what the model is told about one file's formatting.
 
 log = logging.getLogger(__name__)
+
+
+@dataclass
+class PendingEdits:
+    """The edits of one reply that are prepared but not yet written, so that the next one can build on them."""
+
+    patch: Patch
+
+    def add(self, edit: Edit) -> None:
+        self.patch = self.patch.including(*edit.changes)
+
+    def take(self) -> Edit:
+        """All of them as one edit. None is pending afterwards."""
+        edit = Edit(self.patch.changes())
+        self.patch = replace(self.patch, edits={})
+        return edit
 
 
 @dataclass
@@ -130,7 +147,7 @@ class Editor:
             raise ToolError(f"Cannot write {', '.join(names)}: {error.strerror}. Nothing was changed.") from error
         for change in changes:
             self._note_written(change, written_out, formatting)
-        done = [_account(*parts) for parts in zip(names, changes, diffs, strict=True)]
+        done = [_describe_change(*parts) for parts in zip(names, changes, diffs, strict=True)]
         if len(done) > _FILES_NAMED:
             done[_FILES_NAMED:] = [f"And {len(done) - _FILES_NAMED} more files."]
         summary = diff_size(diffs[0]) if len(changes) == 1 else f"{len(changes)} files"
@@ -174,7 +191,7 @@ def _effective(changes: Sequence[FileChange]) -> tuple[FileChange, ...]:
     return tuple(change for change in changes if change.before != change.after)
 
 
-def _account(name: str, change: FileChange, diff: str) -> str:
+def _describe_change(name: str, change: FileChange, diff: str) -> str:
     if change.after is None:
         return f"Deleted {name}."
     if change.before is None:

@@ -1,7 +1,6 @@
-from coding_agent.agent.masking import masked_request
 from coding_agent.core.events import CallFinished
 from coding_agent.core.messages import Message, Request
-from coding_agent.guard.masks import Secrets, mask_of
+from coding_agent.guard.masks import Secrets, mask_of, masked_request
 from tests.support.agent import play, scripted_session
 from tests.support.guided import guide, small_model
 from tests.support.provider import ScriptedProvider, calls, results_in, text_of
@@ -15,7 +14,8 @@ async def test_a_password_from_dotenv_reaches_neither_the_model_nor_a_listener(t
     provider, events = ScriptedProvider(calls("read_file", path="app.log"), calls("search_code", query="login")), []
     await play(tmp_path, provider, f"Why is {PASSWORD} in the log?", events=events)
     shown = [event.result.text for event in events if isinstance(event, CallFinished)]
-    assert all(mask_of(PASSWORD) in text for text in shown) and shown == results_in(provider.requests[-1])
+    assert [mask_of(PASSWORD) in text for text in shown] == [True, True]
+    assert shown == results_in(provider.requests[-1])
     assert PASSWORD not in text_of(provider.requests[-1])
 
 

@@ -1,3 +1,4 @@
+import asyncio
 import os
 import sys
 from pathlib import Path
@@ -54,10 +55,11 @@ async def test_a_server_that_dies_is_started_once_more(shop):
 
 
 async def test_a_stuck_server_is_waited_for_only_once(shop, monkeypatch):
+    assert await shop.edit("first.go", GO), "it must have started before it can be stuck"
     monkeypatch.setattr(lsp, "WAIT", 0.5)
     assert await shop.edit("b.go", "package a // HANG BAD\n") == ""
     monkeypatch.setattr(lsp, "WAIT", 600)
-    assert await shop.edit("c.go", GO) == ""
+    assert await asyncio.wait_for(shop.edit("c.go", GO), 20) == ""
 
 
 async def test_a_slow_server_is_hardly_waited_for_until_it_is_quick_again(shop, monkeypatch):

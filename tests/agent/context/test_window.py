@@ -1,12 +1,13 @@
+import re
 from dataclasses import replace
 
 import pytest
 
-from coding_agent.agent.account import Account
 from coding_agent.agent.context.window import ContextWindow
 from coding_agent.agent.history import History
 from coding_agent.agent.loop import Agent
 from coding_agent.agent.native.transcript import Transcript
+from coding_agent.agent.usage import UsageTracker
 from coding_agent.core.budget import Budget
 from coding_agent.core.errors import AgentError, ContextOverflow, ProviderError
 from coding_agent.core.events import Compacted
@@ -27,7 +28,7 @@ class Conversation:
         self.summary = summary or says("Notes so far.")
         self.provider = ScriptedProvider(*[self.reply] * 999, window=window, bytes_per_token=bytes_per_token)
         self.history, self.budget = History(self.events.append), Budget(window)
-        agent = Agent(self.provider, None, self.history, self.events.append, Account(1, None), self.budget)
+        agent = Agent(self.provider, None, self.history, self.events.append, UsageTracker(1, None), self.budget)
         self.window = ContextWindow(agent, self.budget, lambda: self.forgotten.append(1))
         self.transcript = Transcript("Rules. " * 300, self.provider.model, calls_as_text=False)
 
@@ -64,7 +65,7 @@ async def test_old_results_are_masked_first_and_without_the_model():
         talk.work(2000)
         sent = await talk.ask()
     assert (talk.compactions, len(talk.forgotten), talk.summaries) == (1, 1, [])
-    assert "Old result removed" in sent
+    assert sent.count("END") < sum(len(step.results) for step in talk.history.steps) == 15
     assert sent.endswith("END")
 
 
@@ -103,7 +104,7 @@ async def test_an_interrupted_task_survives_as_unfinished():
     talk = Conversation()
     talk.begin(TASK)
     talk.work(2000)
-    assert f"only if asked: {TASK}" in await compacted_in_a_new_turn(talk)
+    assert re.search(rf"unfinished.*{re.escape(TASK)}", await compacted_in_a_new_turn(talk))
 
 
 async def test_the_last_answer_and_a_reason_for_refusing_survive():
