@@ -12,6 +12,7 @@ from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 
+from coding_agent.agent.guided.answer import has_a_precondition
 from coding_agent.agent.guided.exclusions import Exclusions
 from coding_agent.agent.guided.intent import Intent, understand
 from coding_agent.agent.guided.locate import locate
@@ -40,9 +41,8 @@ async def intents(cases: list[Json], settings: Settings) -> AsyncIterator[tuple[
             wanted = KINDS.get(case["intent"], case["intent"])
             scores = {"kind": wanted == ("change" if intent.edits else KINDS.get(intent.kind, intent.kind))}
             if wanted == "change":
-                scores[f"condition {'found' if case['condition'] else 'not invented'}"] = (
-                    bool(intent.condition) == case["condition"]
-                )
+                found = await has_a_precondition(session.protocol.turn_for(intent))
+                scores[f"condition {'found' if case['condition'] else 'not invented'}"] = found == case["condition"]
                 scores[f"exclusion {'found' if case['exclusion'] else 'not invented'}"] = (
                     bool(intent.exclusions) == case["exclusion"]
                 )

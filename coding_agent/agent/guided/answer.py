@@ -4,7 +4,8 @@ import re
 
 from coding_agent.agent.context.trimming import clip
 from coding_agent.agent.guided.commands import run
-from coding_agent.agent.guided.locate import Candidates, locate
+from coding_agent.agent.guided.intent import is_about_the_project
+from coding_agent.agent.guided.locate import Candidates, locate, named_units
 from coding_agent.agent.guided.model import fenced
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.views import listing, previews
@@ -35,6 +36,19 @@ async def question_with_facts(turn: Turn) -> tuple[str, tuple[str, ...]]:
     diff = await _diff(turn) if intent.kind == "review" and not candidates.named_files else ""
     facts = diff or await _facts(turn, candidates)
     return f"{facts}\n\nQuestion: {intent.text}\n{_ORDER}", tuple(candidates.files[:1])
+
+
+async def has_a_precondition(turn: Turn) -> bool:
+    """Whether the condition is about the project as it is. It is if it is a question, or only constants are named."""
+    intent = turn.intent
+    if not intent.condition:
+        return False
+    if not intent.edits or "?" in intent.condition.rstrip("?"):
+        return True
+    named = await named_units(turn.project.index, intent.text)
+    if named and all(unit.kind == "constant" for unit in named):
+        return True
+    return await is_about_the_project(turn.model, intent.text)
 
 
 async def check_condition(turn: Turn) -> tuple[bool, str]:

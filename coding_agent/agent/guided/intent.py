@@ -39,6 +39,7 @@ _OPENS_A_PROHIBITION = re.compile(
     r"|(?:don['’]?t|do not|never|without) (?:touch|chang|modif|edit|add|delet|remov|renam|run|fix))",
     re.IGNORECASE,
 )
+_OPENS_WITH_TESTS = re.compile(r"(?:with|plus) (?:a |some |unit )*tests?\b", re.IGNORECASE)
 _NAMES_NOTHING = re.compile(r"\b(?:anything|it|yet|code|files?)\W*$", re.IGNORECASE)
 _COMMAND_LINE = re.compile(r"(?<![\w-])--\w|\b(?:sub)?command\b|\bcli\b", re.IGNORECASE)
 _QUOTED = re.compile(r"```.*?```|`[^`]*`|\"[^\"\n]*\"|\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}", re.DOTALL)
@@ -116,7 +117,6 @@ _CONDITION = _Question(
         "if I drop 4 pins, the map dies": _PROGRAM,
         "if the build is red, repair it": _PROJECT,
         "add a method that tells if a deck is full": _PROGRAM,
-        "if ZOOM is over 3, lower it": _PROJECT,
     },
 )
 
@@ -178,9 +178,12 @@ async def understand(model: Model, text: str) -> Intent:
         return replace(intent, kind="change", edit_kinds=("change",), condition="")
     if _may_be_only_talk(intent, labels) and await _WANTS.answer(model, text) == _REPLY:
         return replace(intent, kind="question")
-    if intent.condition and intent.edits and await _CONDITION.answer(model, text) == _PROGRAM:
-        return replace(intent, condition="")
     return intent
+
+
+async def is_about_the_project(model: Model, text: str) -> bool:
+    """Whether a request's condition is to be checked now, and is not for the new code to handle."""
+    return await _CONDITION.answer(model, text) == _PROJECT
 
 
 async def _confirmed(model: Model, label: str, clause: str) -> str:
@@ -234,6 +237,7 @@ def read_labels(text: str, labelled: Sequence[tuple[str, str]]) -> Intent:
     def said(*wanted: str) -> list[str]:
         return [clause for label, clause in labelled if label in wanted]
 
+    labelled = _with_questions(labelled)
     labels = [label for label, _ in labelled]
     edits = [cast(EditKind, label) for label in labels if label in EDIT_KINDS]
     allowed = [kind for kind in (*edits, *OTHER_KINDS) if kind in labels]
@@ -253,6 +257,14 @@ def read_labels(text: str, labelled: Sequence[tuple[str, str]]) -> Intent:
     )
 
 
+def _with_questions(labelled: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+    """In "Can X happen? If so, stop it", the first clause is the condition, whatever its verb."""
+    labels = [label for label, _ in labelled]
+    if labels[1:2] == ["precondition"] and labelled[0][1].endswith("?") and set(labels[2:]) & set(EDIT_KINDS):
+        return [("question", labelled[0][1]), *labelled[1:]]
+    return list(labelled)
+
+
 def _menus(clauses: Sequence[str]) -> list[list[str]]:
     """The labels that each clause may get. From all of them, a small model picks a limit too seldom or at random."""
     menus, is_first_sentence = [], True  # A later sentence with "if" is mostly part of a specification.
@@ -261,6 +273,8 @@ def _menus(clauses: Sequence[str]) -> list[list[str]]:
             menus.append(list(LABELS))
         elif is_first_sentence and _OPENS_A_CONDITION.match(clause) and _is_dependent(clause, clauses):
             menus.append(["precondition", "runtime"])
+        elif _OPENS_WITH_TESTS.match(clause):
+            menus.append(["unittest", "detail"])
         elif _OPENS_A_PROHIBITION.match(clause):
             menus.append(["readonly", "exclude"] if _NAMES_NOTHING.search(clause) else ["exclude", "runtime"])
         else:

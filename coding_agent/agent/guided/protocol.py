@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from coding_agent.agent.context.window import ContextWindow
-from coding_agent.agent.guided.answer import check_condition, question_with_facts
+from coding_agent.agent.guided.answer import check_condition, has_a_precondition, question_with_facts
 from coding_agent.agent.guided.change import change
 from coding_agent.agent.guided.commands import commit, consult_tools, run_request
 from coding_agent.agent.guided.intent import Intent, labelling_prefix, understand
@@ -128,7 +128,7 @@ class GuidedProtocol:
         if not intent.edits and intent.kind not in ("run", "commit"):
             outcomes.append(await self._talk(turn))
             return
-        if intent.condition:
+        if await has_a_precondition(turn):
             holds, reason = await check_condition(turn)
             if not holds:
                 outcomes.append(Outcome(f"{reason}\n\nSo, as you asked, I made no changes."))

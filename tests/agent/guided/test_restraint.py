@@ -145,3 +145,17 @@ async def test_an_order_that_is_taken_for_a_commit_still_reaches_the_draft(tmp_p
     model = small_model("change commit", drafts=[RAISED], I="edit files")
     report = await guide(tmp_path, "raise one limit and bump the other", model)
     assert "bump the other" in drafts_asked_of(model)[0] and not report.commands
+
+
+@pytest.mark.parametrize(
+    ("task", "labels"),
+    [
+        ("if LOGIN_LIMIT is over 5, make it 5", "precondition change"),
+        ("set SEARCH_LIMIT to 5 if it is more than that", "change precondition"),
+        ("Can someone add a limit over 5? If so, cap it.", "add precondition change"),
+    ],
+)
+async def test_a_condition_on_a_constant_or_after_a_question_is_always_checked(tmp_path, task, labels):
+    put(tmp_path, LIMITS)
+    model = small_model(labels, names="limits.py", drafts=[RAISED], text="false", about="the running program")
+    assert not (await guide(tmp_path, task, model)).files_changed
