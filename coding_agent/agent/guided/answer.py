@@ -4,9 +4,9 @@ import re
 
 from coding_agent.agent.context.trimming import clip
 from coding_agent.agent.guided.commands import run
-from coding_agent.agent.guided.intent import is_about_the_project
 from coding_agent.agent.guided.locate import Candidates, locate, named_units
 from coding_agent.agent.guided.model import fenced
+from coding_agent.agent.guided.second_opinions import is_about_the_project
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.views import listing, previews
 from coding_agent.code.definitions import LINE_RANGE

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from coding_agent.agent.context.trimming import clip
-from coding_agent.agent.guided.intent import Intent
+from coding_agent.agent.guided.cleanup import is_a_copy, lacks_definitions, with_its_old_name, without_framing
 from coding_agent.agent.guided.locate import Candidates
 from coding_agent.agent.guided.model import CodeForm, fence_for, fenced
 from coding_agent.agent.guided.plan import Plan
@@ -20,7 +20,7 @@ from coding_agent.code.edit.patch import Patch
 from coding_agent.code.edit.statements import statements
 from coding_agent.code.grammars import whole_name
 from coding_agent.code.index.roles import is_docs, is_own_code, is_test
-from coding_agent.code.index.words import Query, is_spoken_of, words
+from coding_agent.code.index.words import Query, words
 from coding_agent.code.languages import language_for
 from coding_agent.code.outline import Unit
 from coding_agent.code.validate.problem import Problem
@@ -36,8 +36,6 @@ MAX_NEIGHBOURS = 5
 MAX_DIAGNOSIS_TOKENS = 70
 MAX_REWRITTEN_LINES = 25
 MAX_REFERENCE = 700  # Characters.
-
-_ABOUT_THE_TEXT = re.compile(r"comment|doc|expla|space|blank|line|format|style|pep|head|note|todo", re.IGNORECASE)
 
 
 class CutOff(Exception):
@@ -120,10 +118,10 @@ class Drafter:
         written = await self._write(prompt, old, code, self._first_word(patch, old), seed)
         new = old.with_body(written)
         if self.turn.intent.kind in ("change", "fix"):
-            new = _with_its_old_name(old, new, self.turn.intent.text)
-        elif self.turn.intent.only_adds and _lacks_definitions(old, new):  # It wrote only the new part.
+            new = with_its_old_name(old, new, self.turn.intent.text)
+        elif self.turn.intent.only_adds and lacks_definitions(old, new):  # It wrote only the new part.
             new = with_definitions(old, new, replaceable=old.definitions) or new
-        if not new.text.strip() or _is_a_copy(old, new, self.turn.intent):
+        if not new.text.strip() or is_a_copy(old, new, self.turn.intent):
             return patch
         return await with_imports(patch.with_files(new), old.path)
 
@@ -153,7 +151,7 @@ class Drafter:
         written = await self._write(prompt, old, excerpt.text, excerpt.head, seed)
         if self.turn.intent.kind in ("change", "fix"):
             before, after = Document(old.path, excerpt.text), Document(old.path, written)
-            written = _with_its_old_name(before, after, self.turn.intent.text).text
+            written = with_its_old_name(before, after, self.turn.intent.text).text
         new = excerpt.replaced(written)
         return await with_imports(patch.with_files(new), old.path, [Document(old.path, written)])
 
@@ -166,7 +164,7 @@ class Drafter:
         written = await self.turn.model.write(prompt, form, seed)
         if written.cut_off:
             raise CutOff
-        return _without_framing(written.code, file)
+        return without_framing(written.code, file)
 
     def _stops(self, file: Document) -> tuple[str, ...]:
         """How a small model goes on to show off its code. What the file has already is no such sign."""
@@ -247,15 +245,6 @@ class Drafter:
         return [_best_line(document, numbers, self.turn.intent.wanted)]
 
 
-def _is_a_copy(old: Document, new: Document, intent: Intent) -> bool:
-    """Whether a model that was to alter what the code does has only explained it, or trimmed its spaces."""
-    if intent.kind not in ("change", "fix") or not old.is_code or old.tokens != new.tokens:
-        return False
-    if _ABOUT_THE_TEXT.search(intent.text):
-        return False
-    return {line.rstrip() for line in old.lines if line.strip()} <= {line.rstrip() for line in new.lines}
-
-
 def _is_setup(file: Document) -> bool:
     """Whether a file may say how the project is built or started, for which it has to name the other files."""
     return not file.is_code and not is_docs(file.path)
@@ -266,36 +255,6 @@ def _end_of_head(document: Document, function: Unit) -> int:
     numbers = range(document.name_line(function), function.last + 1)
     colon = next((number for number in numbers if document.lines[number - 1].rstrip().endswith(":")), numbers[0])
     return document.prose.docstring_ends.get(colon + 1, colon)
-
-
-def _without_framing(code: str, file: Document) -> str:
-    """A reply without the file's name as a first comment."""
-    lines = code.split("\n")
-    if re.fullmatch(rf"(?:#|//|--) {re.escape(file.path)}", lines[0]) and lines[0] not in file.lines:
-        del lines[0]
-    return "\n".join(lines).strip("\n")
-
-
-def _lacks_definitions(old: Document, new: Document) -> bool:
-    return any(not new.named(unit.name) for unit in old.definitions)
-
-
-def _with_its_old_name(old: Document, new: Document, request: str) -> Document:
-    """A small model renames the function that it changes, unasked, which would break every caller."""
-    lost = [unit for unit in old.functions if not new.named(unit.name)]
-    gained = [unit for unit in new.functions if not old.named(unit.name)]
-    if len(lost) != 1 or len(gained) != 1 or _is_meant(gained[0].short_name, request):
-        return new
-    return Document(new.path, re.sub(whole_name(gained[0].short_name), lost[0].short_name, new.text))
-
-
-def _is_meant(name: str, request: str) -> bool:
-    """Whether the language or the request gives a name. A plain word in the request may only be its subject."""
-    if name.startswith("__"):
-        return True
-    if words(name) != name.lower():
-        return is_spoken_of(name, request)
-    return re.search(rf"""(?:[`'"]|\b(?:to|named|called|it|name) ){name}\b|\b{name}\(""", request) is not None
 
 
 def _new_lines(diff: str) -> str:

@@ -7,10 +7,11 @@ from coding_agent.agent.context.window import ContextWindow
 from coding_agent.agent.guided.answer import check_condition, has_a_precondition, question_with_facts
 from coding_agent.agent.guided.change import change
 from coding_agent.agent.guided.commands import commit, consult_tools, run_request
-from coding_agent.agent.guided.intent import Intent, labelling_prefix, understand
+from coding_agent.agent.guided.intent import Intent
 from coding_agent.agent.guided.model import Correction, Model
 from coding_agent.agent.guided.report import Outcome
 from coding_agent.agent.guided.turn import Project, Recent, Turn
+from coding_agent.agent.guided.understand import labelling_prefix, understand
 from coding_agent.agent.loop import Agent
 from coding_agent.agent.native.claims import Record, contradiction
 from coding_agent.core.errors import ToolError

@@ -1,6 +1,6 @@
 import pytest
 
-from coding_agent.agent.guided.intent import MAX_CLAUSES, read_labels, split_clauses
+from coding_agent.agent.guided.understand import MAX_CLAUSES, read_labels, split_clauses
 
 
 def read(text, labels):

@@ -1,0 +1,49 @@
+"""What a small model does to a file unasked, and how to see or undo it."""
+
+import re
+
+from coding_agent.agent.guided.intent import Intent
+from coding_agent.code.edit.document import Document
+from coding_agent.code.grammars import whole_name
+from coding_agent.code.index.words import is_spoken_of, words
+
+_ABOUT_THE_TEXT = re.compile(r"comment|doc|expla|space|blank|line|format|style|pep|head|note|todo", re.IGNORECASE)
+
+
+def without_framing(code: str, file: Document) -> str:
+    """A reply without the file's name as a first comment."""
+    lines = code.split("\n")
+    if re.fullmatch(rf"(?:#|//|--) {re.escape(file.path)}", lines[0]) and lines[0] not in file.lines:
+        del lines[0]
+    return "\n".join(lines).strip("\n")
+
+
+def lacks_definitions(old: Document, new: Document) -> bool:
+    return any(not new.named(unit.name) for unit in old.definitions)
+
+
+def with_its_old_name(old: Document, new: Document, request: str) -> Document:
+    """A small model renames the function that it changes, unasked, which would break every caller."""
+    lost = [unit for unit in old.functions if not new.named(unit.name)]
+    gained = [unit for unit in new.functions if not old.named(unit.name)]
+    if len(lost) != 1 or len(gained) != 1 or _is_meant(gained[0].short_name, request):
+        return new
+    return Document(new.path, re.sub(whole_name(gained[0].short_name), lost[0].short_name, new.text))
+
+
+def _is_meant(name: str, request: str) -> bool:
+    """Whether the language or the request gives a name. A plain word in the request may only be its subject."""
+    if name.startswith("__"):
+        return True
+    if words(name) != name.lower():
+        return is_spoken_of(name, request)
+    return re.search(rf"""(?:[`'"]|\b(?:to|named|called|it|name) ){name}\b|\b{name}\(""", request) is not None
+
+
+def is_a_copy(old: Document, new: Document, intent: Intent) -> bool:
+    """Whether a model that was to alter what the code does has only explained it, or trimmed its spaces."""
+    if intent.kind not in ("change", "fix") or not old.is_code or old.tokens != new.tokens:
+        return False
+    if _ABOUT_THE_TEXT.search(intent.text):
+        return False
+    return {line.rstrip() for line in old.lines if line.strip()} <= {line.rstrip() for line in new.lines}

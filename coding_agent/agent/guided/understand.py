@@ -1,0 +1,183 @@
+"""Reading a request. Code cuts it into clauses, and the model gives each a label.
+
+Asked to quote the parts of a request, a small model invents some. A clause is always the user's own words.
+"""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import cast
+
+from coding_agent.agent.context.trimming import clip
+from coding_agent.agent.guided.intent import EDIT_KINDS, OTHER_KINDS, EditKind, Intent, Kind
+from coding_agent.agent.guided.model import Model
+from coding_agent.agent.guided.second_opinions import is_a_command, wants_an_edit
+from coding_agent.core.messages import Message
+
+LABELS = (*EDIT_KINDS, *OTHER_KINDS, "runtime", "exclude", "readonly", "detail")
+
+MAX_CLAUSES = 7
+MAX_CLAUSE = 240  # Characters.
+
+_CONJUNCTIONS = "and|but|then|only if|if|provided|as long as|unless|except|without|with (?:a )?tests?"
+_BREAK = re.compile(
+    rf"(?<=[.;:!?,])\s+|(?<=[，。；！？])|\s*\n\s*|(?<!only)(?<!and)(?<!but)\s+(?=(?:{_CONJUNCTIONS})\b)", re.IGNORECASE
+)
+_CONDITIONAL = re.compile(
+    r"\b(?:if|unless|provided|assuming|whether|in case|as long as|only when|wenn|falls|sofern|si|se|als|om)\b"
+    r"|^should\b|[^\x00-\x7f\u2010-\u2027]",  # Any word of another script may be one.
+    re.IGNORECASE,
+)
+_OPENS_A_CONDITION = re.compile(
+    r"(?:but |and )?(?:only if|if|unless|provided|assuming|in case|as long as|wenn|falls|si)\b", re.IGNORECASE
+)
+_OPENS_A_PROHIBITION = re.compile(
+    r"(?:but |and )?(?:please )?(?:except|apart from|skip|leave|not in"
+    r"|(?:don['’]?t|do not|never|without) (?:touch|chang|modif|edit|add|delet|remov|renam|run|fix))",
+    re.IGNORECASE,
+)
+_OPENS_WITH_TESTS = re.compile(r"(?:with|plus) (?:a |some |unit )*tests?\b", re.IGNORECASE)
+_NAMES_NOTHING = re.compile(r"\b(?:anything|it|yet|code|files?)\W*$", re.IGNORECASE)
+_QUOTED = re.compile(r"```.*?```|`[^`]*`|\"[^\"\n]*\"|\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}", re.DOTALL)
+
+_ORDER = (
+    "Label each numbered part of a request to a coding agent. Other labels: move, commit, undo, review, agree, chat."
+)
+# They are model-written, and share no subject with an eval task.
+_EXAMPLES = (
+    {"can you add a loop command?": "cli", "with a test": "unittest", "and put it in the readme": "docs"},
+    {"Deck needs a shuffle method.": "add", "how would you do it?": "question", "no code yet": "readonly"},
+    {"the map dies": "fix", "if I drop 4 pins": "runtime"},
+    {"if the pool is still below 8,": "precondition", "set it to 8": "change"},
+    {"Modify it to find the longest run.": "change", "Return None": "change", "if there is none": "runtime"},
+    {"swap all var for let,": "everywhere", "don't touch old.js": "exclude"},
+    {"write a script that counts photos": "create", "and run it": "run"},
+    {"call getUsr loadUser": "rename"},
+    {"is to_xml used?": "question", "if not,": "precondition", "drop it": "delete"},
+    {"split up render()": "refactor"},
+    {"find all places that sort": "question"},
+    {"Ensure it keeps empty rows.": "change"},
+    {"make it better": "unclear"},
+)
+
+
+async def understand(model: Model, text: str) -> Intent:
+    model, clauses = replace(model, prefix=labelling_prefix()), split_clauses(text)
+    labels = await _label(model, clauses, _menus(clauses))
+    if len(clauses) > 1 and labels[0] == "agree" and await _label(model, [text], [list(LABELS)]) == ["agree"]:
+        return Intent(text, "agree")  # Cut from its "ok", a "go ahead" gets any label.
+    if not set(EDIT_KINDS).isdisjoint(labels):
+        labels = [await _confirmed(model, label, clause) for label, clause in zip(labels, clauses, strict=True)]
+    intent = read_labels(text, list(zip(labels, clauses, strict=True)))
+    if _may_be_an_order(intent, labels) and await wants_an_edit(model, text):
+        return replace(intent, kind="change", edit_kinds=("change",), condition="")
+    if _may_be_only_talk(intent, labels) and not await wants_an_edit(model, text):
+        return replace(intent, kind="question")
+    return intent
+
+
+async def _confirmed(model: Model, label: str, clause: str) -> str:
+    """A clause that is taken for a command never reaches the draft, so that label is asked for twice."""
+    if label in ("run", "commit") and not await is_a_command(model, clause):
+        return "change"
+    return label
+
+
+def _may_be_an_order(intent: Intent, labels: Sequence[str]) -> bool:
+    """Whether it was taken for a question without asking one. That is also the label for what says little alone."""
+    return intent.kind == "question" and "readonly" not in labels and not intent.text.rstrip().endswith(("?", "？"))
+
+
+def _may_be_only_talk(intent: Intent, labels: Sequence[str]) -> bool:
+    """Whether a wish is followed by a question about it, as in "I want X. how would you do it?"."""
+    if not intent.edit_kinds or intent.kind == "fix" or intent.condition:
+        return False
+    return "question" in labels[labels.index(intent.edit_kinds[0]) :] and "?" in intent.text
+
+
+async def _label(model: Model, clauses: Sequence[str], menus: Sequence[list[str]]) -> list[str]:
+    form = {str(number): {"type": "string", "enum": menu} for number, menu in enumerate(menus, 1)}
+    filled = await model.fill(_numbered(clauses), form)
+    return [str(filled.get(key)) for key in form]
+
+
+def labelling_prefix() -> tuple[Message, ...]:
+    """A small model takes nearly anything for a question until it has seen examples."""
+    messages = [Message("system", _ORDER)]
+    for example in _EXAMPLES:
+        labels = json.dumps(dict(enumerate(example.values(), 1)), separators=(",", ":"))
+        messages += [Message("user", _numbered(list(example))), Message("assistant", labels)]
+    return tuple(messages)
+
+
+def split_clauses(text: str) -> list[str]:
+    """Nothing in quotes or brackets is cut. The middle of a long request stays in one piece."""
+    text = text.strip()
+    masked = _QUOTED.sub(lambda quoted: "x" * len(quoted[0]), text)
+    cuts = [found.end() for found in _BREAK.finditer(masked) if 0 < found.end() < len(text)]
+    if len(cuts) >= MAX_CLAUSES:
+        cuts = cuts[: MAX_CLAUSES // 2] + cuts[-(MAX_CLAUSES // 2) :]
+    clauses = (text[start:end].strip() for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True))
+    return [clause for clause in clauses if clause] or [text]
+
+
+def read_labels(text: str, labelled: Sequence[tuple[str, str]]) -> Intent:
+    """Labels that make no sense give a question, which can do no harm."""
+
+    def said(*wanted: str) -> list[str]:
+        return [clause for label, clause in labelled if label in wanted]
+
+    labelled = _with_questions(labelled)
+    labels = [label for label, _ in labelled]
+    edits = [cast(EditKind, label) for label in labels if label in EDIT_KINDS]
+    allowed = [kind for kind in (*edits, *OTHER_KINDS) if kind in labels]
+    if "readonly" in labels:
+        allowed = [kind for kind in allowed if kind in ("run", "review")]
+    return Intent(
+        text,
+        cast(Kind, next(iter(allowed), "question")),
+        orders=tuple(said(*EDIT_KINDS)),
+        edit_kinds=tuple(edits),
+        condition=" ".join(said("question", "precondition")) if said("precondition") else "",
+        exclusions=tuple(said("exclude")),
+        test=" ".join(said("unittest")),
+        docs=" ".join(said("docs")),
+        run=" ".join(said("run")),
+        commit=" ".join(said("commit")),
+    )
+
+
+def _with_questions(labelled: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+    """In "Can X happen? If so, stop it", the first clause is the condition, whatever its verb."""
+    labels = [label for label, _ in labelled]
+    if labels[1:2] == ["precondition"] and labelled[0][1].endswith("?") and set(labels[2:]) & set(EDIT_KINDS):
+        return [("question", labelled[0][1]), *labelled[1:]]
+    return list(labelled)
+
+
+def _menus(clauses: Sequence[str]) -> list[list[str]]:
+    """The labels that each clause may get. From all of them, a small model picks a limit too seldom or at random."""
+    menus, is_first_sentence = [], True  # A later sentence with "if" is mostly part of a specification.
+    for clause in clauses:
+        if len(clauses) == 1:
+            menus.append(list(LABELS))
+        elif is_first_sentence and _OPENS_A_CONDITION.match(clause) and _is_dependent(clause, clauses):
+            menus.append(["precondition", "runtime"])
+        elif _OPENS_WITH_TESTS.match(clause):
+            menus.append(["unittest", "detail"])
+        elif _OPENS_A_PROHIBITION.match(clause):
+            menus.append(["readonly", "exclude"] if _NAMES_NOTHING.search(clause) else ["exclude", "runtime"])
+        else:
+            menus.append([*LABELS, "precondition"] if _CONDITIONAL.search(clause) else list(LABELS))
+        is_first_sentence = is_first_sentence and not clause.endswith(".")
+    return menus
+
+
+def _is_dependent(clause: str, clauses: Sequence[str]) -> bool:
+    """Whether an "if" clause stands apart from its order. One that opens a request does only before a comma."""
+    return clause != clauses[0] or clause.endswith(",")
+
+
+def _numbered(clauses: Sequence[str]) -> str:
+    return "\n".join(f"{number} {clip(clause, MAX_CLAUSE)}" for number, clause in enumerate(clauses, 1))
