@@ -65,7 +65,7 @@ class Attempts:
 
     def agreeing(self, attempt: Attempt) -> int:
         """How many attempts, this one included, have the same code. Another comment alone is no agreement."""
-        if not _changes_code(attempt.patch):
+        if not _changes_code(attempt.patch) or self._first_crashed:  # A repair is no separate attempt.
             return 1
         return sum(_tokens(other.patch) == _tokens(attempt.patch) for other in self.made)
 

@@ -67,7 +67,7 @@ async def _draft_and_apply(drafter: Drafter, judge: Judge, trials: Trials, start
         return Outcome("I changed nothing: each draft ran past its length limit. Ask for less at once.", failed=True)
     if not best.is_sound:
         best = await _without_new_tests(judge, best)
-    return await _finish(turn, judge, best, await _evidence(attempts, best))
+    return await _finish(turn, judge, best, await _confidence(attempts, best))
 
 
 async def _spare_excluded_tests(turn: Turn) -> None:
@@ -154,10 +154,12 @@ async def _without_new_tests(judge: Judge, attempt: Attempt) -> Attempt:
     return Attempt(patch, (*await judge.problems(patch), *left_out), is_unfinished=True)
 
 
-async def _evidence(attempts: Attempts, best: Attempt) -> Confidence | None:
+async def _confidence(attempts: Attempts, best: Attempt) -> Confidence | None:
     """What speaks for an attempt, apart from the project's tests."""
     if best.problems:
         return Confidence("unsure", f"Look at {best.problems[0].path}, where something is still open.")
+    if best.crashes:
+        return Confidence("unsure", f"`{best.crashes[0].assertion}` crashes: {best.crashes[0].error}")
     programs = attempts.judge.programs
     outputs = await programs.example_outputs(best.patch)
     if outputs and programs.example and not outputs[1].failed:

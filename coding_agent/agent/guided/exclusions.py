@@ -22,7 +22,9 @@ _PROHIBITING = frozenset(
     | {"touching", "unchanged", "untouched", "without"}
 )
 
-# They name a side of some code, and no place in it.
+_THE_REST = frozenset({"else", "elsewhere", "other", "others", "rest"})
+
+# Words for a property of code, such as its signature.
 _ASPECTS = frozenset(
     {"api", "arguments", "behavior", "behaviour", "format", "interface", "name", "names", "order", "output"}
     | {"parameters", "return", "signature", "signatures", "style", "type", "types"}
@@ -79,10 +81,11 @@ async def resolve_exclusion(intent: Intent, patch: Patch, index: Index) -> Exclu
     paths = {*named_files(patch, files, said), *_in_folders(files, said)}
     paths |= {path for path in files if has_role(path, terms)}
     units = set(await named_units(index, said)) - set(await named_units(index, intent.wanted))
-    if not paths and _ASPECTS.intersection(
-        words(said).split()
-    ):  # The code may change. Its callers and the tests guard the rest.
+    plain_words = set(re.findall(r"[\w$]+", said.lower())) - {unit.short_name.lower() for unit in units}
+    if not paths and plain_words & _ASPECTS:  # The code may change. Its callers and the tests guard the rest.
         return Exclusions()
+    if not paths and not units and plain_words & _THE_REST and terms <= _THE_REST:
+        return Exclusions(await _other_files(intent, patch, index))
     if units:  # A file that is named with a definition only says where that is.
         return Exclusions(frozenset(paths - {unit.path for unit in units}), frozenset(unit.name for unit in units))
     if paths:
@@ -90,6 +93,15 @@ async def resolve_exclusion(intent: Intent, patch: Patch, index: Index) -> Exclu
     hits = await index.search(" ".join(sorted(terms)), 10) if terms else []
     names = {unit.name for unit in hits if unit.kind != LINE_RANGE and not terms.isdisjoint(words(unit.name).split())}
     return Exclusions(names=frozenset(names)) if names else Exclusions(terms=frozenset(terms))
+
+
+async def _other_files(intent: Intent, patch: Patch, index: Index) -> frozenset[str]:
+    """All files but those that the request names, or else but those that hold what it names."""
+    files = await patch.files()
+    meant = named_files(patch, files, intent.text) or [unit.path for unit in await named_units(index, intent.wanted)]
+    if not meant or intent.test or intent.docs:
+        return frozenset()
+    return frozenset(files) - set(meant)
 
 
 def _in_folders(files: Sequence[str], text: str) -> list[str]:

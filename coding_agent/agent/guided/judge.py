@@ -37,7 +37,7 @@ class Judge:
     changed_by_code: frozenset[str] = frozenset()  # These files lost only what they were asked to.
 
     async def problems(self, patch: Patch) -> list[Problem]:
-        """The problems of the first sort that has a blocking one, since the later sorts would only echo it."""
+        """Run the checks in order, until one finds a blocking problem. The later ones would only echo it."""
         problems: list[Problem] = []
         by_reading = (self._by_reading, self._against_the_request)
         for find in (*by_reading, self.programs.problems, self._by_tests, self._by_types):

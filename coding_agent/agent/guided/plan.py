@@ -96,7 +96,7 @@ def with_companions(turn: Turn, candidates: Candidates, exclusions: Exclusions, 
 
 def editable_files(turn: Turn, candidates: Candidates, exclusions: Exclusions) -> list[str]:
     """The likeliest files that may change."""
-    for path in filter(is_own_code, candidates.files[:1]):  # If the likeliest file is closed, no other takes its place.
+    for path in filter(is_own_code, candidates.files[:1]):  # Raise if it is not writable: no other may take its place.
         turn.untouched.paths.writable(path)
     files = [path for path in candidates.files[:MAX_READ] if path not in exclusions.paths and _is_writable(turn, path)]
     return [path for path in files if _may_change(turn, path, path in candidates.named_files)]

@@ -52,7 +52,7 @@ class Programs:
     is_users_example: bool = False
 
     async def problems(self, patch: Patch) -> list[Problem]:
-        """The first start that goes wrong."""
+        """Run each command, and report the first problem."""
         for start in await self._starts(patch):
             after = await self.trials.run(start.command, patch)
             if after and (problem := await self._compare(patch, start, after)):

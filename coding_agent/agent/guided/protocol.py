@@ -107,7 +107,7 @@ class GuidedProtocol:
         intent = await understand(self.model, text)
         if intent.kind == "unclear" and memory.recent.text and not memory.proposed:  # It may lean on the last request.
             together = await understand(self.model, f"{memory.recent.text}\n{text}")
-            return Intent(text, "change") if together.edits else intent
+            return replace(intent, kind="change") if together.edits else intent
         if intent.kind != "agree":
             return intent
         if not memory.proposed:
@@ -116,7 +116,8 @@ class GuidedProtocol:
         kind = next(iter(agreed.edit_kinds), None)
         if kind is None and not await self._is_a_go_ahead(memory.proposed, text):
             return replace(intent, kind="chat")
-        return replace(agreed, text=f"{memory.proposed}\n{text}", kind=kind or "add")
+        exclusions = (*agreed.exclusions, *intent.exclusions)
+        return replace(agreed, text=f"{memory.proposed}\n{text}", kind=kind or "add", exclusions=exclusions)
 
     async def _is_a_go_ahead(self, asked: str, reply: str) -> bool:
         """After a mere question, "ok" may only acknowledge the answer."""

@@ -65,8 +65,9 @@ _EXAMPLES = (
 async def understand(model: Model, text: str) -> Intent:
     model, clauses = replace(model, prefix=labelling_prefix()), split_clauses(text)
     labels = await _label(model, clauses, _menus(clauses))
-    if len(clauses) > 1 and labels[0] == "agree" and await _label(model, [text], [list(LABELS)]) == ["agree"]:
-        return Intent(text, "agree")  # Cut from its "ok", a "go ahead" gets any label.
+    if labels[0] == "agree" and len(clauses) > 1 and await _label(model, [text], [list(LABELS)]) == ["agree"]:
+        # Cut from its "ok", a "go ahead" gets any label.
+        labels = [label if label in ("exclude", "readonly") else "agree" for label in labels]
     if not set(EDIT_KINDS).isdisjoint(labels):
         labels = [await _confirmed(model, label, clause) for label, clause in zip(labels, clauses, strict=True)]
     intent = read_labels(text, list(zip(labels, clauses, strict=True)))
@@ -85,7 +86,7 @@ async def _confirmed(model: Model, label: str, clause: str) -> str:
 
 
 def _may_be_an_order(intent: Intent, labels: Sequence[str]) -> bool:
-    """Whether it was taken for a question without asking one. That is also the label for what says little alone."""
+    """Whether it was taken for a question without asking one. The model gives vague orders that label too."""
     return intent.kind == "question" and "readonly" not in labels and not intent.text.rstrip().endswith(("?", "？"))
 
 
@@ -157,7 +158,7 @@ def _with_questions(labelled: Sequence[tuple[str, str]]) -> list[tuple[str, str]
 
 
 def _menus(clauses: Sequence[str]) -> list[list[str]]:
-    """The labels that each clause may get. From all of them, a small model picks a limit too seldom or at random."""
+    """The labels that each clause may get. From all of them, a small model misses or invents conditions and limits."""
     menus, is_first_sentence = [], True  # A later sentence with "if" is mostly part of a specification.
     for clause in clauses:
         if len(clauses) == 1:

@@ -23,7 +23,7 @@ from coding_agent.code.edit.modules import (
     unimporting,
 )
 from coding_agent.code.edit.patch import Patch
-from coding_agent.code.edit.references import defines, refers_to
+from coding_agent.code.edit.references import defines, has_inner_relative_import, refers_to
 from coding_agent.code.grammars import (
     family_of,
     field_text,
@@ -104,7 +104,7 @@ async def move_definition(patch: Patch, unit: Unit, path: str) -> Patch:
 def _check_redirected(patch: Patch, users: Sequence[str], path: str, name: str = "") -> None:
     """Only the usual forms of import are rewritten. Any other would be left to fail when it runs."""
     for user in map(patch.document, users):
-        if user.is_python and refers_to(user, path, name):
+        if refers_to(user, path, name):
             raise ToolError(f"{user.path} imports from {path} in a way that I cannot rewrite. Change that by hand.")
 
 
@@ -113,13 +113,31 @@ def _check_movable(unit: Unit, origin: Document, target: Document) -> None:
     is_top_level = "." not in unit.name and not origin.indent(unit)
     if not (origin.is_python or origin.is_javascript) or family_of(path) != family_of(unit.path) or not is_top_level:
         raise ToolError("I can move only top-level definitions, between Python modules or JavaScript modules.")
-    if target.named(unit.name):
+    elsewhere = [one for one in imports_in(target) if not one.leads_to(origin.path, path)]
+    if target.named(unit.name) or any(unit.name in one.names for one in elsewhere):
         raise ToolError(f"{path} has a `{unit.name}` already.")
     alone = Document(path, origin.text_of(unit) + "\n")
     if origin.is_python and (shared := re.search(r"^\s+global (\w+)", alone.text, re.MULTILINE)):
         raise ToolError(f"`{unit.name}` sets the global `{shared[1]}`, which would be another variable in {path}.")
-    if clash := next((name for name in undefined_names(alone) if origin.named(name) and target.named(name)), None):
-        raise ToolError(f"`{unit.name}` uses `{clash}`, which means something else in {path}.")
+    for name in undefined_names(alone):
+        here, there = _source_of(name, origin, target), _source_of(name, target, origin)
+        if here and there and here != there:
+            raise ToolError(f"`{unit.name}` uses `{name}`, which means something else in {path}.")
+
+
+def _source_of(name: str, document: Document, other: Document) -> str:
+    """Where a file gets a name from: itself, the other file, or some module. "" if it has no such name."""
+    if document.named(name):
+        return document.path
+    for one in imports_in(document):
+        if name not in one.names:
+            continue
+        if one.leads_to(other.path, document.path):
+            return other.path
+        if not one.module.startswith("."):
+            return one.module
+        return os.path.normpath(PurePosixPath(document.path).parent / one.module)
+    return ""
 
 
 async def move_file(patch: Patch, old: str, new: str) -> Patch:
@@ -132,8 +150,7 @@ async def move_file(patch: Patch, old: str, new: str) -> Patch:
     for user in map(patch.document, users):
         if (renamed := _renaming_module(user, old, new)) != user:
             moved = moved.with_files(renamed)
-    stem = PurePosixPath(old).stem
-    _check_redirected(moved, [path for path in users if stem in moved.document(path).text], old)
+    _check_redirected(moved, users, old)
     return moved
 
 
@@ -143,6 +160,8 @@ def _relocated(document: Document, path: str) -> Document:
     folder = PurePosixPath(path).parent
     if was == folder:
         return Document(path, document.text)
+    if has_inner_relative_import(document):
+        raise ToolError(f"{document.path} has a relative import that I cannot rewrite. Change that by hand.")
     for one in imports_in(document):
         if one.module.startswith(".") and document.is_javascript:
             relative = os.path.relpath(was / one.module, folder)
@@ -179,16 +198,25 @@ def _appended(document: Document, lines: list[str]) -> Document:
 def _redirected(user: Document, unit: Unit, target: Document) -> Document:
     """Take the definition from its new home, whether it was imported by name or reached through its module."""
     for one in imports_in(user):
-        stem = PurePosixPath(unit.path).stem
         entry = next((entry for entry in one.entries if re.match(whole_name(unit.name), entry)), None)
         if entry and one.leads_to(unit.path, user.path):
             new = import_of(unit.name, target, user)
             bound = replace(one, entries=(entry,)).names[0]
             return importing(unimporting(user, bound), replace(new, entries=(entry,))) if new else user
-        modules = one.names if one.leads_to(unit.path, user.path) else {stem}.intersection(one.names)
+        modules = one.names if one.leads_to(unit.path, user.path) else _taken_from_package(one, unit.path, user)
         for module in modules:
             user = _unqualified(user, module, unit.name)
     return user
+
+
+def _taken_from_package(one: Import, path: str, user: Document) -> list[str]:
+    """The names that an import such as `from shop import cart` gives the Python module at a path."""
+    stem = PurePosixPath(path).stem
+    if not user.is_python or not replace(one, module=f"{one.module.removesuffix('.')}.{stem}").leads_to(
+        path, user.path
+    ):
+        return []
+    return [entry.split()[-1] for entry in one.entries if entry.split()[0] == stem]
 
 
 def _unqualified(user: Document, module: str, name: str) -> Document:
@@ -196,24 +224,23 @@ def _unqualified(user: Document, module: str, name: str) -> Document:
     data = user.text.encode()
     members = [node for node in nodes_in(user.path, user.text) if node.type in _MEMBERS]
     reaching = [node for node in members if text_of(node) == f"{module}.{name}"]
-    is_taken = defines(user, name) if user.is_python else name in bound_names(user)
-    if reaching and is_taken:
-        raise ToolError(f"{user.path} has a `{name}` of its own, which would hide the moved one. Rename one first.")
+    if reaching:
+        _check_unhidden(user, name, module)
     for node in sorted(reaching, key=lambda node: -node.start_byte):
         data = data[: node.start_byte] + name.encode() + data[node.end_byte :]
     return Document(user.path, data.decode())
 
 
 def _renaming_module(user: Document, old: str, new: str) -> Document:
-    stem, from_package = PurePosixPath(old).stem, []
+    from_package = []
     for one in imports_in(user):
         if one.leads_to(old, user.path):
             module = _importable(new, user.path, user.text)
             user = _with_module(user, one, module)
             if user.is_python and one.opening.startswith("import ") and " as " not in one.opening:
                 user = _requalified(user, one.module, module)
-        elif user.is_python and replace(one, module=f"{one.module.removesuffix('.')}.{stem}").leads_to(old, user.path):
-            from_package += [entry.split()[-1] for entry in one.entries if entry.split()[0] == stem]
+        else:
+            from_package += _taken_from_package(one, old, user)
     for bound in from_package:  # As in `from shop import cart`. The code keeps its name for the module.
         package, dot, name = _importable(new, user.path, user.text).rpartition(".")
         statement = f"from {package or '.'} import {name}" if dot else f"import {name}"
@@ -224,9 +251,19 @@ def _renaming_module(user: Document, old: str, new: str) -> Document:
 
 def _requalified(user: Document, old: str, new: str) -> Document:
     """Write `old.name` as `new.name`, on the lines whose code has that module."""
+    _check_unhidden(user, old.partition(".")[0], new.partition(".")[0])
     qualifier = re.compile(rf"""(?<![\w./'"]){re.escape(old)}(?=\.\w)""")
     numbers = set(user.lines_using(old.partition(".")[0]))
     return user.spliced((number, number, [qualifier.sub(new, user.lines[number - 1])]) for number in numbers)
+
+
+def _check_unhidden(user: Document, *names: str) -> None:
+    """A variable with the name of a module or of the moved definition would be taken for it."""
+    imported = {name for one in imports_in(user) for name in one.names}
+    for name in names:
+        is_taken = defines(user, name) if user.is_python else name in bound_names(user) - imported
+        if is_taken:
+            raise ToolError(f"{user.path} has a `{name}` of its own, which I could mix up. Rename that first.")
 
 
 def _imports_from(document: Document, path: str) -> bool:

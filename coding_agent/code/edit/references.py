@@ -1,16 +1,34 @@
-"""What a Python file takes from other modules, in any form of import and at any depth."""
+"""What a file takes from other modules, in any form of import and at any depth. It checks a move."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from coding_agent.code.edit.document import Document
-from coding_agent.code.edit.modules import Import
+from coding_agent.code.edit.modules import Import, imports_in
+from coding_agent.code.grammars import whole_name
+
+_SPECIFIER = re.compile(r"""(?:\bfrom |\bimport ?\(?|\brequire\()['"](\.[^'"]*)['"]""")
+_REEXPORT = re.compile(r"""\bexport (?:type )?\{([^}]*)\} from ['"]([^'"]+)""")
 
 
 def refers_to(user: Document, path: str, name: str = "") -> bool:
     """Whether a file imports the module at a path, or, given a name, takes that from it."""
-    modules = {module for module, taken in _references(_nodes(user)) if not name or taken == name}
+    if user.is_python:
+        modules = [module for module, taken in _references(_nodes(user)) if not name or taken == name]
+    elif name:
+        modules = [module for names, module in _REEXPORT.findall(user.text) if re.search(whole_name(name), names)]
+    else:
+        modules = _SPECIFIER.findall(user.text)
     return any(Import(module, "").leads_to(path, user.path) for module in modules)
+
+
+def has_inner_relative_import(document: Document) -> bool:
+    """Whether a file has a relative import besides the plain ones at its top level."""
+    plain = sum(one.module.startswith(".") for one in imports_in(document))
+    if not document.is_python:
+        return document.is_javascript and len(_SPECIFIER.findall(document.text)) > plain
+    return sum(isinstance(node, ast.ImportFrom) and node.level > 0 for node in _nodes(document)) > plain
 
 
 def defines(user: Document, name: str) -> bool:

@@ -147,9 +147,17 @@ LONGER = "def count(notes):\n    seen = set()\n    seen.update(notes)\n    retur
         ([ONCE, ONCE.replace("set(notes)", "{*notes}")], ONCE, "unsure"),
         ([LONGER], LONGER, "unsure"),
         ([CRASHES, ONCE], ONCE, "unsure"),
+        ([CRASHES], CRASHES, "unsure"),
         ([CRASHES, CRASHES.replace("notes[5]", "int('many')")], CRASHES, "unsure"),
     ],
-    ids=["the same line", "another line", "too long to compare", "a crash is repaired", "a repair that is no better"],
+    ids=[
+        "the same line",
+        "another line",
+        "too long to compare",
+        "a crash is repaired",
+        "a crash stays",
+        "a repair that is no better",
+    ],
 )
 async def test_the_first_draft_gives_way_only_to_a_crash(tmp_path, drafts, kept, level):
     put(tmp_path, {"notes.py": NOTES})

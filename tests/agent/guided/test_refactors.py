@@ -121,7 +121,7 @@ async def test_calls_that_code_cannot_delete_go_to_the_model(tmp_path):
     ("moved", "main", "is_done"),
     [
         ("scale", "import lib.sums\n\nprint(lib.sums.scale(1))\n", False),
-        ("scale", "from lib import sums as z\n\nprint(z.scale(1))\n", False),
+        ("scale", "from lib import sums as z\n\nprint(z.scale(1))\n", True),
         ("scale", "from lib.sums import *\n\nprint(scale(1))\n", False),
         ("scale", "def show():\n    from lib.sums import scale\n    print(scale(1))\n\n\nshow()\n", False),
         (
@@ -143,3 +143,39 @@ async def test_a_move_keeps_the_program_working_or_names_what_stops_it(tmp_path,
     before = output()
     report, _ = await done(tmp_path, files, f"move {moved} to lib/rates.py", "move", moved, "lib/rates.py")
     assert output() == before and bool(report.files_changed) == is_done and "main.py" in report.answer
+
+
+FLOOR = "from eu import RATE\n\n\ndef floor(n):\n    return n * RATE\n"
+TOTAL = "export function total() {\n  return 1;\n}\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "old", "new"),
+    [
+        ({"a.py": FLOOR, "b.py": "from us import RATE\n\nprint(RATE)\n"}, "floor", "b.py"),
+        ({"a.py": FLOOR, "b.py": "from math import floor\n\nprint(floor(1))\n"}, "floor", "b.py"),
+        ({"cart.py": FLOOR, "b.py": "import cart\n\n\ndef show(cart):\n    return cart.items\n"}, "cart.py", "bag.py"),
+        ({"lib/a.py": "def load():\n    from .db import rows\n    return rows\n"}, "lib/a.py", "app/a.py"),
+        ({"cart.js": TOTAL, "index.js": "export { total } from './cart.js';\n"}, "total", "sums.js"),
+        ({"cart.js": TOTAL, "index.js": "export const load = () => import('./cart.js');\n"}, "cart.js", "bag.js"),
+    ],
+    ids=["another constant", "a namesake", "a parameter", "an inner import", "a re-export", "a dynamic import"],
+)
+async def test_a_move_that_would_change_what_a_name_means_is_refused(tmp_path, files, old, new):
+    report, after = await done(tmp_path, files, f"move {old} to {new}", "move", old, new)
+    assert after == files and report.answer.startswith("I could not do this")
+
+
+async def test_a_move_leaves_the_calls_of_another_package_alone(tmp_path):
+    main = "from blog import utils\n\nprint(utils.floor(1))\n"
+    _, files = await done(
+        tmp_path, {"shop/utils.py": FLOOR, "main.py": main}, "move floor to b.py", "move", "floor", "b.py"
+    )
+    assert files["main.py"] == main and "def floor" in files["shop/b.py"]
+
+
+async def test_a_removed_function_takes_no_test_of_a_namesake(tmp_path):
+    tests = "import ast\n\n\ndef test_source():\n    assert ast.parse('1')\n"
+    project = {"util.py": f"{SUMS}\n\ndef parse():\n    return 1\n", "test_util.py": tests}
+    _, files = await done(tmp_path, project, "delete parse", "delete", "parse", whole="the whole function parse")
+    assert files == project | {"util.py": SUMS}

@@ -159,3 +159,26 @@ async def test_a_condition_on_a_constant_or_after_a_question_is_always_checked(t
     put(tmp_path, LIMITS)
     model = small_model(labels, names="limits.py", drafts=[RAISED], text="false", about="the running program")
     assert not (await guide(tmp_path, task, model)).files_changed
+
+
+async def test_an_excluded_function_stays_whatever_words_its_name_has(tmp_path):
+    old = "def total():\n    return 1\n\n\ndef format_name():\n    return 1\n"
+    put(tmp_path, {"cart.py": old})
+    model = small_model("change exclude", drafts=[old.replace("1", "2")])
+    await guide(tmp_path, "double total(), but don't touch format_name()", model)
+    assert files_in(tmp_path) == {"cart.py": old.replace("1", "2", 1)}
+
+
+async def test_no_other_file_changes_if_the_request_says_so(tmp_path):
+    put(tmp_path, LIMITS)
+    model = small_model("rename exclude", old_name="LOGIN_LIMIT", new_name="MAX_LOGINS")
+    await guide(tmp_path, "rename LOGIN_LIMIT to MAX_LOGINS in limits.py, don't touch any other files", model)
+    assert files_in(tmp_path)["main.py"] == LIMITS["main.py"]
+
+
+async def test_an_exclusion_that_comes_with_the_go_ahead_holds(tmp_path):
+    put(tmp_path, LIMITS)
+    first = await guide(tmp_path, "raise the limits. plan only", small_model("change readonly"))
+    model = small_model("agree exclude", names="limits.py", drafts=[RAISED], they_want="to have the code changed")
+    await guide(tmp_path, "ok, but don't touch limits.py", model, resume=first.session)
+    assert files_in(tmp_path)["limits.py"] == LIMITS["limits.py"]
