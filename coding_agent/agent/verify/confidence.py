@@ -1,17 +1,22 @@
 """The end of every turn: the check's last word, and how sure that leaves us of the change."""
 
+import re
 from dataclasses import replace
 
 from coding_agent.agent.verify.checks import Checks, Run, some
 from coding_agent.agent.verify.coverage import Coverage, measure_coverage, quoted
 from coding_agent.agent.verify.failures import UNNAMED
 from coding_agent.agent.verify.problems import text_changes
+from coding_agent.code.edit.document import Document
+from coding_agent.code.edit.modules import imports_in
 from coding_agent.code.edit.patch import Patch
-from coding_agent.code.index.roles import is_test
+from coding_agent.code.index.roles import is_docs, is_test
 from coding_agent.code.validate.losses import assertions
 from coding_agent.core.history import Confidence, Ending
 
 MAX_FILES = 40  # Read to judge a turn. A command may have changed thousands.
+
+_SKIPS = re.compile(r"skip|xfail|expectedFailure|deselect|ignore|disabled|\.only\b|^\s*return;?$", re.IGNORECASE)
 
 
 async def conclude(ending: Ending, checks: Checks, untouched: Patch) -> Ending:
@@ -46,16 +51,26 @@ async def _with_confidence(ending: Ending, checks: Checks, patch: Patch) -> Endi
 
 
 def mended_tests(before: Run | None, after: Run | None, patch: Patch) -> frozenset[str]:
-    """What failed before the patch and passes with it, unless the patch broke or weakened a test."""
+    """What failed before the patch and passes with it, unless the patch broke or may have silenced a test."""
     if before is None or after is None or after.failures - before.failures:
         return frozenset()
     tests = [path for path in patch.changed if is_test(path)]
     if tests == patch.changed:
         return frozenset()
-    for path in tests:
-        if not set(assertions(patch.original(path))) <= set(assertions(patch.document(path))):
-            return frozenset()
+    if any(_may_silence_a_test(patch.original(path), patch.document(path)) for path in patch.changed):
+        return frozenset()
     return before.failures - after.failures
+
+
+def _may_silence_a_test(old: Document, new: Document) -> bool:
+    """Whether a change could hide a failure: it alters a test's own lines, or skips it there or in the settings."""
+    if old.is_code and not is_test(old.path):
+        return False
+    if any(_SKIPS.search(line) for line in set(new.lines) - set(old.lines)):
+        return not is_docs(old.path)
+    imports = {number for one in imports_in(old) for number in range(one.first, one.last + 1)}
+    lines = {old.lines[number - 1].strip() for number in old.code_lines(old.whole) if number not in imports}
+    return is_test(old.path) and not lines <= {line.strip() for line in new.lines}
 
 
 def _describe_mended(command: str, mended: frozenset[str], run: Run) -> str:

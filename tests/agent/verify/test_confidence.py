@@ -31,8 +31,18 @@ async def test_a_test_that_failed_and_now_passes_makes_it_tested(turn):
     assert describe_work(report)[-1].startswith("Confidence: tested. test_shop.py::test_total failed before")
 
 
-async def test_a_test_that_was_bent_to_pass_proves_nothing(turn):
-    edits = edit("shop.py", "n * 3", "n * 5"), edit("test_shop.py", "== 4", "== 10")
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("== 4", "== 10"),
+        ("def test_total", "import pytest\n\n\n@pytest.mark.skip\ndef test_total"),
+        ("def test_total", "def test_other():\n    assert shop\n\n\ndef _test_total"),
+        ("    assert", "    return\n    assert"),
+    ],
+    ids=["another value", "skipped", "renamed", "left early"],
+)
+async def test_a_test_that_was_bent_to_pass_proves_nothing(turn, old, new):
+    edits = edit("shop.py", "n * 3", "n * 5"), edit("test_shop.py", old, new)
     assert (await turn(*edits, shop=SHOP.replace("* 2", "* 3"))).confidence.level != "tested"
 
 
