@@ -90,6 +90,11 @@ async def resolve_exclusion(intent: Intent, patch: Patch, index: Index) -> Exclu
         return Exclusions(frozenset(paths - {unit.path for unit in units}), frozenset(unit.name for unit in units))
     if paths:
         return Exclusions(frozenset(paths))
+    return await _described(terms, index)
+
+
+async def _described(terms: set[str], index: Index) -> Exclusions:
+    """The definitions that have one of the words in their names, or else the lines that have one."""
     hits = await index.search(" ".join(sorted(terms)), 10) if terms else []
     names = {unit.name for unit in hits if unit.kind != LINE_RANGE and not terms.isdisjoint(words(unit.name).split())}
     return Exclusions(names=frozenset(names)) if names else Exclusions(terms=frozenset(terms))

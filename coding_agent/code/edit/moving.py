@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
@@ -119,10 +119,14 @@ def _check_movable(unit: Unit, origin: Document, target: Document) -> None:
     alone = Document(path, origin.text_of(unit) + "\n")
     if origin.is_python and (shared := re.search(r"^\s+global (\w+)", alone.text, re.MULTILINE)):
         raise ToolError(f"`{unit.name}` sets the global `{shared[1]}`, which would be another variable in {path}.")
-    for name in undefined_names(alone):
+    _check_same_names(unit, undefined_names(alone), origin, target)
+
+
+def _check_same_names(unit: Unit, used: Iterable[str], origin: Document, target: Document) -> None:
+    for name in used:
         here, there = _source_of(name, origin, target), _source_of(name, target, origin)
         if here and there and here != there:
-            raise ToolError(f"`{unit.name}` uses `{name}`, which means something else in {path}.")
+            raise ToolError(f"`{unit.name}` uses `{name}`, which means something else in {target.path}.")
 
 
 def _source_of(name: str, document: Document, other: Document) -> str:
