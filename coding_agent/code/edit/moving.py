@@ -23,7 +23,7 @@ from coding_agent.code.edit.modules import (
     unimporting,
 )
 from coding_agent.code.edit.patch import Patch
-from coding_agent.code.edit.references import defines, has_inner_relative_import, refers_to
+from coding_agent.code.edit.references import has_inner_relative_import, may_refer_to, own_names, refers_to
 from coding_agent.code.grammars import (
     family_of,
     field_text,
@@ -32,7 +32,7 @@ from coding_agent.code.grammars import (
     text_of,
     whole_name,
 )
-from coding_agent.code.names import bound_names, undefined_names
+from coding_agent.code.names import undefined_names
 from coding_agent.code.outline import Unit
 from coding_agent.core.errors import ToolError
 from coding_agent.workspace.editing.indentation import indent_of
@@ -150,7 +150,8 @@ async def move_file(patch: Patch, old: str, new: str) -> Patch:
     moved = patch.moving(old, new).with_files(_relocated(patch.document(old), new))
     if family_of(old) not in ("python", "typescript"):
         return moved
-    users = [path for path in await patch.files() if path != old and family_of(path) == family_of(old)]
+    others = [path for path in await patch.files() if path != old and family_of(path) == family_of(old)]
+    users = [path for path in others if may_refer_to(patch.document(path), old)]
     for user in map(patch.document, users):
         if (renamed := _renaming_module(user, old, new)) != user:
             moved = moved.with_files(renamed)
@@ -263,10 +264,9 @@ def _requalified(user: Document, old: str, new: str) -> Document:
 
 def _check_unhidden(user: Document, *names: str) -> None:
     """A variable with the name of a module or of the moved definition would be taken for it."""
-    imported = {name for one in imports_in(user) for name in one.names}
+    own = own_names(user)
     for name in names:
-        is_taken = defines(user, name) if user.is_python else name in bound_names(user) - imported
-        if is_taken:
+        if name in own:
             raise ToolError(f"{user.path} has a `{name}` of its own, which I could mix up. Rename that first.")
 
 

@@ -3,13 +3,21 @@
 import ast
 import re
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.modules import Import, imports_in
 from coding_agent.code.grammars import whole_name
+from coding_agent.code.names import bound_names
 
 _SPECIFIER = re.compile(r"""(?:\bfrom |\bimport ?\(?|\brequire\()['"](\.[^'"]*)['"]""")
 _REEXPORT = re.compile(r"""\bexport (?:type )?\{([^}]*)\} from ['"]([^'"]+)""")
+
+
+def may_refer_to(user: Document, path: str) -> bool:
+    """Whether a file is worth parsing for imports of a module. A package can be reached by dots alone."""
+    stem = PurePosixPath(path).stem
+    return stem in ("__init__", "index") or stem in user.text
 
 
 def refers_to(user: Document, path: str, name: str = "") -> bool:
@@ -31,16 +39,19 @@ def has_inner_relative_import(document: Document) -> bool:
     return sum(isinstance(node, ast.ImportFrom) and node.level > 0 for node in _nodes(document)) > plain
 
 
-def defines(user: Document, name: str) -> bool:
-    """Whether a file has a function, class, parameter or variable of that name, in any scope."""
+def own_names(user: Document) -> set[str]:
+    """The names of a file's functions, classes, parameters and variables, in any scope."""
+    if not user.is_python:
+        return bound_names(user) - {name for one in imports_in(user) for name in one.names}
+    names = set()
     for node in _nodes(user):
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) and node.name == name:
-            return True
-        if isinstance(node, ast.arg) and node.arg == name:
-            return True
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node.id == name:
-            return True
-    return False
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            names.add(node.name)
+        elif isinstance(node, ast.arg):
+            names.add(node.arg)
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            names.add(node.id)
+    return names
 
 
 def _nodes(document: Document) -> list[ast.AST]:

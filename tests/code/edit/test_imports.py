@@ -93,6 +93,12 @@ async def test_importers_follow_a_moved_file(tmp_path, old, new, user, wanted):
     assert new in patch.changed
 
 
+async def test_an_importer_that_never_names_a_moved_package_follows_it(tmp_path):
+    patch = project(tmp_path, {"p/__init__.py": "X = 1\n", "p/user.py": "from . import X\n"})
+    patch = await move_file(patch, "p/__init__.py", "p/base.py")
+    assert patch.document("p/user.py").text == "from p.base import X\n"
+
+
 async def test_a_moved_file_keeps_its_bytes_and_its_relative_imports(tmp_path):
     content = b'\xef\xbb\xbfimport b from "./b.js";\r\n// caf\xe9\r\n'
     (tmp_path / "a.js").write_bytes(content)
