@@ -226,14 +226,19 @@ def _taken_from_package(one: Import, path: str, user: Document) -> list[str]:
 
 def _unqualified(user: Document, module: str, name: str) -> Document:
     """Write `module.name` as `name`, in code and not in strings."""
-    data = user.text.encode()
     members = [node for node in nodes_in(user.path, user.text) if node.type in _MEMBERS]
-    reaching = [node for node in members if text_of(node) == f"{module}.{name}"]
-    if reaching:
+    starts = {node.start_byte for node in members if text_of(node) == f"{module}.{name}"}
+    if starts:
         _check_unhidden(user, name, module)
-    for node in sorted(reaching, key=lambda node: -node.start_byte):
-        data = data[: node.start_byte] + name.encode() + data[node.end_byte :]
-    return Document(user.path, data.decode())
+    return _replaced_at(user, starts, f"{module}.{name}", name)
+
+
+def _replaced_at(document: Document, starts: set[int], old: str, new: str) -> Document:
+    """Replace the text that begins at each of these byte offsets."""
+    data = document.text.encode()
+    for start in sorted(starts, reverse=True):
+        data = data[:start] + new.encode() + data[start + len(old.encode()) :]
+    return Document(document.path, data.decode())
 
 
 def _renaming_module(user: Document, old: str, new: str) -> Document:
@@ -255,11 +260,18 @@ def _renaming_module(user: Document, old: str, new: str) -> Document:
 
 
 def _requalified(user: Document, old: str, new: str) -> Document:
-    """Write `old.name` as `new.name`, on the lines whose code has that module."""
+    """Write `old.name` as `new.name`, in code and not in strings."""
     _check_unhidden(user, old.partition(".")[0], new.partition(".")[0])
-    qualifier = re.compile(rf"""(?<![\w./'"]){re.escape(old)}(?=\.\w)""")
-    numbers = set(user.lines_using(old.partition(".")[0]))
-    return user.spliced((number, number, [qualifier.sub(new, user.lines[number - 1])]) for number in numbers)
+    dotted = filter(_is_dotted, nodes_in(user.path, user.text))
+    starts = {node.start_byte for node in dotted if text_of(node).startswith(f"{old}.")}
+    return _replaced_at(user, starts, old, new)
+
+
+def _is_dotted(node: Node) -> bool:
+    """Whether a node is Python's `a.b`, in an expression or in the pattern of a `case`."""
+    if node.type == "dotted_name" and node.parent:
+        return node.parent.type.endswith("pattern")
+    return node.type == "attribute"
 
 
 def _check_unhidden(user: Document, *names: str) -> None:

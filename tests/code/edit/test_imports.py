@@ -85,6 +85,10 @@ async def test_a_component_is_imported(tmp_path):
         ("m.py", "n.py", "from m import (\n    m_sum,\n)\n", "from n import (\n    m_sum,\n)\n"),
         ("p/m.py", "p/n.py", "from p import k, m\n", "from p import k, n as m\n"),
         ("m.py", "n.py", "import m\n# See m.py.\nm.f()\n", "import n\n# See m.py.\nn.f()\n"),
+        ("m.py", "n.py", "import m\nm.f('é m.f', m.g().h)  # m.f\n", "import n\nn.f('é m.f', n.g().h)  # m.f\n"),
+        ("m.py", "n.py", "import m\nx: list[m.T] = f'{m.X} m.X'\n", "import n\nx: list[n.T] = f'{n.X} m.X'\n"),
+        ("m.py", "n.py", "import m\nmatch 1:\n case m.A | m.B(): 0\n", "import n\nmatch 1:\n case n.A | n.B(): 0\n"),
+        ("p/m.py", "q/sums.py", "import p.m\np.m.f(a.p.m.g)\n", "import q.sums\nq.sums.f(a.p.m.g)\n"),
     ],
 )
 async def test_importers_follow_a_moved_file(tmp_path, old, new, user, wanted):
