@@ -9,12 +9,11 @@ from coding_agent.agent.guided.locate import named_files, named_units, paths_in
 from coding_agent.agent.guided.plan import Plan, has_in_code
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.views import readable
-from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.imports import with_imports
-from coding_agent.code.edit.modules import imports_in
 from coding_agent.code.edit.moving import move_definition, move_file, without, without_calls
 from coding_agent.code.edit.patch import Patch
-from coding_agent.code.edit.statements import Statement, statements
+from coding_agent.code.edit.references import surely_uses
+from coding_agent.code.edit.statements import statements
 from coding_agent.code.grammars import whole_name
 from coding_agent.code.index.roles import is_own_code, is_test
 from coding_agent.code.outline import Unit
@@ -151,7 +150,7 @@ class _Refactoring:
             is_unclear = "." in unit.name or any(re.match("describe|suite|class ", one.code) for one in using)
             if using and (is_unclear or not is_test(user.path)):
                 raise ToolError(f"`{name}` is still used at {user.path}:{using[0].first}. Say what should replace it.")
-            using = [one for one in using if _surely_uses(user, one, unit)]
+            using = [one for one in using if surely_uses(user, one, unit)]
             patch = patch.with_files(user.spliced(user.removal(one.first, one.last) for one in using))
             patch = await with_imports(patch, user.path)
         return await with_imports(patch, unit.path)
@@ -159,16 +158,6 @@ class _Refactoring:
     async def _source_with(self, text: str) -> list[str]:
         hits = await self.patch.tree.search(text, literal=True, word=True, limit=MAX_HITS)
         return [path for path in dict.fromkeys(hit.path for hit in hits) if is_own_code(path)]
-
-
-def _surely_uses(user: Document, statement: Statement, unit: Unit) -> bool:
-    """Whether a statement uses this definition, and no namesake such as `ast.parse` for a `parse` of ours."""
-    imported = [one for one in imports_in(user) if unit.name in one.names]
-    if imported and not any(one.leads_to(unit.path, user.path) for one in imported):
-        return False
-    module = re.escape(PurePosixPath(unit.path).stem)
-    code = user.text_of(user.line_range(statement.first, statement.last))
-    return re.search(rf"(?:(?<!\.)|\b{module}\.){whole_name(unit.name)}", code) is not None
 
 
 def _beside(path: str, new: str) -> str:

@@ -23,7 +23,7 @@ from coding_agent.code.edit.modules import (
     unimporting,
 )
 from coding_agent.code.edit.patch import Patch
-from coding_agent.code.edit.references import has_inner_relative_import, may_refer_to, own_names, refers_to
+from coding_agent.code.edit.references import has_inner_relative_import, may_refer_to, own_names, refers_to, source_of
 from coding_agent.code.grammars import (
     family_of,
     field_text,
@@ -124,24 +124,9 @@ def _check_movable(unit: Unit, origin: Document, target: Document) -> None:
 
 def _check_same_names(unit: Unit, used: Iterable[str], origin: Document, target: Document) -> None:
     for name in used:
-        here, there = _source_of(name, origin, target), _source_of(name, target, origin)
+        here, there = source_of(name, origin, target.path), source_of(name, target, origin.path)
         if here and there and here != there:
             raise ToolError(f"`{unit.name}` uses `{name}`, which means something else in {target.path}.")
-
-
-def _source_of(name: str, document: Document, other: Document) -> str:
-    """Where a file gets a name from: itself, the other file, or some module. "" if it has no such name."""
-    if document.named(name):
-        return document.path
-    for one in imports_in(document):
-        if name not in one.names:
-            continue
-        if one.leads_to(other.path, document.path):
-            return other.path
-        if not one.module.startswith("."):
-            return one.module
-        return os.path.normpath(PurePosixPath(document.path).parent / one.module)
-    return ""
 
 
 async def move_file(patch: Patch, old: str, new: str) -> Patch:

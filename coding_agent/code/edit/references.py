@@ -1,14 +1,17 @@
-"""What a file takes from other modules, in any form of import and at any depth. It checks a move."""
+"""Where a file's names come from, and what it takes from other modules. Moves and removals are checked by it."""
 
 import ast
+import os
 import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.modules import Import, imports_in
+from coding_agent.code.edit.statements import Statement
 from coding_agent.code.grammars import whole_name
 from coding_agent.code.names import bound_names
+from coding_agent.code.outline import Unit
 
 _SPECIFIER = re.compile(r"""(?:\bfrom |\bimport ?\(?|\brequire\()['"](\.[^'"]*)['"]""")
 _REEXPORT = re.compile(r"""\bexport (?:type )?\{([^}]*)\} from ['"]([^'"]+)""")
@@ -21,7 +24,7 @@ def may_refer_to(user: Document, path: str) -> bool:
 
 
 def refers_to(user: Document, path: str, name: str = "") -> bool:
-    """Whether a file imports the module at a path, or, given a name, takes that from it."""
+    """Whether a file imports the module at a path, or, given a name, takes that from it, in any form or scope."""
     if user.is_python:
         modules = [module for module, taken in _references(_nodes(user)) if not name or taken == name]
     elif name:
@@ -29,6 +32,33 @@ def refers_to(user: Document, path: str, name: str = "") -> bool:
     else:
         modules = _SPECIFIER.findall(user.text)
     return any(Import(module, "").leads_to(path, user.path) for module in modules)
+
+
+def source_of(name: str, user: Document, path: str) -> str:
+    """Where a file gets a name from: itself, the file at `path`, or some module. "" if it has no such name."""
+    return user.path if user.named(name) else _imported_from(name, user, path)
+
+
+def surely_uses(user: Document, statement: Statement, unit: Unit) -> bool:
+    """Whether a statement uses this definition, and no namesake such as `ast.parse` for a `parse` of ours."""
+    if _imported_from(unit.name, user, unit.path) not in ("", unit.path):
+        return False
+    module = re.escape(PurePosixPath(unit.path).stem)
+    code = user.text_of(user.line_range(statement.first, statement.last))
+    return re.search(rf"(?:(?<!\.)|\b{module}\.){whole_name(unit.name)}", code) is not None
+
+
+def _imported_from(name: str, user: Document, path: str) -> str:
+    """The module that a top-level import takes a name from, or "". The one at `path` is given as that path."""
+    for one in imports_in(user):
+        if name not in one.names:
+            continue
+        if one.leads_to(path, user.path):
+            return path
+        if not one.module.startswith("."):
+            return one.module
+        return os.path.normpath(PurePosixPath(user.path).parent / one.module)
+    return ""
 
 
 def has_inner_relative_import(document: Document) -> bool:
