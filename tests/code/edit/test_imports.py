@@ -103,6 +103,13 @@ async def test_an_importer_that_never_names_a_moved_package_follows_it(tmp_path)
     assert patch.document("p/user.py").text == "from p.base import X\n"
 
 
+async def test_an_importer_keeps_its_undecodable_bytes(tmp_path):
+    content = b"\xef\xbb\xbfimport m\n# caf\xe9\nm.f()\n"
+    (tmp_path / "user.py").write_bytes(content)
+    patch = await move_file(project(tmp_path, {"m.py": ""}), "m.py", "n.py")
+    assert patch.changes()[-1].after == content.replace(b" m", b" n").replace(b"m.f", b"n.f")
+
+
 async def test_a_moved_file_keeps_its_bytes_and_its_relative_imports(tmp_path):
     content = b'\xef\xbb\xbfimport b from "./b.js";\r\n// caf\xe9\r\n'
     (tmp_path / "a.js").write_bytes(content)
