@@ -101,7 +101,9 @@ class Attempts:
         if not attempt.is_sound:
             return attempt
         before, after = await self.judge.tests(self.drafter.turn.untouched), await self.judge.tests(attempt.patch)
-        attempt = replace(attempt, mended=mended_tests(before, after, attempt.patch))
+        attempt = replace(
+            attempt, mended=await mended_tests(self.judge.turn.project.checks, before, after, attempt.patch)
+        )
         return attempt if self.drafter.evidence else replace(attempt, outcomes=await self._outcomes(attempt.patch))
 
     async def _next_draft(self, patch: Patch, path: str, seed: int) -> Patch:

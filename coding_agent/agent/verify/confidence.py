@@ -7,16 +7,15 @@ from coding_agent.agent.verify.checks import Checks, Run, some
 from coding_agent.agent.verify.coverage import Coverage, measure_coverage, quoted
 from coding_agent.agent.verify.failures import UNNAMED
 from coding_agent.agent.verify.problems import text_changes
-from coding_agent.code.edit.document import Document
-from coding_agent.code.edit.modules import imports_in
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index.roles import is_docs, is_test
 from coding_agent.code.validate.losses import assertions
+from coding_agent.core.actions import FileChange
 from coding_agent.core.history import Confidence, Ending
 
 MAX_FILES = 40  # Read to judge a turn. A command may have changed thousands.
 
-_SKIPS = re.compile(r"skip|xfail|expectedFailure|deselect|ignore|disabled|\.only\b|^\s*return;?$", re.IGNORECASE)
+_SKIPS = re.compile(r"skip|xfail|deselect|ignore|disabled", re.IGNORECASE)
 
 
 async def conclude(ending: Ending, checks: Checks, untouched: Patch) -> Ending:
@@ -41,7 +40,7 @@ async def _with_confidence(ending: Ending, checks: Checks, patch: Patch) -> Endi
         return replace(ending, confidence=_without_a_failing_test(ending, Coverage(), patch))
     if check.outcome == "failed":
         return replace(ending, confidence=Confidence("unsure", f"`{check.command}` fails."))
-    if mended := mended_tests(checks.baseline, run, patch):
+    if mended := await mended_tests(checks, checks.baseline, run, patch):
         return replace(ending, confidence=Confidence("tested", _describe_mended(check.command, mended, run)))
     coverage = Coverage()
     if check.outcome == "passed":
@@ -50,27 +49,36 @@ async def _with_confidence(ending: Ending, checks: Checks, patch: Patch) -> Endi
     return replace(ending, check=check, confidence=_without_a_failing_test(ending, coverage, patch))
 
 
-def mended_tests(before: Run | None, after: Run | None, patch: Patch) -> frozenset[str]:
-    """What failed before the patch and passes with it, unless the patch broke or may have silenced a test."""
-    if before is None or after is None or after.failures - before.failures:
+async def mended_tests(checks: Checks, before: Run | None, after: Run | None, patch: Patch) -> frozenset[str]:
+    """What failed before the patch and passes with it, also when the tests are put back as they were."""
+    if before is None or after is None or all(map(is_test, patch.changed)):
         return frozenset()
-    tests = [path for path in patch.changed if is_test(path)]
-    if tests == patch.changed:
-        return frozenset()
-    if any(_may_silence_a_test(patch.original(path), patch.document(path)) for path in patch.changed):
-        return frozenset()
-    return before.failures - after.failures
+    mended = _newly_passing(before, after)
+    reversals = [
+        FileChange.whole(change.path, change.after, change.before)
+        for change in patch.changes()
+        if _may_silence_a_test(patch, patch.paths.display(change.path))
+    ]
+    if not mended or not reversals:
+        return mended
+    # They are reversed and not just left out, since the patch may be on the disk already.
+    run = await checks.try_out(patch.including(*reversals), "the tests as they were before the change")
+    return mended & _newly_passing(before, run) if isinstance(run, Run) else frozenset()
 
 
-def _may_silence_a_test(old: Document, new: Document) -> bool:
-    """Whether a change could hide a failure: it alters a test's own lines, or skips it there or in the settings."""
-    if old.is_code and not is_test(old.path):
+def _newly_passing(before: Run, after: Run) -> frozenset[str]:
+    """Nothing counts beside a new failure, which may have kept the other tests from running."""
+    return before.failures - after.failures if after.failures <= before.failures else frozenset()
+
+
+def _may_silence_a_test(patch: Patch, path: str) -> bool:
+    """Whether a file is a test, or settings that now speak of skipping. Other settings may be the fix itself."""
+    if is_test(path):
+        return True
+    old, new = patch.original(path), patch.document(path)
+    if old.is_code or is_docs(path):
         return False
-    if any(_SKIPS.search(line) for line in set(new.lines) - set(old.lines)):
-        return not is_docs(old.path)
-    imports = {number for one in imports_in(old) for number in range(one.first, one.last + 1)}
-    lines = {old.lines[number - 1].strip() for number in old.code_lines(old.whole) if number not in imports}
-    return is_test(old.path) and not lines <= {line.strip() for line in new.lines}
+    return any(map(_SKIPS.search, set(new.lines) - set(old.lines)))
 
 
 def _describe_mended(command: str, mended: frozenset[str], run: Run) -> str:

@@ -18,8 +18,8 @@ def edit(path, old, new):
 
 @pytest.fixture
 def turn(tmp_path):
-    async def turn(*edits, shop=SHOP, **options):
-        put(tmp_path, {"shop.py": shop, "test_shop.py": TESTS, "README.md": "A shop.\n"})
+    async def turn(*edits, shop=SHOP, tests=TESTS, **options):
+        put(tmp_path, {"shop.py": shop, "test_shop.py": tests, "README.md": "A shop.\n"})
         return await play(tmp_path, ScriptedProvider(*edits), **{"sandbox": "on", "check": None} | options)
 
     return turn
@@ -38,12 +38,30 @@ async def test_a_test_that_failed_and_now_passes_makes_it_tested(turn):
         ("def test_total", "import pytest\n\n\n@pytest.mark.skip\ndef test_total"),
         ("def test_total", "def test_other():\n    assert shop\n\n\ndef _test_total"),
         ("    assert", "    return\n    assert"),
+        ("    assert", "    shop.total = lambda n: 4\n    assert"),
     ],
-    ids=["another value", "skipped", "renamed", "left early"],
+    ids=["another value", "skipped", "renamed", "left early", "stubbed"],
 )
 async def test_a_test_that_was_bent_to_pass_proves_nothing(turn, old, new):
     edits = edit("shop.py", "n * 3", "n * 5"), edit("test_shop.py", old, new)
     assert (await turn(*edits, shop=SHOP.replace("* 2", "* 3"))).confidence.level != "tested"
+
+
+@pytest.mark.parametrize(("factor", "is_tested"), [("2", True), ("5", False)])
+@pytest.mark.parametrize(
+    "other",
+    [
+        edit("test_shop.py", "shop.total(2) == 4", "shop.total(2) > 0"),
+        calls("write_file", path="conftest.py", content="import shop\n\nshop.total = lambda n: 4\n"),
+        calls("write_file", path="pytest.ini", content="[pytest]\naddopts = --deselect test_shop.py::test_total\n"),
+    ],
+    ids=["a test", "a new conftest", "settings"],
+)
+async def test_the_tests_as_they_were_decide_what_is_mended(turn, other, factor, is_tested):
+    tests = f"{TESTS}\n\ndef test_label():\n    assert shop.label(1)\n"
+    report = await turn(edit("shop.py", "n * 3", f"n * {factor}"), other, shop=SHOP.replace("* 2", "* 3"), tests=tests)
+    assert report.check.outcome == "passed"
+    assert (report.confidence.level == "tested") == is_tested
 
 
 @pytest.mark.parametrize("change", [edit("shop.py", "str(n)", "repr(n)"), edit("README.md", "A shop", "The shop")])
