@@ -23,7 +23,7 @@ from coding_agent.code.edit.modules import (
     unimporting,
 )
 from coding_agent.code.edit.patch import Patch
-from coding_agent.code.edit.references import defines, has_inner_relative_import, refers_to
+from coding_agent.code.edit.references import has_inner_relative_import, may_refer_to, own_names, refers_to, source_of
 from coding_agent.code.grammars import (
     family_of,
     field_text,
@@ -32,7 +32,7 @@ from coding_agent.code.grammars import (
     text_of,
     whole_name,
 )
-from coding_agent.code.names import bound_names, undefined_names
+from coding_agent.code.names import undefined_names
 from coding_agent.code.outline import Unit
 from coding_agent.core.errors import ToolError
 from coding_agent.workspace.editing.indentation import indent_of
@@ -124,24 +124,9 @@ def _check_movable(unit: Unit, origin: Document, target: Document) -> None:
 
 def _check_same_names(unit: Unit, used: Iterable[str], origin: Document, target: Document) -> None:
     for name in used:
-        here, there = _source_of(name, origin, target), _source_of(name, target, origin)
+        here, there = source_of(name, origin, target.path), source_of(name, target, origin.path)
         if here and there and here != there:
             raise ToolError(f"`{unit.name}` uses `{name}`, which means something else in {target.path}.")
-
-
-def _source_of(name: str, document: Document, other: Document) -> str:
-    """Where a file gets a name from: itself, the other file, or some module. "" if it has no such name."""
-    if document.named(name):
-        return document.path
-    for one in imports_in(document):
-        if name not in one.names:
-            continue
-        if one.leads_to(other.path, document.path):
-            return other.path
-        if not one.module.startswith("."):
-            return one.module
-        return os.path.normpath(PurePosixPath(document.path).parent / one.module)
-    return ""
 
 
 async def move_file(patch: Patch, old: str, new: str) -> Patch:
@@ -150,7 +135,8 @@ async def move_file(patch: Patch, old: str, new: str) -> Patch:
     moved = patch.moving(old, new).with_files(_relocated(patch.document(old), new))
     if family_of(old) not in ("python", "typescript"):
         return moved
-    users = [path for path in await patch.files() if path != old and family_of(path) == family_of(old)]
+    others = [path for path in await patch.files() if path != old and family_of(path) == family_of(old)]
+    users = [path for path in others if may_refer_to(patch.document(path), old)]
     for user in map(patch.document, users):
         if (renamed := _renaming_module(user, old, new)) != user:
             moved = moved.with_files(renamed)
@@ -225,14 +211,19 @@ def _taken_from_package(one: Import, path: str, user: Document) -> list[str]:
 
 def _unqualified(user: Document, module: str, name: str) -> Document:
     """Write `module.name` as `name`, in code and not in strings."""
-    data = user.text.encode()
     members = [node for node in nodes_in(user.path, user.text) if node.type in _MEMBERS]
-    reaching = [node for node in members if text_of(node) == f"{module}.{name}"]
-    if reaching:
+    starts = {node.start_byte for node in members if text_of(node) == f"{module}.{name}"}
+    if starts:
         _check_unhidden(user, name, module)
-    for node in sorted(reaching, key=lambda node: -node.start_byte):
-        data = data[: node.start_byte] + name.encode() + data[node.end_byte :]
-    return Document(user.path, data.decode())
+    return _replaced_at(user, starts, f"{module}.{name}", name)
+
+
+def _replaced_at(document: Document, starts: set[int], old: str, new: str) -> Document:
+    """Replace the text that begins at each of these byte offsets."""
+    data = document.text.encode()
+    for start in sorted(starts, reverse=True):
+        data = data[:start] + new.encode() + data[start + len(old.encode()) :]
+    return Document(document.path, data.decode())
 
 
 def _renaming_module(user: Document, old: str, new: str) -> Document:
@@ -254,19 +245,25 @@ def _renaming_module(user: Document, old: str, new: str) -> Document:
 
 
 def _requalified(user: Document, old: str, new: str) -> Document:
-    """Write `old.name` as `new.name`, on the lines whose code has that module."""
+    """Write `old.name` as `new.name`, in code and not in strings."""
     _check_unhidden(user, old.partition(".")[0], new.partition(".")[0])
-    qualifier = re.compile(rf"""(?<![\w./'"]){re.escape(old)}(?=\.\w)""")
-    numbers = set(user.lines_using(old.partition(".")[0]))
-    return user.spliced((number, number, [qualifier.sub(new, user.lines[number - 1])]) for number in numbers)
+    dotted = filter(_is_dotted, nodes_in(user.path, user.text))
+    starts = {node.start_byte for node in dotted if text_of(node).startswith(f"{old}.")}
+    return _replaced_at(user, starts, old, new)
+
+
+def _is_dotted(node: Node) -> bool:
+    """Whether a node is Python's `a.b`, in an expression or in the pattern of a `case`."""
+    if node.type == "dotted_name" and node.parent:
+        return node.parent.type.endswith("pattern")
+    return node.type == "attribute"
 
 
 def _check_unhidden(user: Document, *names: str) -> None:
     """A variable with the name of a module or of the moved definition would be taken for it."""
-    imported = {name for one in imports_in(user) for name in one.names}
+    own = own_names(user)
     for name in names:
-        is_taken = defines(user, name) if user.is_python else name in bound_names(user) - imported
-        if is_taken:
+        if name in own:
             raise ToolError(f"{user.path} has a `{name}` of its own, which I could mix up. Rename that first.")
 
 

@@ -85,12 +85,29 @@ async def test_a_component_is_imported(tmp_path):
         ("m.py", "n.py", "from m import (\n    m_sum,\n)\n", "from n import (\n    m_sum,\n)\n"),
         ("p/m.py", "p/n.py", "from p import k, m\n", "from p import k, n as m\n"),
         ("m.py", "n.py", "import m\n# See m.py.\nm.f()\n", "import n\n# See m.py.\nn.f()\n"),
+        ("m.py", "n.py", "import m\nm.f('é m.f', m.g().h)  # m.f\n", "import n\nn.f('é m.f', n.g().h)  # m.f\n"),
+        ("m.py", "n.py", "import m\nx: list[m.T] = f'{m.X} m.X'\n", "import n\nx: list[n.T] = f'{n.X} m.X'\n"),
+        ("m.py", "n.py", "import m\nmatch 1:\n case m.A | m.B(): 0\n", "import n\nmatch 1:\n case n.A | n.B(): 0\n"),
+        ("p/m.py", "q/sums.py", "import p.m\np.m.f(a.p.m.g)\n", "import q.sums\nq.sums.f(a.p.m.g)\n"),
     ],
 )
 async def test_importers_follow_a_moved_file(tmp_path, old, new, user, wanted):
     patch = await move_file(project(tmp_path, {old: "", "user.py": user}), old, new)
     assert patch.document("user.py").text == wanted
     assert new in patch.changed
+
+
+async def test_an_importer_that_never_names_a_moved_package_follows_it(tmp_path):
+    patch = project(tmp_path, {"p/__init__.py": "X = 1\n", "p/user.py": "from . import X\n"})
+    patch = await move_file(patch, "p/__init__.py", "p/base.py")
+    assert patch.document("p/user.py").text == "from p.base import X\n"
+
+
+async def test_an_importer_keeps_its_undecodable_bytes(tmp_path):
+    content = b"\xef\xbb\xbfimport m\n# caf\xe9\nm.f()\n"
+    (tmp_path / "user.py").write_bytes(content)
+    patch = await move_file(project(tmp_path, {"m.py": ""}), "m.py", "n.py")
+    assert patch.changes()[-1].after == content.replace(b" m", b" n").replace(b"m.f", b"n.f")
 
 
 async def test_a_moved_file_keeps_its_bytes_and_its_relative_imports(tmp_path):
