@@ -9,13 +9,14 @@ from coding_agent.agent.guided.model import fenced
 from coding_agent.agent.guided.second_opinions import is_about_the_project
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.views import listing, previews
-from coding_agent.code.definitions import LINE_RANGE
+from coding_agent.code.edit.uses import importers_of, users_of
+from coding_agent.code.index.roles import is_own_code
 from coding_agent.code.index.words import words
-from coding_agent.code.outline import Unit
 
 SHOWN_FILES = 3
 MAX_REASON_TOKENS = 60
 MAX_USES = 8
+MAX_SUBJECTS = 2
 
 _TRUE = re.compile(r"\W*(?:indeed )?(?:true|correct|accurate|yes)", re.IGNORECASE)
 _FALSE = re.compile(r"\W*(?:indeed )?(?:false|incorrect|inaccurate|not (?:true|correct|accurate))", re.IGNORECASE)
@@ -25,7 +26,8 @@ _CONJUNCTION = re.compile(
 )
 # A small model that opens with its verdict guesses, and then defends the guess.
 _ORDER = (
-    "First say what this code does about that, and then give the answer. Be brief, and use the question's language."
+    "First say what this code does about that, and then give the answer, with the actual names and numbers. "
+    "Be brief, and use the question's language."
 )
 
 
@@ -34,8 +36,9 @@ async def question_with_facts(turn: Turn) -> tuple[str, tuple[str, ...]]:
     intent = turn.intent
     candidates = await locate(turn.untouched, turn.project.index, intent.text, "\n".join(turn.notes), turn.recent.paths)
     diff = await _diff(turn) if intent.kind == "review" and not candidates.named_files else ""
-    facts = diff or await _facts(turn, candidates)
-    return f"{facts}\n\nQuestion: {intent.text}\n{_ORDER}", tuple(candidates.files[:1])
+    facts = [diff] if diff else [_code(turn, candidates), await _uses(turn, candidates)]
+    question = "\n\n".join(filter(None, [*facts, f"Question: {intent.text}\n{_ORDER}"]))
+    return question, tuple(candidates.files[:1])
 
 
 async def has_a_precondition(turn: Turn) -> bool:
@@ -55,12 +58,14 @@ async def check_condition(turn: Turn) -> tuple[bool, str]:
     """Whether the request's condition holds, and the model's reason. A verdict under a grammar ignores the reason."""
     condition = _CONJUNCTION.sub("", turn.intent.condition).strip(" ,.?")
     candidates = await locate(turn.untouched, turn.project.index, turn.intent.text, recent=turn.recent.paths)
-    facts = await _facts(turn, candidates, shown_files=1 if candidates.named_units else SHOWN_FILES)
+    facts = _code(turn, candidates, shown_files=1 if candidates.named_units else SHOWN_FILES)
+    uses = (await _uses(turn, candidates)).partition("\n")[0]
     command = await turn.project.checks.command()
     if command and {"test", "tests"} & set(words(condition).split()) and not turn.planning:
         facts += f"\n\n{(await run(turn, command.text)).text}"
     question = f'{facts}\n\nCheck this against the code: "{condition}". Answer in one sentence.'
-    reason = await turn.model.say(question, MAX_REASON_TOKENS, "In the code as it is now,", ("\n", ". "))
+    opening = f"{uses} So" if uses else "In the code as it is now,"  # It overlooks a fact that it is only shown.
+    reason = await turn.model.say(question, MAX_REASON_TOKENS, opening, ("\n", ". "))
     reason = f"{reason.rstrip('.:')}."
     opening = f'{reason} So the statement "{condition}" is'
     verdict = (await turn.model.say(question, 4, opening, ("\n",))).removeprefix(opening)
@@ -68,28 +73,26 @@ async def check_condition(turn: Turn) -> tuple[bool, str]:
     return wanted.match(verdict) is not None, reason
 
 
-async def _facts(turn: Turn, candidates: Candidates, shown_files: int = SHOWN_FILES) -> str:
+def _code(turn: Turn, candidates: Candidates, shown_files: int = SHOWN_FILES) -> str:
     size = turn.budget.size(turn.budget.retrieved * 3 // 2)
     paths = candidates.named_files or candidates.files[:shown_files]
-    code = previews(turn.untouched, candidates, paths[:SHOWN_FILES], size)
+    return "\n\n".join([listing(candidates.files), *previews(turn.untouched, candidates, paths[:SHOWN_FILES], size)])
+
+
+async def _uses(turn: Turn, candidates: Candidates) -> str:
+    """What uses the definitions that the request names, else its files. A model cannot see that nothing does."""
     said = set(re.findall(r"\w+", turn.intent.text))
-    named = candidates.named_units or [unit for unit in candidates.units if unit.short_name in said]
-    uses = [await _uses(turn, unit) for unit in named[:2]]
-    return "\n\n".join([listing(candidates.files), *code, *uses])
-
-
-async def _uses(turn: Turn, unit: Unit) -> str:
-    """A model cannot be trusted to see that something is used nowhere."""
-    places = []
-    for user in await turn.untouched.mentioning(unit.short_name, unit.path):
-        for around in map(user.unit_at, user.lines_using(unit.short_name)):
-            if around.kind == LINE_RANGE:
-                places.append(user.path)
-            elif around != unit and around.name not in ("exports", "__all__"):
-                places.append(f"{user.path} ({around.name})")
-    used = f"is used in {', '.join(list(dict.fromkeys(places))[:MAX_USES])}" if places else "is not used anywhere"
-    subject = unit.signature if unit.kind == "constant" else unit.name
-    return f"`{subject}` is defined in {unit.path}, and {used}."
+    units = candidates.named_units or [unit for unit in candidates.units if unit.short_name in said]
+    facts = []
+    for unit in units[:MAX_SUBJECTS]:
+        places = (await users_of(turn.untouched, unit))[:MAX_USES]
+        used = f"is used in {', '.join(places)}" if places else "is not used anywhere"
+        subject = unit.signature if unit.kind == "constant" else unit.name
+        facts.append(f"`{subject}` is defined in {unit.path}, and {used}.")
+    for path in list(filter(is_own_code, candidates.named_files))[:MAX_SUBJECTS]:
+        if importers := (await importers_of(turn.untouched, path))[:MAX_USES]:
+            facts.append(f"{path} is imported by {', '.join(importers)}.")
+    return "\n".join(facts)
 
 
 async def _diff(turn: Turn) -> str:

@@ -58,7 +58,7 @@ async def write_assertions(drafter: Drafter, patch: Patch) -> Assertions | None:
         code = old.text_of(unit) if (unit := old.named(function.name)) else ""
     signature = function.signature.removeprefix("def ")
     order = f"Do not write the code yet. Write three short assert lines that test the new `{signature}`."
-    prompt = drafter.prompt(drafter.turn.untouched, function.path, code, order)
+    prompt = drafter.brief.prompt(drafter.turn.untouched, function.path, code, order)
     form = CodeForm("python", MAX_TOKENS, f"assert {function.name}", ("\n\n",))
     lines = (await drafter.turn.model.write(prompt, form)).code.split("\n")
     sound = [line for line in lines if line.startswith("assert ") and not new_syntax_errors("a.py", "", line)]

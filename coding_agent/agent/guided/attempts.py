@@ -17,6 +17,7 @@ MAX_ATTEMPTS = 3
 MAX_ATTEMPTS_AT_A_TEST = 6
 MAX_REPAIRS_A_FILE = 2
 MAX_REPAIRS = 10
+MAX_RETRY_TOKENS = 1500  # Written after the first draft. That is minutes on a CPU, and later tries rarely win.
 MAX_COMPARED = 1200  # Characters. A longer draft takes too long to write again only for a second opinion.
 MAX_COMPARED_LINES = 2  # New ones. Attempts at anything larger share their mistakes too often.
 
@@ -38,6 +39,10 @@ class Attempt:
         return bool(self.patch.changed) and not self.problems
 
     @property
+    def has_faults(self) -> bool:
+        return any(not problem.may_be_meant for problem in self.problems)
+
+    @property
     def crashes(self) -> list[Outcome]:
         return [outcome for outcome in self.outcomes if outcome.line]
 
@@ -51,11 +56,13 @@ class Attempts:
     made: list[Attempt] = field(default_factory=list)
     assertions: Assertions | None = None
     was_cut_off: bool = False
+    _token_limit: int = 0
+    _runners_up_tried: int = 0
 
     async def search(self) -> Attempt:
-        for number in range(MAX_ATTEMPTS_AT_A_TEST if self.drafter.evidence else MAX_ATTEMPTS):
+        for number in range(MAX_ATTEMPTS_AT_A_TEST if self.drafter.brief.evidence else MAX_ATTEMPTS):
             self.made.append(await self._attempt(number))
-            if self._is_settled(self.best):
+            if self._is_settled(self.best) or self._is_out_of_tokens:
                 break
         return self.best
 
@@ -80,16 +87,26 @@ class Attempts:
         )
 
     @property
+    def _tokens_written(self) -> int:
+        return self.drafter.turn.agent.tracker.usage.output_tokens
+
+    @property
+    def _is_out_of_tokens(self) -> bool:
+        return self._tokens_written > self._token_limit
+
+    @property
     def _first_crashed(self) -> bool:
         return next((bool(attempt.crashes) for attempt in self.made if attempt.is_sound), False)
 
     def _is_settled(self, best: Attempt) -> bool:
-        if self.drafter.evidence:
+        if self.drafter.brief.evidence:
             return best.is_sound and bool(best.mended)
         if not best.is_sound:
             return len(self.made) > 1 and len(self.drafter.plan.paths) > 1
         if best.crashes:
             return len(self.made) > 1
+        if best.has_faults and len(self.drafter.plan.paths) == 1:
+            return False
         return len(self.made) > 1 or not _is_worth_a_second_opinion(best)
 
     async def _attempt(self, number: int) -> Attempt:
@@ -97,6 +114,11 @@ class Attempts:
         patch = self.start
         for path in paths:
             patch = await self._next_draft(patch, path, seed)
+        if not number:
+            self._token_limit = self._tokens_written + MAX_RETRY_TOKENS
+        is_second_opinion = bool(self.made) and self.best.is_clean and not self.best.crashes
+        if is_second_opinion and not self.drafter.brief.evidence:
+            return await self._judged(patch)
         attempt = await self._repaired(patch, seed)
         if not attempt.is_sound:
             return attempt
@@ -104,13 +126,15 @@ class Attempts:
         attempt = replace(
             attempt, mended=await mended_tests(self.judge.turn.project.checks, before, after, attempt.patch)
         )
-        return attempt if self.drafter.evidence else replace(attempt, outcomes=await self._outcomes(attempt.patch))
+        return (
+            attempt if self.drafter.brief.evidence else replace(attempt, outcomes=await self._outcomes(attempt.patch))
+        )
 
     async def _next_draft(self, patch: Patch, path: str, seed: int) -> Patch:
         """Repair a crash, hide the code from a model that copies it, and else sample afresh."""
         if not seed:
             return await self._draft(patch, path, seed)
-        best, evidence = self.best, self.drafter.evidence
+        best, evidence = self.best, self.drafter.brief.evidence
         if best.crashes:
             crash = best.crashes[0]
             problem = Problem(path, f"`{crash.assertion}` crashes: {crash.error}", crash.line)
@@ -124,14 +148,22 @@ class Attempts:
         return await self._draft(patch, path, seed)
 
     def _paths_for(self, number: int) -> tuple[tuple[str, ...], int]:
-        """The files and the seed. After two attempts that lead nowhere, every other one goes to a runner-up."""
+        """The files and the seed. While attempts lead nowhere, every other one goes to a runner-up."""
         plan = self.drafter.plan
-        is_stuck = number >= 2 and (bool(self.drafter.evidence) or not self.best.is_sound)
-        runners_up = plan.runners_up[number // 2 - 1 :]
-        if is_stuck and number % 2 == 0 and runners_up and len(plan.paths) == 1:
-            self.drafter.turn.agent.emit(Notice(f"Trying {runners_up[0]} instead."))
-            return runners_up[:1], 0
-        return plan.paths, number
+        runners_up = plan.runners_up[self._runners_up_tried :]
+        if not runners_up or len(plan.paths) > 1 or not self._is_stuck(number):
+            return plan.paths, number
+        self._runners_up_tried += 1
+        self.drafter.turn.agent.emit(Notice(f"Trying {runners_up[0]} instead."))
+        return runners_up[:1], 0
+
+    def _is_stuck(self, number: int) -> bool:
+        """A first draft that changes nothing says that the file is the wrong one. Other failures get a second try."""
+        if self.drafter.brief.evidence:
+            return number > 0 and number % 2 == 0
+        if number == 1:
+            return not self.best.patch.changed and not self.was_cut_off
+        return number == 2 and not self._runners_up_tried and not self.best.is_sound
 
     async def _draft(self, patch: Patch, path: str, seed: int, problem: Problem | None = None) -> Patch:
         try:
@@ -167,7 +199,7 @@ class Attempts:
         return Attempt(patch, tuple(problems))
 
     def _next_problem(self, attempt: Attempt, repairs: Counter[str]) -> Problem | None:
-        if repairs.total() >= MAX_REPAIRS:
+        if repairs.total() >= MAX_REPAIRS or self._is_out_of_tokens:
             return None
         for problem in attempt.problems:
             limit = MAX_REPAIRS_A_FILE if problem.blocks else 1

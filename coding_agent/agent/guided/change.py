@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from coding_agent.agent.guided.attempts import Attempt, Attempts
+from coding_agent.agent.guided.brief import Brief
 from coding_agent.agent.guided.draft import Drafter
 from coding_agent.agent.guided.exclusions import resolve_exclusion
 from coding_agent.agent.guided.judge import Judge
@@ -12,7 +13,7 @@ from coding_agent.agent.guided.plan import Plan, make_plan, with_companions
 from coding_agent.agent.guided.programs import MAX_QUOTED, Programs
 from coding_agent.agent.guided.refactors import refactor_by_code
 from coding_agent.agent.guided.report import Outcome, describe_patch, diff_of
-from coding_agent.agent.guided.suspects import failing_test, suspects
+from coding_agent.agent.guided.suspects import failing_test, raised_in, suspects
 from coding_agent.agent.guided.trials import Trials
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.views import shown
@@ -46,21 +47,21 @@ async def change(turn: Turn) -> Outcome:
     candidates = await locate(turn.untouched, turn.project.index, turn.intent.wanted)
     rest = with_companions(turn, candidates, exclusions, refactored.rest, refactored.patch)
     if rest.paths:
-        return await _draft_and_apply(Drafter(turn, candidates, rest), judge, trials, refactored.patch)
+        return await _draft_and_apply(Brief(turn, candidates, rest, exclusions), judge, trials, refactored.patch)
     attempt = Attempt(refactored.patch, tuple(await judge.problems(refactored.patch)))
     confidence = Confidence("likely", "Code made the change, and found nothing that it breaks.")
     return await _finish(turn, judge, attempt, confidence if attempt.is_clean else None)
 
 
-async def _draft_and_apply(drafter: Drafter, judge: Judge, trials: Trials, start: Patch) -> Outcome:
-    turn = drafter.turn
-    if not drafter.plan.paths:
+async def _draft_and_apply(brief: Brief, judge: Judge, trials: Trials, start: Patch) -> Outcome:
+    turn = brief.turn
+    if not brief.plan.paths:
         return Outcome("Which file should I change or create? Tell me its name.", failed=True)
-    turn.agent.emit(Notice(f"Working on {', '.join(drafter.plan.paths)}."))
-    judge = replace(judge, plan=drafter.plan)
-    attempts = Attempts(drafter, judge, trials, start)
+    turn.agent.emit(Notice(f"Working on {', '.join(brief.plan.paths)}."))
+    judge = replace(judge, plan=brief.plan)
+    attempts = Attempts(Drafter(brief), judge, trials, start)
     best = await attempts.search()
-    if drafter.evidence and best.is_sound and not best.mended:
+    if brief.evidence and best.is_sound and not best.mended:
         tried = ", ".join(dict.fromkeys(path for attempt in attempts.made for path in attempt.patch.changed))
         return Outcome(f"I changed nothing: none of my attempts in {tried} made the failing test pass.", failed=True)
     if attempts.was_cut_off and not best.patch.changed:
@@ -78,21 +79,23 @@ async def _spare_excluded_tests(turn: Turn) -> None:
         turn.project.checks.skip()
 
 
-async def _prepare(turn: Turn, judge: Judge) -> Drafter:
+async def _prepare(turn: Turn, judge: Judge) -> Brief:
     """Find the files to draft. For a bug, the project's failing tests are the best lead, if they are about it."""
     intent, index = turn.intent, turn.project.index
-    notes = "\n".join(turn.notes)
+    crash = await judge.programs.crash_report()
+    notes = "\n".join(filter(None, [*turn.notes, crash]))
     candidates = await locate(turn.untouched, index, intent.wanted, notes, turn.recent.paths)
     if intent.kind == "fix" and (errors := await _type_errors(turn, candidates)):
-        return Drafter(turn, candidates, Plan(tuple(errors), type_errors=errors))
+        return Brief(turn, candidates, Plan(tuple(errors), type_errors=errors), judge.exclusions)
     if intent.kind == "fix" and (test := await _test_to_fix(turn, candidates)):
-        return Drafter(turn, candidates, Plan((test,)))
+        return Brief(turn, candidates, Plan((test,)), judge.exclusions)
     run = await judge.tests(turn.untouched) if intent.kind == "fix" else None
     evidence = ""
     if run and run.failures and await _is_about(turn, candidates, run.output):
         candidates = await locate(turn.untouched, index, intent.wanted, run.output, turn.recent.paths)
         evidence = _describe_failure(turn.untouched, run.output)
-    return Drafter(turn, candidates, await make_plan(turn, candidates, judge.exclusions, evidence), evidence)
+    plan = await make_plan(turn, candidates, judge.exclusions, evidence or _describe_crash(turn.untouched, crash))
+    return Brief(turn, candidates, plan, judge.exclusions, evidence)
 
 
 async def _test_to_fix(turn: Turn, candidates: Candidates) -> str | None:
@@ -126,6 +129,10 @@ async def _is_about(turn: Turn, candidates: Candidates, output: str) -> bool:
     test = failing_test(turn.untouched, output)
     called = re.findall(r"\w+", turn.untouched.document(test.unit.path).text_of(test.unit)) if test else []
     return any(unit in blamed or unit.short_name in called for unit in candidates.units[:2])
+
+
+def _describe_crash(patch: Patch, output: str) -> str:
+    return "".join(f"It fails in `{one.unit.name}`, in {one.unit.path}." for one in raised_in(patch, output)[:1])
 
 
 def _describe_failure(patch: Patch, output: str) -> str:

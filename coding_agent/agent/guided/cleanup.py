@@ -3,9 +3,10 @@
 import re
 
 from coding_agent.agent.guided.intent import Intent
-from coding_agent.code.edit.document import Document
+from coding_agent.code.edit.document import Document, Splice
 from coding_agent.code.grammars import whole_name
 from coding_agent.code.index.words import is_spoken_of, words
+from coding_agent.workspace.diffs import line_changes
 
 _ABOUT_THE_TEXT = re.compile(r"comment|doc|expla|space|blank|line|format|style|pep|head|note|todo", re.IGNORECASE)
 
@@ -16,6 +17,21 @@ def without_framing(code: str, file: Document) -> str:
     if re.fullmatch(rf"(?:#|//|--) {re.escape(file.path)}", lines[0]) and lines[0] not in file.lines:
         del lines[0]
     return "\n".join(lines).strip("\n")
+
+
+def with_its_spacing(old: Document, new: Document, request: str) -> Document:
+    """Put back the lines in which only blank lines or trailing spaces differ."""
+    if _ABOUT_THE_TEXT.search(request):
+        return new
+    splices: list[Splice] = []
+    for _, i, i_end, j, j_end in line_changes(old.lines, new.lines):
+        if _unspaced(old.lines[i:i_end]) == _unspaced(new.lines[j:j_end]):
+            splices.append((j + 1, j_end, old.lines[i:i_end]))
+    return new.spliced(splices)
+
+
+def _unspaced(lines: list[str]) -> list[str]:
+    return [line.rstrip() for line in lines if line.strip()]
 
 
 def lacks_definitions(old: Document, new: Document) -> bool:
@@ -46,4 +62,4 @@ def is_a_copy(old: Document, new: Document, intent: Intent) -> bool:
         return False
     if _ABOUT_THE_TEXT.search(intent.text):
         return False
-    return {line.rstrip() for line in old.lines if line.strip()} <= {line.rstrip() for line in new.lines}
+    return set(_unspaced(old.lines)) <= set(_unspaced(new.lines))

@@ -3,39 +3,39 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
-from coding_agent.agent.context.trimming import clip
-from coding_agent.agent.guided.cleanup import is_a_copy, lacks_definitions, with_its_old_name, without_framing
-from coding_agent.agent.guided.locate import Candidates
-from coding_agent.agent.guided.model import CodeForm, fence_for, fenced
+from coding_agent.agent.guided.brief import Brief
+from coding_agent.agent.guided.cleanup import (
+    is_a_copy,
+    lacks_definitions,
+    with_its_old_name,
+    with_its_spacing,
+    without_framing,
+)
+from coding_agent.agent.guided.model import CodeForm, fence_for
 from coding_agent.agent.guided.plan import Plan
 from coding_agent.agent.guided.turn import Turn
-from coding_agent.agent.guided.views import is_program, listing, preview, readable, shown
+from coding_agent.agent.guided.views import is_program
 from coding_agent.code.definitions import LINE_RANGE
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.excerpts import Excerpt, excerpt_around, with_definitions
 from coding_agent.code.edit.imports import with_imports
 from coding_agent.code.edit.patch import Patch
-from coding_agent.code.edit.statements import statements
 from coding_agent.code.grammars import whole_name
 from coding_agent.code.index.roles import is_docs, is_own_code, is_test
 from coding_agent.code.index.words import Query, words
 from coding_agent.code.languages import language_for
 from coding_agent.code.outline import Unit
 from coding_agent.code.validate.problem import Problem
-from coding_agent.core.history import standing_text
-from coding_agent.workspace.diffs import unified_diff
 
 MAX_WHOLE = 2400  # Characters. Copying more takes a small model minutes, and it starts to drop lines.
 ROOM_TO_GROW = 400  # Tokens.
 MAX_NEW_FILE_TOKENS = 900
 MAX_EXCERPTS = 40
 MAX_NAMED_UNITS = 4
-MAX_NEIGHBOURS = 5
 MAX_DIAGNOSIS_TOKENS = 70
 MAX_REWRITTEN_LINES = 25
-MAX_REFERENCE = 700  # Characters.
+MAX_FOCUSED_ATTEMPTS = 2
 
 
 class CutOff(Exception):
@@ -44,16 +44,22 @@ class CutOff(Exception):
 
 @dataclass(frozen=True)
 class Drafter:
-    turn: Turn
-    candidates: Candidates
-    plan: Plan
-    evidence: str = ""  # The output of a failing test.
+    brief: Brief
+
+    @property
+    def turn(self) -> Turn:
+        return self.brief.turn
+
+    @property
+    def plan(self) -> Plan:
+        return self.brief.plan
 
     async def draft(self, patch: Patch, path: str, seed: int = 0, problem: Problem | None = None) -> Patch:
         """The patch with the model's new version of a file. `problem` is what was wrong with the last one."""
         document, problem = patch.document(path), problem or self.plan.type_errors.get(path)
         if len(document.text) <= MAX_WHOLE:
-            return await self._draft_whole(patch, document, seed, problem)
+            focused = await self._draft_function(patch, document, seed) if problem is None else None
+            return focused or await self._draft_whole(patch, document, seed, problem)
         for line in self._lines_to_change(document, seed, problem):
             excerpt = excerpt_around(patch.document(path), line, MAX_WHOLE)
             patch = await self._draft_excerpt(patch, excerpt, seed, problem)
@@ -65,27 +71,30 @@ class Drafter:
         code = document.text.strip("\n")
         if len(document.text) > MAX_WHOLE:
             code = excerpt_around(document, self._lines_to_change(document, seed, None)[0], MAX_WHOLE).text
-        prompt = self.prompt(patch, path, code, "Which line is wrong, and what should it be? Answer in one sentence.")
+        prompt = self.brief.prompt(
+            patch, path, code, "Which line is wrong, and what should it be? Answer in one sentence."
+        )
         return Problem(path, await self.turn.model.say(prompt, MAX_DIAGNOSIS_TOKENS, "The bug is", ("\n",), seed))
 
     def rewritable(self, patch: Patch, path: str) -> Unit | None:
         """The likeliest function, if it is short, and its docstring or the request says what it should do."""
         document = patch.document(path)
-        functions = [unit for unit in self.candidates.units_in(path) if unit in document.functions]
+        functions = [unit for unit in self.brief.candidates.units_in(path) if unit in document.functions]
         unit = next(iter(functions or document.functions[-1:]), None)
         if unit is None or not document.is_python or len(document.body_lines(unit)) > MAX_REWRITTEN_LINES:
             return None
-        is_documented = document.name_line(unit) + 1 in document.prose.docstring_ends
-        is_the_subject = len(document.functions) == 1 and not self.evidence  # A test alone invites hard-coding.
+        is_documented = _end_of_signature(document, unit) + 1 in document.prose.docstring_ends
+        is_the_subject = len(document.functions) == 1 and not self.brief.evidence  # A test alone invites hard-coding.
         return unit if is_documented or is_the_subject else None
 
     async def write_anew(self, patch: Patch, unit: Unit, seed: int) -> Patch:
-        """Have a function written from its docstring and the request, with its faulty body out of sight."""
+        """Have a function written again with its faulty body out of sight, from the failing test or the request."""
         document = patch.document(unit.path)
         excerpt = Excerpt(document, unit)
-        start = document.text_of(document.line_range(unit.first, _end_of_head(document, unit)))
+        colon = _end_of_signature(document, unit)
+        start = document.text_of(document.line_range(unit.first, document.prose.docstring_ends.get(colon + 1, colon)))
         others = [one.signature for one in document.definitions if one != unit and one.short_name in excerpt.text]
-        wanted = self.evidence or self.turn.intent.text
+        wanted = self.brief.evidence or self.turn.intent.text
         prompt = "\n\n".join(filter(None, [wanted, "\n".join(others), f"Write a correct `{unit.short_name}`."]))
         indent = document.indent(unit)
         stop = (f"\n{indent}def ", f"\n{indent}@", "\nclass ", "\n\n\n", "\n#", "\nprint", "\nassert")
@@ -95,28 +104,58 @@ class Drafter:
             return patch
         return await with_imports(patch.with_files(excerpt.replaced(written.code)), unit.path)
 
-    def prompt(self, patch: Patch, path: str, code: str, order: str, problem: Problem | None = None) -> str:
-        """The code to rewrite comes last of all code, since a small model copies from whatever it read last."""
-        turn = self.turn
-        notes = [note for note in turn.notes if not note.startswith(f"{path}:\n")]
-        parts = [
-            standing_text(turn.project.instructions_for([path])),
-            clip("\n\n".join(notes), turn.budget.size(turn.budget.result // 2)),
-            *self._references(patch, path),
-            self.evidence,
-            shown(patch.document(path), code) if code else "",
-            f"Earlier task, done: {turn.recent.text}" if path in turn.recent.paths else "",
-            self._request_for(path),
-            problem.text if problem else "",
-            order,
-        ]
-        return "\n\n".join(filter(None, parts))
+    @property
+    def _is_one_of_several(self) -> bool:
+        """Whether the project has more source files. Shown only one, a small model writes the rest into it."""
+        return len(self.plan.paths) > 1 or len(list(filter(is_own_code, self.brief.candidates.files))) > 1
+
+    async def _draft_function(self, patch: Patch, old: Document, seed: int) -> Patch | None:
+        """The model says which function must change, and writes only that. None if the whole file is needed."""
+        if seed >= MAX_FOCUSED_ATTEMPTS or not self._may_focus(old):
+            return None
+        order = "Say in one sentence what must change, then give the whole new version of that function."
+        prompt = self.brief.prompt(patch, old.path, old.text.strip("\n"), order)
+        said = await self.turn.model.say(prompt, MAX_DIAGNOSIS_TOKENS, "In `", ("\n", ". "), seed)
+        function = self._function_named_in(said, old)
+        if function is None:
+            return None
+        excerpt = Excerpt(old, function)
+        head = old.text_of(old.line_range(function.first, old.name_line(function)))
+        opening = excerpt.head + head[: head.rindex(function.short_name)] + function.short_name
+        max_tokens = self.turn.budget.tokens(excerpt.text) + ROOM_TO_GROW // 2
+        form = CodeForm(old.language, max_tokens, opening, self._stops(old), lead=f"{said.rstrip('.:')}:\n\n")
+        written = await self.turn.model.write(prompt, form, seed)
+        draft = Document(old.path, written.code)
+        new = None if written.cut_off else with_definitions(old, draft, replaceable=old.definitions)
+        if new is None or is_a_copy(old, new, self.turn.intent):
+            return None
+        new = with_its_spacing(old, new, self.turn.intent.text)
+        return await with_imports(patch.with_files(new), old.path, [draft])
+
+    def _may_focus(self, file: Document) -> bool:
+        """Whether the change is likely to lie in one of a file's several functions."""
+        brief = self.brief
+        if brief.turn.intent.kind not in ("fix", "change") or brief.turn.intent.is_sweeping or brief.evidence:
+            return False
+        if self.plan.swept or is_test(file.path) or len(file.functions) < 2 or not self._is_one_of_several:
+            return False
+        named = [unit for unit in brief.candidates.named_units if unit.path == file.path]
+        return len(named) <= 1 and all(unit.kind != "constant" for unit in brief.candidates.units_in(file.path)[:1])
+
+    def _function_named_in(self, sentence: str, file: Document) -> Unit | None:
+        for name in re.findall(r"`(?:\w+\.)*(\w+)", sentence):
+            for function in file.functions:
+                if function.short_name == name and function.name not in self.brief.exclusions.names:
+                    return function
+        return None
 
     async def _draft_whole(self, patch: Patch, old: Document, seed: int, problem: Problem | None) -> Patch:
         code = old.text.strip("\n")
-        prompt = self.prompt(patch, old.path, code, self._scope(old.path) + self._order_for(patch, old), problem)
+        prompt = self.brief.prompt(
+            patch, old.path, code, self.brief.scope(old.path) + self._order_for(patch, old), problem
+        )
         written = await self._write(prompt, old, code, self._first_word(patch, old), seed)
-        new = old.with_body(written)
+        new = with_its_spacing(old, old.with_body(written), self.turn.intent.text)
         if self.turn.intent.kind in ("change", "fix"):
             new = with_its_old_name(old, new, self.turn.intent.text)
         elif self.turn.intent.only_adds and lacks_definitions(old, new):  # It wrote only the new part.
@@ -128,7 +167,7 @@ class Drafter:
     def _order_for(self, patch: Patch, file: Document) -> str:
         if not file.text.strip("\n"):
             return f"Reply with the whole of {file.path}."
-        if self._has_company(patch, file):
+        if self.brief.has_company(patch, file.path):
             return f"Reply with the whole new {file.path}."
         return "Reply with the whole new file."
 
@@ -138,16 +177,12 @@ class Drafter:
         if word is None or self.plan.swept or "delete" in self.turn.intent.edit_kinds:
             return ""
         is_added_to = self.turn.intent.only_adds and not file.is_code
-        return word[0] if is_added_to or self._has_company(patch, file) else ""
-
-    def _has_company(self, patch: Patch, file: Document) -> bool:
-        """Whether the prompt speaks of other files too."""
-        return not self.plan.swept and (len(self.plan.paths) > 1 or bool(self._references(patch, file.path)))
+        return word[0] if is_added_to or self.brief.has_company(patch, file.path) else ""
 
     async def _draft_excerpt(self, patch: Patch, excerpt: Excerpt, seed: int, problem: Problem | None) -> Patch:
         old = excerpt.document
-        order = self._scope(old.path) + "That is part of the file. Reply with the whole new version of that part."
-        prompt = self.prompt(patch, old.path, excerpt.text, order, problem)
+        order = self.brief.scope(old.path) + "That is part of the file. Reply with the whole new version of that part."
+        prompt = self.brief.prompt(patch, old.path, excerpt.text, order, problem)
         written = await self._write(prompt, old, excerpt.text, excerpt.head, seed)
         if self.turn.intent.kind in ("change", "fix"):
             before, after = Document(old.path, excerpt.text), Document(old.path, written)
@@ -175,53 +210,9 @@ class Drafter:
         is_library = all(unit.kind != LINE_RANGE for unit in file.units)  # Else the file's own last lines could be cut.
         words_for_it = [word for word in ("Example", "Usage", "Test") if word.lower() not in request]
         stops = [f"\n{language.comment} {word}" for word in words_for_it if is_library]
-        if len(self.plan.paths) > 1 and is_library and not is_program(file):
+        if self._is_one_of_several and is_library and not is_program(file):
             stops += ["\ndef main(", "\nif __name__"]
         return tuple(stop for stop in stops if stop not in f"\n{file.text}")
-
-    def _request_for(self, path: str) -> str:
-        """The user's words without those that are for other files, or a small model does it all in this one."""
-        intent = self.turn.intent
-        elsewhere = [intent.run, intent.commit]
-        if any(map(is_test, self.plan.paths)) and not is_test(path):
-            elsewhere.append(intent.test)
-        if any(map(is_docs, self.plan.paths)) and not is_docs(path):
-            elsewhere.append(intent.docs)
-        return intent.without(*elsewhere)
-
-    def _scope(self, path: str) -> str:
-        if len(self.plan.paths) == 1 or self.plan.swept:
-            return ""
-        return f"Do only what belongs in {path}. The other files are done separately. "
-
-    def _references(self, patch: Patch, path: str) -> list[str]:
-        """The files that the request cites or this one builds on, and what has been changed in the others so far."""
-        cited = [other for other in self.plan.references if other != path]
-        documents = readable(patch, cited or self._imported(patch, path))
-        views = [preview(one, self.candidates.units_in(one.path), MAX_REFERENCE) for one in documents]
-        if self.plan.swept:
-            return views
-        if _is_setup(patch.document(path)) and len(self.candidates.files) > 1:
-            views.insert(0, listing(self.candidates.files))
-        for change in patch.changes():
-            other = patch.paths.display(change.path)
-            if other != path and not is_test(other) and not is_docs(other):
-                signatures = [f"`{unit.signature}`" for unit in patch.touched(other)]
-                if signatures and not is_test(path):  # Shown another file's code, a small model copies it.
-                    views.append(f"{other} now has {', '.join(signatures)}. Use that.")
-                else:
-                    views.append(f"Already done in {other}:\n{fenced(_new_lines(unified_diff(change, other)))}")
-        return views
-
-    def _imported(self, patch: Patch, path: str) -> list[str]:
-        """The likeliest small file that this one imports. Without it, a model guesses the names of its fields."""
-        if self.plan.swept or self.evidence or is_test(path):
-            return []
-        imports = " ".join(one.code for one in statements(patch.original(path)) if one.is_import)
-        others = [other for other in self.candidates.files[:MAX_NEIGHBOURS] if other != path and is_own_code(other)]
-        used = [other for other in others if re.search(whole_name(PurePosixPath(other).stem), imports)]
-        small = [one.path for one in readable(patch, used) if len(one.folded(one.whole)) <= MAX_REFERENCE]
-        return [other for other in small if other not in patch.changed][:1]
 
     def _lines_to_change(self, document: Document, seed: int, problem: Problem | None) -> list[int]:
         """A line in each place to redraft, from the last up."""
@@ -231,36 +222,23 @@ class Drafter:
             return sites[:MAX_EXCERPTS][::-1]
         if is_test(document.path) and document.units:
             return [document.units[-1].last]
-        units = [document.named(unit.name) or unit for unit in self.candidates.units_in(document.path)]
+        units = [document.named(unit.name) or unit for unit in self.brief.candidates.units_in(document.path)]
         return self._likeliest_lines(document, [unit for unit in units if not any(map(unit.contains, units))], seed)
 
     def _likeliest_lines(self, document: Document, units: list[Unit], seed: int) -> list[int]:
         """In each function that the request names, else in the best one. Every other sample goes to the next best."""
-        names = {unit.name for unit in self.candidates.named_units}
+        names = {unit.name for unit in self.brief.candidates.named_units}
         named = [unit for unit in units if unit.name in names]
-        if len(named) > 1 and not self.evidence:
+        if len(named) > 1 and not self.brief.evidence:
             return sorted({unit.last for unit in named[:MAX_NAMED_UNITS]}, reverse=True)
         unit = units[seed // 2 % len(units)] if units else document.whole
         numbers = range(unit.first, min(unit.last, len(document.lines)) + 1)
         return [_best_line(document, numbers, self.turn.intent.wanted)]
 
 
-def _is_setup(file: Document) -> bool:
-    """Whether a file may say how the project is built or started, for which it has to name the other files."""
-    return not file.is_code and not is_docs(file.path)
-
-
-def _end_of_head(document: Document, function: Unit) -> int:
-    """The last line of a Python function's signature, or of its docstring."""
+def _end_of_signature(document: Document, function: Unit) -> int:
     numbers = range(document.name_line(function), function.last + 1)
-    colon = next((number for number in numbers if document.lines[number - 1].rstrip().endswith(":")), numbers[0])
-    return document.prose.docstring_ends.get(colon + 1, colon)
-
-
-def _new_lines(diff: str) -> str:
-    """A diff's hunks as they now read. Shown plus and minus signs, a small model writes them too."""
-    lines = [line[1:] for line in diff.split("\n")[2:] if line.startswith((" ", "+"))]
-    return clip("\n".join(lines).strip("\n"), MAX_REFERENCE)
+    return next((number for number in numbers if document.lines[number - 1].rstrip().endswith(":")), numbers[0])
 
 
 def _sites(document: Document, text: str) -> list[int]:

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
 
 from coding_agent.agent.guided.intent import Intent
-from coding_agent.agent.guided.locate import named_files, named_units
+from coding_agent.agent.guided.locate import in_named_folders, named_files, named_units
 from coding_agent.code.definitions import LINE_RANGE
 from coding_agent.code.edit.document import Document, Splice
 from coding_agent.code.edit.patch import Patch
@@ -14,6 +15,7 @@ from coding_agent.code.index.search import Index
 from coding_agent.code.index.words import Query, words
 from coding_agent.code.validate.problem import Problem
 from coding_agent.workspace.diffs import line_changes
+from coding_agent.workspace.editing.indentation import indent_of
 
 # They say that something is excluded, and nothing of what.
 _PROHIBITING = frozenset(
@@ -62,13 +64,25 @@ class Exclusions:
             problems += [Problem(path, f"`{line.strip()}` must stay as it is.") for line in lost[:1]]
         return problems
 
+    def landmarks(self, document: Document) -> list[str]:
+        """What is excluded in a file, as the file itself spells it."""
+        names = [name for name in sorted(self.names) if document.named(name)]
+        return names + [document.lines[index].strip() for index in self._marked(document)]
+
+    def apply_to(self, documents: Sequence[Document]) -> bool:
+        """Whether code has found what is meant, among these files or in others, and so can enforce it."""
+        return bool(self.paths or self.names) or any(map(self._marked, documents))
+
     def _lines_of(self, document: Document) -> list[int]:
         units = [unit for name in self.names for unit in document.all_named(name)]
         lines = {number for unit in units for number in range(unit.first, unit.last + 1)}
-        for number, line in enumerate(document.lines, 1):
-            if not self.terms.isdisjoint(words(line).split()):
-                lines.add(number)
+        for index in self._marked(document):
+            lines.update(_block_of(document.lines, index))
         return sorted(lines)
+
+    def _marked(self, document: Document) -> list[int]:
+        stems = _stems(" ".join(self.terms))
+        return [index for index, line in enumerate(document.lines) if stems and stems & _stems(line)]
 
 
 async def resolve_exclusion(intent: Intent, patch: Patch, index: Index) -> Exclusions:
@@ -78,7 +92,7 @@ async def resolve_exclusion(intent: Intent, patch: Patch, index: Index) -> Exclu
         return Exclusions()
     files = await patch.files()
     terms = set(Query.parse(said).terms) - set(words(intent.wanted).split()) - _PROHIBITING
-    paths = {*named_files(patch, files, said), *_in_folders(files, said)}
+    paths = {*named_files(patch, files, said), *in_named_folders(files, said)}
     paths |= {path for path in files if has_role(path, terms)}
     units = set(await named_units(index, said)) - set(await named_units(index, intent.wanted))
     plain_words = set(re.findall(r"[\w$]+", said.lower())) - {unit.short_name.lower() for unit in units}
@@ -90,7 +104,8 @@ async def resolve_exclusion(intent: Intent, patch: Patch, index: Index) -> Exclu
         return Exclusions(frozenset(paths - {unit.path for unit in units}), frozenset(unit.name for unit in units))
     if paths:
         return Exclusions(frozenset(paths))
-    return await _described(terms, index)
+    namesakes = [path for path in files if intent.exceptions and PurePosixPath(path).stem.lower() in terms]
+    return replace(await _described(terms, index), paths=frozenset(namesakes))
 
 
 async def _described(terms: set[str], index: Index) -> Exclusions:
@@ -109,6 +124,17 @@ async def _other_files(intent: Intent, patch: Patch, index: Index) -> frozenset[
     return frozenset(files) - set(meant)
 
 
-def _in_folders(files: Sequence[str], text: str) -> list[str]:
-    folders = [word.removeprefix("./").strip("/") for word in re.findall(r"[\w./-]+", text)]
-    return [path for path in files if any(f"/{folder}/" in f"/{path}" for folder in folders)]
+def _stems(text: str) -> set[str]:
+    return {word.removesuffix("s") for word in words(text).split()}
+
+
+def _block_of(lines: Sequence[str], index: int) -> range:
+    """A line with those indented under it. A field of a record without a name, as in JSON, stands for the record."""
+    depth = len(indent_of(lines[index]))
+    opener = next((above for above in reversed(range(index)) if len(indent_of(lines[above])) < depth), index)
+    if lines[opener].strip() == "{" and indent_of(lines[opener]):
+        index, depth = opener, len(indent_of(lines[opener]))
+    end = index + 1
+    while end < len(lines) and len(indent_of(lines[end])) > depth:
+        end += 1
+    return range(index + 1, end + 1)

@@ -10,6 +10,8 @@ EDIT_KINDS: tuple[str, ...] = get_args(EditKind)
 OTHER_KINDS: tuple[str, ...] = get_args(get_args(Kind)[0])  # The first that a request has is its kind.
 
 _COMMAND_LINE = re.compile(r"(?<![\w-])--\w|\b(?:sub)?command\b|\bcli\b", re.IGNORECASE)
+_EXCEPTION = re.compile(r"except|all but|but (?:not|the|for)|apart from|other than|besides", re.IGNORECASE)
+_EVERY = re.compile(r"\b(?:all|every|everywhere)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,16 @@ class Intent:
     def has_command_line(self) -> bool:
         """Whether a program is to gain a command or a flag."""
         return "cli" in self.edit_kinds or (self.kind == "add" and _COMMAND_LINE.search(self.wanted) is not None)
+
+    @property
+    def exceptions(self) -> tuple[str, ...]:
+        """The exclusions that take one thing out of many like it."""
+        return tuple(filter(_EXCEPTION.match, self.exclusions))
+
+    @property
+    def is_sweeping(self) -> bool:
+        """Whether the same change may be due in many places."""
+        return "everywhere" in self.edit_kinds or bool(self.exceptions) or _EVERY.search(self.wanted) is not None
 
     @property
     def only_adds(self) -> bool:

@@ -16,6 +16,7 @@ from coding_agent.agent.verify.problems import hazards, type_errors
 from coding_agent.code.definitions import LINE_RANGE
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.patch import Patch
+from coding_agent.code.edit.uses import users_of
 from coding_agent.code.index.roles import is_docs, is_own_code, is_test
 from coding_agent.code.index.words import is_spoken_of, shares_a_word
 from coding_agent.code.outline import Unit
@@ -95,7 +96,7 @@ class Judge:
         return any(user.kind != LINE_RANGE and new.named(user.name) for user in users)
 
     async def _against_the_request(self, patch: Patch) -> list[Problem]:
-        return [*await self._missing_names(patch), *self._leftovers(patch)]
+        return [*await self._missing_names(patch), *self._leftovers(patch), *await self._without_effect(patch)]
 
     async def _missing_names(self, patch: Patch) -> list[Problem]:
         """Names and flags that the user spelled out, and that the project still has nowhere."""
@@ -110,6 +111,20 @@ class Judge:
             if not is_there and not await patch.tree.search(name, literal=True, limit=1):
                 text = f"The task asks for `{name}`, by that name."
                 return [Problem(blamed[-1], text, blocks=name in certain)]
+        return []
+
+    async def _without_effect(self, patch: Patch) -> list[Problem]:
+        """A program that was to behave differently, and has only gained functions that nothing calls."""
+        is_a_program = len(list(filter(is_own_code, await patch.files()))) > 1
+        if self.turn.intent.kind not in ("change", "fix") or not is_a_program:
+            return []
+        for path in filter(is_own_code, patch.changed):
+            old, new = patch.original(path), patch.document(path)
+            for unit in new.functions:
+                if old.named(unit.name) or unit.kind != "function" or is_spoken_of(unit.name, self.turn.intent.text):
+                    continue
+                if not await users_of(patch, unit):
+                    return [Problem(path, f"Nothing calls the new `{unit.name}`.", blocks=False)]
         return []
 
     def _leftovers(self, patch: Patch) -> list[Problem]:

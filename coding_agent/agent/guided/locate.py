@@ -77,6 +77,11 @@ def named_files(patch: Patch, files: Sequence[str], text: str) -> list[str]:
     return list(dict.fromkeys(named))
 
 
+def in_named_folders(files: Sequence[str], text: str) -> list[str]:
+    folders = [word.removeprefix("./").strip("/") for word in re.findall(r"[\w./-]+", text)]
+    return [path for path in files if any(f"/{folder}/" in f"/{path}" for folder in folders)]
+
+
 async def named_units(index: Index, text: str) -> list[Unit]:
     """What a text spells as code, and the classes that it names. Tests count only if nothing else does."""
     query, found = Query.parse(text), []

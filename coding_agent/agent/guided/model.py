@@ -30,6 +30,7 @@ class CodeForm:
     opening: str = ""  # Its first characters, which the model then need not choose.
     stop: tuple[str, ...] = ()
     fence: str = "```"
+    lead: str = ""  # What the model says before the code.
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Model:
     async def write(self, question: str, form: CodeForm, seed: int = 0) -> Written:
         request = replace(
             self.request(question, form.max_tokens, seed),
-            prefill=f"{form.fence}{form.language}\n{form.opening}",
+            prefill=f"{form.lead}{form.fence}{form.language}\n{form.opening}",
             stop=(f"\n{form.fence}", *form.stop),
         )
         reply = await self._send(request)

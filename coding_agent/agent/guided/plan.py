@@ -2,18 +2,17 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from coding_agent.agent.guided.exclusions import Exclusions
 from coding_agent.agent.guided.intent import Intent
 from coding_agent.agent.guided.locate import Candidates, named_files, paths_in
+from coding_agent.agent.guided.sweeps import Sweep, sweep_by_word, sweep_like
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.views import is_program, listing, previews, readable
-from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.patch import Patch
-from coding_agent.code.grammars import family_of, language_of, whole_name
+from coding_agent.code.grammars import family_of, language_of
 from coding_agent.code.index.roles import is_docs, is_own_code, is_test
 from coding_agent.code.languages import filled, language_for
 from coding_agent.code.validate.losses import is_data
@@ -23,13 +22,11 @@ from coding_agent.core.errors import ToolError
 SHOWN_FILES = 3
 MAX_NAMED = 4
 MAX_VAGUE_WORDS = 3
-MAX_SWEPT = 40
 MAX_READ = 30
-MAX_HITS = 2000
 MAX_SENTENCE_TOKENS = 40
 MAX_PATH_TOKENS = 20
 
-_SENTENCE_ENDS = ("\n", ". ")
+_SENTENCE_ENDS = ("\n", ". ", " but ", " leaving ", " except ", " without ")  # After these come the files that stay.
 _DATA_SUFFIXES = (".csv", ".tsv", ".json", ".txt", ".xml")
 _MANIFESTS = ("package.json", "tsconfig.json", "pyproject.toml", "Cargo.toml", "go.mod")
 _A_FILE = re.compile(r"\b(?:\w*file|s[ck]ript|module|program|tool|page|workflow|action|migration|readme)s?\b", re.I)
@@ -42,27 +39,45 @@ class Plan:
     runners_up: tuple[str, ...] = ()  # What to try if the one source file proves to be the wrong one.
     references: tuple[str, ...] = ()  # Files to show beside each draft.
     required: tuple[str, ...] = ()  # Those of `paths` that the request itself asks for.
+    parts: Mapping[str, str] = field(default_factory=dict)  # Clauses that are for a test or a document, with its path.
     swept: str = ""  # Text that is to change wherever it stands.
     type_errors: Mapping[str, Problem] = field(default_factory=dict)  # Those that the request asks to fix, by file.
 
 
 async def make_plan(turn: Turn, candidates: Candidates, exclusions: Exclusions, evidence: str = "") -> Plan:
     """`evidence` is the output of a failing test."""
-    if turn.intent.kind == "everywhere" and (sweep := await _sweep(turn, candidates, exclusions)):
-        return sweep
+    if turn.intent.kind == "everywhere" and (sweep := await sweep_by_word(turn, exclusions)):
+        return swept(sweep)
     ranked = editable_files(turn, candidates, exclusions)
     if paths := _evident(turn, candidates, ranked):
         return _completed(turn, candidates, exclusions, Plan(tuple(paths)))
     if ranked and _points_nowhere(turn, candidates):
         return Plan()
-    paths = await _ask(turn, candidates, ranked, evidence)
-    if len(paths) > MAX_NAMED:  # It lists every file, where a search can tell which ones need the change.
-        return await _sweep(turn, candidates, exclusions) or Plan(tuple(ranked[:1]), tuple(ranked[1:SHOWN_FILES]))
-    if set(candidates.named_files) & set(paths):
-        return _completed(turn, candidates, exclusions, Plan(tuple(paths)))
-    paths = await _settle_with_the_user(turn, paths, ranked)
-    runners_up = [path for path in ranked[:SHOWN_FILES] if path not in paths and is_own_code(path)]
-    return _completed(turn, candidates, exclusions, Plan(tuple(paths), tuple(runners_up)))
+    chosen = await _ask(turn, candidates, ranked, evidence)
+    if sweep := await _sweep_for(turn, chosen.paths, exclusions):
+        return swept(sweep)
+    if len(chosen.paths) > MAX_NAMED:
+        return Plan(tuple(ranked[:1]), tuple(ranked[1:SHOWN_FILES]))
+    if set(candidates.named_files).isdisjoint(chosen.paths):
+        paths = await _settle_with_the_user(turn, list(chosen.paths), ranked)
+        runners_up = [path for path in ranked[:SHOWN_FILES] if path not in paths and is_own_code(path)]
+        chosen = replace(chosen, paths=tuple(paths), runners_up=tuple(runners_up))
+    return _completed(turn, candidates, exclusions, chosen)
+
+
+def swept(sweep: Sweep) -> Plan:
+    word, paths = sweep
+    return Plan(tuple(paths), swept=word)
+
+
+async def _sweep_for(turn: Turn, paths: Sequence[str], exclusions: Exclusions) -> Sweep | None:
+    """Where a change is due in many files, the model lists too few of them, or else every file there is."""
+    intent = turn.intent
+    if len(paths) > MAX_NAMED:
+        return await sweep_by_word(turn, exclusions)
+    if intent.is_sweeping and intent.kind in ("change", "everywhere", "delete"):
+        return await sweep_like(turn, paths, exclusions)
+    return None
 
 
 def _points_nowhere(turn: Turn, candidates: Candidates) -> bool:
@@ -76,6 +91,7 @@ def _completed(turn: Turn, candidates: Candidates, exclusions: Exclusions, plan:
     """With the other files that the request asks for, and those that it only cites."""
     required = [path for path in paths_in(turn.intent.wanted) if _is_to_create(turn, path, candidates, plan.paths)]
     required += _companions(turn, candidates, [*plan.paths, *required])
+    required += plan.parts.values()
     paths = [path for path in dict.fromkeys([*plan.paths, *required]) if path not in exclusions.paths]
     references = [path for path in candidates.named_files if path not in paths]
     if not references and (turn.intent.kind == "unittest" or "create" in turn.intent.edit_kinds):
@@ -84,22 +100,44 @@ def _completed(turn: Turn, candidates: Candidates, exclusions: Exclusions, plan:
         plan,
         paths=tuple(_in_order(turn, paths)),
         references=tuple(references[:SHOWN_FILES]),
-        required=tuple(path for path in required if path in paths),
+        required=tuple(path for path in paths if path in required),
+        parts={**plan.parts, **_side_parts(turn.intent, paths)},
     )
 
 
 def with_companions(turn: Turn, candidates: Candidates, exclusions: Exclusions, plan: Plan, done: Patch) -> Plan:
     """The plan with the tests and documentation that go with a change which code has made."""
     paths = tuple(path for path in _companions(turn, candidates, done.changed) if path not in exclusions.paths)
-    return replace(plan, paths=(*plan.paths, *paths), required=paths)
+    return replace(plan, paths=(*plan.paths, *paths), required=paths, parts=_side_parts(turn.intent, paths))
+
+
+def _side_parts(intent: Intent, paths: Sequence[str]) -> dict[str, str]:
+    """The clauses that ask for tests and for documentation, with the file for each."""
+    parts = {}
+    for path in paths:
+        if is_test(path):
+            parts[intent.test] = path
+        elif is_docs(path):
+            parts[intent.docs] = path
+    return parts
 
 
 def editable_files(turn: Turn, candidates: Candidates, exclusions: Exclusions) -> list[str]:
     """The likeliest files that may change."""
     for path in filter(is_own_code, candidates.files[:1]):  # Raise if it is not writable: no other may take its place.
         turn.untouched.paths.writable(path)
-    files = [path for path in candidates.files[:MAX_READ] if path not in exclusions.paths and _is_writable(turn, path)]
-    return [path for path in files if _may_change(turn, path, path in candidates.named_files)]
+    files = [path for path in candidates.files[:MAX_READ] if path not in exclusions.paths and turn.may_write(path)]
+    alike = _with_the_exception(turn, files, exclusions)
+    others = [path for path in files if _may_change(turn, path, path in candidates.named_files)]
+    return list(dict.fromkeys([*alike, *others]))
+
+
+def _with_the_exception(turn: Turn, paths: list[str], exclusions: Exclusions) -> list[str]:
+    """The files that hold what is excepted, since the things like it are mostly beside it."""
+    if not turn.intent.exceptions:
+        return []
+    documents = readable(turn.untouched, [path for path in paths if not is_test(path) and not is_docs(path)])
+    return [document.path for document in documents if exclusions.landmarks(document)]
 
 
 def _may_change(turn: Turn, path: str, is_named: bool) -> bool:
@@ -134,31 +172,7 @@ def _evident(turn: Turn, candidates: Candidates, ranked: list[str]) -> list[str]
     return ranked[:1] if named == set(ranked[:1]) else []
 
 
-async def _sweep(turn: Turn, candidates: Candidates, exclusions: Exclusions) -> Plan | None:
-    """The files whose code has the word that is to change everywhere. The model picks it from those that occur."""
-    wanted, sites = turn.intent.wanted, {}
-    for word in list(dict.fromkeys(re.findall(r"[\w$.]*\w", wanted)))[:MAX_READ]:
-        hits = await turn.untouched.tree.search(word, literal=True, word=True, limit=MAX_HITS)
-        paths = [hit.path for hit in hits if hit.path in candidates.named_files or not candidates.named_files]
-        paths = [path for path in dict.fromkeys(paths) if path not in exclusions.paths and _is_writable(turn, path)]
-        source = [one.path for one in readable(turn.untouched, filter(is_own_code, paths)) if has_in_code(one, word)]
-        if source and word not in candidates.named_files:
-            sites[word] = source
-    if not sites:
-        return None
-    word = next(iter(sites))
-    if len(sites) > 1:
-        word = await turn.model.choose(f"{wanted}\n\nWhich word must I search the code for?", "search_for", list(sites))
-    if len(sites[word]) > MAX_SWEPT:
-        raise ToolError(f"`{word}` is in {len(sites[word])} files, and I draft {MAX_SWEPT} at most. Name the files.")
-    return Plan(tuple(sites[word]), swept=word)
-
-
-def has_in_code(document: Document, word: str) -> bool:
-    return re.search(whole_name(word), document.folded(document.whole)) is not None
-
-
-async def _ask(turn: Turn, candidates: Candidates, ranked: list[str], evidence: str) -> list[str]:
+async def _ask(turn: Turn, candidates: Candidates, ranked: list[str], evidence: str) -> Plan:
     """In a sentence of its own a small model is right about twice as often as under a grammar."""
     intent = turn.intent
     creates = "create" in intent.edit_kinds or not ranked
@@ -171,10 +185,16 @@ async def _ask(turn: Turn, candidates: Candidates, ranked: list[str], evidence: 
         sentence = await turn.model.say(
             prompt, MAX_PATH_TOKENS, f"{sentence.rstrip('.')}. The file's path is `", ("`",)
         )
+    parts = {}
     for order in _separate_orders(intent):  # Left to itself, it ends its sentence after one of them.
         opening = f'For the part "{order}", the file is `'
-        sentence += f" {(await turn.model.say(prompt, MAX_PATH_TOKENS, opening, ('`',))).removeprefix(opening)}"
-    return _files_in(turn, sentence, candidates, ranked) or ranked[:1]
+        path = (await turn.model.say(prompt, MAX_PATH_TOKENS, opening, ("`",))).removeprefix(opening)
+        if not is_own_code(path):  # For a remark that asks for nothing, it names any source file.
+            sentence += f" {path}"
+        if is_docs(path) and path in ranked:
+            parts[order] = path
+    paths = _files_in(turn, sentence, candidates, ranked) or ranked[:1]
+    return Plan(tuple(paths), parts=parts if len(paths) > 1 else {})
 
 
 def _separate_orders(intent: Intent) -> list[str]:
@@ -186,7 +206,7 @@ def _separate_orders(intent: Intent) -> list[str]:
 def _files_in(turn: Turn, sentence: str, candidates: Candidates, ranked: list[str]) -> list[str]:
     """The files that a sentence names and that may change. Only a request to create gets a new source file."""
     paths = _named_in(turn, sentence, candidates.files)
-    new = [path for path in paths if path not in candidates.files and _is_writable(turn, path) and not is_test(path)]
+    new = [path for path in paths if path not in candidates.files and turn.may_write(path) and not is_test(path)]
     if turn.intent.kind != "create" and any(map(is_own_code, ranked)):
         new = [path for path in new if not language_of(path)]
     if new and "create" in turn.intent.edit_kinds:
@@ -282,7 +302,7 @@ def _is_to_create(turn: Turn, path: str, candidates: Candidates, planned: Sequen
     """Whether a path that the user typed is a file to make. One for data is more likely what a program writes."""
     if path.endswith(_DATA_SUFFIXES):
         return False
-    if turn.intent.kind not in ("create", "add", "cli", "docs", "refactor", "move") or not _is_writable(turn, path):
+    if turn.intent.kind not in ("create", "add", "cli", "docs", "refactor", "move") or not turn.may_write(path):
         return False
     return not named_files(turn.untouched, [*candidates.files, *planned], path)
 
@@ -309,9 +329,3 @@ def _in_order(turn: Turn, paths: list[str]) -> list[str]:
         return is_docs(path), is_test(path), is_program(document), uses if document.is_code else 0
 
     return sorted(paths, key=position)
-
-
-def _is_writable(turn: Turn, path: str) -> bool:
-    with suppress(ToolError, OSError):
-        return not turn.untouched.paths.writable(path).is_dir()
-    return False

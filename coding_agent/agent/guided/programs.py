@@ -59,6 +59,14 @@ class Programs:
                 return [problem]
         return []
 
+    async def crash_report(self) -> str:
+        """How the user's own command fails today, if it does so in the project's code."""
+        for command in commands_in(self.turn.intent.wanted)[:1]:
+            output = await self.trials.run(command, self.turn.untouched)
+            if output and output.failed and raised_in(self.turn.untouched, output.text):
+                return output.text
+        return ""
+
     async def example_outputs(self, patch: Patch) -> tuple[Output, Output] | None:
         """What the example gave before the patch, and gives with it."""
         if self.example is None:
@@ -118,7 +126,8 @@ class Programs:
         worked = before is not None and not before.failed
         is_new_crash = crash is not None and (before is None or said not in before.text)
         is_meant_to_work = start.is_example and self.is_users_example
-        if not (worked or is_new_crash or is_meant_to_work):
+        is_still_unknown = start.is_example and before == after  # The program does not know its new command.
+        if not (worked or is_new_crash or is_meant_to_work or is_still_unknown):
             return None
         frames = [frame for frame in raised_in(patch, after.text) if frame.unit.path in patch.changed]
         path, line = (frames[0].unit.path, frames[0].line) if frames else (start.path, 0)

@@ -6,7 +6,8 @@ from pathlib import PurePosixPath
 
 from coding_agent.agent.guided.exclusions import Exclusions
 from coding_agent.agent.guided.locate import named_files, named_units, paths_in
-from coding_agent.agent.guided.plan import Plan, has_in_code
+from coding_agent.agent.guided.plan import Plan, swept
+from coding_agent.agent.guided.sweeps import has_in_code, source_with
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.views import readable
 from coding_agent.code.edit.imports import with_imports
@@ -16,6 +17,7 @@ from coding_agent.code.edit.references import surely_uses
 from coding_agent.code.edit.statements import statements
 from coding_agent.code.grammars import whole_name
 from coding_agent.code.index.roles import is_own_code, is_test
+from coding_agent.code.index.words import Query
 from coding_agent.code.outline import Unit
 from coding_agent.code.rename import rename_symbol
 from coding_agent.core.errors import ToolError
@@ -23,6 +25,9 @@ from coding_agent.core.errors import ToolError
 MAX_HITS = 2000
 
 _NAME = re.compile(r"[\w$./-]*[\w$]")
+_AS_A_PLACE = r"\b(?:in|inside|within|from|out of|aus|dans|en) (?:the )?(?:file )?"
+# They come with what is to be deleted, and do not narrow it.
+_FILLERS = {"all", "call", "calls", "file", "files", "line", "lines", "module", "script", "statement", "statements"}
 _TEXT = {"type": "string"}
 
 
@@ -81,27 +86,42 @@ class _Refactoring:
         return await move_definition(self.patch, home.named(unit.name) or unit, path)
 
     async def delete(self) -> Refactored | None:
-        question = f"{self.turn.intent.text}\n\nQuote in full what is to be deleted, as JSON."
+        question = f"{self.turn.intent.wanted}\n\nQuote in full what is to be deleted, as JSON."
         quote = str((await self.turn.model.fill(question, {"delete": _TEXT})).get("delete", ""))
-        name = self._name_in(quote)
-        if not name:
-            return None
-        if paths_in(name) and len(found := named_files(self.patch, self.files, name)) == 1:
-            is_whole = await self._is_whole(f"the whole file {found[0]}", "something inside it")
-            return Refactored(self.patch.without_file(found[0])) if is_whole else None
-        if await self.turn.project.index.named(name) and (unit := await self._definition(name)):
+        paths = paths_in(quote)
+        inside = " ".join(word for word in _NAME.findall(quote) if not paths_in(word))
+        name = self._name_in(inside)
+        if name and await self.turn.project.index.named(name) and (unit := await self._definition(name)):
             is_whole = await self._is_whole(f"the whole {unit.kind} {unit.name}", "something inside it")
             return Refactored(await self._delete_definition(unit)) if is_whole else None
-        return await self._delete_calls(name)
+        terms = [word for word in inside.split() if set(Query.parse(word).terms) - _FILLERS]
+        if len(paths) == 1 and not terms:
+            return await self._delete_file(paths[0])
+        return await self._delete_calls(terms)
 
-    async def _delete_calls(self, name: str) -> Refactored | None:
-        scope = named_files(self.patch, self.files, self.turn.intent.wanted) or await self._source_with(name)
-        documents = readable(self.patch, [path for path in scope if path not in self.exclusions.paths])
-        patch = self.patch.with_files(*(self.exclusions.restored(one, without_calls(one, name)) for one in documents))
-        if not patch.changed or not await self._is_whole(f"every {name}", f"only a certain kind of {name}"):
+    async def _delete_file(self, said: str) -> Refactored | None:
+        """Asked whether a file is to go, a small model says yes. So one that only says where something is stays."""
+        wanted = self.turn.intent.wanted
+        found = [path for path in named_files(self.patch, self.files, said) if path not in self.exclusions.paths]
+        if len(found) != 1 or found[0] not in named_files(self.patch, self.files, wanted):
             return None
-        left = [one.path for one in documents if has_in_code(patch.document(one.path), name)]
-        return Refactored(patch, Plan(() if self.exclusions.names else tuple(left), swept=name))
+        if re.search(rf"{_AS_A_PLACE}\S*{re.escape(PurePosixPath(said).name)}", wanted, re.IGNORECASE):
+            return None
+        is_whole = await self._is_whole(f"the whole file {found[0]}", "something inside it")
+        return Refactored(self.patch.without_file(found[0])) if is_whole else None
+
+    async def _delete_calls(self, terms: list[str]) -> Refactored | None:
+        """Code removes every call of a function. Where the request says which calls, the model must pick them."""
+        for name in dict.fromkeys([*terms, *(term.removesuffix("s") for term in terms)]):
+            documents = readable(self.patch, await source_with(self.turn, name, self.exclusions))
+            remains = [self.exclusions.restored(one, without_calls(one, name)) for one in documents]
+            if remains == documents or name not in self.turn.intent.wanted:
+                continue
+            if len(terms) > 1 or not await self._is_whole(f"every {name}", f"only a certain kind of {name}"):
+                return Refactored(self.patch, swept((name, [one.path for one in documents])))
+            left = [one.path for one in remains if has_in_code(one, name) and not self.exclusions.names]
+            return Refactored(self.patch.with_files(*remains), swept((name, left)))
+        return None
 
     async def _is_whole(self, whole: str, part: str) -> bool:
         question = f'{self.turn.intent.text}\n\nWhat does that ask to delete: "{part}" or "{whole}"?'

@@ -47,6 +47,17 @@ _STEP = _Question(
         "and check it in": _COMMAND,
     },
 )
+_CODE, _DOCUMENTATION = "the code", "the documentation"
+_SUBJECT = _Question(
+    "Each message is a part of a programming task. What is it about?",
+    "about",
+    {
+        "and explain it in the guide": _DOCUMENTATION,
+        "and keep the colours": _CODE,
+        "update the readme too": _DOCUMENTATION,
+        "else do nothing": _CODE,
+    },
+)
 _PROJECT, _PROGRAM = "the project", "the running program"
 _CONDITION = _Question(
     "Is the request's condition about the project's files as they are today, "
@@ -71,6 +82,10 @@ async def wants_an_edit(model: Model, text: str) -> bool:
 async def is_a_command(model: Model, clause: str) -> bool:
     """Whether a clause asks to run or commit something, and does not describe the edit."""
     return await _STEP.answer(model, clause) == _COMMAND
+
+
+async def is_documentation(model: Model, clause: str) -> bool:
+    return await _SUBJECT.answer(model, clause) == _DOCUMENTATION
 
 
 async def is_about_the_project(model: Model, text: str) -> bool:

@@ -1,6 +1,7 @@
 """What the stages of a turn work with."""
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from coding_agent.agent.guided.intent import Intent
@@ -12,6 +13,7 @@ from coding_agent.code.index.search import Index
 from coding_agent.code.lsp.servers import LanguageServers
 from coding_agent.core.actions import Action
 from coding_agent.core.budget import Budget
+from coding_agent.core.errors import ToolError
 from coding_agent.core.history import Standing, Step, ToolResult
 from coding_agent.core.messages import ToolCall, ToolSchema
 from coding_agent.core.ports import Approver
@@ -58,6 +60,11 @@ class Turn:
     @property
     def budget(self) -> Budget:
         return self.agent.budget
+
+    def may_write(self, path: str) -> bool:
+        with suppress(ToolError, OSError):
+            return not self.untouched.paths.writable(path).is_dir()
+        return False
 
     async def call(self, call: ToolCall, action: Action | None = None) -> ToolResult:
         """Make a call that the user sees, and may refuse with a reason."""

@@ -12,7 +12,7 @@ from typing import cast
 from coding_agent.agent.context.trimming import clip
 from coding_agent.agent.guided.intent import EDIT_KINDS, OTHER_KINDS, EditKind, Intent, Kind
 from coding_agent.agent.guided.model import Model
-from coding_agent.agent.guided.second_opinions import is_a_command, wants_an_edit
+from coding_agent.agent.guided.second_opinions import is_a_command, is_documentation, wants_an_edit
 from coding_agent.core.messages import Message
 
 LABELS = (*EDIT_KINDS, *OTHER_KINDS, "runtime", "exclude", "readonly", "detail")
@@ -22,7 +22,8 @@ MAX_CLAUSE = 240  # Characters.
 
 _CONJUNCTIONS = "and|but|then|only if|if|provided|as long as|unless|except|without|with (?:a )?tests?"
 _BREAK = re.compile(
-    rf"(?<=[.;:!?,])\s+|(?<=[，。；！？])|\s*\n\s*|(?<!only)(?<!and)(?<!but)\s+(?=(?:{_CONJUNCTIONS})\b)", re.IGNORECASE
+    rf"(?<=[.;:!?,])\s+|(?<=[，。；！？])|\s*\n\s*|(?<!only)(?<!and)(?<!but)(?<!all)\s+(?=(?:{_CONJUNCTIONS})\b)",
+    re.IGNORECASE,
 )
 _CONDITIONAL = re.compile(
     r"\b(?:if|unless|provided|assuming|whether|in case|as long as|only when|wenn|falls|sofern|si|se|als|om)\b"
@@ -33,7 +34,7 @@ _OPENS_A_CONDITION = re.compile(
     r"(?:but |and )?(?:only if|if|unless|provided|assuming|in case|as long as|wenn|falls|si)\b", re.IGNORECASE
 )
 _OPENS_A_PROHIBITION = re.compile(
-    r"(?:but |and )?(?:please )?(?:except|apart from|skip|leave|not in"
+    r"(?:but |and )?(?:please )?(?:except|all but|apart from|skip|leave|not in"
     r"|(?:don['’]?t|do not|never|without) (?:touch|chang|modif|edit|add|delet|remov|renam|run|fix))",
     re.IGNORECASE,
 )
@@ -56,6 +57,7 @@ _EXAMPLES = (
     {"call getUsr loadUser": "rename"},
     {"is to_xml used?": "question", "if not,": "precondition", "drop it": "delete"},
     {"split up render()": "refactor"},
+    {"write tests for zoom": "unittest", "and pan in map.py": "unittest"},
     {"find all places that sort": "question"},
     {"Ensure it keeps empty rows.": "change"},
     {"make it better": "unclear"},
@@ -68,8 +70,8 @@ async def understand(model: Model, text: str) -> Intent:
     if labels[0] == "agree" and len(clauses) > 1 and await _label(model, [text], [list(LABELS)]) == ["agree"]:
         # Cut from its "ok", a "go ahead" gets any label.
         labels = [label if label in ("exclude", "readonly") else "agree" for label in labels]
-    if not set(EDIT_KINDS).isdisjoint(labels):
-        labels = [await _confirmed(model, label, clause) for label, clause in zip(labels, clauses, strict=True)]
+    if len(clauses) > 1:
+        labels = await _confirmed(model, labels, clauses)
     intent = read_labels(text, list(zip(labels, clauses, strict=True)))
     if _may_be_an_order(intent, labels) and await wants_an_edit(model, text):
         return replace(intent, kind="change", edit_kinds=("change",), condition="")
@@ -78,16 +80,24 @@ async def understand(model: Model, text: str) -> Intent:
     return intent
 
 
-async def _confirmed(model: Model, label: str, clause: str) -> str:
-    """A clause that is taken for a command never reaches the draft, so that label is asked for twice."""
-    if label in ("run", "commit") and not await is_a_command(model, clause):
-        return "change"
-    return label
+async def _confirmed(model: Model, labels: Sequence[str], clauses: Sequence[str]) -> list[str]:
+    """A label that leads to a command or to another file is asked for twice. A wrong one hides its clause too."""
+    edits = not set(EDIT_KINDS).isdisjoint(labels)
+    confirmed = []
+    for label, clause in zip(labels, clauses, strict=True):
+        if label == "commit" or (label == "run" and edits):
+            is_right = await is_a_command(model, clause)
+        else:
+            is_right = label != "docs" or await is_documentation(model, clause)
+        confirmed.append(label if is_right else "detail")
+    return confirmed
 
 
 def _may_be_an_order(intent: Intent, labels: Sequence[str]) -> bool:
-    """Whether it was taken for a question without asking one. The model gives vague orders that label too."""
-    return intent.kind == "question" and "readonly" not in labels and not intent.text.rstrip().endswith(("?", "？"))
+    """Whether it was taken for a question without asking one, as vague orders and reports of a bug are."""
+    if intent.kind not in ("question", "review") or "readonly" in labels:
+        return False
+    return not intent.text.rstrip().endswith(("?", "？"))
 
 
 def _may_be_only_talk(intent: Intent, labels: Sequence[str]) -> bool:
@@ -133,6 +143,7 @@ def read_labels(text: str, labelled: Sequence[tuple[str, str]]) -> Intent:
     labels = [label for label, _ in labelled]
     edits = [cast(EditKind, label) for label in labels if label in EDIT_KINDS]
     allowed = [kind for kind in (*edits, *OTHER_KINDS) if kind in labels]
+    first_edit = labels.index(edits[0]) if edits else 0  # A command before it shows the fault.
     if "readonly" in labels:
         allowed = [kind for kind in allowed if kind in ("run", "review")]
     return Intent(
@@ -140,13 +151,25 @@ def read_labels(text: str, labelled: Sequence[tuple[str, str]]) -> Intent:
         cast(Kind, next(iter(allowed), "question")),
         orders=tuple(said(*EDIT_KINDS)),
         edit_kinds=tuple(edits),
-        condition=" ".join(said("question", "precondition")) if said("precondition") else "",
+        condition=_condition(labelled),
         exclusions=tuple(said("exclude")),
         test=" ".join(said("unittest")),
         docs=" ".join(said("docs")),
-        run=" ".join(said("run")),
+        run=" ".join(clause for label, clause in labelled[first_edit:] if label == "run"),
         commit=" ".join(said("commit")),
     )
+
+
+def _condition(labelled: Sequence[tuple[str, str]]) -> str:
+    """The first condition, with any question that it leans on. One after its order says what to do otherwise."""
+    clauses, has_condition = [], False
+    for label, clause in labelled:
+        if has_condition and label in EDIT_KINDS:
+            break
+        if label in ("question", "precondition"):
+            clauses.append(clause)
+        has_condition = has_condition or label == "precondition"
+    return " ".join(clauses) if has_condition else ""
 
 
 def _with_questions(labelled: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:

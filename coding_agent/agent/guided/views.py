@@ -16,7 +16,7 @@ from coding_agent.code.validate.losses import is_data
 from coding_agent.core.errors import ToolError
 
 MAX_LISTED = 24
-DATA_LINES = 4
+DATA_LINES = 6
 
 _PROGRAM_NAME = re.compile(r"(?:^|/)_*(?:main|cli|program)_*\.\w+$", re.IGNORECASE)
 
