@@ -27,7 +27,7 @@ _CONJUNCTION = re.compile(
 # A small model that opens with its verdict guesses, and then defends the guess.
 _ORDER = (
     "First say what this code does about that, and then give the answer, with the actual names and numbers. "
-    "Be brief, and use the question's language."
+    "Use three sentences at most, in the question's language."
 )
 
 

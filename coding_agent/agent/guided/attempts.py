@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from coding_agent.agent.guided.assertions import Assertions, Outcome, write_assertions
 from coding_agent.agent.guided.draft import MAX_WHOLE, CutOff, Drafter
 from coding_agent.agent.guided.judge import Judge
+from coding_agent.agent.guided.pruning import without_failing_tests
 from coding_agent.agent.guided.trials import Trials
 from coding_agent.agent.verify.confidence import mended_tests
 from coding_agent.code.edit.patch import Patch
@@ -119,7 +120,7 @@ class Attempts:
         is_second_opinion = bool(self.made) and self.best.is_clean and not self.best.crashes
         if is_second_opinion and not self.drafter.brief.evidence:
             return await self._judged(patch)
-        attempt = await self._repaired(patch, seed)
+        attempt = await self._pruned(patch) or await self._repaired(patch, seed)
         if not attempt.is_sound:
             return attempt
         before, after = await self.judge.tests(self.drafter.turn.untouched), await self.judge.tests(attempt.patch)
@@ -171,6 +172,17 @@ class Attempts:
         except CutOff:
             self.was_cut_off = True
         return patch.with_files(self.judge.exclusions.restored(patch.original(path), patch.document(path)))
+
+    async def _pruned(self, patch: Patch) -> Attempt | None:
+        """Tests for code that the request leaves as it is, without those that fail. The user is told of each."""
+        if self.drafter.turn.intent.kind != "unittest" or not patch.changed:
+            return None
+        patch, lines = await without_failing_tests(self.judge, patch)
+        attempt = await self._judged(patch)
+        if not lines or not attempt.is_sound:
+            return None
+        text = "\n".join(["I left out these checks, which fail. Either they are wrong, or the code is.", *lines])
+        return Attempt(patch, (*attempt.problems, Problem(patch.changed[0], text, blocks=False, may_be_meant=True)))
 
     async def _repaired(self, patch: Patch, seed: int) -> Attempt:
         """Mend each slip in the draft. In a patch of several files, any other problem has its one file drafted anew."""

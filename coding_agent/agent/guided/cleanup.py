@@ -6,6 +6,8 @@ from coding_agent.agent.guided.intent import Intent
 from coding_agent.code.edit.document import Document, Splice
 from coding_agent.code.grammars import whole_name
 from coding_agent.code.index.words import is_spoken_of, words
+from coding_agent.code.names import undefined_names
+from coding_agent.code.outline import Unit
 from coding_agent.workspace.diffs import line_changes
 
 _ABOUT_THE_TEXT = re.compile(r"comment|doc|expla|space|blank|line|format|style|pep|head|note|todo", re.IGNORECASE)
@@ -30,12 +32,29 @@ def with_its_spacing(old: Document, new: Document, request: str) -> Document:
     return new.spliced(splices)
 
 
+def with_lost_bindings(old: Document, new: Document) -> Document:
+    """Put back dropped lines that define a name which is still in use."""
+    for tag, i, i_end, j, _ in reversed(line_changes(old.lines, new.lines)):
+        if tag != "delete":
+            continue
+        restored = new.spliced([(j + 1, j, old.lines[i:i_end])])
+        if set(undefined_names(new)) - set(undefined_names(restored)):
+            new = restored
+    return new
+
+
 def _unspaced(lines: list[str]) -> list[str]:
     return [line.rstrip() for line in lines if line.strip()]
 
 
 def lacks_definitions(old: Document, new: Document) -> bool:
     return any(not new.named(unit.name) for unit in old.definitions)
+
+
+def is_cut_short(function: Unit, old: Document, new: Document) -> bool:
+    """Whether a function's new version ends after its changed lines, and so no longer returns anything."""
+    now = new.named(function.name)
+    return now is not None and "return " in old.text_of(function) and "return " not in new.text_of(now)
 
 
 def with_its_old_name(old: Document, new: Document, request: str) -> Document:

@@ -7,11 +7,14 @@ from dataclasses import dataclass
 from coding_agent.agent.guided.brief import Brief
 from coding_agent.agent.guided.cleanup import (
     is_a_copy,
+    is_cut_short,
     lacks_definitions,
     with_its_old_name,
     with_its_spacing,
+    with_lost_bindings,
     without_framing,
 )
+from coding_agent.agent.guided.locate import functions_named_in
 from coding_agent.agent.guided.model import CodeForm, fence_for
 from coding_agent.agent.guided.plan import Plan
 from coding_agent.agent.guided.turn import Turn
@@ -115,19 +118,23 @@ class Drafter:
             return None
         order = "Say in one sentence what must change, then give the whole new version of that function."
         prompt = self.brief.prompt(patch, old.path, old.text.strip("\n"), order)
-        said = await self.turn.model.say(prompt, MAX_DIAGNOSIS_TOKENS, "In `", ("\n", ". "), seed)
-        function = self._function_named_in(said, old)
+        said = self._remark(old.path, seed)
+        if not self._functions_in(said, old):
+            said = await self.turn.model.say(
+                prompt, MAX_DIAGNOSIS_TOKENS, "I will change the function `", ("\n", ". "), seed
+            )
+        function = next(iter(self._functions_in(said, old)), None)
         if function is None:
             return None
         excerpt = Excerpt(old, function)
         head = old.text_of(old.line_range(function.first, old.name_line(function)))
         opening = excerpt.head + head[: head.rindex(function.short_name)] + function.short_name
         max_tokens = self.turn.budget.tokens(excerpt.text) + ROOM_TO_GROW // 2
-        form = CodeForm(old.language, max_tokens, opening, self._stops(old), lead=f"{said.rstrip('.:')}:\n\n")
+        form = CodeForm(old.language, max_tokens, opening, self._stops(old), lead=said)
         written = await self.turn.model.write(prompt, form, seed)
         draft = Document(old.path, written.code)
         new = None if written.cut_off else with_definitions(old, draft, replaceable=old.definitions)
-        if new is None or is_a_copy(old, new, self.turn.intent):
+        if new is None or is_a_copy(old, new, self.turn.intent) or is_cut_short(function, old, new):
             return None
         new = with_its_spacing(old, new, self.turn.intent.text)
         return await with_imports(patch.with_files(new), old.path, [draft])
@@ -142,22 +149,23 @@ class Drafter:
         named = [unit for unit in brief.candidates.named_units if unit.path == file.path]
         return len(named) <= 1 and all(unit.kind != "constant" for unit in brief.candidates.units_in(file.path)[:1])
 
-    def _function_named_in(self, sentence: str, file: Document) -> Unit | None:
-        for name in re.findall(r"`(?:\w+\.)*(\w+)", sentence):
-            for function in file.functions:
-                if function.short_name == name and function.name not in self.brief.exclusions.names:
-                    return function
-        return None
+    def _functions_in(self, sentence: str, file: Document) -> list[Unit]:
+        return [unit for unit in functions_named_in(sentence, file) if unit.name not in self.brief.exclusions.names]
+
+    def _remark(self, path: str, seed: int) -> str:
+        """The model's plan for a file leads into its first draft. It may be wrong, so later ones go without."""
+        return "" if seed else self.plan.remarks.get(path, "")
 
     async def _draft_whole(self, patch: Patch, old: Document, seed: int, problem: Problem | None) -> Patch:
         code = old.text.strip("\n")
         prompt = self.brief.prompt(
             patch, old.path, code, self.brief.scope(old.path) + self._order_for(patch, old), problem
         )
-        written = await self._write(prompt, old, code, self._first_word(patch, old), seed)
+        lead = self._remark(old.path, seed) if problem is None and old.is_code else ""
+        written = await self._write(prompt, old, code, self._first_word(patch, old), seed, lead)
         new = with_its_spacing(old, old.with_body(written), self.turn.intent.text)
         if self.turn.intent.kind in ("change", "fix"):
-            new = with_its_old_name(old, new, self.turn.intent.text)
+            new = with_lost_bindings(old, with_its_old_name(old, new, self.turn.intent.text))
         elif self.turn.intent.only_adds and lacks_definitions(old, new):  # It wrote only the new part.
             new = with_definitions(old, new, replaceable=old.definitions) or new
         if not new.text.strip() or is_a_copy(old, new, self.turn.intent):
@@ -165,6 +173,8 @@ class Drafter:
         return await with_imports(patch.with_files(new), old.path)
 
     def _order_for(self, patch: Patch, file: Document) -> str:
+        if is_test(file.path) and self.turn.intent.kind == "unittest":  # Else it writes on until its limit.
+            return f"Write a few short tests, of plain cases. Reply with the whole of {file.path}."
         if not file.text.strip("\n"):
             return f"Reply with the whole of {file.path}."
         if self.brief.has_company(patch, file.path):
@@ -190,12 +200,12 @@ class Drafter:
         new = excerpt.replaced(written)
         return await with_imports(patch.with_files(new), old.path, [Document(old.path, written)])
 
-    async def _write(self, prompt: str, file: Document, code: str, opening: str, seed: int) -> str:
+    async def _write(self, prompt: str, file: Document, code: str, opening: str, seed: int, lead: str = "") -> str:
         max_tokens = self.turn.budget.tokens(code) + ROOM_TO_GROW if code else MAX_NEW_FILE_TOKENS
         if seed:  # The first draft may have run out of room.
             max_tokens = max_tokens * 3 // 2
         fence = fence_for(f"{code}\n```" if is_docs(file.path) else code)
-        form = CodeForm(file.language, max_tokens, opening, self._stops(file) if code else (), fence)
+        form = CodeForm(file.language, max_tokens, opening, self._stops(file) if code else (), fence, lead)
         written = await self.turn.model.write(prompt, form, seed)
         if written.cut_off:
             raise CutOff

@@ -116,7 +116,7 @@ class Judge:
     async def _without_effect(self, patch: Patch) -> list[Problem]:
         """A program that was to behave differently, and has only gained functions that nothing calls."""
         is_a_program = len(list(filter(is_own_code, await patch.files()))) > 1
-        if self.turn.intent.kind not in ("change", "fix") or not is_a_program:
+        if self.turn.intent.kind not in ("change", "fix", "refactor") or not is_a_program:
             return []
         for path in filter(is_own_code, patch.changed):
             old, new = patch.original(path), patch.document(path)
@@ -124,7 +124,7 @@ class Judge:
                 if old.named(unit.name) or unit.kind != "function" or is_spoken_of(unit.name, self.turn.intent.text):
                     continue
                 if not await users_of(patch, unit):
-                    return [Problem(path, f"Nothing calls the new `{unit.name}`.", blocks=False)]
+                    return [Problem(path, f"Nothing calls the new `{unit.name}`. Use it.", blocks=False)]
         return []
 
     def _leftovers(self, patch: Patch) -> list[Problem]:
@@ -171,7 +171,7 @@ class Judge:
             path,
             f"The tests must pass, and not fail with:\n{said}",
             blocks=not may_be_outdated,
-            may_be_meant=may_be_outdated,
+            may_be_meant=may_be_outdated and not frames,
         )
 
     async def _by_types(self, patch: Patch) -> list[Problem]:

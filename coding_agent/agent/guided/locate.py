@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from coding_agent.agent.guided.suspects import suspects
+from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.grammars import language_of
 from coding_agent.code.index.roles import importance, is_own_code
@@ -22,6 +23,7 @@ _FILE_NAME = re.compile(
     r"\.(?:md|txt|rst|jsonc?|toml|ya?ml|ini|cfg|conf|html|s?css|sh|sql|[ct]sv|xml|mod|example|service|kt|swift|lua|pl)$"
     r"|^\.[a-z]{3,}(?:rc|ignore|config|attributes)$|^[A-Z]\w+file$"
 )
+_STARTED = re.compile(r"\b(?:python3?|node|ruby|php) [\w./-]+\.\w+")  # Where a fault shows, and seldom where it is.
 _LIBRARY = re.compile(r"(?:node|next|vue|react|express|three|d3)\.js", re.IGNORECASE)
 
 
@@ -39,7 +41,7 @@ class Candidates:
 async def locate(patch: Patch, index: Index, text: str, output: str = "", recent: Sequence[str] = ()) -> Candidates:
     """`output` is a traceback or a failed run of the tests. `recent` are the files of the turn before."""
     everything = sorted(await patch.files(), key=importance)
-    files = named_files(patch, everything, text)
+    files = named_files(patch, everything, _STARTED.sub("", text))
     named = await named_units(index, text)
     searched = await index.search(text, MAX_SEARCHED)
     inside_named = [unit for unit in searched if any(owner.contains(unit) for owner in named)]
@@ -80,6 +82,12 @@ def named_files(patch: Patch, files: Sequence[str], text: str) -> list[str]:
 def in_named_folders(files: Sequence[str], text: str) -> list[str]:
     folders = [word.removeprefix("./").strip("/") for word in re.findall(r"[\w./-]+", text)]
     return [path for path in files if any(f"/{folder}/" in f"/{path}" for folder in folders)]
+
+
+def functions_named_in(sentence: str, file: Document) -> list[Unit]:
+    """Those of a file's functions that a sentence of the model's quotes, in its order."""
+    names = dict.fromkeys(re.findall(r"`(?:\w+\.)*(\w+)(?![\w./])", sentence))
+    return [function for name in names for function in file.functions if function.short_name == name]
 
 
 async def named_units(index: Index, text: str) -> list[Unit]:

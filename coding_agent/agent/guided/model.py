@@ -67,9 +67,10 @@ class Model:
         return (text if text.lstrip().startswith(opening) else opening + text).strip()
 
     async def write(self, question: str, form: CodeForm, seed: int = 0) -> Written:
+        lead = f"{form.lead.rstrip('.:')}:\n\n" if form.lead else ""
         request = replace(
             self.request(question, form.max_tokens, seed),
-            prefill=f"{form.lead}{form.fence}{form.language}\n{form.opening}",
+            prefill=f"{lead}{form.fence}{form.language}\n{form.opening}",
             stop=(f"\n{form.fence}", *form.stop),
         )
         reply = await self._send(request)

@@ -7,13 +7,14 @@ from pathlib import PurePosixPath
 
 from coding_agent.agent.guided.exclusions import Exclusions
 from coding_agent.agent.guided.intent import Intent
-from coding_agent.agent.guided.locate import Candidates, named_files, paths_in
+from coding_agent.agent.guided.locate import Candidates, functions_named_in, named_files, paths_in
 from coding_agent.agent.guided.sweeps import Sweep, sweep_by_word, sweep_like
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.views import is_program, listing, previews, readable
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.grammars import family_of, language_of
 from coding_agent.code.index.roles import is_docs, is_own_code, is_test
+from coding_agent.code.index.words import words
 from coding_agent.code.languages import filled, language_for
 from coding_agent.code.validate.losses import is_data
 from coding_agent.code.validate.problem import Problem
@@ -23,13 +24,16 @@ SHOWN_FILES = 3
 MAX_NAMED = 4
 MAX_VAGUE_WORDS = 3
 MAX_READ = 30
-MAX_SENTENCE_TOKENS = 40
+MAX_NEAR = 8
+MAX_SENTENCE_TOKENS = 60
 MAX_PATH_TOKENS = 20
 
 _SENTENCE_ENDS = ("\n", ". ", " but ", " leaving ", " except ", " without ")  # After these come the files that stay.
 _DATA_SUFFIXES = (".csv", ".tsv", ".json", ".txt", ".xml")
 _MANIFESTS = ("package.json", "tsconfig.json", "pyproject.toml", "Cargo.toml", "go.mod")
 _A_FILE = re.compile(r"\b(?:\w*file|s[ck]ript|module|program|tool|page|workflow|action|migration|readme)s?\b", re.I)
+_NEXT_FILE = re.compile(r",? (?:and|then|also) (?=(?:\w+ ){0,3}`[\w./-]+\.\w+`)")
+_REMARK = re.compile(r"`(?P<path>[\w./-]+)`(?: file)? to (?P<action>.*[^\s.,])")
 _NUMBERED = re.compile(r"(?P<start>.*/V?)(?P<number>\d+)(?P<end>_[^/]*)")
 
 
@@ -40,6 +44,7 @@ class Plan:
     references: tuple[str, ...] = ()  # Files to show beside each draft.
     required: tuple[str, ...] = ()  # Those of `paths` that the request itself asks for.
     parts: Mapping[str, str] = field(default_factory=dict)  # Clauses that are for a test or a document, with its path.
+    remarks: Mapping[str, str] = field(default_factory=dict)  # What the model means to do, by file.
     swept: str = ""  # Text that is to change wherever it stands.
     type_errors: Mapping[str, Problem] = field(default_factory=dict)  # Those that the request asks to fix, by file.
 
@@ -176,7 +181,7 @@ async def _ask(turn: Turn, candidates: Candidates, ranked: list[str], evidence: 
     """In a sentence of its own a small model is right about twice as often as under a grammar."""
     intent = turn.intent
     creates = "create" in intent.edit_kinds or not ranked
-    code = previews(turn.untouched, candidates, ranked[:SHOWN_FILES], turn.budget.size(turn.budget.retrieved))
+    code = previews(turn.untouched, candidates, _worth_showing(turn, ranked), turn.budget.size(turn.budget.retrieved))
     verb, opening = ("create or change", "I will") if creates else ("change", "I will change `")
     question = f"Task: {intent.text}\nWhich files will you {verb}? Answer in one sentence."
     prompt = "\n\n".join(filter(None, [listing(candidates.files), *code, evidence, question]))
@@ -185,22 +190,63 @@ async def _ask(turn: Turn, candidates: Candidates, ranked: list[str], evidence: 
         sentence = await turn.model.say(
             prompt, MAX_PATH_TOKENS, f"{sentence.rstrip('.')}. The file's path is `", ("`",)
         )
-    parts = {}
-    for order in _separate_orders(intent):  # Left to itself, it ends its sentence after one of them.
-        opening = f'For the part "{order}", the file is `'
+    parts, remarks = {}, _remarks(turn, sentence, candidates.files)
+    for order in _separate_orders(intent, sentence):  # Left to itself, it ends its sentence after one of them.
+        opening = f'For the part "{order.rstrip(".")}", the file is `'
         path = (await turn.model.say(prompt, MAX_PATH_TOKENS, opening, ("`",))).removeprefix(opening)
-        if not is_own_code(path):  # For a remark that asks for nothing, it names any source file.
+        if not is_own_code(path):  # For a clause that asks for nothing, it names any source file.
             sentence += f" {path}"
         if is_docs(path) and path in ranked:
             parts[order] = path
     paths = _files_in(turn, sentence, candidates, ranked) or ranked[:1]
-    return Plan(tuple(paths), parts=parts if len(paths) > 1 else {})
+    if _is_a_guess(intent, paths, remarks):
+        sentence = await turn.model.say(prompt, MAX_PATH_TOKENS, "The one file that must change is `", ("`",))
+        paths = [path for path in _named_in(turn, sentence, candidates.files) if path in paths] or paths[:1]
+    if intent.kind == "fix":
+        paths = _with_one_cause(turn, paths, remarks)
+    return Plan(tuple(paths), parts=parts if len(paths) > 1 else {}, remarks=remarks)
 
 
-def _separate_orders(intent: Intent) -> list[str]:
+def _is_a_guess(intent: Intent, paths: list[str], remarks: Mapping[str, str]) -> bool:
+    """Whether the model has only listed the source files that it was shown, with nothing to do in each."""
+    is_a_list = len(list(filter(is_own_code, paths))) >= SHOWN_FILES and len(remarks) <= 1
+    return is_a_list and intent.kind in ("add", "change") and not intent.is_sweeping
+
+
+def _worth_showing(turn: Turn, ranked: list[str]) -> list[str]:
+    """The likeliest files, and the program. A document's name says enough, and a file of comments has nothing."""
+    documents = readable(turn.untouched, ranked)
+    useful = [one for one in documents if one.tokens and not is_docs(one.path)] or documents
+    programs = [one for one in useful[:MAX_NEAR] if is_program(one)]
+    return list(dict.fromkeys(one.path for one in [*useful[:SHOWN_FILES], *programs[:1]]))
+
+
+def _remarks(turn: Turn, sentence: str, files: Sequence[str]) -> dict[str, str]:
+    """The sentence in its parts, each of which starts with a file. The model gets an exception the wrong way round."""
+    if turn.intent.exceptions:
+        return {}
+    remarks: dict[str, str] = {}
+    for part in _NEXT_FILE.split(sentence):
+        found = _REMARK.search(part)
+        if found and (paths := _named_in(turn, found["path"], files)):
+            remarks.setdefault(paths[0], f"I will change `{paths[0]}` to {found['action']}")
+    return remarks
+
+
+def _with_one_cause(turn: Turn, paths: list[str], remarks: Mapping[str, str]) -> list[str]:
+    """A bug is in one source file. Of several, it is likeliest in one where the model can name the function."""
+    source = readable(turn.untouched, filter(is_own_code, paths))
+    precise = [one for one in source if functions_named_in(remarks.get(one.path, ""), one)]
+    others = {one.path for one in source} - {one.path for one in [*precise, *source][:1]}
+    return [path for path in paths if path not in others]
+
+
+def _separate_orders(intent: Intent, sentence: str) -> list[str]:
     """The parts of a request that may each belong in another file. A bug's description has one cause."""
-    orders = [order.strip(",.; ") for order in intent.orders if len(order.split()) > MAX_VAGUE_WORDS]
-    return orders if len(orders) > 1 and intent.kind != "fix" else []
+    orders = [order.rstrip(",; ") for order in intent.orders if len(order.split()) > MAX_VAGUE_WORDS]
+    if intent.kind == "fix" and not any(map(is_docs, paths_in(sentence))):
+        return []
+    return orders if len(orders) > 1 else []
 
 
 def _files_in(turn: Turn, sentence: str, candidates: Candidates, ranked: list[str]) -> list[str]:
@@ -279,7 +325,7 @@ def _test_file(turn: Turn, candidates: Candidates, source: Sequence[str]) -> str
         raise ToolError("There is no source file to test. Name one.")
     stem = PurePosixPath(subject).stem.lower()
     tests = [path for path in candidates.files if family_of(path) == language.family and _holds_tests(path)]
-    if existing := _tests_of(turn, stem, tests):
+    if existing := _tests_of(turn, stem, tests, candidates.files):
         return existing
     usual = PurePosixPath(filled(language.test_file or "{folder}test_{stem}{suffix}", subject))
     if tests and language.name != "go":  # Go keeps tests beside their source.
@@ -291,10 +337,12 @@ def _holds_tests(path: str) -> bool:
     return is_test(path) and not PurePosixPath(path).name.startswith(("conftest", "__init__"))
 
 
-def _tests_of(turn: Turn, stem: str, tests: Sequence[str]) -> str | None:
-    """The test file that is named after a module, else one that mentions it."""
+def _tests_of(turn: Turn, stem: str, tests: Sequence[str], files: Sequence[str]) -> str | None:
+    """The test file that is named after a module, else one that mentions it and is not named after another."""
     own = sorted((path for path in tests if stem in PurePosixPath(path).name.lower()), key=len)
-    using = [document.path for document in readable(turn.untouched, tests[:MAX_READ]) if stem in document.text.lower()]
+    modules = {PurePosixPath(path).stem.lower() for path in files if is_own_code(path)}
+    shared = [path for path in tests if modules.isdisjoint(words(PurePosixPath(path).stem).split())]
+    using = [document.path for document in readable(turn.untouched, shared[:MAX_READ]) if stem in document.text.lower()]
     return next(iter([*own, *using]), None)
 
 

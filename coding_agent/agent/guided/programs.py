@@ -5,7 +5,7 @@ import shlex
 from dataclasses import dataclass
 
 from coding_agent.agent.guided.model import CodeForm
-from coding_agent.agent.guided.suspects import raised_in
+from coding_agent.agent.guided.suspects import lacking_file, raised_in
 from coding_agent.agent.guided.trials import Output, Trials
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.views import is_program, readable, shown
@@ -106,7 +106,7 @@ class Programs:
         intent = self.turn.intent
         before = await self.trials.run(start.command, self.turn.untouched)
         if after.failed:
-            return self._failure(patch, start, before, after)
+            return await self._failure(patch, start, before, after)
         if before is None or before.failed:
             return None
         if start.is_example and not intent.keeps_behaviour:
@@ -120,7 +120,7 @@ class Programs:
             return Problem(start.path, f"`{start.command}` must still print: {before.text[:MAX_QUOTED]}")
         return None
 
-    def _failure(self, patch: Patch, start: Start, before: Output | None, after: Output) -> Problem | None:
+    async def _failure(self, patch: Patch, start: Start, before: Output | None, after: Output) -> Problem | None:
         crash = CRASH.search(after.text)
         said = crash[0].strip() if crash else after.text.rpartition("\n")[2].strip()
         worked = before is not None and not before.failed
@@ -133,6 +133,9 @@ class Programs:
         path, line = (frames[0].unit.path, frames[0].line) if frames else (start.path, 0)
         may_be_asked_for = start.is_example or not (self.turn.intent.only_adds or self.turn.intent.keeps_behaviour)
         blocks = (is_new_crash or not may_be_asked_for) and not _MISSING_HERE.search(after.text)
+        if frames and (lacking := await lacking_file(patch, self.turn.project.index, said)):
+            call = patch.document(path).lines[line - 1].strip()
+            return Problem(lacking, f"{path} now has `{call}`. Make that work: {said}", 0, blocks, repairable=True)
         return Problem(path, f"`{start.command}` fails: {said[:MAX_QUOTED]}", line, blocks, repairable=True)
 
 

@@ -40,7 +40,7 @@ class Refactored:
 async def refactor_by_code(turn: Turn, exclusions: Exclusions) -> Refactored | None:
     """None if the whole change takes a model."""
     intent = turn.intent
-    if len(intent.edit_kinds) > 1 or exclusions.terms:
+    if len(set(intent.edit_kinds)) > 1 or exclusions.terms:
         return None
     refactoring = _Refactoring(turn, turn.untouched, exclusions, await turn.untouched.files())
     if intent.kind == "delete":

@@ -36,6 +36,18 @@ _WANTS = _Question(
         "Use a set to count the pins.": _EDIT,
     },
 )
+_BUG_REPORT = "bug report"
+_TYPE = _Question(
+    "Sort each message to a coding agent.",
+    "type",
+    {
+        "we have new tiles, so raise ZOOM to 5": "request",
+        "I dropped 4 pins, and the map shows 3": _BUG_REPORT,
+        "list the places that sort": "question",
+        "Deck needs a shuffle method, with a test": "request",
+        "a full deck has 52 cards. mine gets 51": _BUG_REPORT,
+    },
+)
 _FILES, _COMMAND = "edit files", "run a command"
 _STEP = _Question(
     "Each message is a part of a programming task. What must you do for it?",
@@ -77,6 +89,10 @@ _CONDITION = _Question(
 async def wants_an_edit(model: Model, text: str) -> bool:
     """In doubt it says no, so a yes can be acted on."""
     return await _WANTS.answer(model, text) == _EDIT
+
+
+async def is_a_bug_report(model: Model, text: str) -> bool:
+    return await _TYPE.answer(model, text) == _BUG_REPORT
 
 
 async def is_a_command(model: Model, clause: str) -> bool:

@@ -13,6 +13,8 @@ from coding_agent.code.tracebacks import innermost_first, is_installed, places
 from coding_agent.core.errors import ToolError
 
 _CALL = re.compile(r"(?<!def )(?<!function )\b([A-Za-z_]\w*)\s*\(|\.(\w+)\b")
+_TOO_MANY_ARGUMENTS = re.compile(r"(\w+)\(\) (?:takes .* given|got an unexpected keyword)")
+_NO_SUCH_NAME = re.compile(r"(?:AttributeError: module|cannot import name '\w+' from) '([\w.]+)'")
 _BUILT_IN = {name for holder in (builtins, str, list, dict, set) for name in dir(holder)} | {"push", "has", "length"}
 MAX_FRAMES = 30
 MAX_NAMES = 16
@@ -45,6 +47,18 @@ def failing_test(patch: Patch, output: str) -> Frame | None:
     tests = [frame for frame in _frames(patch, places(output)) if is_test(frame.unit.path)]
     # A JavaScript runner names the line where the test starts, and then the one that failed.
     return max((frame for frame in tests if frame.unit == tests[0].unit), key=lambda frame: frame.line, default=None)
+
+
+async def lacking_file(patch: Patch, index: Index, error: str) -> str | None:
+    """The unchanged source file that lacks a parameter or a name which an error says was asked of it."""
+    paths = []
+    if found := _TOO_MANY_ARGUMENTS.search(error):
+        paths = [unit.path for unit in await index.named(found[1])]
+    elif found := _NO_SUCH_NAME.search(error):
+        module = f"/{found[1].replace('.', '/')}.py"
+        paths = [path for path in await patch.files() if f"/{path}".endswith(module)]
+    paths = [path for path in paths if is_own_code(path) and path not in patch.changed]
+    return paths[0] if len(paths) == 1 else None
 
 
 async def suspects(patch: Patch, index: Index, output: str) -> list[Unit]:

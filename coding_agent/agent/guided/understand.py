@@ -12,7 +12,7 @@ from typing import cast
 from coding_agent.agent.context.trimming import clip
 from coding_agent.agent.guided.intent import EDIT_KINDS, OTHER_KINDS, EditKind, Intent, Kind
 from coding_agent.agent.guided.model import Model
-from coding_agent.agent.guided.second_opinions import is_a_command, is_documentation, wants_an_edit
+from coding_agent.agent.guided.second_opinions import is_a_bug_report, is_a_command, is_documentation, wants_an_edit
 from coding_agent.core.messages import Message
 
 LABELS = (*EDIT_KINDS, *OTHER_KINDS, "runtime", "exclude", "readonly", "detail")
@@ -73,6 +73,8 @@ async def understand(model: Model, text: str) -> Intent:
     if len(clauses) > 1:
         labels = await _confirmed(model, labels, clauses)
     intent = read_labels(text, list(zip(labels, clauses, strict=True)))
+    if _may_be_a_bug_report(intent, labels) and await is_a_bug_report(model, text):
+        return replace(intent, kind="fix", edit_kinds=("fix",), run=intent.run if intent.edits else "")
     if _may_be_an_order(intent, labels) and await wants_an_edit(model, text):
         return replace(intent, kind="change", edit_kinds=("change",), condition="")
     if _may_be_only_talk(intent, labels) and not await wants_an_edit(model, text):
@@ -93,11 +95,18 @@ async def _confirmed(model: Model, labels: Sequence[str], clauses: Sequence[str]
     return confirmed
 
 
-def _may_be_an_order(intent: Intent, labels: Sequence[str]) -> bool:
-    """Whether it was taken for a question without asking one, as vague orders and reports of a bug are."""
-    if intent.kind not in ("question", "review") or "readonly" in labels:
+def _may_be_a_bug_report(intent: Intent, labels: Sequence[str]) -> bool:
+    """No single clause of a symptom says that it is one, so each gets any label."""
+    if len(labels) < 2 or "readonly" in labels or intent.condition:
         return False
-    return not intent.text.rstrip().endswith(("?", "？"))
+    if intent.kind in ("question", "review", "run"):
+        return "?" not in intent.text and "？" not in intent.text
+    return intent.kind in ("add", "change")
+
+
+def _may_be_an_order(intent: Intent, labels: Sequence[str]) -> bool:
+    """Whether it was taken for a question without asking one. The model gives vague orders that label too."""
+    return intent.kind == "question" and "readonly" not in labels and not intent.text.rstrip().endswith(("?", "？"))
 
 
 def _may_be_only_talk(intent: Intent, labels: Sequence[str]) -> bool:
