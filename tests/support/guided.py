@@ -23,12 +23,12 @@ def small_model(labels, names="", drafts=(), text="Here is the answer.", asserts
             return says(arguments)
         if request.prefill.startswith("```python\nassert "):
             return says(asserts)
-        if request.prefill.startswith("```"):  # It answers as a server that cannot continue a prefill does.
+        if "```" in request.prefill:  # It answers as a server that cannot continue a prefill does.
             draft = drafts.pop(0) if len(drafts) > 1 else drafts[0]
             return says(f"`````code\n{draft(request) if callable(draft) else draft}\n`````")
         if request.prefill.endswith(" is `"):
             return says(parts.pop(0) if parts else "")
-        if request.prefill.startswith("I will"):
+        if request.prefill in ("I will", "I will change `"):
             return says(f"{request.prefill.removesuffix('`')} `{'`, `'.join(names.split())}`")
         return says(text)
 

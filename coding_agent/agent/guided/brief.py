@@ -20,7 +20,6 @@ from coding_agent.workspace.diffs import unified_diff
 
 MAX_NEIGHBOURS = 5
 MAX_REFERENCE = 700  # Characters.
-MAX_LANDMARKS = 3
 
 
 @dataclass(frozen=True)
@@ -60,16 +59,14 @@ class Brief:
     def _request_for(self, path: str) -> str:
         """The user's words without those that are for other files, or a small model does it all in this one.
 
-        It also acts on whatever an exception names, so one that code can enforce gives way to the lines that it means.
+        It also acts on whatever an exception names, so one that code can enforce is left out too.
         """
         intent, untouched = self.turn.intent, self.turn.untouched
         elsewhere = [intent.run, intent.commit]
         elsewhere += [part for part, other in self.plan.parts.items() if other != path]
-        if not intent.exceptions or not self.exclusions.apply_to(readable(untouched, self.plan.paths)):
-            return intent.without(*elsewhere)
-        landmarks = self.exclusions.landmarks(untouched.original(path))[:MAX_LANDMARKS]
-        kept = "".join(f"\nKeep `{landmark}` as it is." for landmark in landmarks)
-        return intent.without(*elsewhere, *intent.exceptions) + kept
+        if intent.exceptions and self.exclusions.apply_to(readable(untouched, self.plan.paths)):
+            elsewhere += intent.exceptions
+        return intent.without(*elsewhere)
 
     def _references(self, patch: Patch, path: str) -> list[str]:
         """The files that the request cites or this one builds on, and what has been changed in the others so far."""

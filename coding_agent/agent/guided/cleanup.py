@@ -52,9 +52,12 @@ def lacks_definitions(old: Document, new: Document) -> bool:
 
 
 def is_cut_short(function: Unit, old: Document, new: Document) -> bool:
-    """Whether a function's new version ends after its changed lines, and so no longer returns anything."""
+    """Whether a function's new version is shorter and lacks the last statement, as if it ended after the change."""
     now = new.named(function.name)
-    return now is not None and "return " in old.text_of(function) and "return " not in new.text_of(now)
+    if now is None or len(new.code_lines(now)) >= len(old.code_lines(function)):
+        return False
+    statements = [line for line in old.text_of(function).split("\n") if re.search(r"\w", line)]
+    return statements[-1] not in new.text_of(now)
 
 
 def with_its_old_name(old: Document, new: Document, request: str) -> Document:

@@ -64,11 +64,6 @@ class Exclusions:
             problems += [Problem(path, f"`{line.strip()}` must stay as it is.") for line in lost[:1]]
         return problems
 
-    def landmarks(self, document: Document) -> list[str]:
-        """What is excluded in a file, as the file itself spells it."""
-        names = [name for name in sorted(self.names) if document.named(name)]
-        return names + [document.lines[index].strip() for index in self._marked(document)]
-
     def apply_to(self, documents: Sequence[Document]) -> bool:
         """Whether code has found what is meant, among these files or in others, and so can enforce it."""
         return bool(self.paths or self.names) or any(map(self._marked, documents))

@@ -132,22 +132,12 @@ def editable_files(turn: Turn, candidates: Candidates, exclusions: Exclusions) -
     for path in filter(is_own_code, candidates.files[:1]):  # Raise if it is not writable: no other may take its place.
         turn.untouched.paths.writable(path)
     files = [path for path in candidates.files[:MAX_READ] if path not in exclusions.paths and turn.may_write(path)]
-    alike = _with_the_exception(turn, files, exclusions)
-    others = [path for path in files if _may_change(turn, path, path in candidates.named_files)]
-    return list(dict.fromkeys([*alike, *others]))
+    return [path for path in files if _may_change(turn, path, candidates)]
 
 
-def _with_the_exception(turn: Turn, paths: list[str], exclusions: Exclusions) -> list[str]:
-    """The files that hold what is excepted, since the things like it are mostly beside it."""
-    if not turn.intent.exceptions:
-        return []
-    documents = readable(turn.untouched, [path for path in paths if not is_test(path) and not is_docs(path)])
-    return [document.path for document in documents if exclusions.landmarks(document)]
-
-
-def _may_change(turn: Turn, path: str, is_named: bool) -> bool:
-    """Data, tests and empty files change only if the request names them."""
-    intent = turn.intent
+def _may_change(turn: Turn, path: str, candidates: Candidates) -> bool:
+    """Tests, empty files and data change only if the request names them, or points to that data before all else."""
+    intent, is_named = turn.intent, path in candidates.named_files
     try:
         document = turn.untouched.original(path)
     except ToolError:  # It is no text.
@@ -156,7 +146,9 @@ def _may_change(turn: Turn, path: str, is_named: bool) -> bool:
         return False  # It comes as a companion.
     if is_test(path):
         return is_named and intent.kind != "fix"
-    return is_named or (bool(document.text.strip()) and not is_data(document))
+    if is_data(document) and not is_named:
+        return path.endswith(".json") and intent.kind in ("add", "change") and path == candidates.files[0]
+    return is_named or bool(document.text.strip())
 
 
 def _evident(turn: Turn, candidates: Candidates, ranked: list[str]) -> list[str]:
@@ -201,16 +193,19 @@ async def _ask(turn: Turn, candidates: Candidates, ranked: list[str], evidence: 
     paths = _files_in(turn, sentence, candidates, ranked) or ranked[:1]
     if _is_a_guess(intent, paths, remarks):
         sentence = await turn.model.say(prompt, MAX_PATH_TOKENS, "The one file that must change is `", ("`",))
-        paths = [path for path in _named_in(turn, sentence, candidates.files) if path in paths] or paths[:1]
+        picked = [path for path in _named_in(turn, sentence, candidates.files) if path in paths] or paths[:1]
+        paths = list(dict.fromkeys([*picked, *filter(is_docs, paths)]))
     if intent.kind == "fix":
         paths = _with_one_cause(turn, paths, remarks)
     return Plan(tuple(paths), parts=parts if len(paths) > 1 else {}, remarks=remarks)
 
 
 def _is_a_guess(intent: Intent, paths: list[str], remarks: Mapping[str, str]) -> bool:
-    """Whether the model has only listed the source files that it was shown, with nothing to do in each."""
-    is_a_list = len(list(filter(is_own_code, paths))) >= SHOWN_FILES and len(remarks) <= 1
-    return is_a_list and intent.kind in ("add", "change") and not intent.is_sweeping
+    """Whether the model has only listed the files that it was shown, with nothing of its own to do in each."""
+    listed = [PurePosixPath(path).suffix for path in paths if not is_docs(path)]
+    if len(listed) < SHOWN_FILES or len(remarks) > 1 or intent.kind not in ("add", "change"):
+        return False
+    return not intent.is_sweeping or len(set(listed)) > 1
 
 
 def _worth_showing(turn: Turn, ranked: list[str]) -> list[str]:
@@ -242,11 +237,11 @@ def _with_one_cause(turn: Turn, paths: list[str], remarks: Mapping[str, str]) ->
 
 
 def _separate_orders(intent: Intent, sentence: str) -> list[str]:
-    """The parts of a request that may each belong in another file. A bug's description has one cause."""
+    """The later parts of a request, which may belong in another file. A bug's description has one cause."""
     orders = [order.rstrip(",; ") for order in intent.orders if len(order.split()) > MAX_VAGUE_WORDS]
     if intent.kind == "fix" and not any(map(is_docs, paths_in(sentence))):
         return []
-    return orders if len(orders) > 1 else []
+    return orders[1:]
 
 
 def _files_in(turn: Turn, sentence: str, candidates: Candidates, ranked: list[str]) -> list[str]:

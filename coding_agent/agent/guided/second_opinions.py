@@ -1,12 +1,17 @@
 """Pointed questions about a request, for where its labels are often wrong. The examples are model-written."""
 
+import re
 from dataclasses import dataclass, replace
 
 from coding_agent.agent.context.trimming import clip
 from coding_agent.agent.guided.model import Model
+from coding_agent.code.index.roles import is_docs
 from coding_agent.core.messages import Message
 
 MAX_REQUEST = 480  # Characters.
+MAX_PATH_TOKENS = 12
+
+_DOCUMENT = re.compile(r"\bdo[ck]|readme|changelog", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -59,17 +64,6 @@ _STEP = _Question(
         "and check it in": _COMMAND,
     },
 )
-_CODE, _DOCUMENTATION = "the code", "the documentation"
-_SUBJECT = _Question(
-    "Each message is a part of a programming task. What is it about?",
-    "about",
-    {
-        "and explain it in the guide": _DOCUMENTATION,
-        "and keep the colours": _CODE,
-        "update the readme too": _DOCUMENTATION,
-        "else do nothing": _CODE,
-    },
-)
 _PROJECT, _PROGRAM = "the project", "the running program"
 _CONDITION = _Question(
     "Is the request's condition about the project's files as they are today, "
@@ -100,8 +94,14 @@ async def is_a_command(model: Model, clause: str) -> bool:
     return await _STEP.answer(model, clause) == _COMMAND
 
 
-async def is_documentation(model: Model, clause: str) -> bool:
-    return await _SUBJECT.answer(model, clause) == _DOCUMENTATION
+async def is_documentation(model: Model, text: str, clause: str) -> bool:
+    """Whether a clause is for a document. Asked just that, a small model says yes, so it has to name the file."""
+    if _DOCUMENT.search(clause):
+        return True
+    opening = f'For the part "{clause}", the file is `'
+    question = f"Task: {clip(text, MAX_REQUEST)}\nWhich files will you change?"
+    said = await model.say(question, MAX_PATH_TOKENS, opening, ("`",))
+    return is_docs(said.removeprefix(opening).strip("`"))
 
 
 async def is_about_the_project(model: Model, text: str) -> bool:

@@ -65,13 +65,15 @@ _EXAMPLES = (
 
 
 async def understand(model: Model, text: str) -> Intent:
-    model, clauses = replace(model, prefix=labelling_prefix()), split_clauses(text)
+    clauses = split_clauses(text)
     labels = await _label(model, clauses, _menus(clauses))
+    if len(clauses) > 1 and set(labels) == {"exclude"} and not _OPENS_A_PROHIBITION.match(text):
+        labels[:1] = await _label(model, clauses[:1], [list(LABELS)])  # The order took its exception's label.
     if labels[0] == "agree" and len(clauses) > 1 and await _label(model, [text], [list(LABELS)]) == ["agree"]:
         # Cut from its "ok", a "go ahead" gets any label.
         labels = [label if label in ("exclude", "readonly") else "agree" for label in labels]
     if len(clauses) > 1:
-        labels = await _confirmed(model, labels, clauses)
+        labels = await _confirmed(model, text, labels, clauses)
     intent = read_labels(text, list(zip(labels, clauses, strict=True)))
     if _may_be_a_bug_report(intent, labels) and await is_a_bug_report(model, text):
         return replace(intent, kind="fix", edit_kinds=("fix",), run=intent.run if intent.edits else "")
@@ -82,7 +84,7 @@ async def understand(model: Model, text: str) -> Intent:
     return intent
 
 
-async def _confirmed(model: Model, labels: Sequence[str], clauses: Sequence[str]) -> list[str]:
+async def _confirmed(model: Model, text: str, labels: Sequence[str], clauses: Sequence[str]) -> list[str]:
     """A label that leads to a command or to another file is asked for twice. A wrong one hides its clause too."""
     edits = not set(EDIT_KINDS).isdisjoint(labels)
     confirmed = []
@@ -90,7 +92,7 @@ async def _confirmed(model: Model, labels: Sequence[str], clauses: Sequence[str]
         if label == "commit" or (label == "run" and edits):
             is_right = await is_a_command(model, clause)
         else:
-            is_right = label != "docs" or await is_documentation(model, clause)
+            is_right = label != "docs" or await is_documentation(model, text, clause)
         confirmed.append(label if is_right else "detail")
     return confirmed
 
@@ -118,7 +120,7 @@ def _may_be_only_talk(intent: Intent, labels: Sequence[str]) -> bool:
 
 async def _label(model: Model, clauses: Sequence[str], menus: Sequence[list[str]]) -> list[str]:
     form = {str(number): {"type": "string", "enum": menu} for number, menu in enumerate(menus, 1)}
-    filled = await model.fill(_numbered(clauses), form)
+    filled = await replace(model, prefix=labelling_prefix()).fill(_numbered(clauses), form)
     return [str(filled.get(key)) for key in form]
 
 
