@@ -63,8 +63,11 @@ class Brief:
         """
         intent, untouched = self.turn.intent, self.turn.untouched
         elsewhere = [intent.run, intent.commit]
-        elsewhere += [part for part, other in self.plan.parts.items() if other != path]
-        if intent.exceptions and self.exclusions.apply_to(readable(untouched, self.plan.paths)):
+        if any(map(is_test, self.plan.paths)) and not is_test(path):
+            elsewhere.append(intent.test)
+        if any(map(is_docs, self.plan.paths)) and not is_docs(path):
+            elsewhere += [intent.docs, *self.plan.for_the_docs]
+        if self.exclusions.enforce(intent, readable(untouched, self.plan.paths)):
             elsewhere += intent.exceptions
         return intent.without(*elsewhere)
 

@@ -8,6 +8,7 @@ from coding_agent.code.grammars import whole_name
 from coding_agent.code.index.words import is_spoken_of, words
 from coding_agent.code.names import undefined_names
 from coding_agent.code.outline import Unit
+from coding_agent.code.syntax import new_syntax_errors
 from coding_agent.workspace.diffs import line_changes
 
 _ABOUT_THE_TEXT = re.compile(r"comment|doc|expla|space|blank|line|format|style|pep|head|note|todo", re.IGNORECASE)
@@ -51,13 +52,13 @@ def lacks_definitions(old: Document, new: Document) -> bool:
     return any(not new.named(unit.name) for unit in old.definitions)
 
 
-def is_cut_short(function: Unit, old: Document, new: Document) -> bool:
-    """Whether a function's new version is shorter and lacks the last statement, as if it ended after the change."""
+def has_rewritten(function: Unit, old: Document, new: Document) -> bool:
+    """Whether a function has a new version that parses and is whole. A small model may stop after the changed line."""
     now = new.named(function.name)
-    if now is None or len(new.code_lines(now)) >= len(old.code_lines(function)):
+    if now is None or new.text_of(now) == old.text_of(function) or new_syntax_errors(old.path, old.text, new.text):
         return False
     statements = [line for line in old.text_of(function).split("\n") if re.search(r"\w", line)]
-    return statements[-1] not in new.text_of(now)
+    return len(new.code_lines(now)) >= len(old.code_lines(function)) or statements[-1] in new.text_of(now)
 
 
 def with_its_old_name(old: Document, new: Document, request: str) -> Document:

@@ -1,13 +1,14 @@
 """Drafting one file. A small file is shown whole and comes back whole; of a large one, only an excerpt does."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from coding_agent.agent.guided.brief import Brief
 from coding_agent.agent.guided.cleanup import (
+    has_rewritten,
     is_a_copy,
-    is_cut_short,
     lacks_definitions,
     with_its_old_name,
     with_its_spacing,
@@ -128,13 +129,13 @@ class Drafter:
             return None
         excerpt = Excerpt(old, function)
         head = old.text_of(old.line_range(function.first, old.name_line(function)))
-        opening = excerpt.head + head[: head.rindex(function.short_name)] + function.short_name
+        opening = excerpt.head + "".join(head.rpartition(function.short_name)[:2])
         max_tokens = self.turn.budget.tokens(excerpt.text) + ROOM_TO_GROW // 2
         form = CodeForm(old.language, max_tokens, opening, self._stops(old), lead=said)
         written = await self.turn.model.write(prompt, form, seed)
         draft = Document(old.path, written.code)
         new = None if written.cut_off else with_definitions(old, draft, replaceable=old.definitions)
-        if new is None or is_a_copy(old, new, self.turn.intent) or is_cut_short(function, old, new):
+        if new is None or not has_rewritten(function, old, new) or is_a_copy(old, new, self.turn.intent):
             return None
         new = with_its_spacing(old, new, self.turn.intent.text)
         return await with_imports(patch.with_files(new), old.path, [draft])
@@ -150,7 +151,10 @@ class Drafter:
         return len(named) <= 1 and all(unit.kind != "constant" for unit in brief.candidates.units_in(file.path)[:1])
 
     def _functions_in(self, sentence: str, file: Document) -> list[Unit]:
-        return [unit for unit in functions_named_in(sentence, file) if unit.name not in self.brief.exclusions.names]
+        """Those that may change, and that share their name with no other."""
+        named = functions_named_in(sentence, file)
+        counts = Counter(unit.short_name for unit in named)
+        return [unit for unit in named if counts[unit.short_name] == 1 and unit.name not in self.brief.exclusions.names]
 
     def _remark(self, path: str, seed: int) -> str:
         """The model's plan for a file leads into its first draft. It may be wrong, so later ones go without."""

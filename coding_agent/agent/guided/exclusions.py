@@ -64,9 +64,13 @@ class Exclusions:
             problems += [Problem(path, f"`{line.strip()}` must stay as it is.") for line in lost[:1]]
         return problems
 
-    def apply_to(self, documents: Sequence[Document]) -> bool:
-        """Whether code has found what is meant, among these files or in others, and so can enforce it."""
-        return bool(self.paths or self.names) or any(map(self._marked, documents))
+    def enforce(self, intent: Intent, documents: Sequence[Document]) -> bool:
+        """Whether code has found what the exceptions mean: files, or lines here that the request would change."""
+        if not intent.exceptions or intent.exceptions != intent.exclusions:
+            return False
+        protected = [document.lines[number - 1] for document in documents for number in self._lines_of(document)]
+        wanted = _stems(" ".join(Query.parse(intent.wanted).terms))
+        return bool(self.paths) or bool(wanted & _stems("\n".join(protected)))
 
     def _lines_of(self, document: Document) -> list[int]:
         units = [unit for name in self.names for unit in document.all_named(name)]

@@ -43,7 +43,7 @@ class Plan:
     runners_up: tuple[str, ...] = ()  # What to try if the one source file proves to be the wrong one.
     references: tuple[str, ...] = ()  # Files to show beside each draft.
     required: tuple[str, ...] = ()  # Those of `paths` that the request itself asks for.
-    parts: Mapping[str, str] = field(default_factory=dict)  # Clauses that are for a test or a document, with its path.
+    for_the_docs: Mapping[str, str] = field(default_factory=dict)  # Orders that are for a document, with its path.
     remarks: Mapping[str, str] = field(default_factory=dict)  # What the model means to do, by file.
     swept: str = ""  # Text that is to change wherever it stands.
     type_errors: Mapping[str, Problem] = field(default_factory=dict)  # Those that the request asks to fix, by file.
@@ -52,7 +52,7 @@ class Plan:
 async def make_plan(turn: Turn, candidates: Candidates, exclusions: Exclusions, evidence: str = "") -> Plan:
     """`evidence` is the output of a failing test."""
     if turn.intent.kind == "everywhere" and (sweep := await sweep_by_word(turn, exclusions)):
-        return swept(sweep)
+        return _completed(turn, candidates, exclusions, swept(sweep))
     ranked = editable_files(turn, candidates, exclusions)
     if paths := _evident(turn, candidates, ranked):
         return _completed(turn, candidates, exclusions, Plan(tuple(paths)))
@@ -60,7 +60,7 @@ async def make_plan(turn: Turn, candidates: Candidates, exclusions: Exclusions, 
         return Plan()
     chosen = await _ask(turn, candidates, ranked, evidence)
     if sweep := await _sweep_for(turn, chosen.paths, exclusions):
-        return swept(sweep)
+        return _completed(turn, candidates, exclusions, swept(sweep))
     if len(chosen.paths) > MAX_NAMED:
         return Plan(tuple(ranked[:1]), tuple(ranked[1:SHOWN_FILES]))
     if set(candidates.named_files).isdisjoint(chosen.paths):
@@ -96,7 +96,7 @@ def _completed(turn: Turn, candidates: Candidates, exclusions: Exclusions, plan:
     """With the other files that the request asks for, and those that it only cites."""
     required = [path for path in paths_in(turn.intent.wanted) if _is_to_create(turn, path, candidates, plan.paths)]
     required += _companions(turn, candidates, [*plan.paths, *required])
-    required += plan.parts.values()
+    required += plan.for_the_docs.values()
     paths = [path for path in dict.fromkeys([*plan.paths, *required]) if path not in exclusions.paths]
     references = [path for path in candidates.named_files if path not in paths]
     if not references and (turn.intent.kind == "unittest" or "create" in turn.intent.edit_kinds):
@@ -106,25 +106,13 @@ def _completed(turn: Turn, candidates: Candidates, exclusions: Exclusions, plan:
         paths=tuple(_in_order(turn, paths)),
         references=tuple(references[:SHOWN_FILES]),
         required=tuple(path for path in paths if path in required),
-        parts={**plan.parts, **_side_parts(turn.intent, paths)},
     )
 
 
 def with_companions(turn: Turn, candidates: Candidates, exclusions: Exclusions, plan: Plan, done: Patch) -> Plan:
     """The plan with the tests and documentation that go with a change which code has made."""
     paths = tuple(path for path in _companions(turn, candidates, done.changed) if path not in exclusions.paths)
-    return replace(plan, paths=(*plan.paths, *paths), required=paths, parts=_side_parts(turn.intent, paths))
-
-
-def _side_parts(intent: Intent, paths: Sequence[str]) -> dict[str, str]:
-    """The clauses that ask for tests and for documentation, with the file for each."""
-    parts = {}
-    for path in paths:
-        if is_test(path):
-            parts[intent.test] = path
-        elif is_docs(path):
-            parts[intent.docs] = path
-    return parts
+    return replace(plan, paths=(*plan.paths, *paths), required=paths)
 
 
 def editable_files(turn: Turn, candidates: Candidates, exclusions: Exclusions) -> list[str]:
@@ -186,18 +174,19 @@ async def _ask(turn: Turn, candidates: Candidates, ranked: list[str], evidence: 
     for order in _separate_orders(intent, sentence):  # Left to itself, it ends its sentence after one of them.
         opening = f'For the part "{order.rstrip(".")}", the file is `'
         path = (await turn.model.say(prompt, MAX_PATH_TOKENS, opening, ("`",))).removeprefix(opening)
-        if not is_own_code(path):  # For a clause that asks for nothing, it names any source file.
+        if path in candidates.named_files or not is_own_code(path):  # For a mere remark it names any source file.
             sentence += f" {path}"
         if is_docs(path) and path in ranked:
             parts[order] = path
     paths = _files_in(turn, sentence, candidates, ranked) or ranked[:1]
-    if _is_a_guess(intent, paths, remarks):
+    is_users_choice = len(set(candidates.named_files) & set(paths)) > 1
+    if not is_users_choice and _is_a_guess(intent, paths, remarks):
         sentence = await turn.model.say(prompt, MAX_PATH_TOKENS, "The one file that must change is `", ("`",))
         picked = [path for path in _named_in(turn, sentence, candidates.files) if path in paths] or paths[:1]
         paths = list(dict.fromkeys([*picked, *filter(is_docs, paths)]))
-    if intent.kind == "fix":
+    if not is_users_choice and intent.kind == "fix":
         paths = _with_one_cause(turn, paths, remarks)
-    return Plan(tuple(paths), parts=parts if len(paths) > 1 else {}, remarks=remarks)
+    return Plan(tuple(paths), for_the_docs=parts if len(paths) > 1 else {}, remarks=remarks)
 
 
 def _is_a_guess(intent: Intent, paths: list[str], remarks: Mapping[str, str]) -> bool:

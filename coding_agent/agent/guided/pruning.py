@@ -1,5 +1,7 @@
 """Of the tests that a small model writes for working code, most are right. Code takes out the others."""
 
+from collections import Counter
+
 from coding_agent.agent.guided.judge import Judge
 from coding_agent.agent.guided.suspects import failing_test
 from coding_agent.code.definitions import LINE_RANGE
@@ -14,7 +16,10 @@ MAX_PRUNED = 8
 
 
 async def without_failing_tests(judge: Judge, patch: Patch) -> tuple[Patch, tuple[str, ...]]:
-    """The patch without its new tests that fail, and the lines where they did. Unchanged if that leaves no new one."""
+    """The patch without its new tests that fail, and the lines where they did.
+
+    It stays whole if an old assertion would go too, or no new one would be left.
+    """
     pruned, lines = patch, list[str]()
     while (run := await judge.tests(pruned)) and run.failures:
         frame = failing_test(pruned, run.output)
@@ -26,9 +31,9 @@ async def without_failing_tests(judge: Judge, patch: Patch) -> tuple[Patch, tupl
             return patch, ()
         lines.append(line.strip())
         pruned = await with_imports(pruned.with_files(_without_test_at(new, frame.line)), new.path)
-    if any(len(assertions(pruned.document(path))) > len(assertions(pruned.original(path))) for path in pruned.changed):
-        return pruned, tuple(lines)
-    return patch, ()
+    was = Counter(line for path in pruned.changed for line in assertions(pruned.original(path)))
+    now = Counter(line for path in pruned.changed for line in assertions(pruned.document(path)))
+    return (pruned, tuple(lines)) if now > was else (patch, ())
 
 
 def _without_test_at(file: Document, line: int) -> Document:

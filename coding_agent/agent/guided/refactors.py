@@ -40,7 +40,8 @@ class Refactored:
 async def refactor_by_code(turn: Turn, exclusions: Exclusions) -> Refactored | None:
     """None if the whole change takes a model."""
     intent = turn.intent
-    if len(set(intent.edit_kinds)) > 1 or exclusions.terms:
+    is_one_change = len(intent.edit_kinds) <= 1 or set(intent.edit_kinds) == {"rename"}
+    if not is_one_change or exclusions.terms:
         return None
     refactoring = _Refactoring(turn, turn.untouched, exclusions, await turn.untouched.files())
     if intent.kind == "delete":
@@ -63,7 +64,7 @@ class _Refactoring:
         question = f"{self.turn.intent.text}\n\nGive {' and '.join(keys)}, as JSON."
         filled = await self.turn.model.fill(question, dict.fromkeys(keys, _TEXT))
         old, new = (self._name_in(str(filled.get(key, ""))) for key in keys)
-        if not old or not new or old == new:
+        if not old or not new or old == new or self._is_one_of_several(old, new):
             return None
         if paths_in(old):
             return await self._move_file(old, new)
@@ -71,6 +72,11 @@ class _Refactoring:
         if paths_in(new):
             return await self._move_definition(unit, new) if unit else None
         return await self._rename(old, new, unit) if is_rename else None
+
+    def _is_one_of_several(self, old: str, new: str) -> bool:
+        """Whether one order holds both names, so that the other orders are for other renames."""
+        orders = self.turn.intent.orders
+        return len(orders) > 1 and any(old in order and new in order for order in orders)
 
     async def _move_file(self, old: str, new: str) -> Patch | None:
         found = named_files(self.patch, self.files, old)

@@ -18,6 +18,8 @@ MAX_WORDS = 30
 MAX_FILES = 40
 MAX_HITS = 2000
 
+_PLACE = re.compile(r"\b(?:in|under|inside) (?:the )?`?[\w./-]+|[\w./-]+/", re.IGNORECASE)
+
 Sweep = tuple[str, list[str]]  # The word that marks each place, and the files that have it.
 
 
@@ -41,7 +43,7 @@ async def sweep_like(turn: Turn, paths: Sequence[str], exclusions: Exclusions) -
     """All files of one type that have those words of the request which each of `paths` has."""
     documents = readable(turn.untouched, paths)
     suffixes = {PurePosixPath(path).suffix for path in paths}
-    is_enforced = not turn.intent.exclusions or exclusions.apply_to(documents)
+    is_enforced = not turn.intent.exclusions or exclusions.enforce(turn.intent, documents)
     if len(documents) < 2 or len(suffixes) > 1 or not is_enforced:
         return None
     terms = Query.parse(turn.intent.wanted).terms
@@ -68,7 +70,8 @@ async def _files_with(turn: Turn, word: str, exclusions: Exclusions) -> list[str
     """The files or folders that the request names narrow the search."""
     patch, wanted = turn.untouched, turn.intent.wanted
     files = await patch.files()
-    scope = set(named_files(patch, files, wanted) or in_named_folders(files, wanted) or files) - exclusions.paths
+    in_folders = in_named_folders(files, " ".join(_PLACE.findall(wanted)))
+    scope = set(named_files(patch, files, wanted) or in_folders or files) - exclusions.paths
     hits = await patch.tree.search(word, literal=True, word=True, limit=MAX_HITS)
     return [path for path in dict.fromkeys(hit.path for hit in hits) if path in scope and turn.may_write(path)]
 

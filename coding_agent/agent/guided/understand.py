@@ -20,9 +20,9 @@ LABELS = (*EDIT_KINDS, *OTHER_KINDS, "runtime", "exclude", "readonly", "detail")
 MAX_CLAUSES = 7
 MAX_CLAUSE = 240  # Characters.
 
-_CONJUNCTIONS = "and|but|then|only if|if|provided|as long as|unless|except|without|with (?:a )?tests?"
+_CONJUNCTIONS = "and|all but|but|then|only if|if|provided|as long as|unless|except|without|with (?:a )?tests?"
 _BREAK = re.compile(
-    rf"(?<=[.;:!?,])\s+|(?<=[，。；！？])|\s*\n\s*|(?<!only)(?<!and)(?<!but)(?<!all)\s+(?=(?:{_CONJUNCTIONS})\b)",
+    rf"(?<=[.;:!?,])\s+|(?<=[，。；！？])|\s*\n\s*|(?<!only)(?<!and)(?<!but)(?!(?<=\ball)\s+but\b)\s+(?=(?:{_CONJUNCTIONS})\b)",
     re.IGNORECASE,
 )
 _CONDITIONAL = re.compile(
@@ -39,6 +39,7 @@ _OPENS_A_PROHIBITION = re.compile(
     re.IGNORECASE,
 )
 _OPENS_WITH_TESTS = re.compile(r"(?:with|plus) (?:a |some |unit )*tests?\b", re.IGNORECASE)
+_ASKS_FOR_A_REPLY = re.compile(r"[?？]|(?:^|[,.:;] |just |please )(?:review|run|explain|tell|look|check)\b", re.I)
 _NAMES_NOTHING = re.compile(r"\b(?:anything|it|yet|code|files?)\W*$", re.IGNORECASE)
 _QUOTED = re.compile(r"```.*?```|`[^`]*`|\"[^\"\n]*\"|\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}", re.DOTALL)
 
@@ -102,7 +103,7 @@ def _may_be_a_bug_report(intent: Intent, labels: Sequence[str]) -> bool:
     if len(labels) < 2 or "readonly" in labels or intent.condition:
         return False
     if intent.kind in ("question", "review", "run"):
-        return "?" not in intent.text and "？" not in intent.text
+        return not intent.exclusions and not _ASKS_FOR_A_REPLY.search(intent.text)
     return intent.kind in ("add", "change")
 
 
@@ -172,15 +173,16 @@ def read_labels(text: str, labelled: Sequence[tuple[str, str]]) -> Intent:
 
 
 def _condition(labelled: Sequence[tuple[str, str]]) -> str:
-    """The first condition, with any question that it leans on. One after its order says what to do otherwise."""
-    clauses, has_condition = [], False
-    for label, clause in labelled:
-        if has_condition and label in EDIT_KINDS:
-            break
-        if label in ("question", "precondition"):
+    """The conditions, with any question that they lean on. A later one that leads to no edit says what to do else."""
+    labels = [label for label, _ in labelled]
+    if "precondition" not in labels:
+        return ""
+    clauses = []
+    for index, (label, clause) in enumerate(labelled):
+        is_the_other_case = "precondition" in labels[:index] and labels[index + 1 : index + 2] == ["exclude"]
+        if label == "question" or (label == "precondition" and not is_the_other_case):
             clauses.append(clause)
-        has_condition = has_condition or label == "precondition"
-    return " ".join(clauses) if has_condition else ""
+    return " ".join(clauses)
 
 
 def _with_questions(labelled: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
