@@ -226,11 +226,13 @@ def _with_one_cause(turn: Turn, paths: list[str], remarks: Mapping[str, str]) ->
 
 
 def _separate_orders(intent: Intent, sentence: str) -> list[str]:
-    """The later parts of a request, which may belong in another file. A bug's description has one cause."""
+    """The parts of a request that may each belong in another file. A bug's description has one cause."""
     orders = [order.rstrip(",; ") for order in intent.orders if len(order.split()) > MAX_VAGUE_WORDS]
     if intent.kind == "fix" and not any(map(is_docs, paths_in(sentence))):
         return []
-    return orders[1:]
+    if len(orders) < 2:
+        return []
+    return orders[1:] if intent.kind == "change" else orders  # An opening remark gets that label too.
 
 
 def _files_in(turn: Turn, sentence: str, candidates: Candidates, ranked: list[str]) -> list[str]:
