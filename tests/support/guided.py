@@ -1,7 +1,9 @@
 """A scripted small model: it gives the labels and names the files that it is told to, and writes the next draft."""
 
 import json
+import re
 
+from coding_agent.core.messages import Reply
 from tests.support.agent import play
 from tests.support.provider import ScriptedProvider, says
 
@@ -9,7 +11,7 @@ from tests.support.provider import ScriptedProvider, says
 def small_model(labels, names="", drafts=(), text="Here is the answer.", asserts="", arguments="", parts=(), **fields):
     """`labels` has a word for each clause, `names` the files that it picks, and `parts` those that it names one by one.
 
-    The last draft is repeated.
+    `function` is the one that it means to change. The last draft is repeated, and one that is a reply is sent as it is.
     """
     drafts, parts = list(drafts), list(parts)
 
@@ -23,9 +25,10 @@ def small_model(labels, names="", drafts=(), text="Here is the answer.", asserts
             return says(arguments)
         if request.prefill.startswith("```python\nassert "):
             return says(asserts)
-        if "```" in request.prefill:  # It answers as a server that cannot continue a prefill does.
-            draft = drafts.pop(0) if len(drafts) > 1 else drafts[0]
-            return says(f"`````code\n{draft(request) if callable(draft) else draft}\n`````")
+        if is_for_a_draft(request):
+            return _reply_with(drafts.pop(0) if len(drafts) > 1 else drafts[0], request)
+        if request.prefill.endswith(" function `") and "function" in fields:
+            return says(f"{fields['function']}`")
         if request.prefill.endswith(" is `"):
             return says(parts.pop(0) if parts else "")
         if request.prefill in ("I will", "I will change `"):
@@ -33,6 +36,26 @@ def small_model(labels, names="", drafts=(), text="Here is the answer.", asserts
         return says(text)
 
     return ScriptedProvider(*[reply] * 80)
+
+
+def _reply_with(draft, request):
+    """It answers as a server that cannot continue a prefill does."""
+    if isinstance(draft, Reply):
+        return draft
+    return says(f"`````code\n{draft(request) if callable(draft) else draft}\n`````")
+
+
+def is_for_a_draft(request):
+    return "```" in request.prefill and not request.prefill.startswith(("```sh\n", "```python\nassert "))
+
+
+def replacing(old, new):
+    """A draft that is whichever code it is shown last, with one text in the place of another."""
+
+    def draft(request):
+        return re.findall(r"```\w*\n(.*?)\n```", request.messages[-1].content, re.DOTALL)[-1].replace(old, new)
+
+    return draft
 
 
 def drafted_from(files):
@@ -43,9 +66,8 @@ def drafted_from(files):
 
 
 def drafts_asked_of(model):
-    """The prompts to which the model replied with a file."""
-    asked = [request.messages[-1].content for request in model.requests]
-    return [prompt for prompt in asked if "Reply with the whole" in prompt]
+    """The prompts to which the model replied with a file, or with a part of one."""
+    return [request.messages[-1].content for request in model.requests if is_for_a_draft(request)]
 
 
 def put(project, files):

@@ -3,7 +3,6 @@
 import pytest
 
 from coding_agent.core.actions import Approval
-from coding_agent.core.events import Notice
 from tests.support.agent import scripted_session
 from tests.support.approver import ScriptedApprover
 from tests.support.guided import drafted_from, drafts_asked_of, files_in, guide, put, small_model
@@ -185,14 +184,6 @@ async def test_a_comment_that_was_asked_for_is_a_change(tmp_path):
 async def test_a_refactor_that_the_tests_reach_is_tested(project):
     model = small_model("refactor", drafts=["def count(notes):\n    return sum(1 for _ in notes)"])
     assert (await guide(project, "rewrite count()", model, **RUNS)).confidence.level == "tested"
-
-
-async def test_a_runner_up_is_tried_when_the_first_file_needs_nothing(tmp_path):
-    put(tmp_path, {"greet.py": "def greet():\n    return TEXT\n", "texts.py": 'GREET = "Hi"\n'})
-    unchanged, events = "def greet():\n    return TEXT", []
-    model = small_model("change", names="greet.py", drafts=[unchanged, unchanged, 'GREET = "Hello"'])
-    report = await guide(tmp_path, "greet with Hello", model, events=events)
-    assert report.files_changed == ("texts.py",) and Notice("Working on greet.py.") in events
 
 
 async def test_the_user_picks_when_the_model_and_the_search_disagree(tmp_path):
@@ -387,7 +378,7 @@ async def test_a_new_class_does_not_split_a_project_of_one_file(tmp_path):
 async def test_each_order_of_a_request_gets_its_file(tmp_path):
     put(tmp_path, {"page.html": "<p>Hi</p>\n", "page.css": "p { margin: 0 }\n"})
     drafts = {"page.html": "<p>Hi</p>\n<nav></nav>\n", "page.css": "p { margin: 0 }\nnav { color: red }\n"}
-    model = small_model("add change", names="page.css", parts=["page.html", "page.css"], drafts=[drafted_from(drafts)])
+    model = small_model("add change", names="page.html", parts=["page.css"], drafts=[drafted_from(drafts)])
     await guide(tmp_path, "add a menu to the page and colour that menu red", model)
     assert files_in(tmp_path) == drafts
 

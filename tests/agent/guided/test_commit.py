@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from tests.support.guided import guide, put, small_model
+from tests.support.guided import files_in, guide, put, small_model
 
 
 def git(project, *arguments):
@@ -63,3 +63,12 @@ async def test_a_merge_conflict_stops_the_commit(repository):
     subprocess.run(["git", "update-index", "--index-info"], cwd=repository, input=entries, text=True, check=True)
     report = await guide(repository, "commit", small_model("commit", message="All"))
     assert report.answer == "I made no commit: lib/a.py has a merge conflict."
+
+
+@pytest.mark.parametrize(("labels", "text"), [("change commit", "x = 2\n"), ("detail commit", "x = 1\n")])
+@pytest.mark.parametrize(("step", "commits"), [("edit files", 0), ("run a command", 1)])
+async def test_a_clause_labelled_commit_makes_one_only_if_it_is_a_command(repository, labels, text, step, commits):
+    model = small_model(labels, drafts=["x = 2"], message="Keep x", I=step)
+    await guide(repository, "x is to be even, and keep it that way", model)
+    assert files_in(repository / "lib") == {"a.py": text}
+    assert len(git(repository, "rev-list", "--all").split()) == commits

@@ -14,7 +14,7 @@ import pytest
 from coding_agent.frontends.bench.tasks import substituted
 from evals.catalog import FOLDER, load_tasks
 from evals.damage import find_damage
-from tests.support.guided import files_in, guide, put
+from tests.support.guided import files_in, guide, is_for_a_draft, put
 from tests.support.provider import ScriptedProvider, says
 
 TASKS = load_tasks(FOLDER / "dev")
@@ -25,11 +25,16 @@ def subject_of(request):
     """What a request asks for, told by the form of the reply that it wants."""
     if request.format:
         return "labels" if "1" in request.format["properties"] else "word"
-    openings = {"I will": "files", "```sh": "command", "```python\nassert": "assertions"}
+    if is_for_a_draft(request):
+        return re.findall(r"^(\S+):\n```", request.messages[-1].content, re.MULTILINE)[-1]
+    openings = {
+        "I will change the function": "function",
+        "I will": "files",
+        "```sh": "command",
+        "```python\nassert": "assertions",
+    }
     if subject := next((name for start, name in openings.items() if request.prefill.startswith(start)), None):
         return subject
-    if request.prefill.startswith("```"):
-        return re.findall(r"^(\S+):\n```", request.messages[-1].content, re.MULTILINE)[-1]
     return "verdict" if "So the statement" in request.prefill else "reason"
 
 
@@ -40,7 +45,7 @@ def replaying(recorded):
     def reply(request):
         replies = left.get(subject_of(request), [""])
         text = replies.pop(0) if len(replies) > 1 else replies[0]
-        is_a_file = "Reply with the whole" in request.messages[-1].content
+        is_a_file = is_for_a_draft(request)
         return says(f"`````code\n{text}\n`````" if is_a_file else text)  # A file was recorded from its first word.
 
     return ScriptedProvider(*[reply] * 80)

@@ -7,7 +7,7 @@ import pytest
 
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.workspace.checkpoints import Checkpoints
-from tests.support.guided import drafts_asked_of, files_in, guide, put, small_model
+from tests.support.guided import drafts_asked_of, files_in, guide, put, replacing, small_model
 
 SUMS = "import math\n\nRATE = 2\n\n\n# Rounded up.\ndef scale(n):\n    return math.ceil(n * RATE)"
 SUMS += "\n\n\ndef spare():\n    return 0\n"
@@ -24,8 +24,11 @@ async def done(project, files, task, label, old, new="", whole=None):
     return report, files_in(project)
 
 
-async def test_a_rename_reaches_every_use(tmp_path):
-    _, files = await done(tmp_path, PYTHON, "call scale grow", "rename", "scale", "grow")
+@pytest.mark.parametrize(
+    ("task", "labels"), [("call scale grow", "rename"), ("call scale grow, and update its callers", "rename rename")]
+)
+async def test_a_rename_reaches_every_use(tmp_path, task, labels):
+    _, files = await done(tmp_path, PYTHON, task, labels, "scale", "grow")
     assert files == {path: text.replace(" scale", " grow").replace("(scale", "(grow") for path, text in PYTHON.items()}
 
 
@@ -179,3 +182,35 @@ async def test_a_removed_function_takes_no_test_of_a_namesake(tmp_path):
     project = {"util.py": f"{SUMS}\n\ndef parse():\n    return 1\n", "test_util.py": tests}
     _, files = await done(tmp_path, project, "delete parse", "delete", "parse", whole="the whole function parse")
     assert files == project | {"util.py": SUMS}
+
+
+SCRIPTS = {"old.py": "print('debug')\nWIDTH = 80\n", "cli.py": "print('usage')\n"}
+
+
+async def test_a_file_is_deleted_if_that_is_the_request(tmp_path):
+    _, files = await done(tmp_path, SCRIPTS, "delete old.py", "delete", "old.py", whole="the whole file old.py")
+    assert files == {"cli.py": SCRIPTS["cli.py"]}
+
+
+@pytest.mark.parametrize(
+    ("task", "labels", "path"),
+    [
+        ("remove the debug output from old.py", "delete", "old.py"),
+        ("remove all prints except in cli.py", "delete exclude", "cli.py"),
+        ("remove all prints except cli.py", "delete exclude", "cli.py"),
+    ],
+)
+async def test_a_file_that_only_says_where_is_not_deleted_whatever_the_model_says(tmp_path, task, labels, path):
+    put(tmp_path, SCRIPTS)
+    draft = replacing("print('debug')\n", "")
+    model = small_model(labels, delete=path, asks_to_delete=f"the whole file {path}", drafts=[draft])
+    await guide(tmp_path, task, model)
+    assert files_in(tmp_path) == SCRIPTS | {"old.py": "WIDTH = 80\n"}
+
+
+async def test_the_file_of_a_mislabelled_exception_is_not_deleted(tmp_path):
+    put(tmp_path, SCRIPTS)
+    draft = replacing("print('debug')\n", "")
+    model = small_model("delete runtime", delete="cli.py", asks_to_delete="the whole file cli.py", drafts=[draft])
+    await guide(tmp_path, "remove all prints except in cli.py", model)
+    assert files_in(tmp_path)["cli.py"] == SCRIPTS["cli.py"]

@@ -1,6 +1,10 @@
 import pytest
 
 from coding_agent.agent.guided.understand import MAX_CLAUSES, read_labels, split_clauses
+from tests.support.guided import files_in, guide, put, small_model
+
+NOTES = "def count(notes):\n    return len(notes)\n"
+ONCE = NOTES.replace("len(notes)", "len(set(notes))")
 
 
 def read(text, labels):
@@ -50,3 +54,37 @@ def test_a_long_request_keeps_its_first_and_last_clauses_apart():
 def test_the_labels_alone_decide(text, labels, fields):
     intent = read(text, labels)
     assert {name: getattr(intent, name) for name in fields} == fields
+
+
+@pytest.mark.parametrize(
+    ("labels", "sorted_as", "kept"),
+    [
+        ("question detail", "bug report", ONCE),
+        ("run question", "bug report", ONCE),
+        ("review detail", "bug report", ONCE),
+        ("question detail", "question", NOTES),
+    ],
+    ids=["as a question", "as a command", "as a review", "no bug report"],
+)
+async def test_a_bug_report_is_fixed_even_if_its_clauses_are_mislabelled(tmp_path, labels, sorted_as, kept):
+    put(tmp_path, {"notes.py": NOTES})
+    model = small_model(labels, drafts=[ONCE], type=sorted_as)
+    report = await guide(tmp_path, "I saved one thing twice, and the count says 2", model)
+    assert files_in(tmp_path) == {"notes.py": kept} and not report.commands
+
+
+@pytest.mark.parametrize(("file", "made"), [("notes.py", {}), ("README.md", {"README.md": "Twins count once.\n"})])
+async def test_a_clause_labelled_docs_makes_a_readme_only_if_its_file_is_one(tmp_path, file, made):
+    put(tmp_path, {"notes.py": NOTES})
+    model = small_model("change docs", parts=[file], drafts=[ONCE, "Twins count once."])
+    await guide(tmp_path, "count each once, and make that clear", model)
+    assert files_in(tmp_path) == {"notes.py": ONCE} | made
+
+
+@pytest.mark.parametrize("otherwise", ["If not", "If twins are not counted"])
+async def test_what_to_do_otherwise_is_no_part_of_the_condition(tmp_path, otherwise):
+    put(tmp_path, {"notes.py": NOTES})
+    model = small_model("precondition change precondition exclude", drafts=[ONCE], text="true")
+    await guide(tmp_path, f"If twins are counted, count each once. {otherwise}, leave it", model)
+    (verdict,) = (request.prefill for request in model.requests if "twins are counted" in request.prefill)
+    assert files_in(tmp_path) == {"notes.py": ONCE} and "not counted" not in verdict

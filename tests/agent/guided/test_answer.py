@@ -1,0 +1,13 @@
+"""The facts that come with a question."""
+
+from tests.support.guided import guide, put, small_model
+from tests.support.provider import text_of
+
+
+async def test_a_question_about_a_file_is_shown_its_importers(tmp_path):
+    importers = {"main.py": "import limits\n", "login.py": "from limits import TRIES\n"}
+    put(tmp_path, importers | {"limits.py": "TRIES = 3\n", "other.py": "TEXT = 'no limits'\n"})
+    model = small_model("question")
+    await guide(tmp_path, "what needs limits.py?", model)
+    lines = text_of(model.requests[-1]).split("\n")
+    assert any(all(path in line for path in ("limits.py", *importers)) and "other.py" not in line for line in lines)

@@ -1,0 +1,35 @@
+"""When another attempt is made, and at which file."""
+
+from dataclasses import replace
+
+import pytest
+
+from coding_agent.agent.guided.attempts import MAX_RETRY_TOKENS
+from coding_agent.core.events import Notice
+from coding_agent.core.messages import Usage
+from tests.support.guided import drafts_asked_of, files_in, guide, put, small_model
+from tests.support.provider import says
+
+GREET = "def greet():\n    return TEXT\n"
+NOTES = "def count(notes):\n    return len(notes)\n"
+
+
+@pytest.mark.parametrize("failures", [[GREET], ["def greet(:"] * 2], ids=["one copy", "two broken drafts"])
+async def test_a_runner_up_is_tried_when_the_first_file_leads_nowhere(tmp_path, failures):
+    put(tmp_path, {"greet.py": GREET, "texts.py": 'GREET = "Hi"\n'})
+    model, events = small_model("change", names="greet.py", drafts=[*failures, 'GREET = "Hello"']), []
+    report = await guide(tmp_path, "greet with Hello", model, events=events)
+    assert report.files_changed == ("texts.py",) and Notice("Working on greet.py.") in events
+    assert 'GREET = "Hi"' in drafts_asked_of(model)[len(failures)]
+
+
+@pytest.mark.parametrize("slip", ["len(set(notes)", "size(set(notes))"], ids=["new attempts", "repairs"])
+@pytest.mark.parametrize(("tokens", "is_mended"), [(MAX_RETRY_TOKENS, True), (MAX_RETRY_TOKENS + 1, False)])
+async def test_retries_stop_at_the_token_limit(tmp_path, slip, tokens, is_mended):
+    put(tmp_path, {"notes.py": NOTES})
+    bad = replace(says(NOTES.replace("len(notes)", slip)), usage=Usage(output_tokens=tokens))
+    good = NOTES.replace("len(notes)", "len(set(notes))")
+    model = small_model("change", drafts=[bad, bad, good])
+    await guide(tmp_path, "count each once", model)
+    assert files_in(tmp_path) == {"notes.py": good if is_mended else NOTES}
+    assert is_mended or len(drafts_asked_of(model)) == 2
