@@ -94,9 +94,15 @@ class Brief:
         others = readable(patch, paths)
         if is_docs(path):
             return [one for one in others if is_own_code(one.path) and not patch.changed][:1]
-        data = [one for one in others if file.is_code and _describes_data(one) and self.candidates.units_in(one.path)]
-        imported = [one for one in others if is_own_code(one.path) and refers_to(file, one.path)]
-        return data[:1] + [one for one in imported if len(one.folded(one.whole)) <= MAX_REFERENCE][:1]
+        if not file.is_code:
+            return []
+        data = [one for one in filter(_describes_data, others) if self.candidates.units_in(one.path)]
+        return data[:1] + _small_imports(file, others)[:1]
+
+
+def _small_imports(file: Document, others: list[Document]) -> list[Document]:
+    imported = [one for one in others if is_own_code(one.path) and refers_to(file, one.path)]
+    return [one for one in imported if len(one.folded(one.whole)) <= MAX_REFERENCE]
 
 
 def _done_so_far(patch: Patch, path: str) -> list[str]:

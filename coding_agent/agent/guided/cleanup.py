@@ -55,7 +55,8 @@ def lacks_definitions(old: Document, new: Document) -> bool:
 def has_rewritten(function: Unit, old: Document, new: Document) -> bool:
     """Whether a function has a new version that parses and is whole. A small model may stop after the changed line."""
     now = new.named(function.name)
-    if now is None or new.text_of(now) == old.text_of(function) or new_syntax_errors(old.path, old.text, new.text):
+    only_adds = all(old.text_of(unit) in new.text for unit in old.functions)
+    if now is None or only_adds or new_syntax_errors(old.path, old.text, new.text):
         return False
     statements = [line for line in old.text_of(function).split("\n") if re.search(r"\w", line)]
     return len(new.code_lines(now)) >= len(old.code_lines(function)) or statements[-1] in new.text_of(now)

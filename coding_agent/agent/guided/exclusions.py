@@ -103,8 +103,14 @@ async def resolve_exclusion(intent: Intent, patch: Patch, index: Index) -> Exclu
         return Exclusions(frozenset(paths - {unit.path for unit in units}), frozenset(unit.name for unit in units))
     if paths:
         return Exclusions(frozenset(paths))
-    namesakes = [path for path in files if intent.exceptions and PurePosixPath(path).stem.lower() in terms]
-    return replace(await _described(terms, index), paths=frozenset(namesakes))
+    return replace(await _described(terms, index), paths=_excepted_by_stem(intent, files, terms))
+
+
+def _excepted_by_stem(intent: Intent, files: Sequence[str], terms: set[str]) -> frozenset[str]:
+    """The files that an exception names without their suffix, as "except production" does."""
+    if not intent.exceptions:
+        return frozenset()
+    return frozenset(path for path in files if PurePosixPath(path).stem.lower() in terms)
 
 
 async def _described(terms: set[str], index: Index) -> Exclusions:

@@ -179,14 +179,20 @@ async def _ask(turn: Turn, candidates: Candidates, ranked: list[str], evidence: 
         if is_docs(path) and path in ranked:
             parts[order] = path
     paths = _files_in(turn, sentence, candidates, ranked) or ranked[:1]
-    is_users_choice = len(set(candidates.named_files) & set(paths)) > 1
-    if not is_users_choice and _is_a_guess(intent, paths, remarks):
-        sentence = await turn.model.say(prompt, MAX_PATH_TOKENS, "The one file that must change is `", ("`",))
-        picked = [path for path in _named_in(turn, sentence, candidates.files) if path in paths] or paths[:1]
-        paths = list(dict.fromkeys([*picked, *filter(is_docs, paths)]))
-    if not is_users_choice and intent.kind == "fix":
-        paths = _with_one_cause(turn, paths, remarks)
+    if len(set(candidates.named_files) & set(paths)) < 2:  # Else they are the user's own choice.
+        paths = await _narrowed(turn, prompt, paths, remarks)
     return Plan(tuple(paths), for_the_docs=parts if len(paths) > 1 else {}, remarks=remarks)
+
+
+async def _narrowed(turn: Turn, prompt: str, paths: list[str], remarks: Mapping[str, str]) -> list[str]:
+    """Told to change a file that needs no change, a small model invents one."""
+    if _is_a_guess(turn.intent, paths, remarks):
+        sentence = await turn.model.say(prompt, MAX_PATH_TOKENS, "The one file that must change is `", ("`",))
+        picked = [path for path in _named_in(turn, sentence, paths) if path in paths] or paths[:1]
+        return list(dict.fromkeys([*picked, *filter(is_docs, paths)]))
+    if turn.intent.kind == "fix" and len(paths) <= MAX_NAMED:
+        return _with_one_cause(turn, paths, remarks)
+    return paths
 
 
 def _is_a_guess(intent: Intent, paths: list[str], remarks: Mapping[str, str]) -> bool:

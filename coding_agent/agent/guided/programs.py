@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from coding_agent.agent.guided.model import CodeForm
 from coding_agent.agent.guided.suspects import lacking_file, raised_in
@@ -129,14 +129,20 @@ class Programs:
         is_still_unknown = start.is_example and before == after  # The program does not know its new command.
         if not (worked or is_new_crash or is_meant_to_work or is_still_unknown):
             return None
-        frames = [frame for frame in raised_in(patch, after.text) if frame.unit.path in patch.changed]
-        path, line = (frames[0].unit.path, frames[0].line) if frames else (start.path, 0)
         may_be_asked_for = start.is_example or not (self.turn.intent.only_adds or self.turn.intent.keeps_behaviour)
         blocks = (is_new_crash or not may_be_asked_for) and not _MISSING_HERE.search(after.text)
-        if frames and (lacking := await lacking_file(patch, self.turn.project.index, said)):
-            call = patch.document(path).lines[line - 1].strip()
-            return Problem(lacking, f"{path} now has `{call}`. Make that work: {said}", 0, blocks, repairable=True)
-        return Problem(path, f"`{start.command}` fails: {said[:MAX_QUOTED]}", line, blocks, repairable=True)
+        return replace(await self._blame(patch, start, after, said), blocks=blocks, repairable=True)
+
+    async def _blame(self, patch: Patch, start: Start, after: Output, said: str) -> Problem:
+        """The changed line that raised the error is at fault, unless it asks for something that another file lacks."""
+        text = f"`{start.command}` fails: {said[:MAX_QUOTED]}"
+        frame = next((one for one in raised_in(patch, after.text) if one.unit.path in patch.changed), None)
+        if frame is None:
+            return Problem(start.path, text)
+        if lacking := await lacking_file(patch, self.turn.project.index, said):
+            call = patch.document(frame.unit.path).lines[frame.line - 1].strip()
+            return Problem(lacking, f"{frame.unit.path} now has `{call}`. Make that work: {said}")
+        return Problem(frame.unit.path, text, frame.line)
 
 
 def commands_in(text: str) -> list[str]:

@@ -25,6 +25,7 @@ from coding_agent.core.errors import ToolError
 MAX_HITS = 2000
 
 _NAME = re.compile(r"[\w$./-]*[\w$]")
+_RENAMES = re.compile(r"\b(?:rename|call|to|as|into)\b|->|→", re.IGNORECASE)
 _AS_A_PLACE = r"\b(?:in|inside|within|from|out of|aus|dans|en) (?:the )?(?:file )?"
 # They come with what is to be deleted, and do not narrow it.
 _FILLERS = {"all", "call", "calls", "file", "files", "line", "lines", "module", "script", "statement", "statements"}
@@ -74,9 +75,9 @@ class _Refactoring:
         return await self._rename(old, new, unit) if is_rename else None
 
     def _is_one_of_several(self, old: str, new: str) -> bool:
-        """Whether one order holds both names, so that the other orders are for other renames."""
-        orders = self.turn.intent.orders
-        return len(orders) > 1 and any(old in order and new in order for order in orders)
+        """Whether another order is for another rename."""
+        others = [order for order in self.turn.intent.orders if old not in order and new not in order]
+        return any(map(_RENAMES.search, others))
 
     async def _move_file(self, old: str, new: str) -> Patch | None:
         found = named_files(self.patch, self.files, old)

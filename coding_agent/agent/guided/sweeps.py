@@ -72,7 +72,7 @@ async def _files_with(turn: Turn, word: str, exclusions: Exclusions) -> list[str
     files = await patch.files()
     in_folders = in_named_folders(files, " ".join(_PLACE.findall(wanted)))
     scope = set(named_files(patch, files, wanted) or in_folders or files) - exclusions.paths
-    hits = await patch.tree.search(word, literal=True, word=True, limit=MAX_HITS)
+    hits = await patch.tree.search(word, literal=True, word=True, ignore_case=True, limit=MAX_HITS)
     return [path for path in dict.fromkeys(hit.path for hit in hits) if path in scope and turn.may_write(path)]
 
 

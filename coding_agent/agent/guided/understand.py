@@ -68,13 +68,8 @@ _EXAMPLES = (
 async def understand(model: Model, text: str) -> Intent:
     clauses = split_clauses(text)
     labels = await _label(model, clauses, _menus(clauses))
-    if len(clauses) > 1 and set(labels) == {"exclude"} and not _OPENS_A_PROHIBITION.match(text):
-        labels[:1] = await _label(model, clauses[:1], [list(LABELS)])  # The order took its exception's label.
-    if labels[0] == "agree" and len(clauses) > 1 and await _label(model, [text], [list(LABELS)]) == ["agree"]:
-        # Cut from its "ok", a "go ahead" gets any label.
-        labels = [label if label in ("exclude", "readonly") else "agree" for label in labels]
     if len(clauses) > 1:
-        labels = await _confirmed(model, text, labels, clauses)
+        labels = await _confirmed(model, text, await _relabelled(model, text, labels, clauses), clauses)
     intent = read_labels(text, list(zip(labels, clauses, strict=True)))
     if _may_be_a_bug_report(intent, labels) and await is_a_bug_report(model, text):
         return replace(intent, kind="fix", edit_kinds=("fix",), run=intent.run if intent.edits else "")
@@ -83,6 +78,16 @@ async def understand(model: Model, text: str) -> Intent:
     if _may_be_only_talk(intent, labels) and not await wants_an_edit(model, text):
         return replace(intent, kind="question")
     return intent
+
+
+async def _relabelled(model: Model, text: str, labels: list[str], clauses: Sequence[str]) -> list[str]:
+    """Mend the labels that one clause has passed on to its neighbours."""
+    if set(labels) == {"exclude"} and not _OPENS_A_PROHIBITION.match(text):  # The order took its exception's label.
+        return [*await _label(model, clauses[:1], [list(LABELS)]), *labels[1:]]
+    if labels[0] == "agree" and await _label(model, [text], [list(LABELS)]) == ["agree"]:
+        # Cut from its "ok", a "go ahead" gets any label.
+        return [label if label in ("exclude", "readonly") else "agree" for label in labels]
+    return labels
 
 
 async def _confirmed(model: Model, text: str, labels: Sequence[str], clauses: Sequence[str]) -> list[str]:
@@ -204,7 +209,9 @@ def _menus(clauses: Sequence[str]) -> list[list[str]]:
         elif _OPENS_WITH_TESTS.match(clause):
             menus.append(["unittest", "detail"])
         elif _OPENS_A_PROHIBITION.match(clause):
-            menus.append(["readonly", "exclude"] if _NAMES_NOTHING.search(clause) else ["exclude", "runtime"])
+            is_conditional = bool(menus) and "precondition" in menus[-1]  # As in "If not, leave it".
+            may_forbid_all = _NAMES_NOTHING.search(clause) and not is_conditional
+            menus.append(["readonly", "exclude"] if may_forbid_all else ["exclude", "runtime"])
         else:
             menus.append([*LABELS, "precondition"] if _CONDITIONAL.search(clause) else list(LABELS))
         is_first_sentence = is_first_sentence and not clause.endswith(".")
