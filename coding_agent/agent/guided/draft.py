@@ -39,7 +39,6 @@ MAX_EXCERPTS = 40
 MAX_NAMED_UNITS = 4
 MAX_DIAGNOSIS_TOKENS = 70
 MAX_REWRITTEN_LINES = 25
-MAX_FOCUSED_ATTEMPTS = 2
 
 
 class CutOff(Exception):
@@ -114,16 +113,14 @@ class Drafter:
         return len(self.plan.paths) > 1 or len(list(filter(is_own_code, self.brief.candidates.files))) > 1
 
     async def _draft_function(self, patch: Patch, old: Document, seed: int) -> Patch | None:
-        """The model says which function must change, and writes only that. None if the whole file is needed."""
-        if seed >= MAX_FOCUSED_ATTEMPTS or not self._may_focus(old):
+        """A later attempt: the model picks one function, and writes only that. None if it takes the whole file."""
+        if not seed or not self._may_focus(old):
             return None
         order = "Say in one sentence what must change, then give the whole new version of that function."
         prompt = self.brief.prompt(patch, old.path, old.text.strip("\n"), order)
-        said = self._remark(old.path, seed)
-        if not self._functions_in(said, old):
-            said = await self.turn.model.say(
-                prompt, MAX_DIAGNOSIS_TOKENS, "I will change the function `", ("\n", ". "), seed
-            )
+        said = await self.turn.model.say(
+            prompt, MAX_DIAGNOSIS_TOKENS, "I will change the function `", ("\n", ". "), seed
+        )
         function = next(iter(self._functions_in(said, old)), None)
         if function is None:
             return None
@@ -156,16 +153,13 @@ class Drafter:
         counts = Counter(unit.short_name for unit in named)
         return [unit for unit in named if counts[unit.short_name] == 1 and unit.name not in self.brief.exclusions.names]
 
-    def _remark(self, path: str, seed: int) -> str:
-        """The model's plan for a file leads into its first draft. It may be wrong, so later ones go without."""
-        return "" if seed else self.plan.remarks.get(path, "")
-
     async def _draft_whole(self, patch: Patch, old: Document, seed: int, problem: Problem | None) -> Patch:
         code = old.text.strip("\n")
         prompt = self.brief.prompt(
             patch, old.path, code, self.brief.scope(old.path) + self._order_for(patch, old), problem
         )
-        lead = self._remark(old.path, seed) if problem is None and old.is_code else ""
+        is_first = not seed and problem is None  # The model's plan may be wrong, so later drafts go without.
+        lead = self.plan.remarks.get(old.path, "") if is_first and old.is_code else ""
         written = await self._write(prompt, old, code, self._first_word(patch, old), seed, lead)
         new = with_its_spacing(old, old.with_body(written), self.turn.intent.text)
         if self.turn.intent.kind in ("change", "fix"):
