@@ -20,6 +20,7 @@ from coding_agent.code.edit.uses import users_of
 from coding_agent.code.index.roles import is_docs, is_own_code, is_test
 from coding_agent.code.index.words import is_spoken_of, shares_a_word
 from coding_agent.code.outline import Unit
+from coding_agent.code.validate.losses import has_lost_most_lines
 from coding_agent.code.validate.problem import Problem
 from coding_agent.code.validate.reading import find_problems
 
@@ -65,10 +66,8 @@ class Judge:
         intent = self.turn.intent
         if old.is_code or intent.kind not in ("add", "cli", "create", "change", "fix") or "delete" in intent.edit_kinds:
             return False
-        lines = {line.strip() for line in old.lines if re.search(r"\w", line)}
-        lost = lines - {line.strip() for line in new.lines}
         has_shrunk = len(new.text) * 2 < len(old.text) and not is_docs(old.path)
-        return len(lost) > max(len(lines) // 2, 1) and (intent.only_adds or has_shrunk)
+        return has_lost_most_lines(old, new) and (intent.only_adds or has_shrunk)
 
     def _removable(self, patch: Patch) -> set[str]:
         """The definitions and files that may lose something."""

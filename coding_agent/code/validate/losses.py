@@ -79,6 +79,12 @@ def _lost_content(old: Document, new: Document, may_remove: Collection[str]) -> 
     return ""
 
 
+def has_lost_most_lines(old: Document, new: Document) -> bool:
+    lines = {line.strip() for line in old.lines if re.search(r"\w", line)}
+    lost = lines - {line.strip() for line in new.lines}
+    return len(lost) > max(len(lines) // 2, 1)
+
+
 def assertions(document: Document) -> list[str]:
     lines = (document.lines[number - 1].strip() for number in document.code_lines(document.whole))
     return list(filter(_ASSERTION.search, lines))

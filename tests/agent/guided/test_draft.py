@@ -53,9 +53,9 @@ OTHER = {"other.py": "WIDTH = 80\n"}
     ],
     ids=["a Python function", "a Python method", "a JavaScript function"],
 )
-async def test_only_one_function_is_drafted_where_a_project_has_several_source_files(tmp_path, path, old, rest, new):
+async def test_a_later_attempt_drafts_only_one_function(tmp_path, path, old, rest, new):
     put(tmp_path, OTHER | {path: old})
-    await guide(tmp_path, "count() each once", small_model("change", function="count", drafts=[says(rest)]))
+    await guide(tmp_path, "count() each once", small_model("change", function="count", drafts=[old, says(rest)]))
     assert files_in(tmp_path) == OTHER | {path: new}
 
 
@@ -67,8 +67,8 @@ async def test_only_one_function_is_drafted_where_a_project_has_several_source_f
 async def test_a_function_that_is_cut_short_gives_way_to_the_whole_file(tmp_path, short):
     put(tmp_path, OTHER | {"a.py": FUNCTIONS})
     whole = FUNCTIONS.replace("list", "set")
-    model = small_model("change", function="count", drafts=[short, whole])
+    model = small_model("change", function="count", drafts=[FUNCTIONS, short, whole])
     await guide(tmp_path, "count() each once", model)
-    first, second, *_ = filter(is_for_a_draft, model.requests)
+    _, second, third, *_ = filter(is_for_a_draft, model.requests)
     assert files_in(tmp_path) == OTHER | {"a.py": whole}
-    assert first.prefill.endswith("def count") and "count" not in second.prefill
+    assert second.prefill.endswith("def count") and "count" not in third.prefill
