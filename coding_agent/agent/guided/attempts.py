@@ -124,12 +124,10 @@ class Attempts:
         if not attempt.is_sound:
             return attempt
         before, after = await self.judge.tests(self.drafter.turn.untouched), await self.judge.tests(attempt.patch)
-        attempt = replace(
-            attempt, mended=await mended_tests(self.judge.turn.project.checks, before, after, attempt.patch)
-        )
-        return (
-            attempt if self.drafter.brief.evidence else replace(attempt, outcomes=await self._outcomes(attempt.patch))
-        )
+        mended = await mended_tests(self.judge.turn.project.checks, before, after, attempt.patch)
+        if self.drafter.brief.evidence:
+            return replace(attempt, mended=mended)
+        return replace(attempt, mended=mended, outcomes=await self._outcomes(attempt.patch))
 
     async def _next_draft(self, patch: Patch, path: str, seed: int) -> Patch:
         """Repair a crash, hide the code from a model that copies it, and else sample afresh."""
@@ -178,8 +176,10 @@ class Attempts:
         if self.drafter.turn.intent.kind != "unittest" or not patch.changed:
             return None
         patch, lines = await without_failing_tests(self.judge, patch)
+        if not lines:
+            return None
         attempt = await self._judged(patch)
-        if not lines or not attempt.is_sound:
+        if not attempt.is_sound:
             return None
         text = "\n".join(["I left out these checks, which fail. Either they are wrong, or the code is.", *lines])
         return Attempt(patch, (*attempt.problems, Problem(patch.changed[0], text, blocks=False, may_be_meant=True)))

@@ -114,8 +114,10 @@ class Judge:
 
     async def _without_effect(self, patch: Patch) -> list[Problem]:
         """A program that was to behave differently, and has only gained functions that nothing calls."""
+        if self.turn.intent.kind not in ("change", "fix", "refactor"):
+            return []
         is_a_program = len(list(filter(is_own_code, await patch.files()))) > 1
-        if self.turn.intent.kind not in ("change", "fix", "refactor") or not is_a_program:
+        if not is_a_program:
             return []
         for path in filter(is_own_code, patch.changed):
             old, new = patch.original(path), patch.document(path)

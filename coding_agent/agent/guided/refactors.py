@@ -12,7 +12,7 @@ from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.views import readable
 from coding_agent.code.edit.imports import with_imports
 from coding_agent.code.edit.moving import move_definition, move_file, without, without_calls
-from coding_agent.code.edit.patch import Patch
+from coding_agent.code.edit.patch import MAX_HITS, Patch
 from coding_agent.code.edit.references import surely_uses
 from coding_agent.code.edit.statements import statements
 from coding_agent.code.grammars import whole_name
@@ -21,8 +21,6 @@ from coding_agent.code.index.words import Query
 from coding_agent.code.outline import Unit
 from coding_agent.code.rename import rename_symbol
 from coding_agent.core.errors import ToolError
-
-MAX_HITS = 2000
 
 _NAME = re.compile(r"[\w$./-]*[\w$]")
 _RENAMES = re.compile(r"\b(?:rename|call|to|as|into)\b|->|→", re.IGNORECASE)

@@ -9,6 +9,7 @@ from coding_agent.agent.guided.locate import in_named_folders, named_files
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.views import readable
 from coding_agent.code.edit.document import Document
+from coding_agent.code.edit.patch import MAX_HITS
 from coding_agent.code.grammars import whole_name
 from coding_agent.code.index.roles import is_own_code, weight
 from coding_agent.code.index.words import Query, words
@@ -16,7 +17,6 @@ from coding_agent.core.errors import ToolError
 
 MAX_WORDS = 30
 MAX_FILES = 40
-MAX_HITS = 2000
 
 _PLACE = re.compile(r"\b(?:in|under|inside) (?:the )?`?[\w./-]+|[\w./-]+/", re.IGNORECASE)
 
