@@ -12,6 +12,7 @@ from coding_agent.agent.guided.views import listing, previews
 from coding_agent.code.edit.uses import importers_of, users_of
 from coding_agent.code.index.roles import is_own_code
 from coding_agent.code.index.words import words
+from coding_agent.code.validate.losses import is_data
 
 SHOWN_FILES = 3
 MAX_REASON_TOKENS = 60
@@ -22,12 +23,19 @@ _TRUE = re.compile(r"\W*(?:indeed )?(?:true|correct|accurate|yes)", re.IGNORECAS
 _FALSE = re.compile(r"\W*(?:indeed )?(?:false|incorrect|inaccurate|not (?:true|correct|accurate))", re.IGNORECASE)
 _NEGATING = re.compile(r"\bunless\b|\bif not\W*$", re.IGNORECASE)
 _CONJUNCTION = re.compile(
-    r"(?:but |and )?\b(?:only if|if so|if not|if it (?:does|is)(?=,)|if|unless|provided|assuming|as long as)\b", re.I
+    r"^.*\b(?:check|see) (?:whether|if)\b"
+    r"|(?:but |and )?\b(?:only if|if so|if not|if it (?:does|is)(?=,)|if|unless|provided|assuming|as long as)\b",
+    re.IGNORECASE,
 )
+_USE = re.compile(r"us(?:e|ing|age)|call|import|refer|need|dead|depend|reli|rely|read|[^\x00-\x7f]", re.IGNORECASE)
 # A small model that opens with its verdict guesses, and then defends the guess.
 _ORDER = (
     "First say what this code does about that, and then give the answer, with the actual names and numbers. "
     "Use three sentences at most, in the question's language."
+)
+_REVIEW = (
+    "List the security holes and bugs in this code, the worst first and three at most. "
+    "Quote the line for each, and use the question's language."
 )
 
 
@@ -36,13 +44,14 @@ async def question_with_facts(turn: Turn) -> tuple[str, tuple[str, ...]]:
     intent = turn.intent
     candidates = await locate(turn.untouched, turn.project.index, intent.text, "\n".join(turn.notes), turn.recent.paths)
     diff = await _diff(turn) if intent.kind == "review" and not candidates.named_files else ""
-    facts = [diff] if diff else [_code(turn, candidates), await _uses(turn, candidates)]
-    question = "\n\n".join(filter(None, [*facts, f"Question: {intent.text}\n{_ORDER}"]))
+    facts = [diff] if diff else [_code(turn, candidates), "\n".join(await _uses(turn, candidates))]
+    order = _REVIEW if intent.kind == "review" else _ORDER
+    question = "\n\n".join(filter(None, [*facts, f"Question: {intent.text}\n{order}"]))
     return question, tuple(candidates.files[:1])
 
 
 async def has_a_precondition(turn: Turn) -> bool:
-    """Whether the condition is about the project as it is. It is if it is a question, or only constants are named."""
+    """Whether the condition is about the project as it is. It is if it is a question, or on constants or data."""
     intent = turn.intent
     if not intent.condition:
         return False
@@ -51,15 +60,19 @@ async def has_a_precondition(turn: Turn) -> bool:
     named = await named_units(turn.project.index, intent.text)
     if named and all(unit.kind == "constant" for unit in named):
         return True
+    likeliest = (await locate(turn.untouched, turn.project.index, intent.text)).units[:1]
+    if any(is_data(turn.untouched.original(unit.path)) for unit in likeliest) and intent.kind == "change":
+        return True
     return await is_about_the_project(turn.model, intent.text)
 
 
-async def check_condition(turn: Turn) -> tuple[bool, str]:
-    """Whether the request's condition holds, and the model's reason. A verdict under a grammar ignores the reason."""
+async def check_condition(turn: Turn) -> tuple[bool | None, str]:
+    """Whether the condition holds, if the model can tell, and its reason. A verdict under a grammar ignores that."""
     condition = _CONJUNCTION.sub("", turn.intent.condition).strip(" ,.?")
     candidates = await locate(turn.untouched, turn.project.index, turn.intent.text, recent=turn.recent.paths)
     facts = _code(turn, candidates, shown_files=1 if candidates.named_units else SHOWN_FILES)
-    uses = (await _uses(turn, candidates)).partition("\n")[0]
+    is_about_values = all(unit.kind == "constant" for unit in candidates.named_units)
+    uses = " ".join(await _uses(turn, candidates)) if is_about_values or _USE.search(condition) else ""
     command = await turn.project.checks.command()
     if command and {"test", "tests"} & set(words(condition).split()) and not turn.planning:
         facts += f"\n\n{(await run(turn, command.text)).text}"
@@ -69,8 +82,9 @@ async def check_condition(turn: Turn) -> tuple[bool, str]:
     reason = f"{reason.rstrip('.:')}."
     opening = f'{reason} So the statement "{condition}" is'
     verdict = (await turn.model.say(question, 4, opening, ("\n",))).removeprefix(opening)
-    wanted = _FALSE if _NEGATING.search(turn.intent.condition) else _TRUE  # Any other verdict changes nothing.
-    return wanted.match(verdict) is not None, reason
+    if not _TRUE.match(verdict) and not _FALSE.match(verdict):
+        return None, reason
+    return bool(_TRUE.match(verdict)) != bool(_NEGATING.search(turn.intent.condition)), reason
 
 
 def _code(turn: Turn, candidates: Candidates, shown_files: int = SHOWN_FILES) -> str:
@@ -79,7 +93,7 @@ def _code(turn: Turn, candidates: Candidates, shown_files: int = SHOWN_FILES) ->
     return "\n\n".join([listing(candidates.files), *previews(turn.untouched, candidates, paths[:SHOWN_FILES], size)])
 
 
-async def _uses(turn: Turn, candidates: Candidates) -> str:
+async def _uses(turn: Turn, candidates: Candidates) -> list[str]:
     """What uses the definitions that the request names, else its files. A model cannot see that nothing does."""
     said = set(re.findall(r"\w+", turn.intent.text))
     units = candidates.named_units or [unit for unit in candidates.units if unit.short_name in said]
@@ -92,7 +106,7 @@ async def _uses(turn: Turn, candidates: Candidates) -> str:
     for path in list(filter(is_own_code, candidates.named_files))[:MAX_SUBJECTS]:
         if importers := (await importers_of(turn.untouched, path))[:MAX_USES]:
             facts.append(f"{path} is imported by {', '.join(importers)}.")
-    return "\n".join(facts)
+    return facts
 
 
 async def _diff(turn: Turn) -> str:

@@ -4,23 +4,20 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from coding_agent.agent.guided.assertions import Assertions, Outcome, write_assertions
-from coding_agent.agent.guided.draft import MAX_WHOLE, CutOff, Drafter
+from coding_agent.agent.guided.draft import CutOff, Drafter
 from coding_agent.agent.guided.judge import Judge
 from coding_agent.agent.guided.pruning import without_failing_tests
 from coding_agent.agent.guided.trials import Trials
 from coding_agent.agent.verify.confidence import mended_tests
 from coding_agent.code.edit.patch import Patch
-from coding_agent.code.index.roles import is_own_code
 from coding_agent.code.validate.problem import Problem
 from coding_agent.core.events import Notice
 
 MAX_ATTEMPTS = 3
 MAX_ATTEMPTS_AT_A_TEST = 6
-MAX_REPAIRS_A_FILE = 2
+MAX_REPAIRS_A_FILE = 3
 MAX_REPAIRS = 10
 MAX_RETRY_TOKENS = 1500  # Written after the first draft. That is minutes on a CPU, and later tries rarely win.
-MAX_COMPARED = 1200  # Characters. A longer draft takes too long to write again only for a second opinion.
-MAX_COMPARED_LINES = 2  # New ones. Attempts at anything larger share their mistakes too often.
 
 
 @dataclass(frozen=True)
@@ -65,17 +62,22 @@ class Attempts:
             self.made.append(await self._attempt(number))
             if self._is_settled(self.best) or self._is_out_of_tokens:
                 break
-        return self.best
+        return await self._without_unsound_files(self.best) if self.drafter.plan.swept else self.best
+
+    async def _without_unsound_files(self, attempt: Attempt) -> Attempt:
+        """The files of a sweep seldom depend on each other, so the others can go ahead."""
+        blocking = [problem for problem in attempt.problems if problem.blocks]
+        if not blocking:
+            return attempt
+        rest = await self._judged(attempt.patch.with_files(*(self.start.document(one.path) for one in blocking)))
+        if not rest.is_sound:
+            return attempt
+        told = [Problem(one.path, f"I left it as it was. {one.text}", blocks=False) for one in blocking]
+        return Attempt(rest.patch, (*told, *rest.problems), is_unfinished=True)
 
     @property
     def best(self) -> Attempt:
         return max(self.made, key=self._merit)
-
-    def agreeing(self, attempt: Attempt) -> int:
-        """How many attempts, this one included, have the same code. Another comment alone is no agreement."""
-        if not _changes_code(attempt.patch) or self._first_crashed:  # A repair is no separate attempt.
-            return 1
-        return sum(_tokens(other.patch) == _tokens(attempt.patch) for other in self.made)
 
     def _merit(self, attempt: Attempt) -> tuple[int, ...]:
         """Of equals the first is kept: the model's likeliest draft gives way only to a fault that code has seen."""
@@ -86,6 +88,11 @@ class Attempts:
             -sum(not problem.may_be_meant for problem in attempt.problems),
             sum(not outcome.error for outcome in attempt.outcomes) if self._first_crashed else 0,
         )
+
+    @property
+    def _paths(self) -> tuple[str, ...]:
+        plan = self.drafter.plan
+        return tuple(path for path in plan.paths if path not in plan.finishing)
 
     @property
     def _tokens_written(self) -> int:
@@ -102,13 +109,13 @@ class Attempts:
     def _is_settled(self, best: Attempt) -> bool:
         if self.drafter.brief.evidence:
             return best.is_sound and bool(best.mended)
+        if self.drafter.plan.swept and best.patch.changed and len(self._paths) > 1:  # Each file has had its own tries.
+            return True
         if not best.is_sound:
-            return len(self.made) > 1 and len(self.drafter.plan.paths) > 1
+            return len(self.made) > 1 and len(self._paths) > 1
         if best.crashes:
             return len(self.made) > 1
-        if best.has_faults and len(self.drafter.plan.paths) == 1:
-            return False
-        return len(self.made) > 1 or not _is_worth_a_second_opinion(best)
+        return not best.has_faults or len(self._paths) != 1
 
     async def _attempt(self, number: int) -> Attempt:
         paths, seed = self._paths_for(number)
@@ -117,9 +124,6 @@ class Attempts:
             patch = await self._next_draft(patch, path, seed)
         if not number:
             self._token_limit = self._tokens_written + MAX_RETRY_TOKENS
-        is_second_opinion = bool(self.made) and self.best.is_clean and not self.best.crashes
-        if is_second_opinion and not self.drafter.brief.evidence:
-            return await self._judged(patch)
         attempt = await self._pruned(patch) or await self._repaired(patch, seed)
         if not attempt.is_sound:
             return attempt
@@ -138,7 +142,7 @@ class Attempts:
             crash = best.crashes[0]
             problem = Problem(path, f"`{crash.assertion}` crashes: {crash.error}", crash.line)
             return await self._draft(best.patch, path, 0, problem)
-        was_copied = not best.patch.changed and not self.was_cut_off and len(self.drafter.plan.paths) == 1
+        was_copied = not best.patch.changed and not self.was_cut_off and len(self._paths) == 1
         function = self.drafter.rewritable(patch, path)
         if function and seed % 2 and (evidence or was_copied):
             return await self.drafter.write_anew(patch, function, seed - 1)
@@ -148,10 +152,9 @@ class Attempts:
 
     def _paths_for(self, number: int) -> tuple[tuple[str, ...], int]:
         """The files and the seed. While attempts lead nowhere, every other one goes to a runner-up."""
-        plan = self.drafter.plan
-        runners_up = plan.runners_up[self._runners_up_tried :]
-        if not runners_up or len(plan.paths) > 1 or not self._is_stuck(number):
-            return plan.paths, number
+        runners_up = self.drafter.plan.runners_up[self._runners_up_tried :]
+        if not runners_up or len(self._paths) > 1 or not self._is_stuck(number):
+            return self._paths, number
         self._runners_up_tried += 1
         self.drafter.turn.agent.emit(Notice(f"Trying {runners_up[0]} instead."))
         return runners_up[:1], 0
@@ -175,47 +178,37 @@ class Attempts:
         """Tests for code that the request leaves as it is, without those that fail. The user is told of each."""
         if self.drafter.turn.intent.kind != "unittest" or not patch.changed:
             return None
-        patch, lines = await without_failing_tests(self.judge, patch)
-        if not lines:
+        patch, pruned = await without_failing_tests(self.judge, patch)
+        if pruned is None:
             return None
         attempt = await self._judged(patch)
-        if not attempt.is_sound:
-            return None
-        text = "\n".join(["I left out these checks, which fail. Either they are wrong, or the code is.", *lines])
-        return Attempt(patch, (*attempt.problems, Problem(patch.changed[0], text, blocks=False, may_be_meant=True)))
+        return Attempt(patch, (*attempt.problems, pruned)) if attempt.is_sound else None
 
     async def _repaired(self, patch: Patch, seed: int) -> Attempt:
-        """Mend each slip in the draft. In a patch of several files, any other problem has its one file drafted anew."""
+        """Mend each slip in the draft. Where that fails, or in a patch of several files, the file is drafted anew."""
         repairs: Counter[str] = Counter()
         versions = [await self._judged(patch)]
         while problem := self._next_problem(versions[-1], repairs):
             repairs[problem.path] += 1
             patch = versions[-1].patch
-            if problem.repairable:
-                patch = await self._draft(
-                    patch, problem.path, seed if repairs[problem.path] == 1 else seed + 10, problem
-                )
+            if problem.repairable and not _has_outlived_a_repair(problem, versions):
+                patch = await self._draft(patch, problem.path, seed, problem)
             else:
                 patch = patch.with_files(self.start.document(problem.path))
-                patch = await self._draft(
-                    patch, problem.path, seed + 10 * repairs[problem.path], replace(problem, line=0)
-                )
+                fresh_seed = seed + 10 * repairs[problem.path]
+                patch = await self._draft(patch, problem.path, fresh_seed, replace(problem, line=0))
             versions.append(await self._judged(patch))
         return max(versions, key=lambda version: (version.is_sound, len(version.patch.changed), -len(version.problems)))
 
     async def _judged(self, patch: Patch) -> Attempt:
-        problems = await self.judge.problems(patch)
-        if patch.changed and not self.drafter.plan.swept:
-            unchanged = [path for path in self.drafter.plan.required if path not in patch.changed]
-            problems += [Problem(path, f"{path} has to change too.", blocks=False) for path in unchanged]
-        return Attempt(patch, tuple(problems))
+        return Attempt(patch, tuple(await self.judge.problems(patch)))
 
     def _next_problem(self, attempt: Attempt, repairs: Counter[str]) -> Problem | None:
         if repairs.total() >= MAX_REPAIRS or self._is_out_of_tokens:
             return None
         for problem in attempt.problems:
             limit = MAX_REPAIRS_A_FILE if problem.blocks else 1
-            is_worth_it = problem.repairable or (len(self.drafter.plan.paths) > 1 and not problem.may_be_meant)
+            is_worth_it = problem.repairable or (len(self._paths) > 1 and not problem.may_be_meant)
             if is_worth_it and repairs[problem.path] < limit and problem.path not in self.judge.exclusions.paths:
                 return problem
         return None
@@ -230,23 +223,5 @@ class Attempts:
         return await self.assertions.run(self.trials, patch)
 
 
-def _tokens(patch: Patch) -> dict[str, list[str]]:
-    return {path: patch.document(path).tokens for path in patch.changed}
-
-
-def _changes_code(patch: Patch) -> bool:
-    """Whether more than comments and spacing have changed."""
-    return any(patch.document(path).tokens != patch.original(path).tokens for path in patch.changed)
-
-
-def _is_worth_a_second_opinion(attempt: Attempt) -> bool:
-    """Whether it is a small change to one file, which is quick to write again."""
-    patch, path = attempt.patch, attempt.patch.changed[0]
-    if attempt.problems or len(patch.changed) > 1 or patch.is_new(path):
-        return False
-    old, new = patch.original(path), patch.document(path)
-    is_excerpt = is_own_code(path) and len(old.text) > MAX_WHOLE
-    drafted = "".join(map(new.text_of, patch.touched(path))) if is_excerpt else new.text
-    if len(drafted) > MAX_COMPARED:
-        return False
-    return len(set(new.lines) - set(old.lines)) <= MAX_COMPARED_LINES
+def _has_outlived_a_repair(problem: Problem, versions: list[Attempt]) -> bool:
+    return any(earlier.text == problem.text for version in versions[:-1] for earlier in version.problems)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from coding_agent.agent.context.trimming import clip
 from coding_agent.agent.guided.exclusions import Exclusions
-from coding_agent.agent.guided.locate import Candidates
+from coding_agent.agent.guided.locate import Candidates, paths_in
 from coding_agent.agent.guided.model import fenced
 from coding_agent.agent.guided.plan import Plan
 from coding_agent.agent.guided.turn import Turn
@@ -20,6 +20,8 @@ from coding_agent.workspace.diffs import unified_diff
 
 MAX_NEIGHBOURS = 5
 MAX_REFERENCE = 700  # Characters.
+
+_REQUIREMENTS = ("requirements.txt", "pyproject.toml", "package.json", "Gemfile", "composer.json", "Cargo.toml")
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Brief:
             shown(patch.document(path), code) if code else "",
             f"Earlier task, done: {turn.recent.text}" if path in turn.recent.paths else "",
             self._request_for(path),
-            problem.text if problem else "",
+            _told_of(problem, patch.document(path)) if problem else "",
             order,
         ]
         return "\n\n".join(filter(None, parts))
@@ -51,6 +53,18 @@ class Brief:
         if len(self.plan.paths) == 1 or self.plan.swept:
             return ""
         return f"Do only what belongs in {path}. The other files are done separately. "
+
+    def lead_for(self, file: Document, is_first: bool) -> str:
+        """What the model says before its code. Its plan may be wrong, so later drafts go without."""
+        remark = self.plan.remarks.get(file.path, "")
+        if is_first and file.is_code and remark and paths_in(remark) == [file.path]:  # Else it writes those too.
+            return remark
+        is_among_others = not file.text and bool(self.plan.references)
+        return file.path if self.plan.swept or is_among_others else ""  # Else it names the file inside the fence.
+
+    @property
+    def has_packages(self) -> bool:
+        return any(path.endswith(_REQUIREMENTS) for path in self.candidates.files)
 
     def has_company(self, patch: Patch, path: str) -> bool:
         """Whether the prompt speaks of other files too."""
@@ -92,12 +106,22 @@ class Brief:
         file = patch.original(path)
         paths = [other for other in self.candidates.files[:MAX_NEIGHBOURS] if other not in (path, *patch.changed)]
         others = readable(patch, paths)
+        if "refactor" in self.turn.intent.edit_kinds and not patch.changed:  # It gains what the others have now.
+            return readable(patch, [other for other in self.plan.paths if other != path])[:1]
         if is_docs(path):
             return [one for one in others if is_own_code(one.path) and not patch.changed][:1]
         if not file.is_code:
             return []
         data = [one for one in filter(_describes_data, others) if self.candidates.units_in(one.path)]
         return data[:1] + _small_imports(file, others)[:1]
+
+
+def _told_of(problem: Problem, file: Document) -> str:
+    """A small model cannot count lines, so the faulty one is quoted."""
+    line = "".join(file.lines[problem.line - 1 : problem.line]).strip() if problem.line else ""
+    if not line or line in problem.text:
+        return problem.text
+    return f"{problem.text}\nThis line has to change: `{line}`"
 
 
 def _small_imports(file: Document, others: list[Document]) -> list[Document]:

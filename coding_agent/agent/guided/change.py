@@ -6,7 +6,8 @@ from dataclasses import replace
 from coding_agent.agent.guided.attempts import Attempt, Attempts
 from coding_agent.agent.guided.brief import Brief
 from coding_agent.agent.guided.draft import Drafter
-from coding_agent.agent.guided.exclusions import resolve_exclusion
+from coding_agent.agent.guided.exclusions import resolve_exclusion, with_quoted_exception
+from coding_agent.agent.guided.finishing import with_tests_and_docs
 from coding_agent.agent.guided.judge import Judge
 from coding_agent.agent.guided.locate import Candidates, locate
 from coding_agent.agent.guided.plan import Plan, make_plan, with_companions
@@ -58,7 +59,8 @@ async def _draft_and_apply(brief: Brief, judge: Judge, trials: Trials, start: Pa
     if not brief.plan.paths:
         return Outcome("Which file should I change or create? Tell me its name.", failed=True)
     turn.agent.emit(Notice(f"Working on {', '.join(brief.plan.paths)}."))
-    judge = replace(judge, plan=brief.plan)
+    brief = replace(brief, exclusions=await with_quoted_exception(turn, brief.exclusions, brief.plan.paths))
+    judge = replace(judge, plan=brief.plan, exclusions=brief.exclusions)
     attempts = Attempts(Drafter(brief), judge, trials, start)
     best = await attempts.search()
     if brief.evidence and best.is_sound and not best.mended:
@@ -66,8 +68,8 @@ async def _draft_and_apply(brief: Brief, judge: Judge, trials: Trials, start: Pa
         return Outcome(f"I changed nothing: none of my attempts in {tried} made the failing test pass.", failed=True)
     if attempts.was_cut_off and not best.patch.changed:
         return Outcome("I changed nothing: each draft ran past its length limit. Ask for less at once.", failed=True)
-    if not best.is_sound:
-        best = await _without_new_tests(judge, best)
+    if best.is_sound:
+        best = await with_tests_and_docs(attempts.drafter, judge, best)
     return await _finish(turn, judge, best, await _confidence(attempts, best))
 
 
@@ -144,23 +146,6 @@ def _describe_failure(patch: Patch, output: str) -> str:
     return f"This test fails, in {shown(file, code)}\n{said}"
 
 
-async def _without_new_tests(judge: Judge, attempt: Attempt) -> Attempt:
-    """If only its new tests are unsound, the code goes ahead without them."""
-    patch = attempt.patch
-    unsound = {problem.path for problem in attempt.problems if problem.blocks}
-    if not all(map(is_test, unsound)) or not judge.turn.intent.test:
-        return attempt
-    patch = patch.with_files(*map(patch.original, unsound))
-    left_out = [
-        replace(problem, text=f"Left out. {problem.text}", blocks=False)
-        for problem in attempt.problems
-        if problem.blocks
-    ]
-    if not patch.changed:
-        return attempt
-    return Attempt(patch, (*await judge.problems(patch), *left_out), is_unfinished=True)
-
-
 async def _confidence(attempts: Attempts, best: Attempt) -> Confidence | None:
     """What speaks for an attempt, apart from the project's tests."""
     if best.problems:
@@ -175,8 +160,6 @@ async def _confidence(attempts: Attempts, best: Attempt) -> Confidence | None:
         shows = f"`{programs.example.command}` now prints: {printed}"
         is_mended = programs.is_users_example and before.failed and _shows_the_fix(attempts.drafter.turn, after.text)
         return Confidence("tested" if is_mended else "likely", shows)
-    if attempts.agreeing(best) > 1:
-        return Confidence("likely", f"{attempts.agreeing(best)} separate attempts agree.")
     return None
 
 

@@ -1,6 +1,7 @@
 """What a small model does to a file unasked, and how to see or undo it."""
 
 import re
+from collections.abc import Iterator, Sequence
 
 from coding_agent.agent.guided.intent import Intent
 from coding_agent.code.edit.document import Document, Splice
@@ -14,12 +15,18 @@ from coding_agent.workspace.diffs import line_changes
 _ABOUT_THE_TEXT = re.compile(r"comment|doc|expla|space|blank|line|format|style|pep|head|note|todo", re.IGNORECASE)
 
 
-def without_framing(code: str, file: Document) -> str:
-    """A reply without the file's name as a first comment."""
-    lines = code.split("\n")
-    if re.fullmatch(rf"(?:#|//|--) {re.escape(file.path)}", lines[0]) and lines[0] not in file.lines:
-        del lines[0]
-    return "\n".join(lines).strip("\n")
+def own_part(code: str, file: Document, paths: Sequence[str]) -> str:
+    """A reply's text for one file. A small model heads it with the file's name, and may add others in the same way."""
+    parts: dict[str, list[str]] = {file.path: []}
+    lines = parts[file.path]
+    for line in code.split("\n"):
+        named = re.sub(r"^(?:#|//|--) |:$", "", line)
+        is_a_heading = line != named and named in (file.path, *paths) and line not in file.lines
+        if is_a_heading and file.is_code:
+            lines = parts.setdefault(named, [])
+        else:
+            lines.append(line)
+    return "\n".join(parts[file.path]).strip("\n")
 
 
 def with_its_spacing(old: Document, new: Document, request: str) -> Document:
@@ -31,6 +38,27 @@ def with_its_spacing(old: Document, new: Document, request: str) -> Document:
         if _unspaced(old.lines[i:i_end]) == _unspaced(new.lines[j:j_end]):
             splices.append((j + 1, j_end, old.lines[i:i_end]))
     return new.spliced(splices)
+
+
+def with_unswept_lines(old: Document, new: Document, word: str) -> Document:
+    """Put back the changed lines that never had the word to be swept, unless the others now depend on the change."""
+    for was, first, last in reversed(list(_replacements(old, new))):
+        if word.lower() in "\n".join(was).lower():
+            continue
+        restored = new.spliced([(first, last, was)])
+        is_worse = set(undefined_names(restored)) - set(undefined_names(new))
+        if not is_worse and not new_syntax_errors(new.path, new.text, restored.text):
+            new = restored
+    return new
+
+
+def _replacements(old: Document, new: Document) -> Iterator[tuple[list[str], int, int]]:
+    """Old lines, with the first and last of those in their place. They come one by one where they pair up."""
+    for tag, i, i_end, j, j_end in line_changes(old.lines, new.lines):
+        if tag == "replace" and i_end - i == j_end - j:
+            yield from (([line], number, number) for number, line in enumerate(old.lines[i:i_end], j + 1))
+        elif tag == "replace":
+            yield old.lines[i:i_end], j + 1, j_end
 
 
 def with_lost_bindings(old: Document, new: Document) -> Document:

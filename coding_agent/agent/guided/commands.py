@@ -86,7 +86,8 @@ async def _command(turn: Turn, patch: Patch) -> str:
     if check := await turn.project.checks.command():
         facts.append(f"`{check.text}` runs the tests.")
     question = "\n".join([*facts, "", f"Task: {intent.text}", f'Write the one shell command for "{asked}".'])
-    written = await turn.model.write(question, CodeForm("sh", MAX_COMMAND_TOKENS, stop=("\n",)))
+    stop = ("\n", " |") if programs else ("\n",)  # It would try to do the program's work again, in a pipe.
+    written = await turn.model.write(question, CodeForm("sh", MAX_COMMAND_TOKENS, stop=stop))
     return written.code.strip().partition("\n")[0]
 
 

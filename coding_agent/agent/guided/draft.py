@@ -10,10 +10,11 @@ from coding_agent.agent.guided.cleanup import (
     has_rewritten,
     is_a_copy,
     lacks_definitions,
+    own_part,
     with_its_old_name,
     with_its_spacing,
     with_lost_bindings,
-    without_framing,
+    with_unswept_lines,
 )
 from coding_agent.agent.guided.locate import functions_named_in
 from coding_agent.agent.guided.model import CodeForm, fence_for
@@ -25,8 +26,9 @@ from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.excerpts import Excerpt, excerpt_around, with_definitions
 from coding_agent.code.edit.imports import with_imports
 from coding_agent.code.edit.patch import Patch
+from coding_agent.code.edit.testcases import without_last_case
 from coding_agent.code.grammars import whole_name
-from coding_agent.code.index.roles import is_docs, is_own_code, is_test
+from coding_agent.code.index.roles import has_several_sources, is_docs, is_test
 from coding_agent.code.index.words import Query, words
 from coding_agent.code.languages import language_for
 from coding_agent.code.outline import Unit
@@ -35,6 +37,7 @@ from coding_agent.code.validate.problem import Problem
 MAX_WHOLE = 2400  # Characters. Copying more takes a small model minutes, and it starts to drop lines.
 ROOM_TO_GROW = 400  # Tokens.
 MAX_NEW_FILE_TOKENS = 900
+MAX_NEW_TESTS_TOKENS = 300
 MAX_EXCERPTS = 40
 MAX_NAMED_UNITS = 4
 MAX_DIAGNOSIS_TOKENS = 70
@@ -110,7 +113,7 @@ class Drafter:
     @property
     def _is_one_of_several(self) -> bool:
         """Whether the project has more source files. Shown only one, a small model writes the rest into it."""
-        return len(self.plan.paths) > 1 or len(list(filter(is_own_code, self.brief.candidates.files))) > 1
+        return len(self.plan.paths) > 1 or has_several_sources(self.brief.candidates.files)
 
     async def _draft_function(self, patch: Patch, old: Document, seed: int) -> Patch | None:
         """A later attempt: the model picks one function, and writes only that. None if it takes the whole file."""
@@ -158,23 +161,33 @@ class Drafter:
         prompt = self.brief.prompt(
             patch, old.path, code, self.brief.scope(old.path) + self._order_for(patch, old), problem
         )
-        is_first = not seed and problem is None  # The model's plan may be wrong, so later drafts go without.
-        lead = self.plan.remarks.get(old.path, "") if is_first and old.is_code else ""
+        lead = self.brief.lead_for(old, is_first=not seed and problem is None)
         written = await self._write(prompt, old, code, self._first_word(patch, old), seed, lead)
         new = with_its_spacing(old, old.with_body(written), self.turn.intent.text)
         if self.turn.intent.kind in ("change", "fix"):
-            new = with_lost_bindings(old, with_its_old_name(old, new, self.turn.intent.text))
-        elif self.turn.intent.only_adds and lacks_definitions(old, new):  # It wrote only the new part.
+            new = with_its_old_name(old, new, self.turn.intent.text)
+        elif self._is_only_the_new_part(old, new):
             new = with_definitions(old, new, replaceable=old.definitions) or new
+        if self.plan.swept and old.is_code:
+            new = with_unswept_lines(old, new, self.plan.swept)
+        if "delete" not in self.turn.intent.edit_kinds:
+            new = with_lost_bindings(old, new)
         if not new.text.strip() or is_a_copy(old, new, self.turn.intent):
             return patch
         return await with_imports(patch.with_files(new), old.path)
 
+    def _is_only_the_new_part(self, old: Document, new: Document) -> bool:
+        if self.turn.intent.only_adds:
+            return lacks_definitions(old, new)
+        has_none_left = not any(new.named(unit.name) for unit in old.definitions)
+        return self.turn.intent.kind == "refactor" and len(self.plan.paths) > 1 and has_none_left
+
     def _order_for(self, patch: Patch, file: Document) -> str:
-        if is_test(file.path) and self.turn.intent.kind == "unittest":  # Else it writes on until its limit.
+        if is_test(file.path) and (self.turn.intent.kind == "unittest" or not file.text):  # Else it writes on and on.
             return f"Write a few short tests, of plain cases. Reply with the whole of {file.path}."
         if not file.text.strip("\n"):
-            return f"Reply with the whole of {file.path}."
+            advice = "Prefer the standard library. " if file.is_code and not self.brief.has_packages else ""
+            return f"{advice}Reply with the whole of {file.path}."
         if self.brief.has_company(patch, file.path):
             return f"Reply with the whole new {file.path}."
         return "Reply with the whole new file."
@@ -200,14 +213,19 @@ class Drafter:
 
     async def _write(self, prompt: str, file: Document, code: str, opening: str, seed: int, lead: str = "") -> str:
         max_tokens = self.turn.budget.tokens(code) + ROOM_TO_GROW if code else MAX_NEW_FILE_TOKENS
+        if is_test(file.path) and not code:
+            max_tokens = MAX_NEW_TESTS_TOKENS
         if seed:  # The first draft may have run out of room.
             max_tokens = max_tokens * 3 // 2
         fence = fence_for(f"{code}\n```" if is_docs(file.path) else code)
         form = CodeForm(file.language, max_tokens, opening, self._stops(file) if code else (), fence, lead)
         written = await self.turn.model.write(prompt, form, seed)
-        if written.cut_off:
+        whole = written.code
+        if written.cut_off and is_test(file.path):
+            whole = without_last_case(Document(file.path, written.code)).text
+        if written.cut_off and whole in ("", written.code):
             raise CutOff
-        return without_framing(written.code, file)
+        return own_part(whole, file, [*self.plan.paths, *self.plan.references])
 
     def _stops(self, file: Document) -> tuple[str, ...]:
         """How a small model goes on to show off its code. What the file has already is no such sign."""

@@ -7,16 +7,21 @@ from pathlib import PurePosixPath
 
 from coding_agent.agent.guided.intent import Intent
 from coding_agent.agent.guided.locate import in_named_folders, named_files, named_units
+from coding_agent.agent.guided.turn import Turn
+from coding_agent.agent.guided.views import readable, shown
 from coding_agent.code.definitions import LINE_RANGE
 from coding_agent.code.edit.document import Document, Splice
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index.roles import has_role
 from coding_agent.code.index.search import Index
-from coding_agent.code.index.words import Query, words
+from coding_agent.code.index.words import Query, stems, words
 from coding_agent.code.validate.problem import Problem
 from coding_agent.workspace.diffs import line_changes
 from coding_agent.workspace.editing.indentation import indent_of
 
+MAX_QUOTE_TOKENS = 40
+
+_QUOTE_OPENING = "That is this line:\n```\n"
 # They say that something is excluded, and nothing of what.
 _PROHIBITING = frozenset(
     {"add", "all", "alone", "anything", "apart", "change", "changing", "delete", "dont", "edit", "else", "except"}
@@ -38,6 +43,7 @@ class Exclusions:
     paths: frozenset[str] = frozenset()
     names: frozenset[str] = frozenset()  # Of definitions.
     terms: frozenset[str] = frozenset()  # If it names neither: its words, which mark the lines that it means.
+    quoted: str = ""  # The line that the model takes an exception to mean.
 
     def restored(self, old: Document, new: Document) -> Document:
         """The new version of a file, with what is excluded put back wherever it has a clear place."""
@@ -69,8 +75,8 @@ class Exclusions:
         if not intent.exceptions or intent.exceptions != intent.exclusions:
             return False
         protected = [document.lines[number - 1] for document in documents for number in self._lines_of(document)]
-        wanted = _stems(" ".join(Query.parse(intent.wanted).terms))
-        return bool(self.paths) or bool(wanted & _stems("\n".join(protected)))
+        wanted = stems(" ".join(Query.parse(intent.wanted).terms))
+        return bool(self.paths or self.quoted) or bool(wanted & stems("\n".join(protected)))
 
     def _lines_of(self, document: Document) -> list[int]:
         units = [unit for name in self.names for unit in document.all_named(name)]
@@ -80,8 +86,11 @@ class Exclusions:
         return sorted(lines)
 
     def _marked(self, document: Document) -> list[int]:
-        stems = _stems(" ".join(self.terms))
-        return [index for index, line in enumerate(document.lines) if stems and stems & _stems(line)]
+        meant = stems(" ".join(self.terms))
+        return [index for index, line in enumerate(document.lines) if meant & stems(line) or self._is_quoted(line)]
+
+    def _is_quoted(self, line: str) -> bool:
+        return bool(self.quoted) and line == self.quoted
 
 
 async def resolve_exclusion(intent: Intent, patch: Patch, index: Index) -> Exclusions:
@@ -106,6 +115,25 @@ async def resolve_exclusion(intent: Intent, patch: Patch, index: Index) -> Exclu
     return replace(await _described(terms, index), paths=_excepted_by_stem(intent, files, terms))
 
 
+async def with_quoted_exception(turn: Turn, exclusions: Exclusions, paths: Sequence[str]) -> Exclusions:
+    """Where an exception's words do not show what it means, as in "the private helper", the model points it out."""
+    intent, documents = turn.intent, readable(turn.untouched, paths)
+    code = "\n\n".join(map(shown, documents))
+    if len(intent.exclusions) != 1 or not intent.exceptions or exclusions.enforce(intent, documents):
+        return exclusions
+    if exclusions.names or not code or len(code) > turn.budget.size(turn.budget.retrieved):
+        return exclusions
+    question = f'{code}\n\n{intent.text}\n\nWhich line does "{intent.excepted}" mean? Quote it.'
+    quote = (await turn.model.say(question, MAX_QUOTE_TOKENS, _QUOTE_OPENING, ("\n",))).rpartition("\n")[2].strip()
+    found = [(one, index) for one in documents for index, line in enumerate(one.lines) if quote and quote in line]
+    if len(found) != 1:
+        return exclusions
+    document, index = found[0]
+    unit = document.unit_at(index + 1)
+    is_a_function = unit in document.functions and document.name_line(unit) == index + 1
+    return Exclusions(names=frozenset([unit.name] if is_a_function else []), quoted=document.lines[index])
+
+
 def _excepted_by_stem(intent: Intent, files: Sequence[str], terms: set[str]) -> frozenset[str]:
     """The files that an exception names without their suffix, as "except production" does."""
     if not intent.exceptions:
@@ -127,10 +155,6 @@ async def _other_files(intent: Intent, patch: Patch, index: Index) -> frozenset[
     if not meant or intent.test or intent.docs:
         return frozenset()
     return frozenset(files) - set(meant)
-
-
-def _stems(text: str) -> set[str]:
-    return {word.removesuffix("s") for word in words(text).split()}
 
 
 def _block_of(lines: Sequence[str], index: int) -> range:

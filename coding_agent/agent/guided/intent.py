@@ -10,7 +10,9 @@ EDIT_KINDS: tuple[str, ...] = get_args(EditKind)
 OTHER_KINDS: tuple[str, ...] = get_args(get_args(Kind)[0])  # The first that a request has is its kind.
 
 _COMMAND_LINE = re.compile(r"(?<![\w-])--\w|\b(?:sub)?command\b|\bcli\b", re.IGNORECASE)
-_EXCEPTION = re.compile(r"except|all but|but (?:not|the|for)|apart from|other than|besides", re.IGNORECASE)
+_EXCEPTION = re.compile(
+    r"(?:except|all but|but (?:not|(?=the|for))|apart from|other than|besides)(?: ?for)?", re.IGNORECASE
+)
 _EVERY = re.compile(r"\b(?:all|every|everywhere)\b", re.IGNORECASE)
 
 
@@ -23,6 +25,7 @@ class Intent:
     orders: tuple[str, ...] = ()  # The clauses that ask for an edit.
     edit_kinds: tuple[EditKind, ...] = ()  # One for each of those.
     condition: str = ""  # What to check in the project first.
+    otherwise: str = ""  # The edit to make if that does not hold.
     exclusions: tuple[str, ...] = ()  # What to leave alone.
     test: str = ""
     docs: str = ""
@@ -42,6 +45,11 @@ class Intent:
     def exceptions(self) -> tuple[str, ...]:
         """The exclusions that take one thing out of many like it."""
         return tuple(filter(_EXCEPTION.match, self.exclusions))
+
+    @property
+    def excepted(self) -> str:
+        """What the exceptions speak of."""
+        return _EXCEPTION.sub("", " ".join(self.exceptions)).strip(" ,.?")
 
     @property
     def is_sweeping(self) -> bool:

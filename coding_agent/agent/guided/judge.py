@@ -4,27 +4,27 @@ import re
 from dataclasses import dataclass, field, replace
 
 from coding_agent.agent.guided.exclusions import Exclusions
-from coding_agent.agent.guided.locate import paths_in
+from coding_agent.agent.guided.locate import functions_named_in, paths_in
 from coding_agent.agent.guided.plan import Plan
-from coding_agent.agent.guided.programs import CRASH, MAX_QUOTED, Programs
-from coding_agent.agent.guided.suspects import failing_test, raised_in
+from coding_agent.agent.guided.programs import CRASH, FLAG, MAX_QUOTED, Programs
+from coding_agent.agent.guided.suspects import blame, failing_test, lacking_definition
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.views import reads_as_a_program
 from coding_agent.agent.verify.checks import NotRun, Run
+from coding_agent.agent.verify.coverage import quoted
 from coding_agent.agent.verify.failures import complaint, report_on
 from coding_agent.agent.verify.problems import hazards, type_errors
 from coding_agent.code.definitions import LINE_RANGE
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.edit.uses import users_of
-from coding_agent.code.index.roles import is_docs, is_own_code, is_test
+from coding_agent.code.index.roles import has_several_sources, is_docs, is_own_code, is_test
 from coding_agent.code.index.words import is_spoken_of, shares_a_word
 from coding_agent.code.outline import Unit
 from coding_agent.code.validate.losses import has_lost_most_lines
 from coding_agent.code.validate.problem import Problem
 from coding_agent.code.validate.reading import find_problems
 
-_FLAG = re.compile(r"(?<![\w-])--([a-z][\w-]*)")
 _CALL = re.compile(r"`(\w+)(?:\(.*?\)`|` (?:function|method|class|command|helper))")
 _QUOTED_WORD = re.compile(r"`(\w+)`")
 _BARE_NAME = re.compile(r"(?<![\w./-])([a-z]+(?:_[a-z]+|[A-Z][a-z]+)+|[a-z]\w+(?=\((?!e?s\))))(?![\w/-]|\.\w)")
@@ -95,14 +95,30 @@ class Judge:
         return any(user.kind != LINE_RANGE and new.named(user.name) for user in users)
 
     async def _against_the_request(self, patch: Patch) -> list[Problem]:
-        return [*await self._missing_names(patch), *self._leftovers(patch), *await self._without_effect(patch)]
+        missing = [*await self._missing_names(patch), *self._leftovers(patch), *self._passed_over(patch)]
+        return [*missing, *await self._without_effect(patch)]
+
+    def _passed_over(self, patch: Patch) -> list[Problem]:
+        """Files that the request asks for, and functions that both it and the model's plan list, left as they were."""
+        plan, problems = self.plan, []
+        if plan.swept:
+            return []
+        for path in plan.required:
+            if path not in patch.changed and path not in plan.finishing:
+                problems.append(Problem(path, f"{path} has to change too.", blocks=False))
+        for path in patch.changed:
+            planned = functions_named_in(plan.remarks.get(path, ""), patch.original(path))
+            names = [unit.name for unit in planned if is_spoken_of(unit.short_name, self.turn.intent.wanted)]
+            if len(names) > 1 and not any(unit.name in names for unit in patch.touched(path)):
+                problems.append(Problem(path, f"{quoted(names)} have to change too.", blocks=False, repairable=True))
+        return problems
 
     async def _missing_names(self, patch: Patch) -> list[Problem]:
         """Names and flags that the user spelled out, and that the project still has nowhere."""
         intent = self.turn.intent
         if intent.kind not in ("add", "cli", "create", "change", "refactor"):
             return []
-        certain = [*_FLAG.findall(intent.wanted), *_CALL.findall(intent.wanted)]
+        certain = [*FLAG.findall(intent.wanted), *_CALL.findall(intent.wanted)]
         texts = "\n".join(patch.document(path).text for path in patch.changed)
         blamed = [path for path in patch.changed if is_own_code(path)] or patch.changed
         for name in dict.fromkeys([*certain, *_QUOTED_WORD.findall(intent.wanted), *_BARE_NAME.findall(intent.wanted)]):
@@ -116,8 +132,7 @@ class Judge:
         """A program that was to behave differently, and has only gained functions that nothing calls."""
         if self.turn.intent.kind not in ("change", "fix", "refactor"):
             return []
-        is_a_program = len(list(filter(is_own_code, await patch.files()))) > 1
-        if not is_a_program:
+        if not has_several_sources(await patch.files()):  # A lone file may be a library, whose callers are elsewhere.
             return []
         for path in filter(is_own_code, patch.changed):
             old, new = patch.original(path), patch.document(path)
@@ -131,14 +146,17 @@ class Judge:
     def _leftovers(self, patch: Patch) -> list[Problem]:
         """Lines that a change meant for everywhere has passed over."""
         text = self.plan.swept
-        if not text or self.turn.intent.exclusions:
+        has_gone = any(
+            patch.document(one).text.count(text) < patch.original(one).text.count(text) for one in patch.changed
+        )
+        if not text or self.turn.intent.exclusions or not has_gone:
             return []
         problems = []
-        for path in patch.changed:
+        for path in self.plan.paths:
             old, new = patch.original(path), patch.document(path)
             sites = [n for n in new.code_lines(new.whole) if re.search(rf"\b{re.escape(text)}\b", new.lines[n - 1])]
             left = [number for number in sites if new.lines[number - 1] in old.lines]
-            if left and new.text.count(text) < old.text.count(text):
+            if left and path not in self.plan.finishing:
                 remark = f"`{new.lines[left[0] - 1].strip()}` still has `{text}`. Change that too."
                 problems.append(Problem(path, remark, left[0], blocks=False, repairable=True))
         return problems
@@ -154,14 +172,14 @@ class Judge:
         broken = after.failures - before.failures if before else after.failures
         if not broken or (before is None and not any(map(is_test, patch.changed))):
             return []
-        return [self._blame(patch, report_on(after.output, broken))]
+        return [await self._blame(patch, report_on(after.output, broken))]
 
-    def _blame(self, patch: Patch, output: str) -> Problem:
+    async def _blame(self, patch: Patch, output: str) -> Problem:
         """A crash is the fault of the code that raised it. A failed assertion is a new test's own, or the change's."""
         said, crashed = complaint(output, MAX_QUOTED), CRASH.search(output) is not None
-        frames = [frame for frame in raised_in(patch, output) if frame.unit.path in patch.changed]
-        if frames and crashed:
-            return Problem(frames[0].unit.path, f"The tests fail:\n{said}", frames[0].line, repairable=True)
+        raised = await blame(self.turn, patch, output, f"The tests fail:\n{said}")
+        if raised and crashed:
+            return raised
         test = failing_test(patch, output)
         new_tests = [path for path in patch.changed if is_test(path) and (test is None or test.unit.path == path)]
         if new_tests and not self.turn.intent.keeps_behaviour:
@@ -172,7 +190,7 @@ class Judge:
             path,
             f"The tests must pass, and not fail with:\n{said}",
             blocks=not may_be_outdated,
-            may_be_meant=may_be_outdated and not frames,
+            may_be_meant=may_be_outdated and not raised,
         )
 
     async def _by_types(self, patch: Patch) -> list[Problem]:
@@ -181,5 +199,6 @@ class Judge:
         for path in filter(is_own_code, patch.changed) if self.turn.project.diagnostics else ():
             for error in await type_errors(self.turn.project.servers, patch, path, not self.plan.type_errors):
                 blocks = not patch.document(path).is_python and not self.plan.type_errors
-                problems.append(replace(error, blocks=blocks))
+                lacking = await lacking_definition(self.turn, patch, error.text)
+                problems.append(replace(lacking or error, blocks=blocks))
         return problems

@@ -28,6 +28,7 @@ class Plan:
     runners_up: tuple[str, ...] = ()  # What to try if the one source file proves to be the wrong one.
     references: tuple[str, ...] = ()  # Files to show beside each draft.
     required: tuple[str, ...] = ()  # Those of `paths` that the request itself asks for.
+    finishing: tuple[str, ...] = ()  # The tests and documents among `paths`, which wait until the rest is settled.
     for_the_docs: Mapping[str, str] = field(default_factory=dict)  # Orders that are for a document, with its path.
     remarks: Mapping[str, str] = field(default_factory=dict)  # What the model means to do, by file.
     swept: str = ""  # Text that is to change wherever it stands.
@@ -51,7 +52,8 @@ async def make_plan(turn: Turn, candidates: Candidates, exclusions: Exclusions, 
     plan = Plan(tuple(chosen.paths), for_the_docs=chosen.for_the_docs, remarks=chosen.remarks)
     if set(candidates.named_files).isdisjoint(chosen.paths):
         paths = await _settle_with_the_user(turn, chosen.paths, ranked)
-        runners_up = [path for path in ranked[:SHOWN_FILES] if path not in paths and is_own_code(path)]
+        likeliest = dict.fromkeys([*ranked[:1], *filter(is_own_code, ranked[:SHOWN_FILES])])
+        runners_up = [path for path in likeliest if path not in paths and not is_docs(path)]
         plan = replace(plan, paths=tuple(paths), runners_up=tuple(runners_up))
     return _completed(turn, candidates, exclusions, plan)
 
@@ -86,10 +88,14 @@ def _completed(turn: Turn, candidates: Candidates, exclusions: Exclusions, plan:
     paths = [path for path in dict.fromkeys([*plan.paths, *required]) if path not in exclusions.paths]
     references = [path for path in candidates.named_files if path not in paths]
     if not references and (turn.intent.kind == "unittest" or "create" in turn.intent.edit_kinds):
-        references = _to_imitate(paths, editable_files(turn, candidates, exclusions))
+        references = _to_build_on(paths, candidates)
+    paths = _in_order(turn, paths)
+    old_tests = [path for path in plan.paths if is_test(path) and path not in required and path in candidates.files]
+    finishing = [path for path in paths if (is_docs(path) or is_test(path)) and path not in old_tests]
     return replace(
         plan,
-        paths=tuple(_in_order(turn, paths)),
+        paths=tuple(paths),
+        finishing=() if finishing == paths else tuple(finishing),
         references=tuple(references[:SHOWN_FILES]),
         required=tuple(path for path in paths if path in required),
     )
@@ -97,8 +103,9 @@ def _completed(turn: Turn, candidates: Candidates, exclusions: Exclusions, plan:
 
 def with_companions(turn: Turn, candidates: Candidates, exclusions: Exclusions, plan: Plan, done: Patch) -> Plan:
     """The plan with the tests and documentation that go with a change which code has made."""
-    paths = tuple(path for path in companions_of(turn, candidates, done.changed) if path not in exclusions.paths)
-    return replace(plan, paths=(*plan.paths, *paths), required=paths)
+    settled = {*exclusions.paths, *filter(is_test, done.changed)}
+    paths = tuple(path for path in companions_of(turn, candidates, done.changed) if path not in settled)
+    return replace(plan, paths=(*plan.paths, *paths), required=paths, finishing=paths)
 
 
 def editable_files(turn: Turn, candidates: Candidates, exclusions: Exclusions) -> list[str]:
@@ -136,7 +143,8 @@ def _evident(turn: Turn, candidates: Candidates, ranked: list[str]) -> list[str]
     if len(visible) == 1 and not wants_a_file:  # "Create a class" is no reason to split a project of one file.
         return visible
     if intent.kind == "create":
-        return missing
+        is_a_new_project = len(intent.orders) > 2 and not any(map(is_own_code, ranked))
+        return [] if is_a_new_project else missing
     if intent.kind in ("add", "cli", "docs") or len(intent.edit_kinds) > 1:
         return []
     named = {*candidates.named_files, *(unit.path for unit in candidates.named_units)}
@@ -162,12 +170,13 @@ def _is_to_create(turn: Turn, path: str, candidates: Candidates, planned: Sequen
     return not named_files(turn.untouched, [*candidates.files, *planned], path)
 
 
-def _to_imitate(paths: Sequence[str], ranked: Sequence[str]) -> list[str]:
-    """A new file's neighbours in a subfolder, else the likeliest files."""
+def _to_build_on(paths: Sequence[str], candidates: Candidates) -> list[str]:
+    """A new file's neighbours in a subfolder, else the likeliest source and data."""
     folders = {PurePosixPath(path).parent for path in paths} - {PurePosixPath()}
-    others = [path for path in ranked if path not in paths]
+    others = [path for path in candidates.files[:MAX_READ] if path not in paths and not is_test(path)]
     neighbours = [path for path in others if PurePosixPath(path).parent in folders]
-    return (neighbours or others)[:2]
+    useful = [path for path in others if is_own_code(path) or (candidates.units_in(path) and not is_docs(path))]
+    return (neighbours or useful)[:2]
 
 
 def _in_order(turn: Turn, paths: list[str]) -> list[str]:

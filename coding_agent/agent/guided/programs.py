@@ -5,7 +5,7 @@ import shlex
 from dataclasses import dataclass, replace
 
 from coding_agent.agent.guided.model import CodeForm
-from coding_agent.agent.guided.suspects import lacking_file, raised_in
+from coding_agent.agent.guided.suspects import blame, raised_in
 from coding_agent.agent.guided.trials import Output, Trials
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.views import is_program, readable, shown
@@ -26,9 +26,11 @@ MAX_EXAMPLE_TOKENS = 30
 CRASH = re.compile(
     r"^.*(?:\b(?:Name|Import|ModuleNotFound|Syntax|Attribute|Reference|UnboundLocal|NoMethod|Load|Key)Error\b"
     r"|TypeError: (?!Cannot read|.*(?:None|undefined))|Fatal error|Cannot find module"
-    r"|\.go:\d+:\d+: |\.java:\d+: error|^error\[).*",
+    r"|\.go:\d+:\d+: |\.java:\d+: error|error TS\d+|^error\[).*",
     re.MULTILINE,
 )
+_ERROR = re.compile(r"^\[?\w*Error\b.*", re.MULTILINE)  # Node.js does not print it last.
+FLAG = re.compile(r"(?<![\w-])--([a-z][\w-]*)")
 # What the sandbox or this machine lacks says nothing about the patch.
 _MISSING_HERE = re.compile(r"No module named|EOFError|Connection|name resolution|ENOTFOUND|EAI_AGAIN|Read-only|environ")
 _COMMAND = re.compile(
@@ -50,6 +52,7 @@ class Programs:
     trials: Trials
     example: Start | None = None  # The user's own, else one that the model wrote for a new command.
     is_users_example: bool = False
+    _has_sought_an_example: bool = False
 
     async def problems(self, patch: Patch) -> list[Problem]:
         """Run each command, and report the first problem."""
@@ -84,28 +87,31 @@ class Programs:
         starts = [_import_of(module) for module in changed if module.is_python and module not in programs]
         starts += [Start(command, blamed) for command in _documented_commands(self.turn.untouched, programs)]
         starts += [Start(run_command(program.path), blamed) for program in programs[:MAX_PROGRAMS]]
-        self.example = self.example or await self._find_example(patch, programs, blamed)
+        if not self._has_sought_an_example:
+            self.example = await self._find_example(patch, programs, blamed)
         return [*starts, self.example] if self.example else starts
 
     async def _find_example(self, patch: Patch, programs: list[Document], blamed: str) -> Start | None:
         intent = self.turn.intent
         for command in commands_in(intent.wanted):
-            self.is_users_example = True
+            self.is_users_example = self._has_sought_an_example = True
             return Start(command, blamed, is_example=True)
         for program in programs:
             if program.path in patch.changed and intent.has_command_line:
+                self._has_sought_an_example = True
                 question = (
                     f"{shown(patch.original(program.path))}\n\n{intent.text}\n\nWrite one command that tries that out."
                 )
                 form = CodeForm("sh", MAX_EXAMPLE_TOKENS, run_command(program.path), ("\n",))
                 command = (await self.turn.model.write(question, form)).code.partition("\n")[0]
-                return Start(command, program.path, is_example=True)
+                if all(flag in command for flag in FLAG.findall(intent.wanted)[:1]):  # Else it shows nothing.
+                    return Start(command, program.path, is_example=True)
         return None
 
     async def _compare(self, patch: Patch, start: Start, after: Output) -> Problem | None:
         intent = self.turn.intent
         before = await self.trials.run(start.command, self.turn.untouched)
-        if after.failed:
+        if after.failed or (start.is_example and _is_a_usage_error(start.command, after.text)):
             return await self._failure(patch, start, before, after)
         if before is None or before.failed:
             return None
@@ -122,7 +128,8 @@ class Programs:
 
     async def _failure(self, patch: Patch, start: Start, before: Output | None, after: Output) -> Problem | None:
         crash = CRASH.search(after.text)
-        said = crash[0].strip() if crash else after.text.rpartition("\n")[2].strip()
+        error = crash or _ERROR.search(after.text)
+        said = error[0].strip() if error else after.text.rpartition("\n")[2].strip()
         worked = before is not None and not before.failed
         is_new_crash = crash is not None and (before is None or said not in before.text)
         is_meant_to_work = start.is_example and self.is_users_example
@@ -131,18 +138,9 @@ class Programs:
             return None
         may_be_asked_for = start.is_example or not (self.turn.intent.only_adds or self.turn.intent.keeps_behaviour)
         blocks = (is_new_crash or not may_be_asked_for) and not _MISSING_HERE.search(after.text)
-        return replace(await self._blame(patch, start, after, said), blocks=blocks, repairable=True)
-
-    async def _blame(self, patch: Patch, start: Start, after: Output, said: str) -> Problem:
-        """The changed line that raised the error is at fault, unless it asks for something that another file lacks."""
         text = f"`{start.command}` fails: {said[:MAX_QUOTED]}"
-        frame = next((one for one in raised_in(patch, after.text) if one.unit.path in patch.changed), None)
-        if frame is None:
-            return Problem(start.path, text)
-        if lacking := await lacking_file(patch, self.turn.project.index, said):
-            call = patch.document(frame.unit.path).lines[frame.line - 1].strip()
-            return Problem(lacking, f"{frame.unit.path} now has `{call}`. Make that work: {said}")
-        return Problem(frame.unit.path, text, frame.line)
+        problem = await blame(self.turn, patch, after.text, text) or Problem(start.path, text, repairable=True)
+        return replace(problem, blocks=blocks)
 
 
 def commands_in(text: str) -> list[str]:
@@ -175,6 +173,11 @@ def _import_of(module: Document) -> Start:
     name = module_name(module.path, Document("a.py", ""))
     code = f"import {name}" if name else f"import runpy; runpy.run_path({module.path!r})"
     return Start(f"PYTHONPATH=.:src python3 -c {shlex.quote(code)}", module.path)
+
+
+def _is_a_usage_error(command: str, output: str) -> bool:
+    """A program that a model wrote often ends well after it has refused its arguments."""
+    return output.lower().startswith(("usage:", "error:", "unknown ", "invalid ")) and "help" not in command
 
 
 def _shares_no_word(before: str, after: str) -> bool:

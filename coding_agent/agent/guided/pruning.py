@@ -9,14 +9,16 @@ from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.imports import with_imports
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.edit.statements import statements
+from coding_agent.code.index.roles import is_test
 from coding_agent.code.syntax import new_syntax_errors
 from coding_agent.code.validate.losses import assertions
+from coding_agent.code.validate.problem import Problem
 
 MAX_PRUNED = 8
 
 
-async def without_failing_tests(judge: Judge, patch: Patch) -> tuple[Patch, tuple[str, ...]]:
-    """The patch without its new tests that fail, and the lines where they did.
+async def without_failing_tests(judge: Judge, patch: Patch) -> tuple[Patch, Problem | None]:
+    """The patch without its new tests that fail, and what to tell the user of them.
 
     It stays whole if an old assertion would go too, or no new one would be left.
     """
@@ -24,16 +26,19 @@ async def without_failing_tests(judge: Judge, patch: Patch) -> tuple[Patch, tupl
     while (run := await judge.tests(pruned)) and run.failures:
         frame = failing_test(pruned, run.output)
         if frame is None or len(lines) == MAX_PRUNED:
-            return patch, ()
+            return patch, None
         old, new = pruned.original(frame.unit.path), pruned.document(frame.unit.path)
         line = new.lines[frame.line - 1]
         if line in old.lines:
-            return patch, ()
+            return patch, None
         lines.append(line.strip())
         pruned = await with_imports(pruned.with_files(_without_test_at(new, frame.line)), new.path)
     was = Counter(line for path in pruned.changed for line in assertions(pruned.original(path)))
     now = Counter(line for path in pruned.changed for line in assertions(pruned.document(path)))
-    return (pruned, tuple(lines)) if now > was else (patch, ())
+    if not lines or not now > was:
+        return patch, None
+    text = "\n".join(["I left out these checks, which fail. Either they are wrong, or the code is.", *lines])
+    return pruned, Problem(next(filter(is_test, pruned.changed)), text, blocks=False, may_be_meant=True)
 
 
 def _without_test_at(file: Document, line: int) -> Document:

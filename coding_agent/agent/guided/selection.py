@@ -10,7 +10,8 @@ from coding_agent.agent.guided.locate import Candidates, functions_named_in, nam
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.views import is_program, listing, previews, readable
 from coding_agent.code.grammars import language_of
-from coding_agent.code.index.roles import is_docs, is_own_code, is_test
+from coding_agent.code.index.roles import has_role, is_docs, is_own_code, is_test
+from coding_agent.code.index.words import words
 
 SHOWN_FILES = 3
 MAX_NAMED = 4
@@ -42,10 +43,11 @@ async def select_files(turn: Turn, candidates: Candidates, ranked: list[str], ev
     question = f"Task: {intent.text}\nWhich files will you {verb}? Answer in one sentence."
     prompt = "\n\n".join(filter(None, [listing(candidates.files), *code, evidence, question]))
     sentence = await turn.model.say(prompt, MAX_SENTENCE_TOKENS, opening, _SENTENCE_ENDS)
-    if not _named_in(turn, sentence, candidates.files):  # It described the file, and did not name it.
-        sentence = await turn.model.say(
-            prompt, MAX_PATH_TOKENS, f"{sentence.rstrip('.')}. The file's path is `", ("`",)
-        )
+    said = _named_in(turn, sentence, candidates.files)
+    lacks_the_new_file = intent.kind == "create" and "create" in sentence and set(said) <= set(candidates.files)
+    if not said or lacks_the_new_file:  # It described the file, and did not name it.
+        opening = f"{sentence.rstrip('.')}. The {'new ' if said else ''}file's path is `"
+        sentence = await turn.model.say(prompt, MAX_PATH_TOKENS, opening, ("`",))
     parts, remarks = {}, _remarks(turn, sentence, candidates.files)
     for order in _separate_orders(intent, sentence):  # Left to itself, it ends its sentence after one of them.
         opening = f'For the part "{order.rstrip(".")}", the file is `'
@@ -73,7 +75,7 @@ def _separate_orders(intent: Intent, sentence: str) -> list[str]:
     orders = [order.rstrip(",; ") for order in intent.orders if len(order.split()) > MAX_VAGUE_WORDS]
     if intent.kind == "fix" and not any(map(is_docs, paths_in(sentence))):
         return []
-    if len(orders) < 2:
+    if len(orders) < 2 or intent.kind == "create":
         return []
     return orders[1:] if intent.kind == "change" else orders  # An opening remark gets that label too.
 
@@ -120,13 +122,25 @@ def _with_one_cause(turn: Turn, paths: list[str], remarks: Mapping[str, str]) ->
 def _files_in(turn: Turn, sentence: str, candidates: Candidates, ranked: list[str]) -> list[str]:
     """The files that a sentence names and that may change. Only a request to create gets a new source file."""
     paths = _named_in(turn, sentence, candidates.files)
-    new = [path for path in paths if path not in candidates.files and turn.may_write(path) and not is_test(path)]
+    new = [path for path in paths if path not in candidates.files and turn.may_write(path)]
+    new = [path for path in new if _is_asked_for(path, turn.intent, is_alone=len(new) == 1)]
     if turn.intent.kind != "create" and any(map(is_own_code, ranked)):
         new = [path for path in new if not language_of(path)]
+    new = [_among_its_kind(path, candidates.files) for path in new]
     if new and "create" in turn.intent.edit_kinds:
         ranked = _apart_from(new, ranked)
+    if new and set(turn.intent.edit_kinds) == {"create"}:
+        ranked = [path for path in ranked if path in candidates.named_files]
     present = _without_manifests([path for path in paths if path in ranked], [*ranked[:1], *candidates.named_files])
     return [_numbered_last(path, candidates.files) for path in new] + present
+
+
+def _is_asked_for(path: str, intent: Intent, is_alone: bool) -> bool:
+    """A small model adds tests and a README to most lists of new files."""
+    is_spoken_of = intent.kind == "create" and has_role(path, words(intent.wanted).split())
+    if is_test(path):
+        return is_spoken_of and not intent.test  # Else `companions` chooses the file.
+    return not is_docs(path) or is_alone or is_spoken_of
 
 
 def _apart_from(new: list[str], paths: list[str]) -> list[str]:
@@ -153,6 +167,16 @@ def _existing_twin(path: str, files: Sequence[str]) -> str | None:
     name = PurePosixPath(path).name.lower()
     twins = [other for other in files if PurePosixPath(other).name.lower() == name]
     return path if path in twins else next(iter(twins), None)
+
+
+def _among_its_kind(path: str, files: Sequence[str]) -> str:
+    """A bare name goes where all files of its type are, if they have one folder."""
+    folders = [
+        PurePosixPath(other).parent for other in files if PurePosixPath(other).suffix == PurePosixPath(path).suffix
+    ]
+    if "/" in path or language_of(path) or len(folders) < 2 or len(set(folders)) > 1:
+        return path
+    return str(folders[0] / path)
 
 
 def _numbered_last(path: str, files: Sequence[str]) -> str:

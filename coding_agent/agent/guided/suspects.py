@@ -5,16 +5,23 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 
+from coding_agent.agent.guided.turn import Turn
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index.roles import is_own_code, is_test
 from coding_agent.code.index.search import Index
+from coding_agent.code.index.words import shares_a_word
 from coding_agent.code.outline import Unit
 from coding_agent.code.tracebacks import innermost_first, is_installed, places
+from coding_agent.code.validate.problem import Problem
 from coding_agent.core.errors import ToolError
 
 _CALL = re.compile(r"(?<!def )(?<!function )\b([A-Za-z_]\w*)\s*\(|\.(\w+)\b")
 _TOO_MANY_ARGUMENTS = re.compile(r"(\w+)\(\) (?:takes .* given|got an unexpected keyword)")
 _NO_SUCH_NAME = re.compile(r"(?:AttributeError: module|cannot import name '\w+' from) '([\w.]+)'")
+_NO_SUCH_FIELD = (
+    re.compile(r"'(?P<field>\w+)' does not exist (?:on|in) type '(?P<type>\w+)'"),
+    re.compile(r"'(?P<type>\w+)' object has no attribute '(?P<field>\w+)'"),
+)
 _BUILT_IN = {name for holder in (builtins, str, list, dict, set) for name in dir(holder)} | {"push", "has", "length"}
 MAX_FRAMES = 30
 MAX_NAMES = 16
@@ -49,7 +56,30 @@ def failing_test(patch: Patch, output: str) -> Frame | None:
     return max((frame for frame in tests if frame.unit == tests[0].unit), key=lambda frame: frame.line, default=None)
 
 
-async def lacking_file(patch: Patch, index: Index, error: str) -> str | None:
+async def blame(turn: Turn, patch: Patch, output: str, text: str) -> Problem | None:
+    """The changed line that raised an error is at fault, unless it asks for something that another file lacks."""
+    frame = next((one for one in raised_in(patch, output) if one.unit.path in patch.changed), None)
+    if frame is None:
+        return None
+    if lacking := await lacking_definition(turn, patch, text):
+        return lacking
+    if path := await _lacking_callee(patch, turn.project.index, text):
+        call = patch.document(frame.unit.path).lines[frame.line - 1].strip()
+        return Problem(path, f"{frame.unit.path} now has `{call}`. Make that work. {text}", repairable=True)
+    return Problem(frame.unit.path, text, frame.line, repairable=True)
+
+
+async def lacking_definition(turn: Turn, patch: Patch, error: str) -> Problem | None:
+    """A field that the request speaks of, and that an error says is missing from a type in an unchanged file."""
+    for found in (found for pattern in _NO_SUCH_FIELD for found in pattern.finditer(error)):
+        homes = _unchanged(patch, [unit.path for unit in await turn.project.index.named(found["type"])])
+        if len(homes) == 1 and shares_a_word(found["field"], turn.intent.wanted):
+            text = f"Only add an optional `{found['field']}` to `{found['type']}`. The rest is done."
+            return Problem(homes[0], text, repairable=True)
+    return None
+
+
+async def _lacking_callee(patch: Patch, index: Index, error: str) -> str | None:
     """The unchanged source file that lacks a parameter or a name which an error says was asked of it."""
     paths = []
     if found := _TOO_MANY_ARGUMENTS.search(error):
@@ -57,8 +87,12 @@ async def lacking_file(patch: Patch, index: Index, error: str) -> str | None:
     elif found := _NO_SUCH_NAME.search(error):
         module = f"/{found[1].replace('.', '/')}.py"
         paths = [path for path in await patch.files() if f"/{path}".endswith(module)]
-    paths = [path for path in paths if is_own_code(path) and path not in patch.changed]
+    paths = _unchanged(patch, paths)
     return paths[0] if len(paths) == 1 else None
+
+
+def _unchanged(patch: Patch, paths: list[str]) -> list[str]:
+    return [path for path in paths if is_own_code(path) and path not in patch.changed]
 
 
 async def suspects(patch: Patch, index: Index, output: str) -> list[Unit]:

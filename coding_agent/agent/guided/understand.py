@@ -21,8 +21,9 @@ MAX_CLAUSES = 7
 MAX_CLAUSE = 240  # Characters.
 
 _CONJUNCTIONS = "and|all but|but|then|only if|if|provided|as long as|unless|except|without|with (?:a )?tests?"
+_EXCEPTING = "apart from|other than"
 _BREAK = re.compile(
-    rf"(?<=[.;:!?,])\s+|(?<=[，。；！？])|\s*\n\s*|(?<!only)(?<!and)(?<!but)(?!(?<=\ball)\s+but\b)\s+(?=(?:{_CONJUNCTIONS})\b)",
+    rf"(?<=[.;:!?,])\s+|(?<=[，。；！？])|\s*\n\s*|(?<!only)(?<!and)(?<!but)(?!(?<=\ball)\s+but\b)\s+(?=(?:{_CONJUNCTIONS}|{_EXCEPTING})\b)",
     re.IGNORECASE,
 )
 _CONDITIONAL = re.compile(
@@ -34,10 +35,11 @@ _OPENS_A_CONDITION = re.compile(
     r"(?:but |and )?(?:only if|if|unless|provided|assuming|in case|as long as|wenn|falls|si)\b", re.IGNORECASE
 )
 _OPENS_A_PROHIBITION = re.compile(
-    r"(?:but |and )?(?:please )?(?:except|all but|apart from|skip|leave|not in"
+    r"(?:but |and )?(?:please )?(?:except|all but|apart from|other than|skip\b|leave\b|not in"
     r"|(?:don['’]?t|do not|never|without) (?:touch|chang|modif|edit|add|delet|remov|renam|run|fix))",
     re.IGNORECASE,
 )
+_OPENS_THE_OTHER_CASE = re.compile(r"(?:otherwise|(?:or )?else|if not)\b,? ?", re.IGNORECASE)
 _OPENS_WITH_TESTS = re.compile(r"(?:with|plus) (?:a |some |unit )*tests?\b", re.IGNORECASE)
 _ASKS_FOR_A_REPLY = re.compile(r"[?？]|(?:^|[,.:;] |just |please )(?:review|run|explain|tell|look|check)\b", re.I)
 _NAMES_NOTHING = re.compile(r"\b(?:anything|it|yet|code|files?)\W*$", re.IGNORECASE)
@@ -87,6 +89,8 @@ async def _relabelled(model: Model, text: str, labels: list[str], clauses: Seque
     if labels[0] == "agree" and await _label(model, [text], [list(LABELS)]) == ["agree"]:
         # Cut from its "ok", a "go ahead" gets any label.
         return [label if label in ("exclude", "readonly") else "agree" for label in labels]
+    if set(labels) <= {"chat", "exclude"} and labels[0] == "chat" and len(clauses) > 2:  # A greeting set the tone.
+        return ["chat", *await _label(model, clauses[1:], _menus(clauses)[1:])]
     return labels
 
 
@@ -169,6 +173,7 @@ def read_labels(text: str, labelled: Sequence[tuple[str, str]]) -> Intent:
         orders=tuple(said(*EDIT_KINDS)),
         edit_kinds=tuple(edits),
         condition=_condition(labelled),
+        otherwise=_otherwise(labelled),
         exclusions=tuple(said("exclude")),
         test=" ".join(said("unittest")),
         docs=" ".join(said("docs")),
@@ -184,10 +189,31 @@ def _condition(labelled: Sequence[tuple[str, str]]) -> str:
         return ""
     clauses = []
     for index, (label, clause) in enumerate(labelled):
-        is_the_other_case = "precondition" in labels[:index] and labels[index + 1 : index + 2] == ["exclude"]
+        leads_to_no_edit = labels[index + 1 : index + 2] == ["exclude"]
+        is_the_other_case = "precondition" in labels[:index] and (
+            leads_to_no_edit or _OPENS_THE_OTHER_CASE.match(clause)
+        )
         if label == "question" or (label == "precondition" and not is_the_other_case):
             clauses.append(clause)
     return " ".join(clauses)
+
+
+def _otherwise(labelled: Sequence[tuple[str, str]]) -> str:
+    """The end of a request that orders one edit if a condition holds, and another if not."""
+    labels = [label for label, _ in labelled]
+    for index, (_, clause) in enumerate(labelled):
+        has_two_edits = all(not set(part).isdisjoint(EDIT_KINDS) for part in (labels[:index], labels[index:]))
+        if has_two_edits and "precondition" in labels[:index] and _OPENS_THE_OTHER_CASE.match(clause):
+            return " ".join(clause for label, clause in labelled[index:] if label != "exclude")
+    return ""
+
+
+def in_the_case(intent: Intent, holds: bool, reason: str) -> Intent:
+    """Of two orders, only the one that the condition calls for. The second leans on what was found for its subject."""
+    text = intent.without(intent.otherwise)
+    if not holds:
+        text = " ".join([reason, _OPENS_THE_OTHER_CASE.sub("", intent.otherwise, 1), *intent.exclusions])
+    return replace(intent, text=text, orders=tuple(order for order in intent.orders if order in text))
 
 
 def _with_questions(labelled: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:

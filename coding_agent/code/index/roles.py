@@ -53,6 +53,10 @@ def is_own_code(path: str) -> bool:
     return language_of(path) is not None and weight(path) == 1
 
 
+def has_several_sources(files: Sequence[str]) -> bool:
+    return sum(map(is_own_code, files)) > 1
+
+
 def importance(path: str) -> tuple[float, bool]:
     """A sort key that puts the project's own source first."""
     return -weight(path), language_of(path) is None

@@ -69,8 +69,12 @@ def is_spoken_of(name: str, text: str) -> bool:
 
 
 def shares_a_word(name: str, text: str) -> bool:
-    stems = {term.removesuffix("s") for term in Query.parse(text).terms}
-    return any(word.removesuffix("s") in stems for word in words(name).split())
+    return not stems(name).isdisjoint(stems(" ".join(Query.parse(text).terms)))
+
+
+def stems(text: str) -> set[str]:
+    """The text's words, without a plural's ending."""
+    return {word.removesuffix("s") for word in words(text).split()}
 
 
 def _character_pairs(run: re.Match[str]) -> str:

@@ -1,0 +1,72 @@
+"""The tests and documentation that go with a change. They are written once, for the attempt that was kept."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from coding_agent.agent.guided.attempts import Attempt
+from coding_agent.agent.guided.draft import CutOff, Drafter
+from coding_agent.agent.guided.judge import Judge
+from coding_agent.agent.guided.model import CodeForm
+from coding_agent.agent.guided.pruning import without_failing_tests
+from coding_agent.code.edit.document import Document
+from coding_agent.code.edit.imports import with_imports
+from coding_agent.code.edit.patch import Patch
+from coding_agent.code.edit.testcases import cases_in, opening_of, with_cases, without_last_case
+from coding_agent.code.index.roles import is_test
+from coding_agent.code.validate.problem import Problem
+
+MAX_DRAFTS = 3  # Of each file.
+MAX_TEST_TOKENS = 110
+
+
+async def with_tests_and_docs(drafter: Drafter, judge: Judge, attempt: Attempt) -> Attempt:
+    """A file for which no draft is sound is left out, and the code goes ahead without it."""
+    told: list[Problem] = []
+    for path in drafter.plan.finishing:
+        attempt, left_out = await _with_file(drafter, judge, attempt, path)
+        told += left_out
+    return replace(attempt, problems=(*attempt.problems, *told))
+
+
+async def _with_file(drafter: Drafter, judge: Judge, attempt: Attempt, path: str) -> tuple[Attempt, list[Problem]]:
+    """The attempt with the file, and what had to be left out. A test that failed may have been right."""
+    rejected: list[Problem] = []
+    for seed in range(MAX_DRAFTS):
+        patch, pruned = await _draft(drafter, attempt, path, seed), None
+        if path not in patch.changed:
+            continue
+        patch = patch.with_files(judge.exclusions.restored(patch.original(path), patch.document(path)))
+        if is_test(path):
+            patch, pruned = await without_failing_tests(judge, patch)
+        finished = replace(attempt, patch=patch, problems=tuple(await judge.problems(patch)))
+        if finished.is_sound:
+            return finished, [pruned] if pruned else rejected[:1]
+        reason = next(problem.text for problem in finished.problems if problem.blocks)
+        rejected.append(Problem(path, f"I left out a draft. {reason}", blocks=False))
+    if path not in drafter.plan.required and not attempt.patch.is_new(path):
+        return attempt, []
+    return replace(attempt, is_unfinished=True), rejected[:1] or [Problem(path, "It has to change too.", blocks=False)]
+
+
+async def _draft(drafter: Drafter, attempt: Attempt, path: str, seed: int) -> Patch:
+    """Old tests are out of the model's reach, unless the change has outdated one."""
+    file = attempt.patch.document(path)
+    outdated = next((problem for problem in attempt.problems if problem.may_be_meant and is_test(path)), None)
+    if is_test(path) and cases_in(file) and not outdated:
+        return await _add_tests(drafter, attempt.patch, file, seed)
+    with suppress(CutOff):
+        return await drafter.draft(attempt.patch, path, seed, outdated)
+    return attempt.patch
+
+
+async def _add_tests(drafter: Drafter, patch: Patch, file: Document, seed: int) -> Patch:
+    """The model continues from the file's head and its last test, and so keeps to their style."""
+    cases = cases_in(file)
+    start = "\n".join([*file.lines[: cases[0].first - 1], file.text_of(cases[-1]), *file.gap])
+    order = f"Reply with the whole new {file.path}, with one short test of that at its end."
+    form = CodeForm(file.language, MAX_TEST_TOKENS, f"{start}\n{opening_of(file, cases[-1])}")
+    written = await drafter.turn.model.write(drafter.brief.prompt(patch, file.path, "", order), form, seed)
+    draft = Document(file.path, written.code)
+    if written.cut_off:
+        draft = without_last_case(draft)
+    return await with_imports(patch.with_files(with_cases(file, draft)), file.path, [draft])
