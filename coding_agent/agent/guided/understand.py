@@ -89,8 +89,6 @@ async def _relabelled(model: Model, text: str, labels: list[str], clauses: Seque
     if labels[0] == "agree" and await _label(model, [text], [list(LABELS)]) == ["agree"]:
         # Cut from its "ok", a "go ahead" gets any label.
         return [label if label in ("exclude", "readonly") else "agree" for label in labels]
-    if set(labels) <= {"chat", "exclude"} and labels[0] == "chat" and len(clauses) > 2:  # A greeting set the tone.
-        return ["chat", *await _label(model, clauses[1:], _menus(clauses)[1:])]
     return labels
 
 
