@@ -1,6 +1,7 @@
 """Making attempts at a change until one is shown to be right, or more would not tell. The best one is kept."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from coding_agent.agent.guided.assertions import Assertions, Outcome, write_assertions
@@ -27,6 +28,14 @@ class Attempt:
     mended: frozenset[str] = frozenset()  # The tests that failed before it, and pass with it.
     outcomes: tuple[Outcome, ...] = ()  # Of the model's assertions.
     is_unfinished: bool = False  # A part that was asked for is left out.
+    left_out: tuple[Problem, ...] = ()  # What was drafted and dropped, and why.
+
+    def telling(self, left_out: Sequence[Problem]) -> "Attempt":
+        return replace(self, left_out=(*self.left_out, *left_out))
+
+    @property
+    def still_open(self) -> tuple[Problem, ...]:
+        return (*self.left_out, *self.problems)
 
     @property
     def is_sound(self) -> bool:
@@ -73,7 +82,7 @@ class Attempts:
         if not rest.is_sound:
             return attempt
         told = [Problem(one.path, f"I left it as it was. {one.text}", blocks=False) for one in blocking]
-        return Attempt(rest.patch, (*told, *rest.problems), is_unfinished=True)
+        return replace(rest, is_unfinished=True).telling(told)
 
     @property
     def best(self) -> Attempt:
@@ -182,16 +191,18 @@ class Attempts:
         if pruned is None:
             return None
         attempt = await self._judged(patch)
-        return Attempt(patch, (*attempt.problems, pruned)) if attempt.is_sound else None
+        return attempt.telling([pruned]) if attempt.is_sound else None
 
     async def _repaired(self, patch: Patch, seed: int) -> Attempt:
         """Mend each slip in the draft. Where that fails, or in a patch of several files, the file is drafted anew."""
         repairs: Counter[str] = Counter()
+        tried: set[tuple[str, str]] = set()
         versions = [await self._judged(patch)]
         while problem := self._next_problem(versions[-1], repairs):
             repairs[problem.path] += 1
             patch = versions[-1].patch
-            if problem.repairable and not _has_outlived_a_repair(problem, versions):
+            if problem.repairable and (problem.path, problem.text) not in tried:
+                tried.add((problem.path, problem.text))
                 patch = await self._draft(patch, problem.path, seed, problem)
             else:
                 patch = patch.with_files(self.start.document(problem.path))
@@ -221,7 +232,3 @@ class Attempts:
         if self.assertions is None:
             return ()
         return await self.assertions.run(self.trials, patch)
-
-
-def _has_outlived_a_repair(problem: Problem, versions: list[Attempt]) -> bool:
-    return any(earlier.text == problem.text for version in versions[:-1] for earlier in version.problems)

@@ -148,8 +148,8 @@ def _describe_failure(patch: Patch, output: str) -> str:
 
 async def _confidence(attempts: Attempts, best: Attempt) -> Confidence | None:
     """What speaks for an attempt, apart from the project's tests."""
-    if best.problems:
-        return Confidence("unsure", f"Look at {best.problems[0].path}, where something is still open.")
+    if best.still_open:
+        return Confidence("unsure", f"Look at {best.still_open[0].path}, where something is still open.")
     if best.crashes:
         return Confidence("unsure", f"`{best.crashes[0].assertion}` crashes: {best.crashes[0].error}")
     programs = attempts.judge.programs
@@ -176,7 +176,7 @@ async def _finish(turn: Turn, judge: Judge, attempt: Attempt, confidence: Confid
     if not attempt.is_sound:
         problem = next(problem for problem in attempt.problems if problem.blocks)
         return Outcome(f"I changed nothing, since my best attempt was unsound.\n\n{problem}", failed=True)
-    still_open = [f"Still open, in {problem}" for problem in attempt.problems[:MAX_TOLD]]
+    still_open = [f"Still open, in {problem}" for problem in attempt.still_open[:MAX_TOLD]]
     if turn.planning:
         return Outcome("\n\n".join([f"I would make this change:\n\n````diff\n{diff_of(patch)}````", *still_open]))
     if refusal := await _apply(turn, judge, patch):

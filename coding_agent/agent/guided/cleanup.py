@@ -13,6 +13,7 @@ from coding_agent.code.syntax import new_syntax_errors
 from coding_agent.workspace.diffs import line_changes
 
 _ABOUT_THE_TEXT = re.compile(r"comment|doc|expla|space|blank|line|format|style|pep|head|note|todo", re.IGNORECASE)
+_ASSIGNED = re.compile(r"(\w+) = ")
 
 
 def own_part(code: str, file: Document, paths: Sequence[str]) -> str:
@@ -42,8 +43,10 @@ def with_its_spacing(old: Document, new: Document, request: str) -> Document:
 
 def with_unswept_lines(old: Document, new: Document, word: str) -> Document:
     """Put back the changed lines that never had the word to be swept, unless the others now depend on the change."""
+    swept = [line for line in old.lines if word.lower() in line.lower()]
+    results = {name for line in swept for name in _ASSIGNED.findall(line)}  # Their uses may have to follow.
     for was, first, last in reversed(list(_replacements(old, new))):
-        if word.lower() in "\n".join(was).lower():
+        if any(line in swept for line in was) or results.intersection(re.findall(r"\w+", " ".join(was))):
             continue
         restored = new.spliced([(first, last, was)])
         is_worse = set(undefined_names(restored)) - set(undefined_names(new))

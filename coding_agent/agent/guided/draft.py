@@ -26,7 +26,7 @@ from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.excerpts import Excerpt, excerpt_around, with_definitions
 from coding_agent.code.edit.imports import with_imports
 from coding_agent.code.edit.patch import Patch
-from coding_agent.code.edit.testcases import without_last_case
+from coding_agent.code.edit.testcases import cases_in, without_last_case
 from coding_agent.code.grammars import whole_name
 from coding_agent.code.index.roles import has_several_sources, is_docs, is_test
 from coding_agent.code.index.words import Query, words
@@ -170,7 +170,7 @@ class Drafter:
             new = with_definitions(old, new, replaceable=old.definitions) or new
         if self.plan.swept and old.is_code:
             new = with_unswept_lines(old, new, self.plan.swept)
-        if "delete" not in self.turn.intent.edit_kinds:
+        if {"delete", "move", "refactor"}.isdisjoint(self.turn.intent.edit_kinds):
             new = with_lost_bindings(old, new)
         if not new.text.strip() or is_a_copy(old, new, self.turn.intent):
             return patch
@@ -179,8 +179,9 @@ class Drafter:
     def _is_only_the_new_part(self, old: Document, new: Document) -> bool:
         if self.turn.intent.only_adds:
             return lacks_definitions(old, new)
-        has_none_left = not any(new.named(unit.name) for unit in old.definitions)
-        return self.turn.intent.kind == "refactor" and len(self.plan.paths) > 1 and has_none_left
+        has_none_left = bool(old.definitions) and not any(new.named(unit.name) for unit in old.definitions)
+        is_the_first_of_several = len(self.plan.paths) > 1 and old.path == self.plan.paths[0]
+        return self.turn.intent.kind == "refactor" and is_the_first_of_several and has_none_left
 
     def _order_for(self, patch: Patch, file: Document) -> str:
         if is_test(file.path) and (self.turn.intent.kind == "unittest" or not file.text):  # Else it writes on and on.
@@ -220,12 +221,12 @@ class Drafter:
         fence = fence_for(f"{code}\n```" if is_docs(file.path) else code)
         form = CodeForm(file.language, max_tokens, opening, self._stops(file) if code else (), fence, lead)
         written = await self.turn.model.write(prompt, form, seed)
-        whole = written.code
-        if written.cut_off and is_test(file.path):
-            whole = without_last_case(Document(file.path, written.code)).text
-        if written.cut_off and whole in ("", written.code):
-            raise CutOff
-        return own_part(whole, file, [*self.plan.paths, *self.plan.references])
+        draft = Document(file.path, written.code)
+        if written.cut_off:
+            if code or len(cases_in(draft)) < 2:  # Of a new file of tests, the whole ones are of use.
+                raise CutOff
+            draft = without_last_case(draft)
+        return own_part(draft.text, file, [*self.plan.paths, *self.plan.references])
 
     def _stops(self, file: Document) -> tuple[str, ...]:
         """How a small model goes on to show off its code. What the file has already is no such sign."""

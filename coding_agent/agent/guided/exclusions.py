@@ -74,9 +74,11 @@ class Exclusions:
         """Whether code has found what the exceptions mean: files, or lines here that the request would change."""
         if not intent.exceptions or intent.exceptions != intent.exclusions:
             return False
+        if self.quoted:  # It may be only one of several.
+            return False
         protected = [document.lines[number - 1] for document in documents for number in self._lines_of(document)]
         wanted = stems(" ".join(Query.parse(intent.wanted).terms))
-        return bool(self.paths or self.quoted) or bool(wanted & stems("\n".join(protected)))
+        return bool(self.paths) or bool(wanted & stems("\n".join(protected)))
 
     def _lines_of(self, document: Document) -> list[int]:
         units = [unit for name in self.names for unit in document.all_named(name)]

@@ -21,31 +21,30 @@ MAX_TEST_TOKENS = 110
 
 async def with_tests_and_docs(drafter: Drafter, judge: Judge, attempt: Attempt) -> Attempt:
     """A file for which no draft is sound is left out, and the code goes ahead without it."""
-    told: list[Problem] = []
-    for path in drafter.plan.finishing:
-        attempt, left_out = await _with_file(drafter, judge, attempt, path)
-        told += left_out
-    return replace(attempt, problems=(*attempt.problems, *told))
+    for done, path in enumerate(drafter.plan.finishing, 1):
+        judge = replace(judge, plan=replace(drafter.plan, finishing=drafter.plan.finishing[done:]))
+        attempt = await _with_file(drafter, judge, attempt, path)
+    return attempt
 
 
-async def _with_file(drafter: Drafter, judge: Judge, attempt: Attempt, path: str) -> tuple[Attempt, list[Problem]]:
-    """The attempt with the file, and what had to be left out. A test that failed may have been right."""
+async def _with_file(drafter: Drafter, judge: Judge, attempt: Attempt, path: str) -> Attempt:
+    """The user is told of a test that was left out, since it may have been right."""
     rejected: list[Problem] = []
     for seed in range(MAX_DRAFTS):
         patch, pruned = await _draft(drafter, attempt, path, seed), None
-        if path not in patch.changed:
+        if patch.document(path) == attempt.patch.document(path):
             continue
         patch = patch.with_files(judge.exclusions.restored(patch.original(path), patch.document(path)))
         if is_test(path):
             patch, pruned = await without_failing_tests(judge, patch)
         finished = replace(attempt, patch=patch, problems=tuple(await judge.problems(patch)))
         if finished.is_sound:
-            return finished, [pruned] if pruned else rejected[:1]
+            return finished.telling([pruned] if pruned else rejected[:1])
         reason = next(problem.text for problem in finished.problems if problem.blocks)
         rejected.append(Problem(path, f"I left out a draft. {reason}", blocks=False))
-    if path not in drafter.plan.required and not attempt.patch.is_new(path):
-        return attempt, []
-    return replace(attempt, is_unfinished=True), rejected[:1] or [Problem(path, "It has to change too.", blocks=False)]
+    is_needed = path in drafter.plan.required or attempt.patch.is_new(path)
+    problems = tuple(await judge.problems(attempt.patch))
+    return replace(attempt, problems=problems, is_unfinished=attempt.is_unfinished or is_needed).telling(rejected[:1])
 
 
 async def _draft(drafter: Drafter, attempt: Attempt, path: str, seed: int) -> Patch:

@@ -1,7 +1,7 @@
 """What a request asks for, as plain data."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 EditKind = Literal["add", "cli", "change", "everywhere", "fix", "refactor", "create", "rename", "move", "delete"]
@@ -25,7 +25,7 @@ class Intent:
     orders: tuple[str, ...] = ()  # The clauses that ask for an edit.
     edit_kinds: tuple[EditKind, ...] = ()  # One for each of those.
     condition: str = ""  # What to check in the project first.
-    otherwise: str = ""  # The edit to make if that does not hold.
+    cases: tuple["Intent", ...] = ()  # Where it has an order for either case: that for true, and that for false.
     exclusions: tuple[str, ...] = ()  # What to leave alone.
     test: str = ""
     docs: str = ""
@@ -69,6 +69,13 @@ class Intent:
     def wanted(self) -> str:
         """The request without its exclusions."""
         return self.without(*self.exclusions)
+
+    def in_the_case(self, holds: bool, reason: str) -> "Intent":
+        """The second order leans on the condition for its subject, so what was found takes that place."""
+        if not self.cases:
+            return self
+        if_true, if_false = self.cases
+        return if_true if holds else replace(if_false, text=f"{reason} {if_false.text}")
 
     def without(self, *clauses: str) -> str:
         text = self.text

@@ -125,7 +125,7 @@ class Judge:
             is_there = name in texts or name in " ".join(paths_in(intent.wanted))
             if not is_there and not await patch.tree.search(name, literal=True, limit=1):
                 text = f"The task asks for `{name}`, by that name."
-                return [Problem(blamed[-1], text, blocks=name in certain)]
+                return [Problem(blamed[-1], text, blocks=name in certain and not self.plan.finishing)]
         return []
 
     async def _without_effect(self, patch: Patch) -> list[Problem]:
@@ -184,7 +184,8 @@ class Judge:
         new_tests = [path for path in patch.changed if is_test(path) and (test is None or test.unit.path == path)]
         if new_tests and not self.turn.intent.keeps_behaviour:
             return Problem(new_tests[0], f"A test like this one fails:\n{said}")
-        may_be_outdated = self.turn.intent.kind in ("change", "everywhere", "delete") and not crashed
+        may_alter = self.turn.intent.kind in ("change", "everywhere", "delete")
+        may_be_outdated = (may_alter or any(map(is_test, self.plan.finishing))) and not crashed
         path = next(filter(is_own_code, patch.changed), patch.changed[0])
         return Problem(
             path,

@@ -28,7 +28,7 @@ class Plan:
     runners_up: tuple[str, ...] = ()  # What to try if the one source file proves to be the wrong one.
     references: tuple[str, ...] = ()  # Files to show beside each draft.
     required: tuple[str, ...] = ()  # Those of `paths` that the request itself asks for.
-    finishing: tuple[str, ...] = ()  # The tests and documents among `paths`, which wait until the rest is settled.
+    finishing: tuple[str, ...] = ()  # Those of `paths` that wait until the rest is settled: documents and new tests.
     for_the_docs: Mapping[str, str] = field(default_factory=dict)  # Orders that are for a document, with its path.
     remarks: Mapping[str, str] = field(default_factory=dict)  # What the model means to do, by file.
     swept: str = ""  # Text that is to change wherever it stands.
@@ -103,8 +103,7 @@ def _completed(turn: Turn, candidates: Candidates, exclusions: Exclusions, plan:
 
 def with_companions(turn: Turn, candidates: Candidates, exclusions: Exclusions, plan: Plan, done: Patch) -> Plan:
     """The plan with the tests and documentation that go with a change which code has made."""
-    settled = {*exclusions.paths, *filter(is_test, done.changed)}
-    paths = tuple(path for path in companions_of(turn, candidates, done.changed) if path not in settled)
+    paths = tuple(path for path in companions_of(turn, candidates, done.changed) if path not in exclusions.paths)
     return replace(plan, paths=(*plan.paths, *paths), required=paths, finishing=paths)
 
 

@@ -11,7 +11,7 @@ from coding_agent.agent.guided.intent import Intent
 from coding_agent.agent.guided.model import Correction, Model
 from coding_agent.agent.guided.report import Outcome
 from coding_agent.agent.guided.turn import Project, Recent, Turn
-from coding_agent.agent.guided.understand import in_the_case, labelling_prefix, understand
+from coding_agent.agent.guided.understand import labelling_prefix, understand
 from coding_agent.agent.loop import Agent
 from coding_agent.agent.native.claims import Record, contradiction
 from coding_agent.core.errors import ToolError
@@ -132,10 +132,14 @@ class GuidedProtocol:
             return
         if await has_a_precondition(turn):
             holds, reason = await check_condition(turn)
-            if holds is None or not (holds or intent.otherwise):
+            if holds is None:
+                outcomes.append(Outcome(f"{reason}\n\nI could not tell if your condition holds, so I made no changes."))
+                return
+            if not holds and not intent.cases:
                 outcomes.append(Outcome(f"{reason}\n\nSo, as you asked, I made no changes."))
                 return
-            turn = replace(turn, intent=in_the_case(intent, holds, reason))
+            intent = intent.in_the_case(holds, reason)
+            turn = replace(turn, intent=intent)
         if intent.edits:
             outcome = await change(turn)
             outcomes.append(outcome)

@@ -38,7 +38,7 @@ async def without_failing_tests(judge: Judge, patch: Patch) -> tuple[Patch, Prob
     if not lines or not now > was:
         return patch, None
     text = "\n".join(["I left out these checks, which fail. Either they are wrong, or the code is.", *lines])
-    return pruned, Problem(next(filter(is_test, pruned.changed)), text, blocks=False, may_be_meant=True)
+    return pruned, Problem(next(filter(is_test, pruned.changed)), text, blocks=False)
 
 
 def _without_test_at(file: Document, line: int) -> Document:

@@ -137,10 +137,10 @@ def _files_in(turn: Turn, sentence: str, candidates: Candidates, ranked: list[st
 
 def _is_asked_for(path: str, intent: Intent, is_alone: bool) -> bool:
     """A small model adds tests and a README to most lists of new files."""
-    is_spoken_of = intent.kind == "create" and has_role(path, words(intent.wanted).split())
+    is_mentioned = intent.kind == "create" and has_role(path, words(intent.wanted).split())
     if is_test(path):
-        return is_spoken_of and not intent.test  # Else `companions` chooses the file.
-    return not is_docs(path) or is_alone or is_spoken_of
+        return is_mentioned and not intent.test  # Else `companions` chooses the file.
+    return not is_docs(path) or is_alone or is_mentioned
 
 
 def _apart_from(new: list[str], paths: list[str]) -> list[str]:

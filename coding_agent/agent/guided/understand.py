@@ -21,9 +21,8 @@ MAX_CLAUSES = 7
 MAX_CLAUSE = 240  # Characters.
 
 _CONJUNCTIONS = "and|all but|but|then|only if|if|provided|as long as|unless|except|without|with (?:a )?tests?"
-_EXCEPTING = "apart from|other than"
 _BREAK = re.compile(
-    rf"(?<=[.;:!?,])\s+|(?<=[，。；！？])|\s*\n\s*|(?<!only)(?<!and)(?<!but)(?!(?<=\ball)\s+but\b)\s+(?=(?:{_CONJUNCTIONS}|{_EXCEPTING})\b)",
+    rf"(?<=[.;:!?,])\s+|(?<=[，。；！？])|\s*\n\s*|(?<!only)(?<!and)(?<!but)(?!(?<=\ball)\s+but\b)\s+(?=(?:{_CONJUNCTIONS})\b)",
     re.IGNORECASE,
 )
 _CONDITIONAL = re.compile(
@@ -35,7 +34,7 @@ _OPENS_A_CONDITION = re.compile(
     r"(?:but |and )?(?:only if|if|unless|provided|assuming|in case|as long as|wenn|falls|si)\b", re.IGNORECASE
 )
 _OPENS_A_PROHIBITION = re.compile(
-    r"(?:but |and )?(?:please )?(?:except|all but|apart from|other than|skip\b|leave\b|not in"
+    r"(?:but |and )?(?:please )?(?:except|all but|apart from|skip\b|leave\b|not in"
     r"|(?:don['’]?t|do not|never|without) (?:touch|chang|modif|edit|add|delet|remov|renam|run|fix))",
     re.IGNORECASE,
 )
@@ -171,7 +170,7 @@ def read_labels(text: str, labelled: Sequence[tuple[str, str]]) -> Intent:
         orders=tuple(said(*EDIT_KINDS)),
         edit_kinds=tuple(edits),
         condition=_condition(labelled),
-        otherwise=_otherwise(labelled),
+        cases=_cases(labelled),
         exclusions=tuple(said("exclude")),
         test=" ".join(said("unittest")),
         docs=" ".join(said("docs")),
@@ -196,22 +195,32 @@ def _condition(labelled: Sequence[tuple[str, str]]) -> str:
     return " ".join(clauses)
 
 
-def _otherwise(labelled: Sequence[tuple[str, str]]) -> str:
-    """The end of a request that orders one edit if a condition holds, and another if not."""
+def _cases(labelled: Sequence[tuple[str, str]]) -> tuple[Intent, ...]:
+    """A request with one order for when its condition holds and another for when not, as two requests."""
     labels = [label for label, _ in labelled]
-    for index, (_, clause) in enumerate(labelled):
-        has_two_edits = all(not set(part).isdisjoint(EDIT_KINDS) for part in (labels[:index], labels[index:]))
-        if has_two_edits and "precondition" in labels[:index] and _OPENS_THE_OTHER_CASE.match(clause):
-            return " ".join(clause for label, clause in labelled[index:] if label != "exclude")
-    return ""
+    if "precondition" not in labels:
+        return ()
+    condition = labels.index("precondition")
+    others = [at for at, (_, clause) in enumerate(labelled) if at > condition and _OPENS_THE_OTHER_CASE.match(clause)]
+    if not others:
+        return ()
+    stops = [at + 1 for at, (_, clause) in enumerate(labelled) if clause.endswith(".")]
+    start, other = max((stop for stop in stops if stop <= condition), default=0), others[0]
+    end = min((stop for stop in stops if stop > other), default=len(labels))
+    if set(labels[start:other]).isdisjoint(EDIT_KINDS) or set(labels[other:end]).isdisjoint(EDIT_KINDS):
+        return ()
+    return _without_clauses(labelled, range(other, end)), _without_clauses(labelled, range(start, other))
 
 
-def in_the_case(intent: Intent, holds: bool, reason: str) -> Intent:
-    """Of two orders, only the one that the condition calls for. The second leans on what was found for its subject."""
-    text = intent.without(intent.otherwise)
-    if not holds:
-        text = " ".join([reason, _OPENS_THE_OTHER_CASE.sub("", intent.otherwise, 1), *intent.exclusions])
-    return replace(intent, text=text, orders=tuple(order for order in intent.orders if order in text))
+def _without_clauses(labelled: Sequence[tuple[str, str]], left_out: range) -> Intent:
+    """An exclusion holds in either case."""
+    kept = []
+    for at, (label, clause) in enumerate(labelled):
+        opening = _OPENS_THE_OTHER_CASE.match(clause)
+        text = clause[opening.end() :] if opening else clause
+        if text and (at not in left_out or label == "exclude"):
+            kept.append((label, text))
+    return read_labels(" ".join(text for _, text in kept), kept)
 
 
 def _with_questions(labelled: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:

@@ -1,4 +1,4 @@
-"""The single tests in a test file. They are found by their layout, since in JavaScript a test is no definition."""
+"""The single tests in a test file. In JavaScript they are no definitions, so their layout tells."""
 
 import re
 
@@ -39,12 +39,15 @@ def with_cases(file: Document, draft: Document) -> Document:
 
 
 def _last_line(file: Document, first: int) -> int:
-    depth, last = len(indent_of(file.lines[first - 1])), first
+    """Without a definition's end, it is the line that closes the test, or the last one of a text that breaks off."""
+    unit, opening = file.unit_at(first), file.lines[first - 1]
+    if unit in file.functions and file.name_line(unit) == first:
+        return unit.last
+    if opening.rstrip().endswith((");", "})")):
+        return first
     for number, line in enumerate(file.lines[first:], first + 1):
-        if not line.strip():
-            continue
-        indent = len(indent_of(line))
-        if indent < depth or (indent == depth and not _CLOSING.match(line)):
-            break
-        last = number
-    return last
+        if indent_of(line) == indent_of(opening) and _CLOSING.match(line):
+            return number
+        if _OPENING.match(line) and indent_of(line) == indent_of(opening):
+            return number - 1
+    return len(file.lines)
