@@ -46,7 +46,9 @@ def _reply_with(draft, request):
 
 
 def is_for_a_draft(request):
-    return "```" in request.prefill and not request.prefill.startswith(("```sh\n", "```python\nassert "))
+    """A quoted line, a command and assertions come in a fence too."""
+    is_something_else = request.stop == ("\n",) or request.prefill.startswith(("```sh\n", "```python\nassert "))
+    return "```" in request.prefill and not is_something_else
 
 
 def replacing(old, new):
@@ -61,7 +63,7 @@ def replacing(old, new):
 def drafted_from(files):
     """A draft that is the text of whichever file is asked for."""
     return lambda request: next(
-        text for path, text in files.items() if request.messages[-1].content.endswith(f"{path}.")
+        text for path, text in files.items() if request.messages[-1].content.endswith(f" {path}.")
     )
 
 

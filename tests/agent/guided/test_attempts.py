@@ -33,3 +33,18 @@ async def test_retries_stop_at_the_token_limit(tmp_path, slip, tokens, is_mended
     await guide(tmp_path, "count each once", model)
     assert files_in(tmp_path) == {"notes.py": good if is_mended else NOTES}
     assert is_mended or len(drafts_asked_of(model)) == 2
+
+
+async def test_the_likeliest_file_is_a_runner_up_even_if_it_is_no_code(tmp_path):
+    put(tmp_path, {"greet.py": GREET, "settings.yml": "retry_delay: 1\n"})
+    model, events = small_model("change", names="greet.py", drafts=[GREET, "retry_delay: 2"]), []
+    await guide(tmp_path, "double the retry delay", model, events=events)
+    assert files_in(tmp_path) == {"greet.py": GREET, "settings.yml": "retry_delay: 2\n"}
+    assert Notice("Working on greet.py.") in events
+
+
+async def test_a_clean_draft_is_the_only_one(tmp_path):
+    put(tmp_path, {"notes.py": NOTES})
+    model = small_model("change", drafts=[NOTES.replace("len(notes)", "len(set(notes))")])
+    report = await guide(tmp_path, "count each once", model)
+    assert report.files_changed == ("notes.py",) and len(drafts_asked_of(model)) == 1

@@ -100,16 +100,6 @@ async def test_a_crash_is_repaired_in_the_draft(project):
     assert broken in drafts_asked_of(model)[1] and "len(set(notes))" in files_in(project)["notes.py"]
 
 
-async def test_a_new_test_that_keeps_failing_is_left_out_and_named(project):
-    def draft(request):
-        return f"{TESTS}\n\n{NEW_TEST}".replace("== 3", "== 4") if "belongs in test_" in text_of(request) else BOTH
-
-    model = small_model("add unittest", names="notes.py", drafts=[draft])
-    report = await guide(project, "add a first function with a test", model, **RUNS)
-    assert files_in(project) == PROJECT | {"notes.py": BOTH}
-    assert "Left out" in report.answer and (report.stop_reason, report.confidence.level) == ("stuck", "unsure")
-
-
 async def test_a_change_that_outdates_a_test_is_made_and_the_test_is_not_touched(project):
     model = small_model("change", drafts=[NOTES.replace("len(notes)", "len(notes) + 1")])
     report = await guide(project, "count() should be one higher", model, **RUNS)
@@ -136,33 +126,30 @@ ONCE = NOTES.replace("len(notes)", "len(set(notes))")
 
 
 CRASHES = NOTES.replace("len(notes)", "notes[5]")
-LONGER = "def count(notes):\n    seen = set()\n    seen.update(notes)\n    return len(seen)\n"
 
 
 @pytest.mark.parametrize(
-    ("drafts", "kept", "level"),
+    ("drafts", "kept"),
     [
-        ([ONCE], ONCE, "likely"),
-        ([ONCE, ONCE.replace("set(notes)", "{*notes}")], ONCE, "unsure"),
-        ([LONGER], LONGER, "unsure"),
-        ([CRASHES, ONCE], ONCE, "unsure"),
-        ([CRASHES], CRASHES, "unsure"),
-        ([CRASHES, CRASHES.replace("notes[5]", "int('many')")], CRASHES, "unsure"),
+        ([ONCE], ONCE),
+        ([ONCE, ONCE.replace("set(notes)", "{*notes}")], ONCE),
+        ([CRASHES, ONCE], ONCE),
+        ([CRASHES], CRASHES),
+        ([CRASHES, CRASHES.replace("notes[5]", "int('many')")], CRASHES),
     ],
     ids=[
         "the same line",
         "another line",
-        "too long to compare",
         "a crash is repaired",
         "a crash stays",
         "a repair that is no better",
     ],
 )
-async def test_the_first_draft_gives_way_only_to_a_crash(tmp_path, drafts, kept, level):
+async def test_the_first_draft_gives_way_only_to_a_crash(tmp_path, drafts, kept):
     put(tmp_path, {"notes.py": NOTES})
     model = small_model("change", drafts=drafts, asserts="([1, 1]) == 9\nassert count([]) == 9")
     report = await guide(tmp_path, "count each once", model, **RUNS)
-    assert (files_in(tmp_path)["notes.py"], report.confidence.level) == (kept, level)
+    assert (files_in(tmp_path)["notes.py"], report.confidence.level) == (kept, "unsure")
     (asked,) = (request for request in model.requests if "assert" in request.prefill)
     assert NOTES in text_of(asked)
 

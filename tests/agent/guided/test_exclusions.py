@@ -7,6 +7,7 @@ import pytest
 from tests.support.guided import drafts_asked_of, files_in, guide, put, replacing, small_model
 
 STYLES = "header {\n  margin: 4px;\n}\n\nfooter {\n  margin: 4px;\n}\n"
+STEPS = "def load():\n    return 4\n\n\ndef _scale():\n    return 4\n"
 MENU = json.dumps([{"name": "tea", "price": 4}, {"name": "cake", "price": 4}], indent=2) + "\n"
 
 
@@ -33,3 +34,24 @@ async def test_an_exception_that_code_cannot_place_is_left_to_the_model(tmp_path
     model = small_model("change exclude", drafts=[STYLES.replace("4", "8", 1)])
     await guide(tmp_path, "double the margins, except at the bottom", model)
     assert "except at the bottom" in drafts_asked_of(model)[0]
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "exception", "quote"),
+    [("steps.py", STEPS, "the private helper", "def _scale():"), ("page.css", STYLES, "at the bottom", "footer {")],
+    ids=["a function", "a CSS rule"],
+)
+async def test_an_exception_that_the_model_points_out_is_kept(tmp_path, path, old, exception, quote):
+    put(tmp_path, {path: old})
+    model = small_model("change exclude", drafts=[old.replace("4", "8")], text=quote)
+    await guide(tmp_path, f"double the numbers, except {exception}", model)
+    assert files_in(tmp_path) == {path: old.replace("4", "8", 1)}
+
+
+@pytest.mark.parametrize("quote", ["margin: 4px;", "aside {", ""], ids=["two lines", "no line", "nothing"])
+async def test_a_quote_that_is_not_of_one_line_protects_nothing(tmp_path, quote):
+    put(tmp_path, {"page.css": STYLES})
+    draft = STYLES.replace("4", "8", 1)
+    model = small_model("change exclude", drafts=[draft], text=quote)
+    await guide(tmp_path, "double the margins, except at the bottom", model)
+    assert files_in(tmp_path) == {"page.css": draft} and "except at the bottom" in drafts_asked_of(model)[0]

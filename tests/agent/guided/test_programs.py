@@ -1,7 +1,9 @@
 """What is learned by starting the project's program."""
 
+import pytest
+
 from coding_agent.core.events import Notice
-from tests.support.guided import files_in, guide, put, small_model
+from tests.support.guided import drafts_asked_of, files_in, guide, put, small_model
 
 NOTES = "def count(notes):\n    return len(notes)\n"
 CLI = 'import notes\n\nif __name__ == "__main__":\n    print(notes.count([1, 1]))\n'
@@ -23,3 +25,31 @@ async def test_the_traceback_of_the_users_own_command_picks_the_file(tmp_path):
     model, events = small_model("fix", drafts=[NOTES]), []  # It names no file.
     await guide(tmp_path, "`python3 cli.py` crashes", model, events=events, sandbox="on")
     assert files_in(tmp_path) == project and Notice("Working on notes.py.") in events
+
+
+async def test_a_missing_field_is_added_in_the_file_that_defines_its_type(tmp_path):
+    note = 'class Note:\n    text = "Hi"\n'
+    cli = 'from model import Note\n\nif __name__ == "__main__":\n    print(Note().text)\n'
+    put(tmp_path, {"model.py": note, "cli.py": cli})
+    drafts = {"cli.py": cli.replace(".text", ".text, Note().author"), "model.py": f"{note}    author = None\n"}
+    model = small_model("change", names="cli.py", drafts=drafts.values())
+    await guide(tmp_path, "cli.py should print the author too", model, sandbox="on")
+    assert files_in(tmp_path) == drafts
+
+
+@pytest.mark.parametrize(("printed", "level"), [("HELLO", "likely"), ("Usage: cli.py --loud TEXT", "unsure")])
+async def test_an_example_that_ends_well_but_prints_its_usage_speaks_for_nothing(tmp_path, printed, level):
+    old = 'import sys\n\nif __name__ == "__main__":\n    print("hello", file=sys.stdout)\n'
+    new = old.replace('"hello"', f'"{printed}" if "--loud" in sys.argv else "hello"')
+    put(tmp_path, {"cli.py": old})
+    report = await guide(tmp_path, "add --loud", small_model("cli", drafts=[new], arguments=" --loud"), sandbox="on")
+    assert (files_in(tmp_path), report.confidence.level) == ({"cli.py": new}, level)
+
+
+async def test_the_model_is_told_the_error_that_node_prints_and_not_its_last_line(tmp_path):
+    old = 'const util = require("node:util");\n\nconsole.log(util.format(process.argv.length));\n'
+    crash = 'throw Object.assign(new Error(), { stack: "TypeError [ERR_" + "ODD]: no good", code: 1 });\n'
+    put(tmp_path, {"cli.js": old})
+    model = small_model("change", drafts=[old + crash, old.replace("length", "length - 2")])
+    await guide(tmp_path, "count only the arguments", model, sandbox="on")
+    assert "[TypeError [ERR_ODD]: no good" in drafts_asked_of(model)[1]

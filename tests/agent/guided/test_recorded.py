@@ -26,7 +26,9 @@ def subject_of(request):
     if request.format:
         return "labels" if "1" in request.format["properties"] else "word"
     if is_for_a_draft(request):
-        return re.findall(r"^(\S+):\n```", request.messages[-1].content, re.MULTILINE)[-1]
+        prompt = request.messages[-1].content
+        named = re.findall(r"whole new (\S+),", prompt)  # A file that only gains a test is not shown.
+        return (named or re.findall(r"^(\S+):\n```", prompt, re.MULTILINE))[-1]
     openings = {
         "I will change the function": "function",
         "I will": "files",

@@ -182,3 +182,15 @@ async def test_an_exclusion_that_comes_with_the_go_ahead_holds(tmp_path):
     model = small_model("agree exclude", names="limits.py", drafts=[RAISED], they_want="to have the code changed")
     await guide(tmp_path, "ok, but don't touch limits.py", model, resume=first.session)
     assert files_in(tmp_path)["limits.py"] == LIMITS["limits.py"]
+
+
+@pytest.mark.parametrize(("verdict", "limit"), [("true", 5), ("false", 9), ("unclear", 1)])
+async def test_of_two_orders_only_the_one_that_the_condition_calls_for_is_carried_out(tmp_path, verdict, limit):
+    def draft(request):
+        asked = [number for number in "59" if f"to {number}" in request.messages[-1].content]
+        return f"LOGIN_LIMIT = {''.join(asked)}"
+
+    put(tmp_path, {"limits.py": "LOGIN_LIMIT = 1\n"})
+    model = small_model("precondition change change", drafts=[draft], text=verdict)
+    await guide(tmp_path, "If LOGIN_LIMIT is odd, set it to 5. Otherwise set it to 9.", model)
+    assert files_in(tmp_path) == {"limits.py": f"LOGIN_LIMIT = {limit}\n"}

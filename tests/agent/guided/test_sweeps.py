@@ -13,3 +13,13 @@ async def test_a_change_for_all_files_reaches_a_like_file_that_the_model_did_not
     model = small_model("change", names="home.html shop.html", drafts=[replacing("2023", "2025")])
     await guide(tmp_path, "set the copyright to 2025 on all pages", model)
     assert files_in(tmp_path) == {path: text.replace("2023", "2025") for path, text in pages.items()} | unlike
+
+
+async def test_a_file_that_stays_unsound_is_named_and_the_others_go_ahead(tmp_path):
+    def draft(request):
+        return replacing("var ", "let ")(request).replace("let bad = 2;", "let bad = (2;")
+
+    put(tmp_path, {"a.js": "var a = 1;\n", "b.js": "var bad = 2;\n", "c.js": "var c = 3;\n"})
+    report = await guide(tmp_path, "modernise every var", small_model("everywhere", drafts=[draft]))
+    assert files_in(tmp_path) == {"a.js": "let a = 1;\n", "b.js": "var bad = 2;\n", "c.js": "let c = 3;\n"}
+    assert "b.js" in report.answer and (report.stop_reason, report.confidence.level) == ("stuck", "unsure")

@@ -1,0 +1,34 @@
+"""Which of the new files that the model names are made, and where."""
+
+import pytest
+
+from tests.support.guided import drafted_from, files_in, guide, put, small_model
+
+NEW_PROJECT = {
+    "greet.py": 'def greet():\n    return "Hi"\n',
+    "test_greet.py": 'from greet import greet\n\n\ndef test_greet():\n    assert greet() == "Hi"\n',
+    "README.md": "Call `greet`.\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("folder", "path"), [("db", "db/ages.sql"), ("reports", "ages.sql")], ids=["one folder", "two folders"]
+)
+async def test_a_new_file_with_a_bare_name_goes_where_all_of_its_type_are(tmp_path, folder, path):
+    put(tmp_path, {"db/pets.sql": "CREATE TABLE pets (id);\n", f"{folder}/vets.sql": "SELECT 1;\n"})
+    model = small_model("create", names="ages.sql", drafts=["ALTER TABLE pets ADD age;"])
+    assert (await guide(tmp_path, "pets need an age", model)).files_changed == (path,)
+
+
+@pytest.mark.parametrize(
+    ("task", "made"),
+    [
+        ("make a greeter", ["greet.py"]),
+        ("make a greeter that has tests", ["greet.py", "test_greet.py"]),
+        ("make a greeter that has a readme", ["greet.py", "README.md"]),
+        ("make a greeter that has tests plus a readme", list(NEW_PROJECT)),
+    ],
+)
+async def test_a_new_project_gets_tests_and_a_readme_only_if_they_were_asked_for(tmp_path, task, made):
+    await guide(tmp_path, task, small_model("create", names=" ".join(NEW_PROJECT), drafts=[drafted_from(NEW_PROJECT)]))
+    assert files_in(tmp_path) == {path: NEW_PROJECT[path] for path in made}
