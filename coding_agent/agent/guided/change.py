@@ -6,6 +6,7 @@ from dataclasses import replace
 from coding_agent.agent.guided.attempts import Attempt, Attempts
 from coding_agent.agent.guided.brief import Brief
 from coding_agent.agent.guided.draft import Drafter
+from coding_agent.agent.guided.evidence import confidence_in
 from coding_agent.agent.guided.exclusions import resolve_exclusion, with_quoted_exception
 from coding_agent.agent.guided.finishing import with_tests_and_docs
 from coding_agent.agent.guided.judge import Judge
@@ -70,7 +71,7 @@ async def _draft_and_apply(brief: Brief, judge: Judge, trials: Trials, start: Pa
         return Outcome("I changed nothing: each draft ran past its length limit. Ask for less at once.", failed=True)
     if best.is_sound:
         best = await with_tests_and_docs(attempts.drafter, judge, best)
-    return await _finish(turn, judge, best, await _confidence(attempts, best))
+    return await _finish(turn, judge, best, await confidence_in(best, judge))
 
 
 async def _spare_excluded_tests(turn: Turn) -> None:
@@ -144,29 +145,6 @@ def _describe_failure(patch: Patch, output: str) -> str:
     file = patch.document(test.unit.path)
     code = file.folded(file.line_range(max(test.unit.first, test.line - MAX_TEST_LINES), test.line))
     return f"This test fails, in {shown(file, code)}\n{said}"
-
-
-async def _confidence(attempts: Attempts, best: Attempt) -> Confidence | None:
-    """What speaks for an attempt, apart from the project's tests."""
-    if best.still_open:
-        return Confidence("unsure", f"Look at {best.still_open[0].path}, where something is still open.")
-    if best.crashes:
-        return Confidence("unsure", f"`{best.crashes[0].assertion}` crashes: {best.crashes[0].error}")
-    programs = attempts.judge.programs
-    outputs = await programs.example_outputs(best.patch)
-    if outputs and programs.example and not outputs[1].failed:
-        before, after = outputs
-        printed = " ".join(after.text.split())[:MAX_QUOTED] or "nothing"
-        shows = f"`{programs.example.command}` now prints: {printed}"
-        is_mended = programs.is_users_example and before.failed and _shows_the_fix(attempts.drafter.turn, after.text)
-        return Confidence("tested" if is_mended else "likely", shows)
-    return None
-
-
-def _shows_the_fix(turn: Turn, output: str) -> bool:
-    """That a command no longer fails proves a fix, unless the request gives a number which it does not print."""
-    numbers = re.findall(r"\b\d+\b", re.sub(r"`(?:python|node|ruby|php|go|cargo|npm)[^`]*`", "", turn.intent.text))
-    return turn.intent.kind == "fix" and set(numbers) <= set(re.findall(r"\d+", output))
 
 
 async def _finish(turn: Turn, judge: Judge, attempt: Attempt, confidence: Confidence | None) -> Outcome:

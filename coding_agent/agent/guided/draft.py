@@ -186,6 +186,8 @@ class Drafter:
     def _order_for(self, patch: Patch, file: Document) -> str:
         if is_test(file.path) and (self.turn.intent.kind == "unittest" or not file.text):  # Else it writes on and on.
             return f"Write a few short tests, of plain cases. Reply with the whole of {file.path}."
+        if not file.text and file.path in self.plan.finishing:  # Else it invents a licence and authors.
+            return f"Say only what it does and how to run it, in a few lines. Reply with the whole of {file.path}."
         if not file.text.strip("\n"):
             advice = "Prefer the standard library. " if file.is_code and not self.brief.has_packages else ""
             return f"{advice}Reply with the whole of {file.path}."

@@ -4,14 +4,13 @@ import re
 from dataclasses import dataclass, field, replace
 
 from coding_agent.agent.guided.exclusions import Exclusions
-from coding_agent.agent.guided.locate import functions_named_in, paths_in
+from coding_agent.agent.guided.locate import paths_in
 from coding_agent.agent.guided.plan import Plan
 from coding_agent.agent.guided.programs import CRASH, FLAG, MAX_QUOTED, Programs
 from coding_agent.agent.guided.suspects import blame, failing_test, lacking_definition
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.views import reads_as_a_program
 from coding_agent.agent.verify.checks import NotRun, Run
-from coding_agent.agent.verify.coverage import quoted
 from coding_agent.agent.verify.failures import complaint, report_on
 from coding_agent.agent.verify.problems import hazards, type_errors
 from coding_agent.code.definitions import LINE_RANGE
@@ -99,19 +98,9 @@ class Judge:
         return [*missing, *await self._without_effect(patch)]
 
     def _passed_over(self, patch: Patch) -> list[Problem]:
-        """Files that the request asks for, and functions that both it and the model's plan list, left as they were."""
-        plan, problems = self.plan, []
-        if plan.swept:
-            return []
-        for path in plan.required:
-            if path not in patch.changed and path not in plan.finishing:
-                problems.append(Problem(path, f"{path} has to change too.", blocks=False))
-        for path in patch.changed:
-            planned = functions_named_in(plan.remarks.get(path, ""), patch.original(path))
-            names = [unit.name for unit in planned if is_spoken_of(unit.short_name, self.turn.intent.wanted)]
-            if len(names) > 1 and not any(unit.name in names for unit in patch.touched(path)):
-                problems.append(Problem(path, f"{quoted(names)} have to change too.", blocks=False, repairable=True))
-        return problems
+        """Files that the request asks for, and that are as they were."""
+        due = [] if self.plan.swept else [path for path in self.plan.required if path not in self.plan.finishing]
+        return [Problem(path, f"{path} has to change too.", blocks=False) for path in due if path not in patch.changed]
 
     async def _missing_names(self, patch: Patch) -> list[Problem]:
         """Names and flags that the user spelled out, and that the project still has nowhere."""

@@ -12,7 +12,7 @@ from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.views import readable
 from coding_agent.code.edit.imports import with_imports
 from coding_agent.code.edit.moving import move_definition, move_file, without, without_calls
-from coding_agent.code.edit.patch import MAX_HITS, Patch
+from coding_agent.code.edit.patch import Patch
 from coding_agent.code.edit.references import surely_uses
 from coding_agent.code.edit.statements import statements
 from coding_agent.code.grammars import whole_name
@@ -156,8 +156,10 @@ class _Refactoring:
 
     async def _rename(self, old: str, new: str, unit: Unit | None) -> Patch | None:
         patch = self.patch
-        if unit is None and not any(one.lines_using(old) for one in readable(patch, await self._source_with(old))):
-            return None
+        if unit is None:
+            users = readable(patch, await source_with(self.turn, old, self.exclusions))
+            if not any(user.lines_using(old) for user in users):
+                return None
         edit = await rename_symbol(patch.tree, patch.paths, self.turn.project.servers, old, new, unit)
         return patch.including(
             *(one for one in edit.changes if patch.paths.display(one.path) not in self.exclusions.paths)
@@ -179,10 +181,6 @@ class _Refactoring:
             patch = patch.with_files(user.spliced(user.removal(one.first, one.last) for one in using))
             patch = await with_imports(patch, user.path)
         return await with_imports(patch, unit.path)
-
-    async def _source_with(self, text: str) -> list[str]:
-        hits = await self.patch.tree.search(text, literal=True, word=True, limit=MAX_HITS)
-        return [path for path in dict.fromkeys(hit.path for hit in hits) if is_own_code(path)]
 
 
 def _beside(path: str, new: str) -> str:

@@ -1,0 +1,72 @@
+"""What speaks for an attempt, apart from the project's tests."""
+
+import re
+
+from coding_agent.agent.guided.attempts import Attempt
+from coding_agent.agent.guided.intent import Intent
+from coding_agent.agent.guided.judge import Judge
+from coding_agent.agent.guided.programs import MAX_QUOTED, Programs
+from coding_agent.agent.guided.sweeps import has_in_code
+from coding_agent.code.edit.patch import Patch
+from coding_agent.code.index.words import shares_a_word
+from coding_agent.core.history import Confidence
+
+_NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?")
+
+
+async def confidence_in(attempt: Attempt, judge: Judge) -> Confidence | None:
+    if attempt.still_open:
+        return Confidence("unsure", f"Look at {attempt.still_open[0].path}, where something is still open.")
+    if attempt.crashes:
+        return Confidence("unsure", f"`{attempt.crashes[0].assertion}` crashes: {attempt.crashes[0].error}")
+    patch = attempt.patch
+    return (
+        await _by_example(patch, judge.programs)
+        or await _by_search(patch, judge)
+        or _by_value(patch, judge.turn.intent)
+    )
+
+
+async def _by_example(patch: Patch, programs: Programs) -> Confidence | None:
+    outputs = await programs.example_outputs(patch)
+    if outputs is None or programs.example is None or outputs[1].failed:
+        return None
+    before, after = outputs
+    printed = " ".join(after.text.split())[:MAX_QUOTED] or "nothing"
+    is_mended = programs.is_users_example and before.failed and _shows_the_fix(programs.turn.intent, after.text)
+    return Confidence("tested" if is_mended else "likely", f"`{programs.example.command}` now prints: {printed}")
+
+
+def _shows_the_fix(intent: Intent, output: str) -> bool:
+    """That a command no longer fails proves a fix, unless the request gives a number which it does not print."""
+    numbers = re.findall(r"\b\d+\b", re.sub(r"`(?:python|node|ruby|php|go|cargo|npm)[^`]*`", "", intent.text))
+    return intent.kind == "fix" and set(numbers) <= set(re.findall(r"\d+", output))
+
+
+async def _by_search(patch: Patch, judge: Judge) -> Confidence | None:
+    """A word that was to go from everywhere has gone, and the tests still pass."""
+    word = judge.plan.swept
+    if not word or judge.turn.intent.exclusions or not patch.changed:
+        return None
+    if any(has_in_code(patch.document(path), word) for path in judge.plan.paths):
+        return None
+    run = await judge.tests(patch)
+    if run is None or run.failures:
+        return None
+    return Confidence("likely", f"No `{word}` is left in those files, and the tests pass.")
+
+
+def _by_value(patch: Patch, intent: Intent) -> Confidence | None:
+    """The request gives a number, and that is all that has changed, on a line that the request speaks of."""
+    if len(patch.changed) != 1 or len(intent.orders) != 1 or intent.is_sweeping:
+        return None
+    old, new = patch.original(patch.changed[0]).lines, patch.document(patch.changed[0]).lines
+    pairs = [(was, now) for was, now in zip(old, new, strict=False) if was != now]
+    if len(old) != len(new) or len(pairs) != 1:
+        return None
+    was, now = pairs[0]
+    gained = set(_NUMBER.findall(now)) - set(_NUMBER.findall(was))
+    is_given = bool(gained) and gained <= set(_NUMBER.findall(intent.wanted))
+    if is_given and _NUMBER.sub("", was) == _NUMBER.sub("", now) and shares_a_word(_NUMBER.sub("", now), intent.wanted):
+        return Confidence("likely", f"Only the value that you gave has changed: `{now.strip()}`")
+    return None
