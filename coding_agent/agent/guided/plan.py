@@ -18,6 +18,8 @@ from coding_agent.code.validate.losses import is_data
 from coding_agent.code.validate.problem import Problem
 from coding_agent.core.errors import ToolError
 
+MAX_OPTIONS = 7
+
 _DATA_SUFFIXES = (".csv", ".tsv", ".json", ".txt", ".xml")
 _A_FILE = re.compile(r"\b(?:\w*file|s[ck]ript|module|program|tool|page|workflow|action|migration|readme)s?\b", re.I)
 
@@ -128,7 +130,8 @@ def _may_change(turn: Turn, path: str, candidates: Candidates) -> bool:
         return is_named and intent.kind != "fix"
     if is_data(document) and not is_named:
         return path.endswith(".json") and intent.kind in ("add", "change") and path == candidates.files[0]
-    return is_named or bool(document.text.strip())
+    is_a_package_marker = PurePosixPath(path).name == "__init__.py" and not document.tokens
+    return is_named or (bool(document.text.strip()) and not is_a_package_marker)
 
 
 def _evident(turn: Turn, candidates: Candidates, ranked: list[str]) -> list[str]:
@@ -155,7 +158,8 @@ async def _settle_with_the_user(turn: Turn, paths: list[str], ranked: list[str])
     approver = turn.project.approver
     if approver is None or len(paths) != 1 or paths[0] not in ranked[1:]:
         return paths
-    options = list(dict.fromkeys([*paths, *ranked[:SHOWN_FILES]]))
+    others = [path for path in ranked if not is_docs(path)]
+    options = list(dict.fromkeys([*paths, ranked[0], *others]))[:MAX_OPTIONS]
     picked = await approver.choose("Which file should change?", options)
     return paths if picked is None else [options[picked]]
 

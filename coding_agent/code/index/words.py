@@ -17,6 +17,7 @@ _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")  # Japanes
 _NAME = re.compile(r"(`?)([\w$]+(?:(?:[./-]|::)[\w$]+)*)(\(?)")
 _LOOKS_LIKE_CODE = re.compile(r"[_./:]|.[A-Z]")
 _LOCATION = re.compile(r"""(?<![\w./-])([\w./-]+\.\w+)(?:[:(]|["']?,? line )(\d{1,9})""")
+_MISSTEMMED = {"added": "add", "adding": "add"}  # Porter's stemmer makes "ad" of them.
 # Talk is rare in code, so BM25 would take these for the most telling words of a question.
 _STOP_WORDS = frozenset(
     re.findall(
@@ -45,7 +46,7 @@ class Query:
     def parse(cls, question: str) -> "Query":
         question = question[:MAX_QUESTION]
         said = words(question).split()
-        terms = [word for word in said if word not in _STOP_WORDS]
+        terms = [_MISSTEMMED.get(word, word) for word in said if word not in _STOP_WORDS]
         pairs = [pair for pair in pairwise(said) if _STOP_WORDS.isdisjoint(pair)]
         names: list[str] = []
         bare: list[str] = []
