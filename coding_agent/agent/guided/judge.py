@@ -9,7 +9,7 @@ from coding_agent.agent.guided.plan import Plan
 from coding_agent.agent.guided.programs import CRASH, FLAG, MAX_QUOTED, Programs
 from coding_agent.agent.guided.suspects import blame, failing_test, lacking_definition
 from coding_agent.agent.guided.turn import Turn
-from coding_agent.agent.guided.views import reads_as_a_program
+from coding_agent.agent.guided.views import is_program, reads_as_a_program
 from coding_agent.agent.verify.checks import NotRun, Run
 from coding_agent.agent.verify.failures import complaint, report_on
 from coding_agent.agent.verify.problems import hazards, type_errors
@@ -24,6 +24,7 @@ from coding_agent.code.validate.losses import has_lost_most_lines
 from coding_agent.code.validate.problem import Problem
 from coding_agent.code.validate.reading import find_problems
 
+_DEMONSTRATION = re.compile(r"^(?:for .*\n\s+)?(?:print|console\.log)\(", re.MULTILINE)
 _CALL = re.compile(r"`(\w+)(?:\(.*?\)`|` (?:function|method|class|command|helper))")
 _QUOTED_WORD = re.compile(r"`(\w+)`")
 _BARE_NAME = re.compile(r"(?<![\w./-])([a-z]+(?:_[a-z]+|[A-Z][a-z]+)+|[a-z]\w+(?=\((?!e?s\))))(?![\w/-]|\.\w)")
@@ -58,6 +59,8 @@ class Judge:
                 problems.append(Problem(path, "It must still run as a program."))
             if self._is_a_fragment(patch.original(path), patch.document(path)):
                 problems.append(Problem(path, "Most of its lines are gone, which nobody asked for. Keep them."))
+            if self.turn.intent.kind == "fix" and await _has_gained_a_demonstration(patch, path):
+                problems.append(Problem(path, "It must not print anything when it is imported."))
         return problems + self.exclusions.violations(patch)
 
     def _is_a_fragment(self, old: Document, new: Document) -> bool:
@@ -192,3 +195,11 @@ class Judge:
                 lacking = await lacking_definition(self.turn, patch, error.text)
                 problems.append(replace(lacking or error, blocks=blocks))
         return problems
+
+
+async def _has_gained_a_demonstration(patch: Patch, path: str) -> bool:
+    """A model that cannot find a bug acts out the report instead. Repairs would only polish that."""
+    old = patch.original(path)
+    if not is_own_code(path) or is_program(old) or _DEMONSTRATION.search(old.text):
+        return False
+    return _DEMONSTRATION.search(patch.document(path).text) is not None and has_several_sources(await patch.files())

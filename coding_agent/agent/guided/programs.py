@@ -31,6 +31,7 @@ CRASH = re.compile(
 )
 _ERROR = re.compile(r"^\[?\w*Error\b.*", re.MULTILINE)  # Node.js does not print it last.
 FLAG = re.compile(r"(?<![\w-])--([a-z][\w-]*)")
+_PROSE = re.compile(r"\w[,.?!](?: |$)|\b(?:shows|prints|says|gives|crashes|fails|should|is|but|when)\b")
 # What the sandbox or this machine lacks says nothing about the patch.
 _MISSING_HERE = re.compile(r"No module named|EOFError|Connection|name resolution|ENOTFOUND|EAI_AGAIN|Read-only|environ")
 _COMMAND = re.compile(
@@ -64,7 +65,7 @@ class Programs:
 
     async def crash_report(self) -> str:
         """How the user's own command fails today, if it does so in the project's code."""
-        for command in commands_in(self.turn.intent.wanted)[:1]:
+        for command in self._users_commands[:1]:
             output = await self.trials.run(command, self.turn.untouched)
             if output and output.failed and raised_in(self.turn.untouched, output.text):
                 return output.text
@@ -77,6 +78,13 @@ class Programs:
         before = await self.trials.run(self.example.command, self.turn.untouched)
         after = await self.trials.run(self.example.command, patch)
         return (before, after) if before and after else None
+
+    @property
+    def _users_commands(self) -> list[str]:
+        """Where one runs on into a sentence, the README shows how much of it is the command."""
+        wanted = re.sub(r"\bpython ", "python3 ", self.turn.intent.wanted)
+        documented = [command for command in _readme_commands(self.turn.untouched) if f"{command} " in wanted]
+        return commands_in(wanted) or sorted(documented, key=len, reverse=True)
 
     async def _starts(self, patch: Patch) -> list[Start]:
         if all(map(is_docs, patch.changed)) or not self.turn.project.is_sandboxed or self.turn.planning:
@@ -93,7 +101,7 @@ class Programs:
 
     async def _find_example(self, patch: Patch, programs: list[Document], blamed: str) -> Start | None:
         intent = self.turn.intent
-        for command in commands_in(intent.wanted):
+        for command in self._users_commands:
             self.is_users_example = self._has_sought_an_example = True
             return Start(command, blamed, is_example=True)
         for program in programs:
@@ -146,7 +154,13 @@ class Programs:
 def commands_in(text: str) -> list[str]:
     """The commands that a text spells out whole, and that start a program."""
     commands = [re.sub(r"^python ", "python3 ", command.strip()) for command in _COMMAND.findall(text)]
-    return list(dict.fromkeys(commands))
+    return [command for command in dict.fromkeys(commands) if not _is_a_sentence(command, text)]
+
+
+def _is_a_sentence(command: str, text: str) -> bool:
+    arguments = command.partition(" ")[2]
+    is_marked = f"{arguments}`" in text
+    return not is_marked and _PROSE.search(re.sub(r"\"[^\"]*\"|'[^']*'", "", arguments)) is not None
 
 
 async def _programs_near(patch: Patch, changed: list[Document]) -> list[Document]:
@@ -158,8 +172,11 @@ async def _programs_near(patch: Patch, changed: list[Document]) -> list[Document
 
 def _documented_commands(patch: Patch, programs: list[Document]) -> list[str]:
     """The README's commands come with real arguments, which a model can only guess."""
-    readme = "".join(document.text for document in readable(patch, ["README.md"]))
-    return [command for command in commands_in(readme) if _starts_one_of(command, programs)][:MAX_DOCUMENTED]
+    return [command for command in _readme_commands(patch) if _starts_one_of(command, programs)][:MAX_DOCUMENTED]
+
+
+def _readme_commands(patch: Patch) -> list[str]:
+    return commands_in("".join(document.text for document in readable(patch, ["README.md"])))
 
 
 def _starts_one_of(command: str, programs: list[Document]) -> bool:

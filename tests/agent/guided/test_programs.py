@@ -2,6 +2,7 @@
 
 import pytest
 
+from coding_agent.agent.guided.programs import commands_in
 from coding_agent.core.events import Notice
 from tests.support.guided import drafts_asked_of, files_in, guide, put, small_model
 
@@ -53,3 +54,29 @@ async def test_the_model_is_told_the_error_that_node_prints_and_not_its_last_lin
     model = small_model("change", drafts=[old + crash, old.replace("length", "length - 2")])
     await guide(tmp_path, "count only the arguments", model, sandbox="on")
     assert "[TypeError [ERR_ODD]: no good" in drafts_asked_of(model)[1]
+
+
+@pytest.mark.parametrize(
+    ("text", "commands"),
+    [
+        ("python3 cli.py list shows 2, and not 1. Can you fix that?", []),
+        ("$ python3 cli.py add 'it is late, sorry'\nTraceback", ["python3 cli.py add 'it is late, sorry'"]),
+        ("`python3 cli.py find is` crashes", ["python3 cli.py find is"]),
+    ],
+)
+def test_a_sentence_that_starts_with_a_command_is_no_command(text, commands):
+    assert commands_in(text) == commands
+
+
+async def test_the_readme_shows_where_a_command_in_a_sentence_ends(tmp_path):
+    put(tmp_path, {"notes.py": NOTES, "cli.py": CLI, "README.md": "    python3 cli.py\n"})
+    model = small_model("fix detail", names="notes.py", drafts=[NOTES.replace("len(notes)", "len(set(notes))")])
+    report = await guide(tmp_path, "python3 cli.py counts twins, which is wrong", model, sandbox="on")
+    assert report.confidence.evidence == "`python3 cli.py` now prints: 1"
+
+
+async def test_a_fix_that_only_acts_out_the_report_is_not_applied(tmp_path):
+    put(tmp_path, {"notes.py": NOTES, "cli.py": CLI})
+    model = small_model("fix", names="notes.py", drafts=[f"{NOTES}\n\nprint(count([1]))"])
+    report = await guide(tmp_path, "count() is wrong for twins", model)
+    assert report.files_changed == ()
