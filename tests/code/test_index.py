@@ -38,6 +38,7 @@ class Thesaurus:
     [
         ("what does it cost to ship", "shipping_cost"),
         ("where are prices added?", "Cart.total"),
+        ("adding", "Cart.total"),
         ("when does a session expire", "purge"),
         ("parsing of http headers", "parseHTTPHeader"),
         ("the test of shipping costs", "test_shipping_cost"),

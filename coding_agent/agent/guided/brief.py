@@ -97,17 +97,20 @@ class Brief:
         return views + _done_so_far(patch, path)
 
     def _built_on(self, patch: Patch, path: str) -> list[Document]:
+        if self.plan.swept or self.evidence or is_test(path):
+            return []
+        if "refactor" in self.turn.intent.edit_kinds and not patch.changed:  # It gains what the others have now.
+            return readable(patch, [other for other in self.plan.paths if other != path])[:1]
+        return self._neighbours(patch, path)
+
+    def _neighbours(self, patch: Patch, path: str) -> list[Document]:
         """The likeliest data or schema, and the likeliest small file that this one imports.
 
         Without them, a model guesses the names of fields.
         """
-        if self.plan.swept or self.evidence or is_test(path):
-            return []
         file = patch.original(path)
         paths = [other for other in self.candidates.files[:MAX_NEIGHBOURS] if other not in (path, *patch.changed)]
         others = readable(patch, paths)
-        if "refactor" in self.turn.intent.edit_kinds and not patch.changed:  # It gains what the others have now.
-            return readable(patch, [other for other in self.plan.paths if other != path])[:1]
         if is_docs(path):
             return [one for one in others if is_own_code(one.path) and not patch.changed][:1]
         if not file.is_code:

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 from coding_agent.agent.guided.companions import MAX_READ, companions_of, file_for_tests
 from coding_agent.agent.guided.exclusions import Exclusions
+from coding_agent.agent.guided.intent import Intent
 from coding_agent.agent.guided.locate import Candidates, named_files, paths_in
 from coding_agent.agent.guided.selection import MAX_NAMED, MAX_VAGUE_WORDS, SHOWN_FILES, select_files
 from coding_agent.agent.guided.sweeps import Sweep, sweep_by_word, sweep_like
@@ -88,19 +89,26 @@ def _completed(turn: Turn, candidates: Candidates, exclusions: Exclusions, plan:
     required += companions_of(turn, candidates, [*plan.paths, *required])
     required += plan.for_the_docs.values()
     paths = [path for path in dict.fromkeys([*plan.paths, *required]) if path not in exclusions.paths]
-    references = [path for path in candidates.named_files if path not in paths]
-    if not references and (turn.intent.kind == "unittest" or "create" in turn.intent.edit_kinds):
-        references = _to_build_on(paths, candidates)
     paths = _in_order(turn, paths)
-    old_tests = [path for path in plan.paths if is_test(path) and path not in required and path in candidates.files]
-    finishing = [path for path in paths if (is_docs(path) or is_test(path)) and path not in old_tests]
     return replace(
         plan,
         paths=tuple(paths),
-        finishing=() if finishing == paths else tuple(finishing),
-        references=tuple(references[:SHOWN_FILES]),
+        finishing=_finishing(paths, [path for path in plan.paths if path in candidates.files and path not in required]),
+        references=tuple(_references(turn, candidates, paths)[:SHOWN_FILES]),
         required=tuple(path for path in paths if path in required),
     )
+
+
+def _finishing(paths: list[str], chosen: list[str]) -> tuple[str, ...]:
+    """An old test that the model has `chosen` may call what changes, so it is drafted with the code."""
+    finishing = [path for path in paths if is_docs(path) or (is_test(path) and path not in chosen)]
+    return () if finishing == paths else tuple(finishing)
+
+
+def _references(turn: Turn, candidates: Candidates, paths: list[str]) -> list[str]:
+    cited = [path for path in candidates.named_files if path not in paths]
+    is_new_code = turn.intent.kind == "unittest" or "create" in turn.intent.edit_kinds
+    return _to_build_on(paths, candidates) if is_new_code and not cited else cited
 
 
 def with_companions(turn: Turn, candidates: Candidates, exclusions: Exclusions, plan: Plan, done: Patch) -> Plan:
@@ -147,6 +155,11 @@ def _evident(turn: Turn, candidates: Candidates, ranked: list[str]) -> list[str]
     if intent.kind == "create":
         is_a_new_project = len(intent.orders) > 2 and not any(map(is_own_code, ranked))
         return [] if is_a_new_project else missing
+    return _the_named_file(intent, candidates, ranked)
+
+
+def _the_named_file(intent: Intent, candidates: Candidates, ranked: list[str]) -> list[str]:
+    """The likeliest file, if a request for one change names that and no other."""
     if intent.kind in ("add", "cli", "docs") or len(intent.edit_kinds) > 1:
         return []
     named = {*candidates.named_files, *(unit.path for unit in candidates.named_units)}

@@ -135,9 +135,7 @@ class Programs:
         return None
 
     async def _failure(self, patch: Patch, start: Start, before: Output | None, after: Output) -> Problem | None:
-        crash = CRASH.search(after.text)
-        error = crash or _ERROR.search(after.text)
-        said = error[0].strip() if error else after.text.rpartition("\n")[2].strip()
+        crash, said = CRASH.search(after.text), _error_in(after.text)
         worked = before is not None and not before.failed
         is_new_crash = crash is not None and (before is None or said not in before.text)
         is_meant_to_work = start.is_example and self.is_users_example
@@ -190,6 +188,11 @@ def _import_of(module: Document) -> Start:
     name = module_name(module.path, Document("a.py", ""))
     code = f"import {name}" if name else f"import runpy; runpy.run_path({module.path!r})"
     return Start(f"PYTHONPATH=.:src python3 -c {shlex.quote(code)}", module.path)
+
+
+def _error_in(output: str) -> str:
+    error = CRASH.search(output) or _ERROR.search(output)
+    return error[0].strip() if error else output.rpartition("\n")[2].strip()
 
 
 def _is_a_usage_error(command: str, output: str) -> bool:

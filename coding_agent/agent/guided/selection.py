@@ -120,19 +120,24 @@ def _with_one_cause(turn: Turn, paths: list[str], remarks: Mapping[str, str]) ->
 
 
 def _files_in(turn: Turn, sentence: str, candidates: Candidates, ranked: list[str]) -> list[str]:
-    """The files that a sentence names and that may change. Only a request to create gets a new source file."""
+    """The files that a sentence names and that may change."""
     paths = _named_in(turn, sentence, candidates.files)
-    new = [path for path in paths if path not in candidates.files and turn.may_write(path)]
-    new = [path for path in new if _is_asked_for(path, turn.intent, is_alone=len(new) == 1)]
-    if turn.intent.kind != "create" and any(map(is_own_code, ranked)):
-        new = [path for path in new if not language_of(path)]
-    new = [_among_its_kind(path, candidates.files) for path in new]
+    new = _new_files(turn, paths, candidates.files, ranked)
     if new and "create" in turn.intent.edit_kinds:
         ranked = _apart_from(new, ranked)
     if new and set(turn.intent.edit_kinds) == {"create"}:
         ranked = [path for path in ranked if path in candidates.named_files]
     present = _without_manifests([path for path in paths if path in ranked], [*ranked[:1], *candidates.named_files])
-    return [_numbered_last(path, candidates.files) for path in new] + present
+    return new + present
+
+
+def _new_files(turn: Turn, paths: list[str], files: Sequence[str], ranked: list[str]) -> list[str]:
+    """Only a request to create gets a new source file."""
+    new = [path for path in paths if path not in files and turn.may_write(path)]
+    new = [path for path in new if _is_asked_for(path, turn.intent, is_alone=len(new) == 1)]
+    if turn.intent.kind != "create" and any(map(is_own_code, ranked)):
+        new = [path for path in new if not language_of(path)]
+    return [_numbered_last(_among_its_kind(path, files), files) for path in new]
 
 
 def _is_asked_for(path: str, intent: Intent, is_alone: bool) -> bool:
