@@ -228,7 +228,10 @@ class Drafter:
             if code or len(cases_in(draft)) < 2:  # Of a new file of tests, the whole ones are of use.
                 raise CutOff
             draft = without_last_case(draft)
-        return own_part(draft.text, file, [*self.plan.paths, *self.plan.references])
+        own = own_part(draft.text, file, [*self.plan.paths, *self.plan.references])
+        if draft.text and not own and not lead:  # It gave the file's name, and was about to open another fence.
+            return await self._write(prompt, file, code, opening, seed, lead=file.path)
+        return own
 
     def _stops(self, file: Document) -> tuple[str, ...]:
         """How a small model goes on to show off its code. What the file has already is no such sign."""

@@ -10,7 +10,7 @@ from coding_agent.agent.guided.exclusions import Exclusions
 from coding_agent.agent.guided.intent import Intent
 from coding_agent.agent.guided.locate import Candidates, named_files, paths_in
 from coding_agent.agent.guided.selection import MAX_NAMED, MAX_VAGUE_WORDS, SHOWN_FILES, select_files
-from coding_agent.agent.guided.sweeps import Sweep, sweep_by_word, sweep_like
+from coding_agent.agent.guided.sweeps import Sweep, sweep_by_name, sweep_by_word, sweep_like
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.views import is_program
 from coding_agent.code.edit.patch import Patch
@@ -40,7 +40,7 @@ class Plan:
 
 async def make_plan(turn: Turn, candidates: Candidates, exclusions: Exclusions, evidence: str = "") -> Plan:
     """`evidence` is the output of a failing test."""
-    if turn.intent.kind == "everywhere" and (sweep := await sweep_by_word(turn, exclusions)):
+    if sweep := await _evident_sweep(turn, exclusions):
         return _completed(turn, candidates, exclusions, swept(sweep))
     ranked = editable_files(turn, candidates, exclusions)
     if paths := _evident(turn, candidates, ranked):
@@ -64,6 +64,15 @@ async def make_plan(turn: Turn, candidates: Candidates, exclusions: Exclusions, 
 def swept(sweep: Sweep) -> Plan:
     word, paths = sweep
     return Plan(tuple(paths), swept=word)
+
+
+async def _evident_sweep(turn: Turn, exclusions: Exclusions) -> Sweep | None:
+    intent = turn.intent
+    if intent.kind == "everywhere":
+        return await sweep_by_word(turn, exclusions)
+    if intent.is_sweeping and intent.kind in ("change", "fix", "delete"):
+        return await sweep_by_name(turn, exclusions)
+    return None
 
 
 async def _sweep_for(turn: Turn, paths: Sequence[str], exclusions: Exclusions) -> Sweep | None:

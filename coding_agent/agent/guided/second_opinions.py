@@ -4,13 +4,22 @@ import re
 from dataclasses import dataclass, replace
 
 from coding_agent.agent.context.trimming import clip
+from coding_agent.agent.guided.intent import Kind
 from coding_agent.agent.guided.model import Model
 from coding_agent.code.index.roles import is_docs
 from coding_agent.core.messages import Message
 
 MAX_REQUEST = 480  # Characters.
 MAX_PATH_TOKENS = 12
+MAX_VERB_TOKENS = 3
 
+_VERBS: dict[Kind, str] = {
+    "add": "add implement create write",
+    "fix": "fix correct resolve repair prevent",
+    "refactor": "refactor extract simplify",
+    "change": "change update modify replace remove set increase decrease reduce adjust make",
+    "question": "explain describe provide summarize outline clarify walk tell give",
+}
 _DOCUMENT = re.compile(r"\bdo[ck]|readme|changelog", re.IGNORECASE)
 
 
@@ -83,6 +92,18 @@ _CONDITION = _Question(
 async def wants_an_edit(model: Model, text: str) -> bool:
     """In doubt it says no, so a yes can be acted on."""
     return await _WANTS.answer(model, text) == _EDIT
+
+
+async def restated_kind(model: Model, text: str) -> Kind | None:
+    """The kind of a whole request, from the verb with which the model restates it. Background does not sway that."""
+    opening = "They want the agent to"
+    question = (
+        f'A user wrote to their coding agent:\n\n"""{clip(text, MAX_REQUEST)}"""\n\n'
+        "What do they want the agent to do? Answer in a few words."
+    )
+    said = await model.say(question, MAX_VERB_TOKENS, opening, ("\n", "."))
+    verb = said.removeprefix(opening).strip().partition(" ")[0]
+    return next((kind for kind, verbs in _VERBS.items() if verb in verbs.split()), None)
 
 
 async def is_a_bug_report(model: Model, text: str) -> bool:

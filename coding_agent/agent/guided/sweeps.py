@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from coding_agent.agent.guided.exclusions import Exclusions
-from coding_agent.agent.guided.locate import in_named_folders, named_files
+from coding_agent.agent.guided.locate import in_named_folders, named_files, paths_in
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.views import readable
 from coding_agent.code.edit.document import Document
@@ -37,6 +37,19 @@ async def sweep_by_word(turn: Turn, exclusions: Exclusions) -> Sweep | None:
     if len(sites) > 1:
         word = await turn.model.choose(f"{wanted}\n\nWhich word must I search the code for?", "search_for", list(sites))
     return _within_the_limit(word, sites[word])
+
+
+async def sweep_by_name(turn: Turn, exclusions: Exclusions) -> Sweep | None:
+    """The files that have what the request spells as code, if that is in several, and is none of their definitions."""
+    found = []
+    for name in Query.parse(turn.intent.wanted).names[:MAX_WORDS]:
+        if paths_in(name) or "/" in name or await turn.project.index.named(name):
+            continue
+        word = name.removesuffix("s") if "." in name else name  # As in "the console.logs".
+        paths = await source_with(turn, name, exclusions) or await source_with(turn, word, exclusions)
+        if len(paths) > 1:
+            found.append((name if has_in_code(turn.untouched.original(paths[0]), name) else word, paths))
+    return _within_the_limit(*found[0]) if len(found) == 1 else None
 
 
 async def sweep_like(turn: Turn, paths: Sequence[str], exclusions: Exclusions) -> Sweep | None:

@@ -12,13 +12,20 @@ from typing import cast
 from coding_agent.agent.context.trimming import clip
 from coding_agent.agent.guided.intent import EDIT_KINDS, OTHER_KINDS, EditKind, Intent, Kind
 from coding_agent.agent.guided.model import Model
-from coding_agent.agent.guided.second_opinions import is_a_bug_report, is_a_command, is_documentation, wants_an_edit
+from coding_agent.agent.guided.second_opinions import (
+    is_a_bug_report,
+    is_a_command,
+    is_documentation,
+    restated_kind,
+    wants_an_edit,
+)
 from coding_agent.core.messages import Message
 
 LABELS = (*EDIT_KINDS, *OTHER_KINDS, "runtime", "exclude", "readonly", "detail")
 
 MAX_CLAUSES = 7
 MAX_CLAUSE = 240  # Characters.
+MIN_WISH = 6  # Words.
 
 _CONJUNCTIONS = "and|all but|but|then|only if|if|provided|as long as|unless|except|without|with (?:a )?tests?"
 _BREAK = re.compile(
@@ -39,8 +46,16 @@ _OPENS_A_PROHIBITION = re.compile(
     re.IGNORECASE,
 )
 _OPENS_THE_OTHER_CASE = re.compile(r"(?:otherwise|(?:or )?else|if not)\b,? ?", re.IGNORECASE)
+_OMITS = re.compile(r"^(?:and )?leave \w.* out of\b", re.IGNORECASE)  # It reads like "leave it alone".
+_POINTS_BACK = re.compile(r"\b(?:them|those|these|it)\W*$", re.IGNORECASE)
 _OPENS_WITH_TESTS = re.compile(r"(?:with|plus) (?:a |some |unit )*tests?\b", re.IGNORECASE)
 _ASKS_FOR_A_REPLY = re.compile(r"[?？]|(?:^|[,.:;] |just |please )(?:review|run|explain|tell|look|check)\b", re.I)
+_OPENS_A_QUESTION = re.compile(
+    r"(?:and |but |so )?(?:how|what|why|where|which|who|should|would it|is|are|does|do (?:i|we|you)|did)\b",
+    re.IGNORECASE,
+)
+_NAMES_A_TEXT = re.compile(r"\bdo[ck]|readme|changelog|comment|\.\w{2,3}\b", re.IGNORECASE)
+_FORBIDS_ALL = re.compile(r"(?:n['’]?t|not) (?:touch|chang|modif|edit)\w* anything(?: yet)?\W*$", re.IGNORECASE)
 _NAMES_NOTHING = re.compile(r"\b(?:anything|it|yet|code|files?)\W*$", re.IGNORECASE)
 _QUOTED = re.compile(r"```.*?```|`[^`]*`|\"[^\"\n]*\"|\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}", re.DOTALL)
 
@@ -71,6 +86,8 @@ async def understand(model: Model, text: str) -> Intent:
     labels = await _label(model, clauses, _menus(clauses))
     if len(clauses) > 1:
         labels = await _confirmed(model, text, await _relabelled(model, text, labels, clauses), clauses)
+    if await _limits_only_a_part(model, text, labels):
+        labels = ["runtime" if label == "readonly" else label for label in labels]
     intent = read_labels(text, list(zip(labels, clauses, strict=True)))
     if _may_be_a_bug_report(intent, labels) and await is_a_bug_report(model, text):
         return replace(intent, kind="fix", edit_kinds=("fix",), run=intent.run if intent.edits else "")
@@ -78,7 +95,33 @@ async def understand(model: Model, text: str) -> Intent:
         return replace(intent, kind="change", edit_kinds=("change",), condition="")
     if _may_be_only_talk(intent, labels) and not await wants_an_edit(model, text):
         return replace(intent, kind="question")
-    return intent
+    return await _as_restated(model, intent, labels, clauses)
+
+
+async def _as_restated(model: Model, intent: Intent, labels: Sequence[str], clauses: Sequence[str]) -> Intent:
+    """A clause of background gets any label. Where the labels leave a doubt, the whole request is read once more."""
+    if intent.edits:
+        is_mixed = not {"question", "review"}.isdisjoint(labels) and not intent.condition
+        may_be_an_explanation = intent.kind == "docs" and not _NAMES_A_TEXT.search(intent.text)
+        is_talk = (is_mixed or may_be_an_explanation) and await restated_kind(model, intent.text) == "question"
+        return Intent(intent.text, "question") if is_talk else intent
+    if intent.kind not in ("question", "undo", "chat") or "readonly" in labels or len(intent.text.split()) < MIN_WISH:
+        return intent
+    if any(map(_OPENS_A_QUESTION.match, clauses)):
+        return intent
+    kind = await restated_kind(model, intent.text)
+    if kind not in EDIT_KINDS:
+        return intent
+    return replace(intent, kind=cast(Kind, kind), edit_kinds=(cast(EditKind, kind),), condition="")
+
+
+async def _limits_only_a_part(model: Model, text: str, labels: Sequence[str]) -> bool:
+    """Whether a "no" beside an order, as in "no migration needed", was taken to forbid every edit."""
+    if "readonly" not in labels or set(labels).isdisjoint(EDIT_KINDS) or not {"question", "review"}.isdisjoint(labels):
+        return False
+    if any(map(_FORBIDS_ALL.search, split_clauses(text))):
+        return False
+    return await restated_kind(model, text) in EDIT_KINDS and await wants_an_edit(model, text)
 
 
 async def _relabelled(model: Model, text: str, labels: list[str], clauses: Sequence[str]) -> list[str]:
@@ -110,7 +153,7 @@ def _may_be_a_bug_report(intent: Intent, labels: Sequence[str]) -> bool:
         return False
     if intent.kind in ("question", "review", "run"):
         return not intent.exclusions and not _ASKS_FOR_A_REPLY.search(intent.text)
-    return intent.kind in ("add", "change")
+    return intent.kind in ("add", "change", "undo")
 
 
 def _may_be_an_order(intent: Intent, labels: Sequence[str]) -> bool:
@@ -157,7 +200,7 @@ def read_labels(text: str, labelled: Sequence[tuple[str, str]]) -> Intent:
     def said(*wanted: str) -> list[str]:
         return [clause for label, clause in labelled if label in wanted]
 
-    labelled = _with_questions(labelled)
+    labelled = _with_background(_with_questions(labelled))
     labels = [label for label, _ in labelled]
     edits = [cast(EditKind, label) for label in labels if label in EDIT_KINDS]
     allowed = [kind for kind in (*edits, *OTHER_KINDS) if kind in labels]
@@ -231,6 +274,13 @@ def _with_questions(labelled: Sequence[tuple[str, str]]) -> list[tuple[str, str]
     return list(labelled)
 
 
+def _with_background(labelled: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+    """In "there are prints all over, remove them", the complaint is no order of its own."""
+    if [label for label, _ in labelled] == ["fix", "delete"] and _POINTS_BACK.search(labelled[1][1]):
+        return [("detail", labelled[0][1]), labelled[1]]
+    return list(labelled)
+
+
 def _menus(clauses: Sequence[str]) -> list[list[str]]:
     """The labels that each clause may get. From all of them, a small model misses or invents conditions and limits."""
     menus, is_first_sentence = [], True  # A later sentence with "if" is mostly part of a specification.
@@ -241,14 +291,23 @@ def _menus(clauses: Sequence[str]) -> list[list[str]]:
             menus.append(["precondition", "runtime"])
         elif _OPENS_WITH_TESTS.match(clause):
             menus.append(["unittest", "detail"])
+        elif _OMITS.search(clause):
+            menus.append(["change", "runtime"])
         elif _OPENS_A_PROHIBITION.match(clause):
-            is_conditional = bool(menus) and "precondition" in menus[-1]  # As in "If not, leave it".
-            may_forbid_all = _NAMES_NOTHING.search(clause) and not is_conditional
-            menus.append(["readonly", "exclude"] if may_forbid_all else ["exclude", "runtime"])
+            menus.append(_menu_of_a_prohibition(clause, is_conditional=bool(menus) and "precondition" in menus[-1]))
         else:
             menus.append([*LABELS, "precondition"] if _CONDITIONAL.search(clause) else list(LABELS))
         is_first_sentence = is_first_sentence and not clause.endswith(".")
     return menus
+
+
+def _menu_of_a_prohibition(clause: str, is_conditional: bool) -> list[str]:
+    """One that `is_conditional`, as in "If not, leave it", does not forbid the edit of the other case."""
+    if is_conditional or not _NAMES_NOTHING.search(clause):
+        return ["exclude", "runtime"]
+    if _FORBIDS_ALL.search(clause):
+        return ["readonly"]
+    return ["readonly", "exclude"]
 
 
 def _is_dependent(clause: str, clauses: Sequence[str]) -> bool:
