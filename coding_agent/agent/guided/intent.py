@@ -13,7 +13,7 @@ _COMMAND_LINE = re.compile(r"(?<![\w-])--\w|\b(?:sub)?command\b|\bcli\b", re.IGN
 _EXCEPTION = re.compile(
     r"(?:except|all but|but (?:not|(?=the|for))|apart from|other than|besides)(?: ?for)?", re.IGNORECASE
 )
-_EVERY = re.compile(r"\b(?:all|each|every|everywhere)\b", re.IGNORECASE)
+_EVERY = re.compile(r"\b(?:all|every|everywhere|each(?= `))\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

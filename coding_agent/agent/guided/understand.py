@@ -112,7 +112,7 @@ async def _as_restated(model: Model, intent: Intent, labels: Sequence[str], clau
     kind = await restated_kind(model, intent.text)
     if kind not in EDIT_KINDS:
         return intent
-    return replace(intent, kind=cast(Kind, kind), edit_kinds=(cast(EditKind, kind),), condition="")
+    return replace(intent, kind=kind, edit_kinds=(cast(EditKind, kind),), condition="")
 
 
 async def _limits_only_a_part(model: Model, text: str, labels: Sequence[str]) -> bool:

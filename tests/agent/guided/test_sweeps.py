@@ -23,3 +23,17 @@ async def test_a_file_that_stays_unsound_is_named_and_the_others_go_ahead(tmp_pa
     report = await guide(tmp_path, "modernise every var", small_model("everywhere", drafts=[draft]))
     assert files_in(tmp_path) == {"a.js": "let a = 1;\n", "b.js": "var bad = 2;\n", "c.js": "let c = 3;\n"}
     assert "b.js" in report.answer and (report.stop_reason, report.confidence.level) == ("stuck", "unsure")
+
+
+async def test_a_name_that_is_to_change_everywhere_is_searched_for_whatever_the_model_lists(tmp_path):
+    put(tmp_path, {"a.js": "var a = 1;\n", "b.js": "var b = 2;\n", "c.js": "let c = 3;\n"})
+    model = small_model("change", names="c.js", drafts=[replacing("var", "let")])
+    report = await guide(tmp_path, "replace each `var` with let", model)
+    assert report.files_changed == ("a.js", "b.js")
+
+
+async def test_a_complaint_before_an_order_to_remove_them_is_left_to_code(tmp_path):
+    put(tmp_path, {"a.js": "console.log(1);\nrun();\n"})
+    model = small_model("fix delete", delete="console.log", asks_to_delete="every console.log")
+    await guide(tmp_path, "there are console.log calls all over, get rid of them", model)
+    assert files_in(tmp_path) == {"a.js": "run();\n"}
