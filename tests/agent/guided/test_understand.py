@@ -1,6 +1,7 @@
 import pytest
 
-from coding_agent.agent.guided.understand import MAX_CLAUSES, read_labels, split_clauses
+from coding_agent.agent.guided.clauses import MAX_CLAUSES, split_clauses
+from coding_agent.agent.guided.labels import read_labels
 from tests.support.guided import files_in, guide, put, small_model
 
 NOTES = "def count(notes):\n    return len(notes)\n"

@@ -1,0 +1,77 @@
+"""Cutting a request into clauses, and the labels that each may get."""
+
+import re
+from collections.abc import Sequence
+
+from coding_agent.agent.guided.intent import EDIT_KINDS, OTHER_KINDS
+
+LABELS = (*EDIT_KINDS, *OTHER_KINDS, "runtime", "exclude", "readonly", "detail")
+MAX_CLAUSES = 7
+_CONJUNCTIONS = "and|all but|but|then|only if|if|provided|as long as|unless|except|without|with (?:a )?tests?"
+_BREAK = re.compile(
+    rf"(?<=[.;:!?,])\s+|(?<=[，。；！？])|\s*\n\s*|(?<!only)(?<!and)(?<!but)(?!(?<=\ball)\s+but\b)\s+(?=(?:{_CONJUNCTIONS})\b)",
+    re.IGNORECASE,
+)
+_CONDITIONAL = re.compile(
+    r"\b(?:if|unless|provided|assuming|whether|in case|as long as|only when|wenn|falls|sofern|si|se|als|om)\b"
+    r"|^should\b|[^\x00-\x7f\u2010-\u2027]",  # Any word of another script may be one.
+    re.IGNORECASE,
+)
+_OPENS_A_CONDITION = re.compile(
+    r"(?:but |and )?(?:only if|if|unless|provided|assuming|in case|as long as|wenn|falls|si)\b", re.IGNORECASE
+)
+OPENS_A_PROHIBITION = re.compile(
+    r"(?:but |and )?(?:please )?(?:except|all but|apart from|skip\b|leave\b|not in"
+    r"|(?:don['’]?t|do not|never|without) (?:touch|chang|modif|edit|add|delet|remov|renam|run|fix))",
+    re.IGNORECASE,
+)
+_OMITS = re.compile(r"^(?:and )?leave \w.* out of\b", re.IGNORECASE)  # It reads like "leave it alone".
+_OPENS_WITH_TESTS = re.compile(r"(?:with|plus) (?:a |some |unit )*tests?\b", re.IGNORECASE)
+FORBIDS_ALL = re.compile(r"(?:n['’]?t|not) (?:touch|chang|modif|edit)\w* anything(?: yet)?\W*$", re.IGNORECASE)
+_NAMES_NOTHING = re.compile(r"\b(?:anything|it|yet|code|files?)\W*$", re.IGNORECASE)
+_QUOTED = re.compile(r"```.*?```|`[^`]*`|\"[^\"\n]*\"|\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}", re.DOTALL)
+
+
+def split_clauses(text: str) -> list[str]:
+    """Nothing in quotes or brackets is cut. The middle of a long request stays in one piece."""
+    text = text.strip()
+    masked = _QUOTED.sub(lambda quoted: "x" * len(quoted[0]), text)
+    cuts = [found.end() for found in _BREAK.finditer(masked) if 0 < found.end() < len(text)]
+    if len(cuts) >= MAX_CLAUSES:
+        cuts = cuts[: MAX_CLAUSES // 2] + cuts[-(MAX_CLAUSES // 2) :]
+    clauses = (text[start:end].strip() for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True))
+    return [clause for clause in clauses if clause] or [text]
+
+
+def menus_for(clauses: Sequence[str]) -> list[list[str]]:
+    """The labels that each clause may get. From all of them, a small model misses or invents conditions and limits."""
+    menus, is_first_sentence = [], True  # A later sentence with "if" is mostly part of a specification.
+    for clause in clauses:
+        if len(clauses) == 1:
+            menus.append(list(LABELS))
+        elif is_first_sentence and _OPENS_A_CONDITION.match(clause) and _is_dependent(clause, clauses):
+            menus.append(["precondition", "runtime"])
+        elif _OPENS_WITH_TESTS.match(clause):
+            menus.append(["unittest", "detail"])
+        elif _OMITS.search(clause):
+            menus.append(["change", "runtime"])
+        elif OPENS_A_PROHIBITION.match(clause):
+            menus.append(_menu_of_a_prohibition(clause, is_conditional=bool(menus) and "precondition" in menus[-1]))
+        else:
+            menus.append([*LABELS, "precondition"] if _CONDITIONAL.search(clause) else list(LABELS))
+        is_first_sentence = is_first_sentence and not clause.endswith(".")
+    return menus
+
+
+def _menu_of_a_prohibition(clause: str, is_conditional: bool) -> list[str]:
+    """One that `is_conditional`, as in "If not, leave it", does not forbid the edit of the other case."""
+    if is_conditional or not _NAMES_NOTHING.search(clause):
+        return ["exclude", "runtime"]
+    if FORBIDS_ALL.search(clause):
+        return ["readonly"]
+    return ["readonly", "exclude"]
+
+
+def _is_dependent(clause: str, clauses: Sequence[str]) -> bool:
+    """Whether an "if" clause stands apart from its order. One that opens a request does only before a comma."""
+    return clause != clauses[0] or clause.endswith(",")

@@ -1,0 +1,97 @@
+"""Making an intent of a request's labelled clauses."""
+
+import re
+from collections.abc import Sequence
+from typing import cast
+
+from coding_agent.agent.guided.intent import EDIT_KINDS, OTHER_KINDS, EditKind, Intent, Kind
+
+_OPENS_THE_OTHER_CASE = re.compile(r"(?:otherwise|(?:or )?else|if not)\b,? ?", re.IGNORECASE)
+_POINTS_BACK = re.compile(r"\b(?:them|those|these|it)\W*$", re.IGNORECASE)
+
+
+def read_labels(text: str, labelled: Sequence[tuple[str, str]]) -> Intent:
+    """Labels that make no sense give a question, which can do no harm."""
+
+    def said(*wanted: str) -> list[str]:
+        return [clause for label, clause in labelled if label in wanted]
+
+    labelled = _with_background(_with_questions(labelled))
+    labels = [label for label, _ in labelled]
+    edits = [cast(EditKind, label) for label in labels if label in EDIT_KINDS]
+    allowed = [kind for kind in (*edits, *OTHER_KINDS) if kind in labels]
+    first_edit = labels.index(edits[0]) if edits else 0  # A command before it shows the fault.
+    if "readonly" in labels:
+        allowed = [kind for kind in allowed if kind in ("run", "review")]
+    return Intent(
+        text,
+        cast(Kind, next(iter(allowed), "question")),
+        orders=tuple(said(*EDIT_KINDS)),
+        edit_kinds=tuple(edits),
+        condition=_condition(labelled),
+        cases=_cases(labelled),
+        exclusions=tuple(said("exclude")),
+        test=" ".join(said("unittest")),
+        docs=" ".join(said("docs")),
+        run=" ".join(clause for label, clause in labelled[first_edit:] if label == "run"),
+        commit=" ".join(said("commit")),
+    )
+
+
+def _condition(labelled: Sequence[tuple[str, str]]) -> str:
+    """The conditions, with any question that they lean on. A later one that leads to no edit says what to do else."""
+    labels = [label for label, _ in labelled]
+    if "precondition" not in labels:
+        return ""
+    clauses = []
+    for index, (label, clause) in enumerate(labelled):
+        leads_to_no_edit = labels[index + 1 : index + 2] == ["exclude"]
+        is_the_other_case = "precondition" in labels[:index] and (
+            leads_to_no_edit or _OPENS_THE_OTHER_CASE.match(clause)
+        )
+        if label == "question" or (label == "precondition" and not is_the_other_case):
+            clauses.append(clause)
+    return " ".join(clauses)
+
+
+def _cases(labelled: Sequence[tuple[str, str]]) -> tuple[Intent, ...]:
+    """A request with one order for when its condition holds and another for when not, as two requests."""
+    labels = [label for label, _ in labelled]
+    if "precondition" not in labels:
+        return ()
+    condition = labels.index("precondition")
+    others = [at for at, (_, clause) in enumerate(labelled) if at > condition and _OPENS_THE_OTHER_CASE.match(clause)]
+    if not others:
+        return ()
+    stops = [at + 1 for at, (_, clause) in enumerate(labelled) if clause.endswith(".")]
+    start, other = max((stop for stop in stops if stop <= condition), default=0), others[0]
+    end = min((stop for stop in stops if stop > other), default=len(labels))
+    if set(labels[start:other]).isdisjoint(EDIT_KINDS) or set(labels[other:end]).isdisjoint(EDIT_KINDS):
+        return ()
+    return _without_clauses(labelled, range(other, end)), _without_clauses(labelled, range(start, other))
+
+
+def _without_clauses(labelled: Sequence[tuple[str, str]], left_out: range) -> Intent:
+    """An exclusion holds in either case."""
+    kept = []
+    for at, (label, clause) in enumerate(labelled):
+        opening = _OPENS_THE_OTHER_CASE.match(clause)
+        text = clause[opening.end() :] if opening else clause
+        if text and (at not in left_out or label == "exclude"):
+            kept.append((label, text))
+    return read_labels(" ".join(text for _, text in kept), kept)
+
+
+def _with_questions(labelled: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+    """In "Can X happen? If so, stop it", the first clause is the condition, whatever its verb."""
+    labels = [label for label, _ in labelled]
+    if labels[1:2] == ["precondition"] and labelled[0][1].endswith("?") and set(labels[2:]) & set(EDIT_KINDS):
+        return [("question", labelled[0][1]), *labelled[1:]]
+    return list(labelled)
+
+
+def _with_background(labelled: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+    """In "there are prints all over, remove them", the complaint is no order of its own."""
+    if [label for label, _ in labelled] == ["fix", "delete"] and _POINTS_BACK.search(labelled[1][1]):
+        return [("detail", labelled[0][1]), labelled[1]]
+    return list(labelled)
