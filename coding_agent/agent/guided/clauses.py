@@ -9,7 +9,7 @@ LABELS = (*EDIT_KINDS, *OTHER_KINDS, "runtime", "exclude", "readonly", "detail")
 MAX_CLAUSES = 7
 _CONJUNCTIONS = "and|all but|but|then|only if|if|provided|as long as|unless|except|without|with (?:a )?tests?"
 _BREAK = re.compile(
-    rf"(?<=[.;:!?,])\s+|(?<=[，。；！？])|\s*\n\s*|(?<!only)(?<!and)(?<!but)(?!(?<=\ball)\s+but\b)\s+(?=(?:{_CONJUNCTIONS})\b)",
+    rf"(?<=[.;:!?,])\s+|(?<=[，。；！？])|(?<!\s)\s*\n\s*|(?<!\s)(?<!only)(?<!and)(?<!but)(?!(?<=\ball)\s+but\b)\s+(?=(?:{_CONJUNCTIONS})\b)",
     re.IGNORECASE,
 )
 _CONDITIONAL = re.compile(
@@ -25,7 +25,9 @@ OPENS_A_PROHIBITION = re.compile(
     r"|(?:don['’]?t|do not|never|without) (?:touch|chang|modif|edit|add|delet|remov|renam|run|fix))",
     re.IGNORECASE,
 )
-_OMITS = re.compile(r"^(?:and )?leave \w.* out of\b", re.IGNORECASE)  # It reads like "leave it alone".
+_OMITS = re.compile(
+    r"^(?:and )?leave [\w ]{1,60} out of (?!it|this|that|here)", re.IGNORECASE
+)  # It reads like "leave it alone".
 _OPENS_WITH_TESTS = re.compile(r"(?:with|plus) (?:a |some |unit )*tests?\b", re.IGNORECASE)
 FORBIDS_ALL = re.compile(r"(?:n['’]?t|not) (?:touch|chang|modif|edit)\w* anything(?: yet)?\W*$", re.IGNORECASE)
 _NAMES_NOTHING = re.compile(r"\b(?:anything|it|yet|code|files?)\W*$", re.IGNORECASE)
@@ -56,7 +58,7 @@ def menus_for(clauses: Sequence[str]) -> list[list[str]]:
         elif _OMITS.search(clause):
             menus.append(["change", "runtime"])
         elif OPENS_A_PROHIBITION.match(clause):
-            menus.append(_menu_of_a_prohibition(clause, is_conditional=bool(menus) and "precondition" in menus[-1]))
+            menus.append(_menu_of_a_prohibition(clause, is_conditional=_is_a_consequence(clause, menus)))
         else:
             menus.append([*LABELS, "precondition"] if _CONDITIONAL.search(clause) else list(LABELS))
         is_first_sentence = is_first_sentence and not clause.endswith(".")
@@ -70,6 +72,11 @@ def _menu_of_a_prohibition(clause: str, is_conditional: bool) -> list[str]:
     if FORBIDS_ALL.search(clause):
         return ["readonly"]
     return ["readonly", "exclude"]
+
+
+def _is_a_consequence(clause: str, menus_before: Sequence[list[str]]) -> bool:
+    follows_a_condition = bool(menus_before) and "precondition" in menus_before[-1]
+    return follows_a_condition and not clause.lower().startswith(("but ", "and "))
 
 
 def _is_dependent(clause: str, clauses: Sequence[str]) -> bool:

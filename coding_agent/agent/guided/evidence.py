@@ -5,13 +5,15 @@ import re
 from coding_agent.agent.guided.attempts import Attempt
 from coding_agent.agent.guided.intent import Intent
 from coding_agent.agent.guided.judge import Judge
+from coding_agent.agent.guided.locate import paths_in
 from coding_agent.agent.guided.programs import MAX_QUOTED, Programs
 from coding_agent.agent.guided.sweeps import has_in_code
 from coding_agent.code.edit.patch import Patch
-from coding_agent.code.index.words import shares_a_word
+from coding_agent.code.index.words import Query, shares_a_word
 from coding_agent.core.history import Confidence
 
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?")
+_GIVEN = re.compile(r"(?:\bto|=) (\d+(?:\.\d+)?)(?=[.,]?(?:$|\n)|[.,] )")  # With a unit, it may need converting.
 
 
 async def confidence_in(attempt: Attempt, judge: Judge) -> Confidence | None:
@@ -66,7 +68,12 @@ def _by_value(patch: Patch, intent: Intent) -> Confidence | None:
         return None
     was, now = pairs[0]
     gained = set(_NUMBER.findall(now)) - set(_NUMBER.findall(was))
-    is_given = bool(gained) and gained <= set(_NUMBER.findall(intent.wanted))
-    if is_given and _NUMBER.sub("", was) == _NUMBER.sub("", now) and shares_a_word(_NUMBER.sub("", now), intent.wanted):
+    is_given = bool(gained) and gained <= set(_GIVEN.findall(intent.wanted))
+    if is_given and _NUMBER.sub("", was) == _NUMBER.sub("", now) and _speaks_of(intent.wanted, now):
         return Confidence("likely", f"Only the value that you gave has changed: `{now.strip()}`")
     return None
+
+
+def _speaks_of(request: str, line: str) -> bool:
+    names = [name for name in Query.parse(request).names if not paths_in(name) and not _NUMBER.fullmatch(name)]
+    return all(name in line for name in names) and shares_a_word(_NUMBER.sub("", line), request)

@@ -65,6 +65,8 @@ def _cases(labelled: Sequence[tuple[str, str]]) -> tuple[Intent, ...]:
         return ()
     stops = [at + 1 for at, (_, clause) in enumerate(labelled) if clause.endswith(".")]
     start, other = max((stop for stop in stops if stop <= condition), default=0), others[0]
+    if not set(labels[condition:other]).isdisjoint(EDIT_KINDS):  # What comes before the condition is due in any case.
+        start = condition
     end = min((stop for stop in stops if stop > other), default=len(labels))
     if set(labels[start:other]).isdisjoint(EDIT_KINDS) or set(labels[other:end]).isdisjoint(EDIT_KINDS):
         return ()
@@ -72,12 +74,15 @@ def _cases(labelled: Sequence[tuple[str, str]]) -> tuple[Intent, ...]:
 
 
 def _without_clauses(labelled: Sequence[tuple[str, str]], left_out: range) -> Intent:
-    """An exclusion holds in either case."""
+    """An exclusion holds in either case, and so do the steps that close the request."""
+    closing = len(labelled)
+    while labelled[closing - 1][0] in ("docs", "unittest", "run", "commit"):
+        closing -= 1
     kept = []
     for at, (label, clause) in enumerate(labelled):
         opening = _OPENS_THE_OTHER_CASE.match(clause)
         text = clause[opening.end() :] if opening else clause
-        if text and (at not in left_out or label == "exclude"):
+        if text and (at not in left_out or label == "exclude" or at >= closing):
             kept.append((label, text))
     return read_labels(" ".join(text for _, text in kept), kept)
 

@@ -17,6 +17,7 @@ from coding_agent.code.languages import run_command
 from coding_agent.code.validate.problem import Problem
 
 MAX_PROGRAMS = 2
+MAX_COMMANDS = 50
 MAX_DOCUMENTED = 3
 MAX_SEARCHED = 25  # Source files in which to look for a program that the patch has not changed.
 MAX_QUOTED = 300  # Characters of output.
@@ -35,7 +36,7 @@ _PROSE = re.compile(r"\w[,.?!](?: |$)|\b(?:shows|prints|says|gives|crashes|fails
 # What the sandbox or this machine lacks says nothing about the patch.
 _MISSING_HERE = re.compile(r"No module named|EOFError|Connection|name resolution|ENOTFOUND|EAI_AGAIN|Read-only|environ")
 _COMMAND = re.compile(
-    r"(?:^\s*(?:\$ )?|`)((?:python3?|node|ruby|php|(?:go|cargo|npm) run|npm(?= start)) [^`<>|;&#$\[\n]+)(?=[`#]|$)",
+    r"(?:^[ \t]*(?:\$ )?|`)((?:python3?|node|ruby|php|(?:go|cargo|npm) run|npm(?= start)) [^`<>|;&#$\[\n]+)(?=[`#]|$)",
     re.MULTILINE,
 )
 
@@ -151,7 +152,7 @@ class Programs:
 
 def commands_in(text: str) -> list[str]:
     """The commands that a text spells out whole, and that start a program."""
-    commands = [re.sub(r"^python ", "python3 ", command.strip()) for command in _COMMAND.findall(text)]
+    commands = [re.sub(r"^python ", "python3 ", command.strip()) for command in _COMMAND.findall(text)[:MAX_COMMANDS]]
     return [command for command in dict.fromkeys(commands) if not _is_a_sentence(command, text)]
 
 

@@ -18,7 +18,7 @@ from coding_agent.core.errors import ToolError
 MAX_WORDS = 30
 MAX_FILES = 40
 
-_PLACE = re.compile(r"\b(?:in|under|inside) (?:the )?`?[\w./-]+|[\w./-]+/", re.IGNORECASE)
+_PLACE = re.compile(r"\b(?:in|under|inside) (?:the )?`?[\w./-]+|(?<![\w./-])[\w./-]+/", re.IGNORECASE)
 
 Sweep = tuple[str, list[str]]  # The word that marks each place, and the files that have it.
 
@@ -40,16 +40,17 @@ async def sweep_by_word(turn: Turn, exclusions: Exclusions) -> Sweep | None:
 
 
 async def sweep_by_name(turn: Turn, exclusions: Exclusions) -> Sweep | None:
-    """The files that have what the request spells as code, if that is in several, and is none of their definitions."""
-    found = []
-    for name in Query.parse(turn.intent.wanted).names[:MAX_WORDS]:
-        if paths_in(name) or "/" in name or await turn.project.index.named(name):
-            continue
-        word = name.removesuffix("s") if "." in name else name  # As in "the console.logs".
-        paths = await source_with(turn, name, exclusions) or await source_with(turn, word, exclusions)
-        if len(paths) > 1:
-            found.append((name if has_in_code(turn.untouched.original(paths[0]), name) else word, paths))
-    return _within_the_limit(*found[0]) if len(found) == 1 else None
+    """The files that have the code which the request spells after "all", if they are several and none defines it."""
+    wanted = turn.intent.wanted
+    names = [name for name in Query.parse(wanted).names if not paths_in(name) and "/" not in name]
+    if not names or not re.search(rf"\b(?:all|every|each) (?:[\w-]+ ){{0,2}}`?{re.escape(names[0])}", wanted, re.I):
+        return None
+    if await turn.project.index.named(names[0]):
+        return None
+    for word in dict.fromkeys([names[0], names[0].removesuffix("s")]):  # As in "the console.logs".
+        if len(paths := await source_with(turn, word, exclusions)) > 1:
+            return _within_the_limit(word, paths)
+    return None
 
 
 async def sweep_like(turn: Turn, paths: Sequence[str], exclusions: Exclusions) -> Sweep | None:

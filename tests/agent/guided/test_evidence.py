@@ -32,3 +32,10 @@ async def test_a_finished_sweep_is_likely_if_the_tests_pass(tmp_path, has_tests,
     model = small_model("everywhere", drafts=[replacing("float", "int")], search_for="float")
     report = await guide(tmp_path, "swap every float for int", model, sandbox="on", check=None)
     assert report.files_changed == ("a.py", "b.py") and report.confidence.level == confidence
+
+
+@pytest.mark.parametrize("task", ["set MAX_RETRIES to 5", "raise the retries by 5", "set the retries to 5 dozen"])
+async def test_a_number_that_may_belong_elsewhere_or_mean_another_is_unsure(tmp_path, task):
+    put(tmp_path, {"limits.py": f"{LIMITS}MAX_RETRIES = 9\n"})
+    report = await guide(tmp_path, task, small_model("change", drafts=["RETRIES = 5\nDELAY = 3\nMAX_RETRIES = 9"]))
+    assert report.confidence.level == "unsure"

@@ -37,3 +37,10 @@ async def test_a_complaint_before_an_order_to_remove_them_is_left_to_code(tmp_pa
     model = small_model("fix delete", delete="console.log", asks_to_delete="every console.log")
     await guide(tmp_path, "there are console.log calls all over, get rid of them", model)
     assert files_in(tmp_path) == {"a.js": "run();\n"}
+
+
+async def test_the_replacement_is_not_taken_for_what_is_to_be_replaced(tmp_path):
+    put(tmp_path, {"a.js": "log.info(1);\n", "b.js": "log.info(2);\n", "c.js": "console.log(3);\n"})
+    model = small_model("change", names="c.js", drafts=[replacing("console.log", "log.info")])
+    report = await guide(tmp_path, "change all console.log calls to log.info", model)
+    assert report.files_changed == ("c.js",)

@@ -1,6 +1,6 @@
 import pytest
 
-from coding_agent.agent.guided.clauses import MAX_CLAUSES, split_clauses
+from coding_agent.agent.guided.clauses import MAX_CLAUSES, menus_for, split_clauses
 from coding_agent.agent.guided.labels import read_labels
 from tests.support.guided import files_in, guide, put, small_model
 
@@ -89,3 +89,22 @@ async def test_what_to_do_otherwise_is_no_part_of_the_condition(tmp_path, otherw
     await guide(tmp_path, f"If twins are counted, count each once. {otherwise}, leave it", model)
     (verdict,) = (request.prefill for request in model.requests if "twins are counted" in request.prefill)
     assert files_in(tmp_path) == {"notes.py": ONCE} and "not counted" not in verdict
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        ("Fix it if it is simple, but don't change anything", "readonly"),
+        ("Use logging, and leave legacy.py out of it", "exclude"),
+        ("Mark it as deleted, and leave deleted ones out of the list", "change"),
+    ],
+)
+def test_a_limit_can_be_labelled_as_what_it_is(text, label):
+    assert menus_for(split_clauses(text))[-1][0] == label
+
+
+def test_orders_around_two_cases_are_due_in_both():
+    text = "Rename a to b, if N is below 8, set it to 8, otherwise set it to 16, and update the readme"
+    if_true, if_false = read(text, "rename precondition change change docs").cases
+    assert if_true.orders == ("Rename a to b,", "set it to 8,") and if_true.docs
+    assert if_false.orders == ("Rename a to b,", "set it to 16,") and if_false.docs
