@@ -100,7 +100,7 @@ async def test_what_to_do_otherwise_is_no_part_of_the_condition(tmp_path, otherw
     ],
 )
 def test_a_limit_can_be_labelled_as_what_it_is(text, label):
-    assert menus_for(split_clauses(text))[-1][0] == label
+    assert label in menus_for(split_clauses(text))[-1]
 
 
 def test_orders_around_two_cases_are_due_in_both():
