@@ -23,7 +23,8 @@ _FILE_NAME = re.compile(
     r"\.(?:md|txt|rst|jsonc?|toml|ya?ml|ini|cfg|conf|html|s?css|sh|sql|[ct]sv|xml|mod|example|service|kt|swift|lua|pl)$"
     r"|^\.[a-z]{3,}(?:rc|ignore|config|attributes)$|^[A-Z]\w+file$"
 )
-_STARTED = re.compile(r"\b(?:python3?|node|ruby|php) [\w./-]+\.\w+")  # Where a fault shows, and seldom where it is.
+# A command's program and input are where a fault shows, and seldom where it is.
+_STARTED = re.compile(r"(?:`|\$ )(?:python3?|node|ruby|php) [^`\n]{1,300}|\b(?:python3?|node|ruby|php) [\w./-]+\.\w+")
 _LIBRARY = re.compile(r"(?:node|next|vue|react|express|three|d3)\.js", re.IGNORECASE)
 
 

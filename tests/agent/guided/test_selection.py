@@ -32,3 +32,10 @@ async def test_a_new_file_with_a_bare_name_goes_where_all_of_its_type_are(tmp_pa
 async def test_a_new_project_gets_tests_and_a_readme_only_if_they_were_asked_for(tmp_path, task, made):
     await guide(tmp_path, task, small_model("create", names=" ".join(NEW_PROJECT), drafts=[drafted_from(NEW_PROJECT)]))
     assert files_in(tmp_path) == {path: NEW_PROJECT[path] for path in made}
+
+
+async def test_a_file_that_is_only_the_input_of_a_quoted_command_is_not_taken_for_the_one_to_fix(tmp_path):
+    put(tmp_path, {"show.py": "WIDTH = 2\n", "sample.srt": "00:00:01,050\n"})
+    model = small_model("fix", names="show.py", drafts=["WIDTH = 3"])
+    report = await guide(tmp_path, "`python3 show.py sample.srt` drops a zero", model)
+    assert report.files_changed == ("show.py",)
