@@ -23,7 +23,7 @@ from coding_agent.agent.verify.failures import complaint
 from coding_agent.agent.verify.problems import type_errors
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index.roles import is_own_code, is_test
-from coding_agent.code.index.words import words
+from coding_agent.code.index.words import stems, words
 from coding_agent.code.validate.problem import Problem
 from coding_agent.core.actions import Edit
 from coding_agent.core.events import Notice
@@ -126,7 +126,7 @@ async def _is_about(turn: Turn, candidates: Candidates, output: str) -> bool:
     """Whether a failing test bears on the request: its words lead to the tests, or to the code that this one runs."""
     if not candidates.units or any(is_test(unit.path) for unit in candidates.units[:1]):
         return True
-    if any(map(is_test, candidates.named_files)) or turn.intent.test:
+    if any(map(is_test, candidates.named_files)) or "test" in stems(turn.intent.wanted) or turn.intent.test:
         return True
     blamed = await suspects(turn.untouched, turn.project.index, output)
     test = failing_test(turn.untouched, output)

@@ -13,6 +13,7 @@ from coding_agent.agent.guided.selection import MAX_NAMED, MAX_VAGUE_WORDS, SHOW
 from coding_agent.agent.guided.sweeps import Sweep, sweep_by_name, sweep_by_word, sweep_like
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.views import is_program
+from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index.roles import is_docs, is_own_code, is_test
 from coding_agent.code.validate.losses import is_data
@@ -145,10 +146,17 @@ def _may_change(turn: Turn, path: str, candidates: Candidates) -> bool:
         return False  # It comes as a companion.
     if is_test(path):
         return is_named and intent.kind != "fix"
-    if is_data(document) and not is_named:
+    return is_named or _may_change_unnamed(document, intent, candidates)
+
+
+def _may_change_unnamed(document: Document, intent: Intent, candidates: Candidates) -> bool:
+    path = document.path
+    if not document.is_code and f" {path}" in intent.text:  # It is the input of a quoted command.
+        return False
+    if is_data(document):
         return path.endswith(".json") and intent.kind in ("add", "change") and path == candidates.files[0]
     is_a_package_marker = PurePosixPath(path).name == "__init__.py" and not document.tokens
-    return is_named or (bool(document.text.strip()) and not is_a_package_marker)
+    return bool(document.text.strip()) and not is_a_package_marker
 
 
 def _evident(turn: Turn, candidates: Candidates, ranked: list[str]) -> list[str]:

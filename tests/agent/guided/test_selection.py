@@ -36,6 +36,15 @@ async def test_a_new_project_gets_tests_and_a_readme_only_if_they_were_asked_for
 
 async def test_a_file_that_is_only_the_input_of_a_quoted_command_is_not_taken_for_the_one_to_fix(tmp_path):
     put(tmp_path, {"show.py": "WIDTH = 2\n", "sample.srt": "00:00:01,050\n"})
-    model = small_model("fix", names="show.py", drafts=["WIDTH = 3"])
+    model = small_model("fix", names="show.py sample.srt", drafts=["WIDTH = 3"])
     report = await guide(tmp_path, "`python3 show.py sample.srt` drops a zero", model)
     assert report.files_changed == ("show.py",)
+
+
+async def test_a_report_that_speaks_of_a_failing_test_is_held_to_it(tmp_path):
+    test = "from pad import pad\n\n\ndef test_pad():\n    assert pad(5) == '005'\n"
+    code = {"pad.py": "def pad(n):\n    return f'{n:02}'\n", "shift.py": "def shift(cues):\n    return cues\n"}
+    put(tmp_path, code | {"test_pad.py": test})
+    model = small_model("fix detail", names="shift.py", drafts=["def shift(cues):\n    return list(cues)"])
+    report = await guide(tmp_path, "shift() of cues drops a zero. Two tests fail too", model, sandbox="on", check=None)
+    assert report.files_changed == ()
