@@ -60,9 +60,10 @@ async def has_a_precondition(turn: Turn) -> bool:
     named = await named_units(turn.project.index, intent.text)
     if named and all(unit.kind == "constant" for unit in named):
         return True
-    likeliest = (await locate(turn.untouched, turn.project.index, intent.text)).units[:1]
-    if any(is_data(turn.untouched.original(unit.path)) for unit in likeliest) and intent.kind == "change":
-        return True
+    if intent.kind == "change":
+        likeliest = (await locate(turn.untouched, turn.project.index, intent.text)).units[:1]
+        if any(is_data(turn.untouched.original(unit.path)) for unit in likeliest):
+            return True
     return await is_about_the_project(turn.model, intent.text)
 
 

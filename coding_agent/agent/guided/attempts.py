@@ -38,8 +38,12 @@ class Attempt:
         return (*self.left_out, *self.problems)
 
     @property
+    def blocking(self) -> list[Problem]:
+        return [problem for problem in self.problems if problem.blocks]
+
+    @property
     def is_sound(self) -> bool:
-        return bool(self.patch.changed) and not any(problem.blocks for problem in self.problems)
+        return bool(self.patch.changed) and not self.blocking
 
     @property
     def is_clean(self) -> bool:
@@ -75,7 +79,7 @@ class Attempts:
 
     async def _without_unsound_files(self, attempt: Attempt) -> Attempt:
         """The files of a sweep seldom depend on each other, so the others can go ahead."""
-        blocking = [problem for problem in attempt.problems if problem.blocks]
+        blocking = attempt.blocking
         if not blocking:
             return attempt
         rest = await self._judged(attempt.patch.with_files(*(self.start.document(one.path) for one in blocking)))
@@ -181,7 +185,7 @@ class Attempts:
             patch = await self.drafter.draft(patch, path, seed, problem)
         except CutOff:
             self.was_cut_off = True
-        return patch.with_files(self.judge.exclusions.restored(patch.original(path), patch.document(path)))
+        return self.judge.exclusions.restored_in(patch, path)
 
     async def _pruned(self, patch: Patch) -> Attempt | None:
         """Tests for code that the request leaves as it is, without those that fail. The user is told of each."""

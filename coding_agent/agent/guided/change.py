@@ -152,8 +152,7 @@ async def _finish(turn: Turn, judge: Judge, attempt: Attempt, confidence: Confid
     if not patch.changed:
         return Outcome("I changed nothing: the model left the code as it was. Name the file or function.", failed=True)
     if not attempt.is_sound:
-        problem = next(problem for problem in attempt.problems if problem.blocks)
-        return Outcome(f"I changed nothing, since my best attempt was unsound.\n\n{problem}", failed=True)
+        return Outcome(f"I changed nothing, since my best attempt was unsound.\n\n{attempt.blocking[0]}", failed=True)
     still_open = [f"Still open, in {problem}" for problem in attempt.still_open[:MAX_TOLD]]
     if turn.planning:
         return Outcome("\n\n".join([f"I would make this change:\n\n````diff\n{diff_of(patch)}````", *still_open]))

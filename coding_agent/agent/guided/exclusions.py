@@ -60,6 +60,9 @@ class Exclusions:
                 splices += [(j + index - i + 1, j + index - i + 1, [old.lines[index]]) for index in lost]
         return new.spliced(splices)
 
+    def restored_in(self, patch: Patch, path: str) -> Patch:
+        return patch.with_files(self.restored(patch.original(path), patch.document(path)))
+
     def violations(self, patch: Patch) -> list[Problem]:
         problems = []
         for path in patch.changed:
@@ -88,6 +91,8 @@ class Exclusions:
         return sorted(lines)
 
     def _marked(self, document: Document) -> list[int]:
+        if not self.terms and not self.quoted:
+            return []
         meant = stems(" ".join(self.terms))
         return [index for index, line in enumerate(document.lines) if meant & stems(line) or self._is_quoted(line)]
 
@@ -119,11 +124,12 @@ async def resolve_exclusion(intent: Intent, patch: Patch, index: Index) -> Exclu
 
 async def with_quoted_exception(turn: Turn, exclusions: Exclusions, paths: Sequence[str]) -> Exclusions:
     """Where an exception's words do not show what it means, as in "the private helper", the model points it out."""
-    intent, documents = turn.intent, readable(turn.untouched, paths)
-    code = "\n\n".join(map(shown, documents))
-    if len(intent.exclusions) != 1 or not intent.exceptions or exclusions.enforce(intent, documents):
+    intent = turn.intent
+    if len(intent.exclusions) != 1 or not intent.exceptions or exclusions.names:
         return exclusions
-    if exclusions.names or not code or len(code) > turn.budget.size(turn.budget.retrieved):
+    documents = readable(turn.untouched, paths)
+    code = "\n\n".join(map(shown, documents))
+    if exclusions.enforce(intent, documents) or not code or len(code) > turn.budget.size(turn.budget.retrieved):
         return exclusions
     question = f'{code}\n\n{intent.text}\n\nWhich line does "{intent.excepted}" mean? Quote it.'
     quote = (await turn.model.say(question, MAX_QUOTE_TOKENS, _QUOTE_OPENING, ("\n",))).rpartition("\n")[2].strip()

@@ -34,14 +34,13 @@ async def _with_file(drafter: Drafter, judge: Judge, attempt: Attempt, path: str
         patch, pruned = await _draft(drafter, attempt, path, seed), None
         if patch.document(path) == attempt.patch.document(path):
             continue
-        patch = patch.with_files(judge.exclusions.restored(patch.original(path), patch.document(path)))
+        patch = judge.exclusions.restored_in(patch, path)
         if is_test(path):
             patch, pruned = await without_failing_tests(judge, patch)
         finished = replace(attempt, patch=patch, problems=tuple(await judge.problems(patch)))
         if finished.is_sound:
             return finished.telling([pruned] if pruned else rejected[:1])
-        reason = next(problem.text for problem in finished.problems if problem.blocks)
-        rejected.append(Problem(path, f"I left out a draft. {reason}", blocks=False))
+        rejected.append(Problem(path, f"I left out a draft. {finished.blocking[0].text}", blocks=False))
     is_needed = path in drafter.plan.required or attempt.patch.is_new(path)
     problems = tuple(await judge.problems(attempt.patch))
     return replace(attempt, problems=problems, is_unfinished=attempt.is_unfinished or is_needed).telling(rejected[:1])

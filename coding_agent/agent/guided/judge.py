@@ -138,11 +138,10 @@ class Judge:
     def _leftovers(self, patch: Patch) -> list[Problem]:
         """Lines that a change meant for everywhere has passed over."""
         text = self.plan.swept
-        has_gone = any(
-            patch.document(one).text.count(text) < patch.original(one).text.count(text) for one in patch.changed
-        )
-        if not text or self.turn.intent.exclusions or not has_gone:
+        if not text or self.turn.intent.exclusions:
             return []
+        if all(patch.document(one).text.count(text) >= patch.original(one).text.count(text) for one in patch.changed):
+            return []  # It was not meant to go.
         problems = []
         for path in self.plan.paths:
             old, new = patch.original(path), patch.document(path)

@@ -84,8 +84,10 @@ class Programs:
     def _users_commands(self) -> list[str]:
         """Where one runs on into a sentence, the README shows how much of it is the command."""
         wanted = re.sub(r"\bpython ", "python3 ", self.turn.intent.wanted)
+        if commands := commands_in(wanted):
+            return commands
         documented = [command for command in _readme_commands(self.turn.untouched) if f"{command} " in wanted]
-        return commands_in(wanted) or sorted(documented, key=len, reverse=True)
+        return sorted(documented, key=len, reverse=True)
 
     async def _starts(self, patch: Patch) -> list[Start]:
         if all(map(is_docs, patch.changed)) or not self.turn.project.is_sandboxed or self.turn.planning:

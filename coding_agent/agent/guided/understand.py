@@ -60,7 +60,7 @@ async def understand(model: Model, text: str) -> Intent:
     labels = await _label(model, clauses, menus_for(clauses))
     if len(clauses) > 1:
         labels = await _confirmed(model, text, await _relabelled(model, text, labels, clauses), clauses)
-    if await _limits_only_a_part(model, text, labels):
+    if await _limits_only_a_part(model, text, labels, clauses):
         labels = ["runtime" if label == "readonly" else label for label in labels]
     intent = read_labels(text, list(zip(labels, clauses, strict=True)))
     if _may_be_a_bug_report(intent, labels) and await is_a_bug_report(model, text):
@@ -89,11 +89,11 @@ async def _as_restated(model: Model, intent: Intent, labels: Sequence[str], clau
     return replace(intent, kind=kind, edit_kinds=(cast(EditKind, kind),), condition="")
 
 
-async def _limits_only_a_part(model: Model, text: str, labels: Sequence[str]) -> bool:
+async def _limits_only_a_part(model: Model, text: str, labels: Sequence[str], clauses: Sequence[str]) -> bool:
     """Whether a "no" beside an order, as in "no migration needed", was taken to forbid every edit."""
     if "readonly" not in labels or set(labels).isdisjoint(EDIT_KINDS) or not {"question", "review"}.isdisjoint(labels):
         return False
-    if any(map(FORBIDS_ALL.search, split_clauses(text))):
+    if any(map(FORBIDS_ALL.search, clauses)):
         return False
     return await restated_kind(model, text) in EDIT_KINDS and await wants_an_edit(model, text)
 
