@@ -205,3 +205,8 @@ async def test_nothing_is_embedded_while_a_turn_runs(project, monkeypatch):
     assert shop.index.embedder.texts == []
     shop.index.resume()
     await asyncio.wait_for(shop.index.embedder.called.wait(), 20)
+
+
+async def test_a_word_that_the_stemmer_gets_wrong_is_also_found_as_it_is_spelled(project):
+    files = {"dates.py": "def stamp(row):\n    return row.added_at\n", "sums.py": "def plus(a, b):\n    return a + b\n"}
+    assert (await project(files).found("when it was added"))[0] == "stamp"

@@ -46,7 +46,8 @@ class Query:
     def parse(cls, question: str) -> "Query":
         question = question[:MAX_QUESTION]
         said = words(question).split()
-        terms = [_MISSTEMMED.get(word, word) for word in said if word not in _STOP_WORDS]
+        terms = [word for word in said if word not in _STOP_WORDS]
+        terms += [_MISSTEMMED[word] for word in terms if word in _MISSTEMMED]
         pairs = [pair for pair in pairwise(said) if _STOP_WORDS.isdisjoint(pair)]
         names: list[str] = []
         bare: list[str] = []
