@@ -3,6 +3,7 @@
 import json
 import re
 
+from coding_agent.agent.guided.whole import MAX_KIND_TOKENS
 from coding_agent.core.messages import Reply
 from tests.support.agent import play
 from tests.support.provider import ScriptedProvider, says
@@ -11,7 +12,8 @@ from tests.support.provider import ScriptedProvider, says
 def small_model(labels, names="", drafts=(), text="Here is the answer.", asserts="", arguments="", parts=(), **fields):
     """`labels` has a word for each clause, `names` the files that it picks, and `parts` those that it names one by one.
 
-    `function` is the one that it means to change. The last draft is repeated, and one that is a reply is sent as it is.
+    `expects` is its reading of the whole request, and `function` the one that it means to change. The last draft is
+    repeated, and one that is a reply is sent as it is.
     """
     drafts, parts = list(drafts), list(parts)
 
@@ -33,7 +35,7 @@ def small_model(labels, names="", drafts=(), text="Here is the answer.", asserts
             return says(parts.pop(0) if parts else "")
         if request.prefill in ("I will", "I will change `"):
             return says(f"{request.prefill.removesuffix('`')} `{'`, `'.join(names.split())}`")
-        return says(text)
+        return says(fields.get("expects", "") if request.max_tokens == MAX_KIND_TOKENS else text)
 
     return ScriptedProvider(*[reply] * 80)
 

@@ -22,6 +22,7 @@ def run(assertion: ast.Assert, names: "dict[str, Any]", path: str) -> "tuple[str
     except Exception as error:
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.endswith(path)]
         is_crash = bool(frames) and not (frames[-1].line or "").startswith(("raise", "assert"))
+        is_crash = is_crash and not isinstance(error, OSError)  # The model makes up paths.
         return repr(error)[:120], (frames[-1].lineno or 0) if is_crash else 0
     return "", 0
 

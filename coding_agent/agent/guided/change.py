@@ -3,8 +3,10 @@
 import re
 from dataclasses import replace
 
+from coding_agent.agent.guided.answer import check_condition, unmet
 from coding_agent.agent.guided.attempts import Attempt, Attempts
 from coding_agent.agent.guided.brief import Brief
+from coding_agent.agent.guided.cleanup import differs_only_in_values
 from coding_agent.agent.guided.draft import Drafter
 from coding_agent.agent.guided.evidence import confidence_in
 from coding_agent.agent.guided.exclusions import resolve_exclusion, with_quoted_exception
@@ -69,9 +71,20 @@ async def _draft_and_apply(brief: Brief, judge: Judge, trials: Trials, start: Pa
         return Outcome(f"I changed nothing: none of my attempts in {tried} made the failing test pass.", failed=True)
     if attempts.was_cut_off and not best.patch.changed:
         return Outcome("I changed nothing: each draft ran past its length limit. Ask for less at once.", failed=True)
+    if best.is_sound and _ignores_the_condition(turn, best.patch):
+        holds, reason = await check_condition(turn)
+        if not holds:
+            return unmet(holds, reason)
     if best.is_sound:
         best = await with_tests_and_docs(attempts.drafter, judge, best)
     return await _finish(turn, judge, best, await confidence_in(best, judge))
+
+
+def _ignores_the_condition(turn: Turn, patch: Patch) -> bool:
+    """A condition that was left to the new code is one on the project after all, if only values have changed."""
+    if not turn.intent.condition or turn.intent.kind == "fix":
+        return False
+    return all(differs_only_in_values(patch.original(path), patch.document(path)) for path in patch.changed)
 
 
 async def _spare_excluded_tests(turn: Turn) -> None:

@@ -7,7 +7,9 @@ from coding_agent.agent.guided.intent import EDIT_KINDS, OTHER_KINDS
 
 LABELS = (*EDIT_KINDS, *OTHER_KINDS, "runtime", "exclude", "readonly", "detail")
 MAX_CLAUSES = 7
-_CONJUNCTIONS = "and|all but|but|then|only if|if|provided|as long as|unless|except|without|with (?:a )?tests?"
+_CONJUNCTIONS = (
+    "and|all but|but|then|only if|if|provided|as long as|unless|except|apart from|other than|without|with (?:a )?tests?"
+)
 _BREAK = re.compile(
     rf"(?<=[.;:!?,])\s+|(?<=[，。；！？])|(?<!\s)\s*\n\s*|(?<!\s)(?<!only)(?<!and)(?<!but)(?!(?<=\ball)\s+but\b)\s+(?=(?:{_CONJUNCTIONS})\b)",
     re.IGNORECASE,
@@ -18,10 +20,10 @@ _CONDITIONAL = re.compile(
     re.IGNORECASE,
 )
 _OPENS_A_CONDITION = re.compile(
-    r"(?:but |and )?(?:only if|if|unless|provided|assuming|in case|as long as|wenn|falls|si)\b", re.IGNORECASE
+    r"(?:but |and )?(?:only if|if|unless|provided|assuming|in case|(?:as|so) long as|wenn|falls|si)\b", re.IGNORECASE
 )
 OPENS_A_PROHIBITION = re.compile(
-    r"(?:but |and )?(?:please )?(?:except|all but|apart from|skip\b|leave\b|not in"
+    r"(?:but |and )?(?:please )?(?:except|all but|apart from|other than|skip\b|leave\b|not in"
     r"|(?:don['’]?t|do not|never|without) (?:touch|chang|modif|edit|add|delet|remov|renam|run|fix))",
     re.IGNORECASE,
 )
@@ -47,11 +49,11 @@ def split_clauses(text: str) -> list[str]:
 
 def menus_for(clauses: Sequence[str]) -> list[list[str]]:
     """The labels that each clause may get. From all of them, a small model misses or invents conditions and limits."""
-    menus, is_first_sentence = [], True  # A later sentence with "if" is mostly part of a specification.
+    menus = []
     for clause in clauses:
         if len(clauses) == 1:
             menus.append(list(LABELS))
-        elif is_first_sentence and _OPENS_A_CONDITION.match(clause) and _is_dependent(clause, clauses):
+        elif _OPENS_A_CONDITION.match(clause) and _is_dependent(clause, clauses):
             menus.append(["precondition", "runtime"])
         elif _OPENS_WITH_TESTS.match(clause):
             menus.append(["unittest", "detail"])
@@ -61,7 +63,6 @@ def menus_for(clauses: Sequence[str]) -> list[list[str]]:
             menus.append(_menu_of_a_prohibition(clause, is_conditional=_is_a_consequence(clause, menus)))
         else:
             menus.append([*LABELS, "precondition"] if _CONDITIONAL.search(clause) else list(LABELS))
-        is_first_sentence = is_first_sentence and not clause.endswith(".")
     return menus
 
 

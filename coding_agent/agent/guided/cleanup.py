@@ -13,6 +13,7 @@ from coding_agent.code.syntax import new_syntax_errors
 from coding_agent.workspace.diffs import line_changes
 
 _ABOUT_THE_TEXT = re.compile(r"comment|doc|expla|space|blank|line|format|style|pep|head|note|todo", re.IGNORECASE)
+_VALUE = re.compile(r"""\b(?:\d[\d_.]*|[Tt]rue|[Ff]alse)\b|"[^"\n]*"|'[^'\n]*'|\s""")
 _ASSIGNED = re.compile(r"(\w+) = ")
 
 
@@ -77,6 +78,11 @@ def with_lost_bindings(old: Document, new: Document) -> Document:
 
 def _unspaced(lines: list[str]) -> list[str]:
     return [line.rstrip() for line in lines if line.strip()]
+
+
+def differs_only_in_values(old: Document, new: Document) -> bool:
+    """Whether a file has gained no logic: it is no code, or only its numbers, strings and booleans have changed."""
+    return not old.is_code or _VALUE.sub("", " ".join(old.tokens)) == _VALUE.sub("", " ".join(new.tokens))
 
 
 def lacks_definitions(old: Document, new: Document) -> bool:

@@ -21,6 +21,7 @@ from coding_agent.workspace.editing.indentation import indent_of
 
 MAX_QUOTE_TOKENS = 40
 
+_QUOTED = re.compile(r'["“](\S[^"”\n]* [^"”\n]*)["”]')  # A single word may be a name, or stand in many lines.
 _QUOTE_OPENING = "That is this line:\n```\n"
 # They say that something is excluded, and nothing of what.
 _PROHIBITING = frozenset(
@@ -43,7 +44,7 @@ class Exclusions:
     paths: frozenset[str] = frozenset()
     names: frozenset[str] = frozenset()  # Of definitions.
     terms: frozenset[str] = frozenset()  # If it names neither: its words, which mark the lines that it means.
-    quoted: str = ""  # The line that the model takes an exception to mean.
+    quoted: str = ""  # Text that marks the line which an exception means.
 
     def restored(self, old: Document, new: Document) -> Document:
         """The new version of a file, with what is excluded put back wherever it has a clear place."""
@@ -97,7 +98,7 @@ class Exclusions:
         return [index for index, line in enumerate(document.lines) if meant & stems(line) or self._is_quoted(line)]
 
     def _is_quoted(self, line: str) -> bool:
-        return bool(self.quoted) and line == self.quoted
+        return bool(self.quoted) and self.quoted in line
 
 
 async def resolve_exclusion(intent: Intent, patch: Patch, index: Index) -> Exclusions:
@@ -105,6 +106,8 @@ async def resolve_exclusion(intent: Intent, patch: Patch, index: Index) -> Exclu
     said = " ".join(intent.exclusions)
     if not said:
         return Exclusions()
+    if quoted := await _quoted_text(intent, patch):
+        return Exclusions(quoted=quoted)
     files = await patch.files()
     terms = set(Query.parse(said).terms) - set(words(intent.wanted).split()) - _PROHIBITING
     paths = {*named_files(patch, files, said), *in_named_folders(files, said)}
@@ -125,7 +128,7 @@ async def resolve_exclusion(intent: Intent, patch: Patch, index: Index) -> Exclu
 async def with_quoted_exception(turn: Turn, exclusions: Exclusions, paths: Sequence[str]) -> Exclusions:
     """Where an exception's words do not show what it means, as in "the private helper", the model points it out."""
     intent = turn.intent
-    if len(intent.exclusions) != 1 or not intent.exceptions or exclusions.names:
+    if len(intent.exclusions) != 1 or not intent.exceptions or exclusions.names or exclusions.quoted:
         return exclusions
     documents = readable(turn.untouched, paths)
     code = "\n\n".join(map(shown, documents))
@@ -140,6 +143,14 @@ async def with_quoted_exception(turn: Turn, exclusions: Exclusions, paths: Seque
     unit = document.unit_at(index + 1)
     is_a_function = unit in document.functions and document.name_line(unit) == index + 1
     return Exclusions(names=frozenset([unit.name] if is_a_function else []), quoted=document.lines[index])
+
+
+async def _quoted_text(intent: Intent, patch: Patch) -> str:
+    """The text that a request's one exception quotes, if the project has it."""
+    quotes = _QUOTED.findall(intent.excepted)
+    if len(quotes) != 1 or len(intent.exclusions) != 1:
+        return ""
+    return str(quotes[0]) if await patch.tree.search(quotes[0], literal=True, limit=1) else ""
 
 
 def _excepted_by_stem(intent: Intent, files: Sequence[str], terms: set[str]) -> frozenset[str]:

@@ -11,7 +11,7 @@ OTHER_KINDS: tuple[str, ...] = get_args(get_args(Kind)[0])  # The first that a r
 
 _COMMAND_LINE = re.compile(r"(?<![\w-])--\w|\b(?:sub)?command\b|\bcli\b", re.IGNORECASE)
 _EXCEPTION = re.compile(
-    r"(?:except|all but|but (?:not|(?=the|for))|apart from|other than|besides)(?: ?for)?", re.IGNORECASE
+    r"(?:except|all but|but (?:not|(?=the|for|[\w.-]+\W*$))|apart from|other than|besides)(?: ?for)?", re.IGNORECASE
 )
 _EVERY = re.compile(r"\b(?:all|every|everywhere|each(?= `))\b", re.IGNORECASE)
 

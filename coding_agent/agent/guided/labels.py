@@ -7,7 +7,7 @@ from typing import cast
 from coding_agent.agent.guided.intent import EDIT_KINDS, OTHER_KINDS, EditKind, Intent, Kind
 
 _OPENS_THE_OTHER_CASE = re.compile(r"(?:otherwise|(?:or )?else|if not)\b,? ?", re.IGNORECASE)
-_POINTS_BACK = re.compile(r"\b(?:them|those|these|it)\W*$", re.IGNORECASE)
+_ASKS_A_FAVOUR = re.compile(r"\b(?:can|could|would) (?:you|we)\b", re.IGNORECASE)
 
 
 def read_labels(text: str, labelled: Sequence[tuple[str, str]]) -> Intent:
@@ -16,7 +16,7 @@ def read_labels(text: str, labelled: Sequence[tuple[str, str]]) -> Intent:
     def said(*wanted: str) -> list[str]:
         return [clause for label, clause in labelled if label in wanted]
 
-    labelled = _with_background(_with_questions(labelled))
+    labelled = _with_specifications(_with_questions(labelled))
     labels = [label for label, _ in labelled]
     edits = [cast(EditKind, label) for label in labels if label in EDIT_KINDS]
     allowed = [kind for kind in (*edits, *OTHER_KINDS) if kind in labels]
@@ -49,7 +49,8 @@ def _condition(labelled: Sequence[tuple[str, str]]) -> str:
         is_the_other_case = "precondition" in labels[:index] and (
             leads_to_no_edit or _OPENS_THE_OTHER_CASE.match(clause)
         )
-        if label == "question" or (label == "precondition" and not is_the_other_case):
+        is_a_question = label == "question" and not clause.endswith(".")
+        if is_a_question or (label == "precondition" and not is_the_other_case):
             clauses.append(clause)
     return " ".join(clauses)
 
@@ -88,15 +89,26 @@ def _without_clauses(labelled: Sequence[tuple[str, str]], left_out: range) -> In
 
 
 def _with_questions(labelled: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
-    """In "Can X happen? If so, stop it", the first clause is the condition, whatever its verb."""
+    """In "Can X happen? If so, stop it" and in "Is X unused? Then drop it", the question is the condition."""
     labels = [label for label, _ in labelled]
-    if labels[1:2] == ["precondition"] and labelled[0][1].endswith("?") and set(labels[2:]) & set(EDIT_KINDS):
+    if len(labelled) < 2 or not labelled[0][1].endswith("?") or set(labels[1:]).isdisjoint(EDIT_KINDS):
+        return list(labelled)
+    if _ASKS_A_FAVOUR.search(labelled[0][1]):
+        return list(labelled)
+    if labels[1] == "precondition":
         return [("question", labelled[0][1]), *labelled[1:]]
+    if labelled[1][1].lower().startswith("then "):
+        return [("precondition", labelled[0][1]), *labelled[1:]]
     return list(labelled)
 
 
-def _with_background(labelled: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
-    """In "there are prints all over, remove them", the complaint is no order of its own."""
-    if [label for label, _ in labelled] == ["fix", "delete"] and _POINTS_BACK.search(labelled[1][1]):
-        return [("detail", labelled[0][1]), labelled[1]]
-    return list(labelled)
+def _with_specifications(labelled: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+    """After an order, a sentence like "If it is empty, return None" says what the new code must do."""
+    mended, has_an_order, is_after_an_order = [], False, False
+    for label, clause in labelled:
+        is_specification = label == "precondition" and is_after_an_order and clause.endswith(",")
+        mended.append(("runtime" if is_specification else label, clause))
+        has_an_order = has_an_order or label in EDIT_KINDS
+        if clause.endswith((".", "?")):
+            is_after_an_order = has_an_order
+    return mended

@@ -5,7 +5,7 @@ Each request stands alone: a small model copies from whatever else it can see, i
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from coding_agent.agent.loop import Agent
@@ -90,6 +90,14 @@ class Model:
     async def _send(self, request: Request) -> Reply:
         await self.heed_corrections()
         return await self.agent.ask(request, request.messages[-1:])
+
+
+def with_examples(order: str, examples: Mapping[str, str]) -> tuple[Message, ...]:
+    """A prefix in which the model has already given these replies."""
+    messages = [Message("system", order)]
+    for question, reply in examples.items():
+        messages += [Message("user", question), Message("assistant", reply)]
+    return tuple(messages)
 
 
 def fence_for(text: str) -> str:

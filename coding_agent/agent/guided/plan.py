@@ -188,7 +188,7 @@ async def _settle_with_the_user(turn: Turn, paths: list[str], ranked: list[str])
     approver = turn.project.approver
     if approver is None or len(paths) != 1 or paths[0] not in ranked[1:]:
         return paths
-    others = [path for path in ranked if not is_docs(path)]
+    others = [path for path in ranked if not is_docs(path) and not path.startswith(".")]
     options = list(dict.fromkeys([*paths, ranked[0], *others]))[:MAX_OPTIONS]
     picked = await approver.choose("Which file should change?", options)
     return paths if picked is None else [options[picked]]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from coding_agent.agent.context.window import ContextWindow
-from coding_agent.agent.guided.answer import check_condition, has_a_precondition, question_with_facts
+from coding_agent.agent.guided.answer import check_condition, has_a_precondition, question_with_facts, unmet
 from coding_agent.agent.guided.change import change
 from coding_agent.agent.guided.commands import commit, consult_tools, run_request
 from coding_agent.agent.guided.intent import Intent
@@ -132,13 +132,10 @@ class GuidedProtocol:
             return
         if await has_a_precondition(turn):
             holds, reason = await check_condition(turn)
-            if holds is None:
-                outcomes.append(Outcome(f"{reason}\n\nI could not tell if your condition holds, so I made no changes."))
+            if holds is None or not (holds or intent.cases):
+                outcomes.append(unmet(holds, reason))
                 return
-            if not holds and not intent.cases:
-                outcomes.append(Outcome(f"{reason}\n\nSo, as you asked, I made no changes."))
-                return
-            intent = intent.in_the_case(holds, reason)
+            intent = replace(intent.in_the_case(holds, reason), condition="")
             turn = replace(turn, intent=intent)
         if intent.edits:
             outcome = await change(turn)

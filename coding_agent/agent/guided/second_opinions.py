@@ -4,22 +4,13 @@ import re
 from dataclasses import dataclass, replace
 
 from coding_agent.agent.context.trimming import clip
-from coding_agent.agent.guided.intent import Kind
-from coding_agent.agent.guided.model import Model
+from coding_agent.agent.guided.model import Model, with_examples
+from coding_agent.agent.guided.whole import MAX_REQUEST
 from coding_agent.code.index.roles import is_docs
-from coding_agent.core.messages import Message
 
-MAX_REQUEST = 480  # Characters.
 MAX_PATH_TOKENS = 12
-MAX_VERB_TOKENS = 3
+MAX_QUOTE_TOKENS = 8
 
-_VERBS: dict[Kind, str] = {
-    "add": "add implement create write",
-    "fix": "fix correct resolve repair prevent",
-    "refactor": "refactor extract simplify",
-    "change": "change update modify replace remove set increase decrease reduce adjust make",
-    "question": "explain describe provide summarize outline clarify walk tell give",
-}
 _DOCUMENT = re.compile(r"\bdo[ck]|readme|changelog", re.IGNORECASE)
 
 
@@ -30,26 +21,12 @@ class _Question:
     examples: dict[str, str]  # Requests and their answers. The first answer is the default.
 
     async def answer(self, model: Model, text: str) -> str:
-        prefix = [Message("system", self.order)]
-        for request, answer in self.examples.items():
-            prefix += [Message("user", request), Message("assistant", f'{{"{self.key}":"{answer}"}}')]
+        replies = {request: f'{{"{self.key}":"{answer}"}}' for request, answer in self.examples.items()}
         options = list(dict.fromkeys(self.examples.values()))
-        return await replace(model, prefix=tuple(prefix)).choose(clip(text, MAX_REQUEST), self.key, options)
+        reader = replace(model, prefix=with_examples(self.order, replies))
+        return await reader.choose(clip(text, MAX_REQUEST), self.key, options)
 
 
-_REPLY, _EDIT = "reply", "edit"
-_WANTS = _Question(
-    "You work in a code project. Does the user expect you to edit its files now, or only to reply?",
-    "I",
-    {
-        "Deck needs a shuffle method. how would you do it? no code yet": _REPLY,
-        "The function is to find the longest run. Mind empty rows.": _EDIT,
-        "show all places that sort": _REPLY,
-        "why does zoom() give 0? it should be 4": _EDIT,
-        "I want dark tiles. what are my options?": _REPLY,
-        "Use a set to count the pins.": _EDIT,
-    },
-)
 _BUG_REPORT = "bug report"
 _TYPE = _Question(
     "Sort each message to a coding agent.",
@@ -87,23 +64,24 @@ _CONDITION = _Question(
         "add a method that tells if a deck is full": _PROGRAM,
     },
 )
+_OFF_LIMITS = "Off limits:"
+_LIMITS = with_examples(
+    "You are about to edit a project for the user. Name what they have put off limits, if anything.",
+    {
+        "swap all var for let. old.js is frozen, so not there": f"{_OFF_LIMITS} old.js",
+        "the map doesn't load, and I can't find why": f"{_OFF_LIMITS} none",
+        "raise ZOOM in dev.ini, not live.ini": f"{_OFF_LIMITS} live.ini",
+        "keep a count of the pins, and skip those that have no name": f"{_OFF_LIMITS} none",
+        "double every delay but the first": f"{_OFF_LIMITS} the first",
+    },
+)
 
 
-async def wants_an_edit(model: Model, text: str) -> bool:
-    """In doubt it says no, so a yes can be acted on."""
-    return await _WANTS.answer(model, text) == _EDIT
-
-
-async def restated_kind(model: Model, text: str) -> Kind | None:
-    """The kind of a whole request, from the verb with which the model restates it. Background does not sway that."""
-    opening = "They want the agent to"
-    question = (
-        f'A user wrote to their coding agent:\n\n"""{clip(text, MAX_REQUEST)}"""\n\n'
-        "What do they want the agent to do? Answer in a few words."
-    )
-    said = await model.say(question, MAX_VERB_TOKENS, opening, ("\n", "."))
-    verb = said.removeprefix(opening).strip().partition(" ")[0]
-    return next((kind for kind, verbs in _VERBS.items() if verb in verbs.split()), None)
+async def off_limits(model: Model, text: str) -> str:
+    """The model's words for what is to stay as it is. It finds nearly every limit, and invents some."""
+    reader = replace(model, prefix=_LIMITS)
+    said = await reader.say(clip(text, MAX_REQUEST), MAX_QUOTE_TOKENS, _OFF_LIMITS, ("\n",))
+    return said.removeprefix(_OFF_LIMITS).strip()
 
 
 async def is_a_bug_report(model: Model, text: str) -> bool:

@@ -27,7 +27,7 @@ async def sweep_by_word(turn: Turn, exclusions: Exclusions) -> Sweep | None:
     """The source files that have the word which is to change. The model picks it from those that occur."""
     wanted, sites = turn.intent.wanted, {}
     for said in list(dict.fromkeys(re.findall(r"[\w$.]*\w", wanted)))[:MAX_WORDS]:
-        for word in dict.fromkeys([said, said.removesuffix("s") or said]):
+        for word in _with_singular(said):
             if paths := await source_with(turn, word, exclusions):
                 sites[word] = paths
                 break
@@ -47,7 +47,7 @@ async def sweep_by_name(turn: Turn, exclusions: Exclusions) -> Sweep | None:
         return None
     if await turn.project.index.named(names[0]):
         return None
-    for word in dict.fromkeys([names[0], names[0].removesuffix("s")]):  # As in "the console.logs".
+    for word in _with_singular(names[0]):
         if len(paths := await source_with(turn, word, exclusions)) > 1:
             return _within_the_limit(word, paths)
     return None
@@ -88,6 +88,11 @@ async def _files_with(turn: Turn, word: str, exclusions: Exclusions) -> list[str
     scope = set(named_files(patch, files, wanted) or in_folders or files) - exclusions.paths
     hits = await patch.tree.search(word, literal=True, word=True, ignore_case=True, limit=MAX_HITS)
     return [path for path in dict.fromkeys(hit.path for hit in hits) if path in scope and turn.may_write(path)]
+
+
+def _with_singular(word: str) -> list[str]:
+    """People write "the console.logs"."""
+    return list(dict.fromkeys([word, word.removesuffix("s") or word]))
 
 
 def _has_words(document: Document, terms: Sequence[str]) -> bool:

@@ -7,31 +7,36 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import cast
 
 from coding_agent.agent.context.trimming import clip
 from coding_agent.agent.guided.clauses import FORBIDS_ALL, LABELS, OPENS_A_PROHIBITION, menus_for, split_clauses
-from coding_agent.agent.guided.intent import EDIT_KINDS, EditKind, Intent
+from coding_agent.agent.guided.intent import EDIT_KINDS, EditKind, Intent, Kind
 from coding_agent.agent.guided.labels import read_labels
-from coding_agent.agent.guided.model import Model
-from coding_agent.agent.guided.second_opinions import (
-    is_a_bug_report,
-    is_a_command,
-    is_documentation,
-    restated_kind,
-    wants_an_edit,
-)
+from coding_agent.agent.guided.locate import paths_in
+from coding_agent.agent.guided.model import Model, with_examples
+from coding_agent.agent.guided.second_opinions import is_a_bug_report, is_a_command, is_documentation, off_limits
+from coding_agent.agent.guided.whole import expected_kind, restated_kind
+from coding_agent.code.index.words import shares_a_word
 from coding_agent.core.messages import Message
 
 MAX_CLAUSE = 240  # Characters.
 MIN_WISH = 6  # Words.
 
 _ASKS_FOR_A_REPLY = re.compile(r"[?？]|(?:^|[,.:;] |just |please )(?:review|run|explain|tell|look|check)\b", re.I)
+_UPDATES_USES = re.compile(
+    r"(?:and |then )?(?:update|fix|adjust) (?:\w+ ){0,3}(?:uses|usages|callers|call sites|references|imports)(?: it)?\W*$",
+    re.IGNORECASE,
+)
 _OPENS_A_QUESTION = re.compile(
     r"(?:and |but |so )?(?:how|what|why|where|which|who|should|would it|is|are|does|do (?:i|we|you)|did)\b",
     re.IGNORECASE,
 )
-_NAMES_A_TEXT = re.compile(r"\bdo[ck]|readme|changelog|comment|\.\w{2,3}\b", re.IGNORECASE)
+_NEGATIVE = re.compile(
+    r"\b(?:not?|never|nothing|but|except(?:ion)?|other than|leave|keep|skip|stays?|off|alone|unchanged)\b|n['’]t\b",
+    re.IGNORECASE,
+)
 
 _ORDER = (
     "Label each numbered part of a request to a coding agent. Other labels: move, commit, undo, review, agree, chat."
@@ -60,42 +65,114 @@ async def understand(model: Model, text: str) -> Intent:
     labels = await _label(model, clauses, menus_for(clauses))
     if len(clauses) > 1:
         labels = await _confirmed(model, text, await _relabelled(model, text, labels, clauses), clauses)
-    if await _limits_only_a_part(model, text, labels, clauses):
-        labels = ["runtime" if label == "readonly" else label for label in labels]
     intent = read_labels(text, list(zip(labels, clauses, strict=True)))
-    if _may_be_a_bug_report(intent, labels) and await is_a_bug_report(model, text):
-        return replace(intent, kind="fix", edit_kinds=("fix",), run=intent.run if intent.edits else "")
-    if _may_be_an_order(intent, labels) and await wants_an_edit(model, text):
-        return replace(intent, kind="change", edit_kinds=("change",), condition="")
-    if _may_be_only_talk(intent, labels) and not await wants_an_edit(model, text):
-        return replace(intent, kind="question")
-    return await _as_restated(model, intent, labels, clauses)
+    if _is_plain(labels, clauses):
+        return intent
+    expected = await expected_kind(model, text)
+    kind = await _kind_of_edit(model, intent, expected, labels, clauses)
+    if kind is None:
+        return _without_an_edit(intent, expected)
+    labels = _for_an_edit(labels, clauses, kind)
+    if kind != "fix":  # A bug report is full of "not".
+        labels = await _with_missed_exclusion(model, text, labels, clauses)
+    return _as_an_edit(read_labels(text, list(zip(labels, clauses, strict=True))), kind)
 
 
-async def _as_restated(model: Model, intent: Intent, labels: Sequence[str], clauses: Sequence[str]) -> Intent:
-    """A clause of background gets any label. Where the labels leave a doubt, the whole request is read once more."""
+def _is_plain(labels: Sequence[str], clauses: Sequence[str]) -> bool:
+    """Whether the labels need no second reading: those of a go-ahead, and most of a single clause's."""
+    if labels[0] == "agree" and set(labels) <= {"agree", "exclude", "readonly"} and len(clauses[0].split()) < MIN_WISH:
+        return True
+    if len(labels) > 1:
+        return False
+    if labels[0] in ("chat", "undo"):
+        return len(clauses[0].split()) < MIN_WISH
+    if labels[0] == "question":
+        return _OPENS_A_QUESTION.match(clauses[0]) is not None
+    return labels[0] != "docs"
+
+
+async def _kind_of_edit(
+    model: Model, intent: Intent, expected: Kind | None, labels: Sequence[str], clauses: Sequence[str]
+) -> Kind | None:
+    """None if no edit is wanted. Unless the labels and the whole reading both find one, the restatement decides."""
+    is_expected = expected in EDIT_KINDS
+    if intent.edits and is_expected:
+        return expected
+    if "readonly" in labels and (not is_expected or any(map(FORBIDS_ALL.search, clauses))):
+        return None
+    asks_something = _asks_something(clauses) and not intent.condition
+    if asks_something and not is_expected:
+        return None
+    restated = await restated_kind(model, intent.text)
+    if restated == "question":
+        return None
+    if is_expected:
+        is_doubtful = restated is None and (asks_something or "readonly" in labels)
+        return None if is_doubtful else expected
     if intent.edits:
-        is_mixed = not {"question", "review"}.isdisjoint(labels) and not intent.condition
-        may_be_an_explanation = intent.kind == "docs" and not _NAMES_A_TEXT.search(intent.text)
-        is_talk = (is_mixed or may_be_an_explanation) and await restated_kind(model, intent.text) == "question"
-        return Intent(intent.text, "question") if is_talk else intent
-    if intent.kind not in ("question", "undo", "chat") or "readonly" in labels or len(intent.text.split()) < MIN_WISH:
-        return intent
-    if any(map(_OPENS_A_QUESTION.match, clauses)):
-        return intent
-    kind = await restated_kind(model, intent.text)
-    if kind not in EDIT_KINDS:
-        return intent
-    return replace(intent, kind=kind, edit_kinds=(cast(EditKind, kind),), condition="")
+        return restated or intent.kind
+    return await _overlooked_edit(model, intent, expected, restated)
 
 
-async def _limits_only_a_part(model: Model, text: str, labels: Sequence[str], clauses: Sequence[str]) -> bool:
-    """Whether a "no" beside an order, as in "no migration needed", was taken to forbid every edit."""
-    if "readonly" not in labels or set(labels).isdisjoint(EDIT_KINDS) or not {"question", "review"}.isdisjoint(labels):
-        return False
-    if any(map(FORBIDS_ALL.search, clauses)):
-        return False
-    return await restated_kind(model, text) in EDIT_KINDS and await wants_an_edit(model, text)
+async def _overlooked_edit(model: Model, intent: Intent, expected: Kind | None, restated: Kind | None) -> Kind | None:
+    """Both readings take some wishes for questions, and some reports of a bug, which ask for nothing in words."""
+    if restated and expected != "run":
+        return restated
+    if intent.exclusions or _ASKS_FOR_A_REPLY.search(intent.text):
+        return None
+    return "fix" if await is_a_bug_report(model, intent.text) else None
+
+
+def _asks_something(clauses: Sequence[str]) -> bool:
+    """In the middle of a sentence with no question mark, "where" and "which" only describe."""
+    for before, clause in pairwise([".", *clauses]):
+        if _OPENS_A_QUESTION.match(clause) and (before.endswith((".", "!", "?", ":")) or "?" in clause):
+            return True
+    return False
+
+
+def _without_an_edit(intent: Intent, expected: Kind | None) -> Intent:
+    """A command runs only if no reading takes the request for a question."""
+    is_overruled = intent.kind in ("run", "commit", "undo", "agree") and expected == "question"
+    if intent.edits or is_overruled:
+        return Intent(intent.text, "question")
+    return intent
+
+
+def _for_an_edit(labels: Sequence[str], clauses: Sequence[str], kind: Kind) -> list[str]:
+    """Beside an order, a "no" limits only a part of it. A complaint is its reason, and a rename updates the uses."""
+    mended = []
+    first_order = labels.index(kind) if kind in labels else 0
+    for at, (label, clause) in enumerate(zip(labels, clauses, strict=True)):
+        is_a_reason = label == "fix" and at < first_order
+        is_implied = kind in ("rename", "move") and _UPDATES_USES.match(clause)
+        if is_a_reason or is_implied:
+            mended.append("detail")
+        else:
+            mended.append("exclude" if label == "readonly" else label)
+    return mended
+
+
+def _as_an_edit(intent: Intent, kind: Kind) -> Intent:
+    """No single clause of a symptom says that it is one, so there the whole reading counts before the labels."""
+    if not intent.edits:
+        return replace(intent, kind=kind, edit_kinds=(cast(EditKind, kind),), run="", commit="")
+    if kind == "fix" and intent.kind in ("add", "change") and not intent.condition:
+        return replace(intent, kind="fix", edit_kinds=("fix",))
+    return intent
+
+
+async def _with_missed_exclusion(model: Model, text: str, labels: list[str], clauses: Sequence[str]) -> list[str]:
+    """A limit that does not open with "don't" or the like often gets the label of the order before it."""
+    intent = read_labels(text, list(zip(labels, clauses, strict=True)))
+    negative = [at for at in range(1, len(clauses)) if _NEGATIVE.search(clauses[at]) and labels[at] != "precondition"]
+    has_a_subject = intent.is_sweeping or any(paths_in(clauses[at]) or "/" in clauses[at] for at in negative)
+    if intent.exclusions or not negative or not has_a_subject:
+        return labels
+    limit = await off_limits(model, text)
+    meant = [at for at in negative if shares_a_word(limit, clauses[at])]
+    mended = ["exclude" if at in meant[-1:] else label for at, label in enumerate(labels)]
+    return labels if set(mended).isdisjoint(EDIT_KINDS) else mended
 
 
 async def _relabelled(model: Model, text: str, labels: list[str], clauses: Sequence[str]) -> list[str]:
@@ -121,27 +198,6 @@ async def _confirmed(model: Model, text: str, labels: Sequence[str], clauses: Se
     return confirmed
 
 
-def _may_be_a_bug_report(intent: Intent, labels: Sequence[str]) -> bool:
-    """No single clause of a symptom says that it is one, so each gets any label."""
-    if len(labels) < 2 or "readonly" in labels or intent.condition:
-        return False
-    if intent.kind in ("question", "review", "run"):
-        return not intent.exclusions and not _ASKS_FOR_A_REPLY.search(intent.text)
-    return intent.kind in ("add", "change", "undo")
-
-
-def _may_be_an_order(intent: Intent, labels: Sequence[str]) -> bool:
-    """Whether it was taken for a question without asking one. The model gives vague orders that label too."""
-    return intent.kind == "question" and "readonly" not in labels and not intent.text.rstrip().endswith(("?", "？"))
-
-
-def _may_be_only_talk(intent: Intent, labels: Sequence[str]) -> bool:
-    """Whether a wish is followed by a question about it, as in "I want X. how would you do it?"."""
-    if not intent.edit_kinds or intent.kind == "fix" or intent.condition:
-        return False
-    return "question" in labels[labels.index(intent.edit_kinds[0]) :] and "?" in intent.text
-
-
 async def _label(model: Model, clauses: Sequence[str], menus: Sequence[list[str]]) -> list[str]:
     form = {str(number): {"type": "string", "enum": menu} for number, menu in enumerate(menus, 1)}
     filled = await replace(model, prefix=labelling_prefix()).fill(_numbered(clauses), form)
@@ -150,11 +206,10 @@ async def _label(model: Model, clauses: Sequence[str], menus: Sequence[list[str]
 
 def labelling_prefix() -> tuple[Message, ...]:
     """A small model takes nearly anything for a question until it has seen examples."""
-    messages = [Message("system", _ORDER)]
+    replies = {}
     for example in _EXAMPLES:
-        labels = json.dumps(dict(enumerate(example.values(), 1)), separators=(",", ":"))
-        messages += [Message("user", _numbered(list(example))), Message("assistant", labels)]
-    return tuple(messages)
+        replies[_numbered(list(example))] = json.dumps(dict(enumerate(example.values(), 1)), separators=(",", ":"))
+    return with_examples(_ORDER, replies)
 
 
 def _numbered(clauses: Sequence[str]) -> str:

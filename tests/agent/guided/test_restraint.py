@@ -114,30 +114,47 @@ async def test_a_function_whose_signature_is_to_stay_may_still_change(tmp_path):
 
 async def test_a_condition_for_the_new_code_to_handle_is_not_checked_first(tmp_path):
     put(tmp_path, {"limits.py": LIMITS["limits.py"]})
-    model = small_model("change precondition", drafts=[RAISED], text="false", about="the running program")
+    draft = f"{LIMITS['limits.py']}\n\ndef limit(user):\n    return 5 if user else LOGIN_LIMIT\n"
+    model = small_model("change precondition", drafts=[draft], text="false", about="the running program")
     assert (await guide(tmp_path, "allow 5 if the user is known", model)).files_changed == ("limits.py",)
+
+
+@pytest.mark.parametrize(("verdict", "changed"), [("false", ()), ("true", ("limits.py",))])
+async def test_a_condition_is_checked_after_all_if_the_draft_only_changes_values(tmp_path, verdict, changed):
+    put(tmp_path, {"limits.py": LIMITS["limits.py"]})
+    model = small_model(
+        "change precondition", drafts=[RAISED.replace("5", "5  # New.")], text=verdict, about="the running program"
+    )
+    assert (await guide(tmp_path, "make ours 5 only if they are lower", model)).files_changed == changed
+
+
+async def test_a_condition_is_told_which_of_its_names_the_code_lacks(tmp_path):
+    put(tmp_path, LIMITS)
+    model = small_model("precondition change", drafts=[RAISED], text="false")
+    report = await guide(tmp_path, "if limits.py has UPLOAD_LIMIT, double it", model)
+    assert "`UPLOAD_LIMIT` does not occur in limits.py" in report.answer and files_in(tmp_path) == LIMITS
+
+
+async def test_an_exception_that_quotes_a_line_protects_it(tmp_path):
+    old = 'def run_jobs():\n    print("starting")\n\n\ndef end():\n    print("all jobs done")\n'
+    put(tmp_path, {"run.py": old})
+    model = small_model("change exclude", drafts=[old.replace("print(", "repr(")])
+    await guide(tmp_path, 'use repr in place of print, except the "jobs done" line', model)
+    assert files_in(tmp_path) == {"run.py": old.replace("print(", "repr(", 1)}
+
+
+async def test_a_limit_that_is_labelled_as_an_order_still_holds(tmp_path):
+    files = {"dev.ini": "[a]\nwait = 1\n", "live.ini": "[a]\nwait = 1\n"}
+    put(tmp_path, files)
+    model = small_model("change change", names="dev.ini live.ini", drafts=["[a]\nwait = 2\n"], text=" live.ini")
+    await guide(tmp_path, "double the wait in dev.ini, not live.ini", model)
+    assert files_in(tmp_path) == files | {"dev.ini": "[a]\nwait = 2\n"}
 
 
 async def test_a_few_words_that_point_nowhere_get_a_question_and_no_guess(tmp_path):
     put(tmp_path, LIMITS)
     report = await guide(tmp_path, "improve it", small_model("refactor", names="limits.py", drafts=[RAISED]))
     assert files_in(tmp_path) == LIMITS and "Which file" in report.answer
-
-
-@pytest.mark.parametrize(
-    ("task", "labels", "wants", "changes"),
-    [
-        ("I want higher limits. what would you do?", "change question", "reply", False),
-        ("I want higher limits. would you do that?", "change question", "edit", True),
-        ("The limits are to be 5", "question", "edit", True),
-        ("list the limits", "question", "reply", False),
-        ("should the limits be 5?", "question", "edit", False),
-    ],
-)
-async def test_a_doubtful_label_gets_a_second_question(tmp_path, task, labels, wants, changes):
-    put(tmp_path, {"limits.py": LIMITS["limits.py"]})
-    report = await guide(tmp_path, task, small_model(labels, drafts=[RAISED], I=wants))
-    assert bool(report.files_changed) == changes
 
 
 async def test_an_order_that_is_taken_for_a_commit_still_reaches_the_draft(tmp_path):

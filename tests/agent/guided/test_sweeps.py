@@ -34,7 +34,7 @@ async def test_a_name_that_is_to_change_everywhere_is_searched_for_whatever_the_
 
 async def test_a_complaint_before_an_order_to_remove_them_is_left_to_code(tmp_path):
     put(tmp_path, {"a.js": "console.log(1);\nrun();\n"})
-    model = small_model("fix delete", delete="console.log", asks_to_delete="every console.log")
+    model = small_model("fix delete", expects="edit delete", delete="console.log", asks_to_delete="every console.log")
     await guide(tmp_path, "there are console.log calls all over, get rid of them", model)
     assert files_in(tmp_path) == {"a.js": "run();\n"}
 

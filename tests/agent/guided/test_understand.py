@@ -49,6 +49,10 @@ def test_a_long_request_keeps_its_first_and_last_clauses_apart():
             "rename change",
             {"edit_kinds": ("rename", "change"), "keeps_behaviour": False},
         ),
+        ("Is it unused? Then drop it.", "question delete", {"condition": "Is it unused?"}),
+        ("Return the mode. If it is empty, return None.", "change precondition change", {"condition": ""}),
+        ("We have grown. If N is 3, make it 5.", "detail precondition change", {"condition": "If N is 3,"}),
+        ("can you cap uploads? if one is big, refuse it", "add precondition change", {"condition": "", "kind": "add"}),
         ("remove it", "dance", {"kind": "question"}),
     ],
 )
@@ -60,16 +64,16 @@ def test_the_labels_alone_decide(text, labels, fields):
 @pytest.mark.parametrize(
     ("labels", "sorted_as", "kept"),
     [
-        ("question detail", "bug report", ONCE),
-        ("run question", "bug report", ONCE),
-        ("review detail", "bug report", ONCE),
-        ("question detail", "question", NOTES),
+        ("question detail", "edit fix", ONCE),
+        ("run question", "edit fix", ONCE),
+        ("review detail", "edit fix", ONCE),
+        ("question detail", "answer explain", NOTES),
     ],
     ids=["as a question", "as a command", "as a review", "no bug report"],
 )
 async def test_a_bug_report_is_fixed_even_if_its_clauses_are_mislabelled(tmp_path, labels, sorted_as, kept):
     put(tmp_path, {"notes.py": NOTES})
-    model = small_model(labels, drafts=[ONCE], type=sorted_as)
+    model = small_model(labels, drafts=[ONCE], expects=sorted_as)
     report = await guide(tmp_path, "I saved one thing twice, and the count says 2", model)
     assert files_in(tmp_path) == {"notes.py": kept} and not report.commands
 

@@ -1,0 +1,54 @@
+"""The labels, the reading of the whole request and its restatement settle together whether to edit."""
+
+import pytest
+
+from tests.support.guided import files_in, guide, put, small_model
+
+OLD, NEW = {"notes.py": "LIMIT = 3\n"}, {"notes.py": "LIMIT = 5\n"}
+ANSWER, EDIT = "answer explain", "edit change"
+
+
+@pytest.mark.parametrize(
+    ("task", "labels", "expects", "restated", "files"),
+    [
+        ("can we have a limit of five notes?", "question", ANSWER, " implement a", NEW),
+        ("can we have a limit of five notes?", "question", ANSWER, " explain the", OLD),
+        ("how would I get a limit of five notes?", "question", EDIT, " implement a", OLD),
+        ("The limit is to be 5", "question", EDIT, " bump the", NEW),
+        ("list the limits", "question", ANSWER, " list the", OLD),
+        ("I want a higher limit. what would you do?", "change question", ANSWER, " increase the", OLD),
+        ("I want a higher limit. would you do that?", "change question", EDIT, " increase the", NEW),
+        ("Use a new limit, which is 5", "change question", ANSWER, " increase the", NEW),
+        ("I take this over soon. Walk me through it", "change review", ANSWER, " provide a", OLD),
+        ("describe the limit", "docs", ANSWER, " describe the", OLD),
+        ("Raise the limit to 5. No migration is needed", "change readonly", EDIT, " increase the", NEW),
+        ("Raise the limit to 5. No migration is needed", "change readonly", EDIT, " outline the", OLD),
+        ("The limit is too low. Don't change anything", "change readonly", EDIT, " increase the", OLD),
+    ],
+)
+async def test_whether_a_request_is_for_an_edit(tmp_path, task, labels, expects, restated, files):
+    put(tmp_path, OLD)
+    model = small_model(labels, names="notes.py", drafts=[NEW["notes.py"]], text=restated, expects=expects)
+    await guide(tmp_path, task, model)
+    assert files_in(tmp_path) == files
+
+
+async def test_background_that_is_labelled_as_a_commit_runs_nothing(tmp_path):
+    put(tmp_path, OLD)
+    model = small_model("commit review", expects="answer review", I="run a command", text="It looks safe.")
+    report = await guide(tmp_path, "This goes out tomorrow. Is anything risky?", model)
+    assert not report.commands and report.answer == "It looks safe."
+
+
+async def test_a_symptom_that_both_readings_take_for_a_question_is_fixed(tmp_path):
+    put(tmp_path, OLD)
+    model = small_model("question question", drafts=[NEW["notes.py"]], expects=ANSWER, type="bug report")
+    await guide(tmp_path, "I pay for five notes, and the fourth is refused", model)
+    assert files_in(tmp_path) == NEW
+
+
+async def test_updating_the_uses_is_part_of_a_rename_by_code(tmp_path):
+    put(tmp_path, OLD | {"app.py": "from notes import LIMIT\n\nprint(LIMIT)\n"})
+    model = small_model("rename change", expects="edit rename", old_name="LIMIT", new_name="MAX_NOTES")
+    await guide(tmp_path, "rename LIMIT to MAX_NOTES and update all the callers", model)
+    assert files_in(tmp_path)["app.py"] == "from notes import MAX_NOTES\n\nprint(MAX_NOTES)\n"
