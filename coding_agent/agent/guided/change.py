@@ -24,7 +24,7 @@ from coding_agent.agent.guided.views import shown
 from coding_agent.agent.verify.failures import complaint
 from coding_agent.agent.verify.problems import type_errors
 from coding_agent.code.edit.patch import Patch
-from coding_agent.code.index.roles import is_own_code, is_test
+from coding_agent.code.index.roles import is_docs, is_own_code, is_test
 from coding_agent.code.index.words import stems, words
 from coding_agent.code.validate.problem import Problem
 from coding_agent.core.actions import Edit
@@ -82,8 +82,11 @@ async def _draft_and_apply(brief: Brief, judge: Judge, trials: Trials, start: Pa
 
 def _ignores_the_condition(turn: Turn, patch: Patch) -> bool:
     """A condition that was left to the new code is one on the project after all, if only values have changed."""
-    if not turn.intent.condition or turn.intent.kind == "fix":
+    intent = turn.intent
+    if not intent.condition or intent.cases or intent.kind == "fix" or any(map(is_docs, patch.changed)):
         return False
+    if any(unit.kind in ("function", "method") for path in patch.changed for unit in patch.touched(path)):
+        return False  # It may have the branch already.
     return all(differs_only_in_values(patch.original(path), patch.document(path)) for path in patch.changed)
 
 

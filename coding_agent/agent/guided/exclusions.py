@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from coding_agent.agent.guided.intent import Intent
-from coding_agent.agent.guided.locate import in_named_folders, named_files, named_units
+from coding_agent.agent.guided.locate import in_named_folders, named_files, named_units, paths_in
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.views import readable, shown
 from coding_agent.code.definitions import LINE_RANGE
@@ -148,7 +148,7 @@ async def with_quoted_exception(turn: Turn, exclusions: Exclusions, paths: Seque
 async def _quoted_text(intent: Intent, patch: Patch) -> str:
     """The text that a request's one exception quotes, if the project has it."""
     quotes = _QUOTED.findall(intent.excepted)
-    if len(quotes) != 1 or len(intent.exclusions) != 1:
+    if len(quotes) != 1 or len(intent.exclusions) != 1 or paths_in(intent.excepted):
         return ""
     return str(quotes[0]) if await patch.tree.search(quotes[0], literal=True, limit=1) else ""
 

@@ -7,6 +7,8 @@ from typing import cast
 from coding_agent.agent.guided.intent import EDIT_KINDS, OTHER_KINDS, EditKind, Intent, Kind
 
 _OPENS_THE_OTHER_CASE = re.compile(r"(?:otherwise|(?:or )?else|if not)\b,? ?", re.IGNORECASE)
+_LEANS_BACK = re.compile(r"(?:and )?if (?:so|not|yes|(?:it|they) \S+)\W*$", re.IGNORECASE)
+_BEHAVIOUR = re.compile(r"(?:then )?(?:return|raise|throw|print|respond|show|treat|ignore|(?:\w+ ){1,3}should)", re.I)
 _ASKS_A_FAVOUR = re.compile(r"\b(?:can|could|would) (?:you|we)\b", re.IGNORECASE)
 
 
@@ -49,10 +51,15 @@ def _condition(labelled: Sequence[tuple[str, str]]) -> str:
         is_the_other_case = "precondition" in labels[:index] and (
             leads_to_no_edit or _OPENS_THE_OTHER_CASE.match(clause)
         )
-        is_a_question = label == "question" and not clause.endswith(".")
+        is_a_question = label == "question" and (not clause.endswith(".") or _is_leant_on(labelled, index))
         if is_a_question or (label == "precondition" and not is_the_other_case):
             clauses.append(clause)
     return " ".join(clauses)
+
+
+def _is_leant_on(labelled: Sequence[tuple[str, str]], index: int) -> bool:
+    """Whether the next clause is a condition with no subject of its own, such as "If not,"."""
+    return any(_LEANS_BACK.match(clause) for _, clause in labelled[index + 1 : index + 2])
 
 
 def _cases(labelled: Sequence[tuple[str, str]]) -> tuple[Intent, ...]:
@@ -93,7 +100,7 @@ def _with_questions(labelled: Sequence[tuple[str, str]]) -> list[tuple[str, str]
     labels = [label for label, _ in labelled]
     if len(labelled) < 2 or not labelled[0][1].endswith("?") or set(labels[1:]).isdisjoint(EDIT_KINDS):
         return list(labelled)
-    if _ASKS_A_FAVOUR.search(labelled[0][1]):
+    if _ASKS_A_FAVOUR.search(labelled[0][1]) and not _is_leant_on(labelled, 0):
         return list(labelled)
     if labels[1] == "precondition":
         return [("question", labelled[0][1]), *labelled[1:]]
@@ -105,8 +112,9 @@ def _with_questions(labelled: Sequence[tuple[str, str]]) -> list[tuple[str, str]
 def _with_specifications(labelled: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
     """After an order, a sentence like "If it is empty, return None" says what the new code must do."""
     mended, has_an_order, is_after_an_order = [], False, False
-    for label, clause in labelled:
-        is_specification = label == "precondition" and is_after_an_order and clause.endswith(",")
+    for at, (label, clause) in enumerate(labelled):
+        leads_to_behaviour = any(_BEHAVIOUR.match(later) for _, later in labelled[at + 1 : at + 2])
+        is_specification = label == "precondition" and is_after_an_order and leads_to_behaviour
         mended.append(("runtime" if is_specification else label, clause))
         has_an_order = has_an_order or label in EDIT_KINDS
         if clause.endswith((".", "?")):

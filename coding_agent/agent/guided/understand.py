@@ -26,17 +26,16 @@ MIN_WISH = 6  # Words.
 
 _ASKS_FOR_A_REPLY = re.compile(r"[?？]|(?:^|[,.:;] |just |please )(?:review|run|explain|tell|look|check)\b", re.I)
 _UPDATES_USES = re.compile(
-    r"(?:and |then )?(?:update|fix|adjust) (?:\w+ ){0,3}(?:uses|usages|callers|call sites|references|imports)(?: it)?\W*$",
+    r"(?:and |then )?(?:update|fix|adjust) (?:\w+ ){0,3}"
+    r"(?:uses|usages|callers|call sites|references|imports)(?: it)?\W*$",
     re.IGNORECASE,
 )
 _OPENS_A_QUESTION = re.compile(
     r"(?:and |but |so )?(?:how|what|why|where|which|who|should|would it|is|are|does|do (?:i|we|you)|did)\b",
     re.IGNORECASE,
 )
-_NEGATIVE = re.compile(
-    r"\b(?:not?|never|nothing|but|except(?:ion)?|other than|leave|keep|skip|stays?|off|alone|unchanged)\b|n['’]t\b",
-    re.IGNORECASE,
-)
+_NEGATIVE = re.compile(r"\b(?:not?|never|nothing|but|leave|keep|skip|stays?|off|alone|unchanged)\b|n['’]t\b", re.I)
+_EXCEPTS = re.compile(r"^but \S+$|\b(?:exception|stays?|off limits|alone|unchanged)\b", re.IGNORECASE)
 
 _ORDER = (
     "Label each numbered part of a request to a coding agent. Other labels: move, commit, undo, review, agree, chat."
@@ -80,7 +79,7 @@ async def understand(model: Model, text: str) -> Intent:
 
 def _is_plain(labels: Sequence[str], clauses: Sequence[str]) -> bool:
     """Whether the labels need no second reading: those of a go-ahead, and most of a single clause's."""
-    if labels[0] == "agree" and set(labels) <= {"agree", "exclude", "readonly"} and len(clauses[0].split()) < MIN_WISH:
+    if labels[0] == "agree" and set(labels) <= {"agree", "exclude", "readonly"}:
         return True
     if len(labels) > 1:
         return False
@@ -96,26 +95,41 @@ async def _kind_of_edit(
 ) -> Kind | None:
     """None if no edit is wanted. Unless the labels and the whole reading both find one, the restatement decides."""
     is_expected = expected in EDIT_KINDS
-    if intent.edits and is_expected:
-        return expected
-    if "readonly" in labels and (not is_expected or any(map(FORBIDS_ALL.search, clauses))):
+    has_a_question = not intent.condition and not {"question", "review"}.isdisjoint(labels)
+    asks_something = not intent.condition and _asks_something(clauses)
+    if intent.kind == "commit" or _forbids_edits(labels, clauses, is_expected):
         return None
-    asks_something = _asks_something(clauses) and not intent.condition
     if asks_something and not is_expected:
         return None
+    if _is_an_order(intent, expected, has_a_question):
+        return expected if is_expected else intent.kind
     restated = await restated_kind(model, intent.text)
     if restated == "question":
         return None
     if is_expected:
         is_doubtful = restated is None and (asks_something or "readonly" in labels)
         return None if is_doubtful else expected
-    if intent.edits:
-        return restated or intent.kind
     return await _overlooked_edit(model, intent, expected, restated)
+
+
+def _forbids_edits(labels: Sequence[str], clauses: Sequence[str], is_expected: bool) -> bool:
+    """Beside an order and no question, a "no" may limit only a part, as in "no migration needed"."""
+    if "readonly" not in labels:
+        return False
+    return not is_expected or not {"question", "review"}.isdisjoint(labels) or any(map(FORBIDS_ALL.search, clauses))
+
+
+def _is_an_order(intent: Intent, expected: Kind | None, has_a_question: bool) -> bool:
+    """Whether the labels leave no doubt. Documentation that is not expected may only be an explanation."""
+    if not intent.edits or has_a_question:
+        return False
+    return expected in EDIT_KINDS or (intent.kind != "docs" and "?" not in intent.text)
 
 
 async def _overlooked_edit(model: Model, intent: Intent, expected: Kind | None, restated: Kind | None) -> Kind | None:
     """Both readings take some wishes for questions, and some reports of a bug, which ask for nothing in words."""
+    if intent.edits:
+        return restated or intent.kind
     if restated and expected != "run":
         return restated
     if intent.exclusions or _ASKS_FOR_A_REPLY.search(intent.text):
@@ -144,12 +158,14 @@ def _for_an_edit(labels: Sequence[str], clauses: Sequence[str], kind: Kind) -> l
     mended = []
     first_order = labels.index(kind) if kind in labels else 0
     for at, (label, clause) in enumerate(zip(labels, clauses, strict=True)):
-        is_a_reason = label == "fix" and at < first_order
+        is_a_reason = label == "fix" and at < first_order and not clause.lower().startswith("fix")
         is_implied = kind in ("rename", "move") and _UPDATES_USES.match(clause)
         if is_a_reason or is_implied:
             mended.append("detail")
+        elif label == "readonly":
+            mended.append("exclude" if _names_a_place(clause) else "runtime")
         else:
-            mended.append("exclude" if label == "readonly" else label)
+            mended.append(label)
     return mended
 
 
@@ -157,7 +173,7 @@ def _as_an_edit(intent: Intent, kind: Kind) -> Intent:
     """No single clause of a symptom says that it is one, so there the whole reading counts before the labels."""
     if not intent.edits:
         return replace(intent, kind=kind, edit_kinds=(cast(EditKind, kind),), run="", commit="")
-    if kind == "fix" and intent.kind in ("add", "change") and not intent.condition:
+    if kind == "fix" and intent.kind in ("add", "change") and "cli" not in intent.edit_kinds and not intent.condition:
         return replace(intent, kind="fix", edit_kinds=("fix",))
     return intent
 
@@ -165,14 +181,26 @@ def _as_an_edit(intent: Intent, kind: Kind) -> Intent:
 async def _with_missed_exclusion(model: Model, text: str, labels: list[str], clauses: Sequence[str]) -> list[str]:
     """A limit that does not open with "don't" or the like often gets the label of the order before it."""
     intent = read_labels(text, list(zip(labels, clauses, strict=True)))
-    negative = [at for at in range(1, len(clauses)) if _NEGATIVE.search(clauses[at]) and labels[at] != "precondition"]
-    has_a_subject = intent.is_sweeping or any(paths_in(clauses[at]) or "/" in clauses[at] for at in negative)
-    if intent.exclusions or not negative or not has_a_subject:
+    negative = [at for at in range(1, len(clauses)) if _may_be_a_limit(clauses[at], labels[at], intent)]
+    if intent.exclusions or not negative:
         return labels
     limit = await off_limits(model, text)
     meant = [at for at in negative if shares_a_word(limit, clauses[at])]
     mended = ["exclude" if at in meant[-1:] else label for at, label in enumerate(labels)]
     return labels if set(mended).isdisjoint(EDIT_KINDS) else mended
+
+
+def _may_be_a_limit(clause: str, label: str, intent: Intent) -> bool:
+    """Most clauses with a "not" say what the new code must do."""
+    if label == "precondition":
+        return False
+    if _names_a_place(clause):
+        return _NEGATIVE.search(clause) is not None
+    return intent.is_sweeping and _EXCEPTS.search(clause) is not None
+
+
+def _names_a_place(clause: str) -> bool:
+    return "/" in clause or bool(paths_in(clause))
 
 
 async def _relabelled(model: Model, text: str, labels: list[str], clauses: Sequence[str]) -> list[str]:

@@ -52,7 +52,13 @@ def test_a_long_request_keeps_its_first_and_last_clauses_apart():
         ("Is it unused? Then drop it.", "question delete", {"condition": "Is it unused?"}),
         ("Return the mode. If it is empty, return None.", "change precondition change", {"condition": ""}),
         ("We have grown. If N is 3, make it 5.", "detail precondition change", {"condition": "If N is 3,"}),
-        ("can you cap uploads? if one is big, refuse it", "add precondition change", {"condition": "", "kind": "add"}),
+        ("can you cap uploads? if one is big, raise", "add precondition change", {"condition": "", "kind": "add"}),
+        (
+            "See whether f runs. If not, drop it",
+            "question precondition delete",
+            {"condition": "See whether f runs. If not,"},
+        ),
+        ("Bump it. If f is unused, drop it", "change precondition delete", {"condition": "If f is unused,"}),
         ("remove it", "dance", {"kind": "question"}),
     ],
 )
