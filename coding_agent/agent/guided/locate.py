@@ -17,6 +17,7 @@ from coding_agent.code.outline import Unit
 from coding_agent.core.errors import ToolError
 
 MAX_SEARCHED = 60
+MAX_ARGUMENTS = 3  # Before a file, in a command that has no clear end.
 
 _PATH = re.compile(r"(?<![\w@./-])(?:\.{0,2}/)*\.?\w[\w./-]*(?<![./])")
 _FILE_NAME = re.compile(
@@ -24,7 +25,8 @@ _FILE_NAME = re.compile(
     r"|^\.[a-z]{3,}(?:rc|ignore|config|attributes)$|^[A-Z]\w+file$"
 )
 # A command's program and input are where a fault shows, and seldom where it is.
-_STARTED = re.compile(r"(?:`|\$ )(?:python3?|node|ruby|php) [^`\n]{1,300}|\b(?:python3?|node|ruby|php) [\w./-]+\.\w+")
+_PROGRAM = r"\b(?:python3?|node|ruby|php) (?:-m [\w.]+|[\w./-]+\.[a-z]+)"
+_STARTED = re.compile(rf"(?:`|\$ )(?:python3?|node|ruby|php) [^`\n]{{1,300}}|{_PROGRAM}")
 _LIBRARY = re.compile(r"(?:node|next|vue|react|express|three|d3)\.js", re.IGNORECASE)
 
 
@@ -78,6 +80,13 @@ def named_files(patch: Patch, files: Sequence[str], text: str) -> list[str]:
         else:
             named += [path for path in files if path.partition(".")[0] in (word.upper(), word.capitalize())][:1]
     return list(dict.fromkeys(named))
+
+
+def is_an_argument(path: str, text: str) -> bool:
+    """Whether a text gives a file to a program that it starts, in backticks or not."""
+    return (
+        re.search(rf"{_PROGRAM}(?: [^\s`]*[^\s`,.]){{0,{MAX_ARGUMENTS}}} (?:\./)?{re.escape(path)}", text) is not None
+    )
 
 
 def in_named_folders(files: Sequence[str], text: str) -> list[str]:

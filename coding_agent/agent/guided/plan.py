@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from coding_agent.agent.guided.companions import MAX_READ, companions_of, file_for_tests
 from coding_agent.agent.guided.exclusions import Exclusions
 from coding_agent.agent.guided.intent import Intent
-from coding_agent.agent.guided.locate import Candidates, named_files, paths_in
+from coding_agent.agent.guided.locate import Candidates, is_an_argument, named_files, paths_in
 from coding_agent.agent.guided.selection import MAX_NAMED, MAX_VAGUE_WORDS, SHOWN_FILES, select_files
 from coding_agent.agent.guided.sweeps import Sweep, sweep_by_name, sweep_by_word, sweep_like
 from coding_agent.agent.guided.turn import Turn
@@ -144,6 +144,8 @@ def _may_change(turn: Turn, path: str, candidates: Candidates) -> bool:
         return False
     if is_docs(path) and intent.docs and intent.kind != "docs":
         return False  # It comes as a companion.
+    if not document.is_code and not is_docs(path) and is_an_argument(path, intent.text):
+        return False
     if is_test(path):
         return is_named and intent.kind != "fix"
     return is_named or _may_change_unnamed(document, intent, candidates)
@@ -151,8 +153,6 @@ def _may_change(turn: Turn, path: str, candidates: Candidates) -> bool:
 
 def _may_change_unnamed(document: Document, intent: Intent, candidates: Candidates) -> bool:
     path = document.path
-    if not document.is_code and f" {path}" in intent.text:  # It is the input of a quoted command.
-        return False
     if is_data(document):
         return path.endswith(".json") and intent.kind in ("add", "change") and path == candidates.files[0]
     is_a_package_marker = PurePosixPath(path).name == "__init__.py" and not document.tokens

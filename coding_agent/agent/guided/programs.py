@@ -141,6 +141,7 @@ class Programs:
         crash, said = CRASH.search(after.text), _error_in(after.text)
         worked = before is not None and not before.failed
         is_new_crash = crash is not None and (before is None or said not in before.text)
+        is_new_crash = is_new_crash or (worked and _is_an_accident(after.text))
         is_meant_to_work = start.is_example and self.is_users_example
         is_still_unknown = start.is_example and before == after  # The program does not know its new command.
         if not (worked or is_new_crash or is_meant_to_work or is_still_unknown):
@@ -196,6 +197,11 @@ def _import_of(module: Document) -> Start:
 def _error_in(output: str) -> str:
     error = CRASH.search(output) or _ERROR.search(output)
     return error[0].strip() if error else output.rpartition("\n")[2].strip()
+
+
+def _is_an_accident(output: str) -> bool:
+    """Whether it is a Python traceback of an error that nobody raised on purpose."""
+    return "Traceback (most recent call last)" in output and "\n    raise " not in output
 
 
 def _is_a_usage_error(command: str, output: str) -> bool:

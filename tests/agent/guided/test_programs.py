@@ -75,6 +75,13 @@ async def test_the_readme_shows_where_a_command_in_a_sentence_ends(tmp_path):
     assert report.confidence.evidence == "`python3 cli.py` now prints: 1"
 
 
+async def test_a_fix_with_which_the_users_command_starts_to_crash_is_not_applied(tmp_path):
+    put(tmp_path, {"notes.py": NOTES, "cli.py": CLI})
+    model = small_model("fix", names="notes.py", drafts=[NOTES.replace("len(notes)", "len(notes) // 0")])
+    report = await guide(tmp_path, "`python3 cli.py` counts twins", model, sandbox="on")
+    assert report.files_changed == ()
+
+
 async def test_a_fix_that_only_acts_out_the_report_is_not_applied(tmp_path):
     put(tmp_path, {"notes.py": NOTES, "cli.py": CLI})
     model = small_model("fix", names="notes.py", drafts=[f"{NOTES}\n\nprint(count([1]))"])

@@ -34,10 +34,13 @@ async def test_a_new_project_gets_tests_and_a_readme_only_if_they_were_asked_for
     assert files_in(tmp_path) == {path: NEW_PROJECT[path] for path in made}
 
 
-async def test_a_file_that_is_only_the_input_of_a_quoted_command_is_not_taken_for_the_one_to_fix(tmp_path):
+@pytest.mark.parametrize(
+    "command", ["`python3 show.py sample.srt`", "python3 show.py sample.srt", "python -m show list --all sample.srt"]
+)
+async def test_a_file_that_is_only_the_input_of_a_command_is_not_taken_for_the_one_to_fix(tmp_path, command):
     put(tmp_path, {"show.py": "WIDTH = 2\n", "sample.srt": "00:00:01,050\n"})
     model = small_model("fix", names="show.py sample.srt", drafts=["WIDTH = 3"])
-    report = await guide(tmp_path, "`python3 show.py sample.srt` drops a zero", model)
+    report = await guide(tmp_path, f"{command} drops a zero", model)
     assert report.files_changed == ("show.py",)
 
 
