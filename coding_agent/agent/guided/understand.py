@@ -7,31 +7,26 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import cast
 
 from coding_agent.agent.context.trimming import clip
-from coding_agent.agent.guided.clauses import FORBIDS_ALL, LABELS, OPENS_A_PROHIBITION, menus_for, split_clauses
+from coding_agent.agent.guided.clauses import LABELS, OPENS_A_PROHIBITION, menus_for, split_clauses
+from coding_agent.agent.guided.edit_or_answer import OPENS_A_QUESTION, kind_of_edit
 from coding_agent.agent.guided.intent import EDIT_KINDS, EditKind, Intent, Kind
 from coding_agent.agent.guided.labels import read_labels
 from coding_agent.agent.guided.locate import paths_in
 from coding_agent.agent.guided.model import Model, with_examples
-from coding_agent.agent.guided.second_opinions import is_a_bug_report, is_a_command, is_documentation, off_limits
-from coding_agent.agent.guided.whole import expected_kind, restated_kind
+from coding_agent.agent.guided.second_opinions import is_a_command, is_documentation, off_limits
+from coding_agent.agent.guided.whole import expected_kind
 from coding_agent.code.index.words import shares_a_word
 from coding_agent.core.messages import Message
 
 MAX_CLAUSE = 240  # Characters.
 MIN_WISH = 6  # Words.
 
-_ASKS_FOR_A_REPLY = re.compile(r"[?？]|(?:^|[,.:;] |just |please )(?:review|run|explain|tell|look|check)\b", re.I)
 _UPDATES_USES = re.compile(
     r"(?:and |then )?(?:update|fix|adjust) (?:\w+ ){0,3}"
     r"(?:uses|usages|callers|call sites|references|imports)(?: it)?\W*$",
-    re.IGNORECASE,
-)
-_OPENS_A_QUESTION = re.compile(
-    r"(?:and |but |so )?(?:how|what|why|where|which|who|should|would it|is|are|does|do (?:i|we|you)|did)\b",
     re.IGNORECASE,
 )
 _NEGATIVE = re.compile(r"\b(?:not?|never|nothing|but|leave|keep|skip|stays?|off|alone|unchanged)\b|n['’]t\b", re.I)
@@ -68,7 +63,7 @@ async def understand(model: Model, text: str) -> Intent:
     if _is_plain(labels, clauses):
         return intent
     expected = await expected_kind(model, text)
-    kind = await _kind_of_edit(model, intent, expected, labels, clauses)
+    kind = await kind_of_edit(model, intent, expected, labels, clauses)
     if kind is None:
         return _without_an_edit(intent, expected)
     labels = _for_an_edit(labels, clauses, kind)
@@ -86,63 +81,8 @@ def _is_plain(labels: Sequence[str], clauses: Sequence[str]) -> bool:
     if labels[0] in ("chat", "undo"):
         return len(clauses[0].split()) < MIN_WISH
     if labels[0] == "question":
-        return _OPENS_A_QUESTION.match(clauses[0]) is not None
+        return OPENS_A_QUESTION.match(clauses[0]) is not None
     return labels[0] != "docs"
-
-
-async def _kind_of_edit(
-    model: Model, intent: Intent, expected: Kind | None, labels: Sequence[str], clauses: Sequence[str]
-) -> Kind | None:
-    """None if no edit is wanted. Unless the labels and the whole reading both find one, the restatement decides."""
-    is_expected = expected in EDIT_KINDS
-    has_a_question = not intent.condition and not {"question", "review"}.isdisjoint(labels)
-    asks_something = not intent.condition and _asks_something(clauses)
-    if intent.kind == "commit" or _forbids_edits(labels, clauses, is_expected):
-        return None
-    if asks_something and not is_expected:
-        return None
-    if _is_an_order(intent, expected, has_a_question):
-        return expected if is_expected else intent.kind
-    restated = await restated_kind(model, intent.text)
-    if restated == "question":
-        return None
-    if is_expected:
-        is_doubtful = restated is None and (asks_something or "readonly" in labels)
-        return None if is_doubtful else expected
-    return await _overlooked_edit(model, intent, expected, restated)
-
-
-def _forbids_edits(labels: Sequence[str], clauses: Sequence[str], is_expected: bool) -> bool:
-    """Beside an order and no question, a "no" may limit only a part, as in "no migration needed"."""
-    if "readonly" not in labels:
-        return False
-    return not is_expected or not {"question", "review"}.isdisjoint(labels) or any(map(FORBIDS_ALL.search, clauses))
-
-
-def _is_an_order(intent: Intent, expected: Kind | None, has_a_question: bool) -> bool:
-    """Whether the labels leave no doubt. Documentation that is not expected may only be an explanation."""
-    if not intent.edits or has_a_question:
-        return False
-    return expected in EDIT_KINDS or (intent.kind != "docs" and "?" not in intent.text)
-
-
-async def _overlooked_edit(model: Model, intent: Intent, expected: Kind | None, restated: Kind | None) -> Kind | None:
-    """Both readings take some wishes for questions, and some reports of a bug, which ask for nothing in words."""
-    if intent.edits:
-        return restated or intent.kind
-    if restated and expected != "run":
-        return restated
-    if intent.exclusions or _ASKS_FOR_A_REPLY.search(intent.text):
-        return None
-    return "fix" if await is_a_bug_report(model, intent.text) else None
-
-
-def _asks_something(clauses: Sequence[str]) -> bool:
-    """In the middle of a sentence with no question mark, "where" and "which" only describe."""
-    for before, clause in pairwise([".", *clauses]):
-        if _OPENS_A_QUESTION.match(clause) and (before.endswith((".", "!", "?", ":")) or "?" in clause):
-            return True
-    return False
 
 
 def _without_an_edit(intent: Intent, expected: Kind | None) -> Intent:
