@@ -138,10 +138,9 @@ class Programs:
         return None
 
     async def _failure(self, patch: Patch, start: Start, before: Output | None, after: Output) -> Problem | None:
-        crash, said = CRASH.search(after.text), _error_in(after.text)
+        said = _error_in(after.text)
         worked = before is not None and not before.failed
-        is_new_crash = crash is not None and (before is None or said not in before.text)
-        is_new_crash = is_new_crash or (worked and _is_an_accident(after.text))
+        is_new_crash = _is_a_new_crash(before, after)
         is_meant_to_work = start.is_example and self.is_users_example
         is_still_unknown = start.is_example and before == after  # The program does not know its new command.
         if not (worked or is_new_crash or is_meant_to_work or is_still_unknown):
@@ -197,6 +196,12 @@ def _import_of(module: Document) -> Start:
 def _error_in(output: str) -> str:
     error = CRASH.search(output) or _ERROR.search(output)
     return error[0].strip() if error else output.rpartition("\n")[2].strip()
+
+
+def _is_a_new_crash(before: Output | None, after: Output) -> bool:
+    if CRASH.search(after.text) and (before is None or _error_in(after.text) not in before.text):
+        return True
+    return before is not None and not before.failed and _is_an_accident(after.text)
 
 
 def _is_an_accident(output: str) -> bool:
