@@ -13,7 +13,7 @@ from coding_agent.code.syntax import new_syntax_errors
 from coding_agent.workspace.diffs import line_changes
 
 _ABOUT_THE_TEXT = re.compile(r"comment|doc|expla|space|blank|line|format|style|pep|head|note|todo", re.IGNORECASE)
-_VALUE = re.compile(r"""\b(?:\d[\d_.]*|[Tt]rue|[Ff]alse)\b|"[^"\n]*"|'[^'\n]*'|\s""")
+_VALUE = re.compile(r"""\b(?:\d[\d_.]*|[Tt]rue|[Ff]alse)\b|"[^"\n]*"|\s""")
 _ASSIGNED = re.compile(r"(\w+) = ")
 
 

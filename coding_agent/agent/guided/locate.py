@@ -84,9 +84,8 @@ def named_files(patch: Patch, files: Sequence[str], text: str) -> list[str]:
 
 def is_an_argument(path: str, text: str) -> bool:
     """Whether a text gives a file to a program that it starts, in backticks or not."""
-    return (
-        re.search(rf"{_PROGRAM}(?: [^\s`]*[^\s`,.]){{0,{MAX_ARGUMENTS}}} (?:\./)?{re.escape(path)}", text) is not None
-    )
+    arguments = rf"(?: [^\s`]*[^\s`,.]){{0,{MAX_ARGUMENTS}}}"
+    return re.search(rf"{_PROGRAM}{arguments} (?:\./)?{re.escape(path)}", text) is not None
 
 
 def in_named_folders(files: Sequence[str], text: str) -> list[str]:
