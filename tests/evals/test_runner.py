@@ -5,13 +5,13 @@ import sys
 import pytest
 
 from evals.agents import CodingAgent
-from evals.catalog import FOLDER, EvalError, load_tasks
+from evals.catalog import EvalError, load_tasks
 from evals.results import append_result, load_results, table
 from evals.runner import Runner
 from evals.scratch import scratch_for
 from tests.support.ollama import MODEL, ScriptedOllama, call, say
 
-TASKS = load_tasks(FOLDER / "dev")
+TASKS = load_tasks()
 TASK = TASKS["shop-symptom"]
 FIX = [call("str_replace", path=patch.file, old_str=patch.old, new_str=patch.new) for patch in TASK.solution]
 

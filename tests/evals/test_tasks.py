@@ -2,13 +2,13 @@ import pytest
 
 from coding_agent.frontends.bench.runner import failure
 from coding_agent.frontends.bench.tasks import Substitution
-from evals.catalog import FOLDER, load_tasks
+from evals.catalog import load_tasks
 from evals.checks import flaw
 from evals.scratch import scratch_for
 
 pytestmark = pytest.mark.usefixtures("tools")
 
-SMALL = {name: task for name, task in load_tasks(FOLDER / "dev").items() if task.project.size == "small"}
+SMALL = {name: task for name, task in load_tasks().items() if task.project.size == "small" and not task.held_out}
 
 
 @pytest.mark.parametrize("name", SMALL)

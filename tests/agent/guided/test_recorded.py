@@ -12,12 +12,12 @@ from pathlib import Path
 import pytest
 
 from coding_agent.frontends.bench.tasks import substituted
-from evals.catalog import FOLDER, load_tasks
+from evals.catalog import load_tasks
 from evals.damage import find_damage
 from tests.support.guided import files_in, guide, is_for_a_draft, put
 from tests.support.provider import ScriptedProvider, says
 
-TASKS = load_tasks(FOLDER / "dev")
+TASKS = load_tasks()
 RECORDED = json.loads(Path(__file__).with_name("recorded.json").read_text(encoding="utf-8"))
 
 
