@@ -100,7 +100,11 @@ class Programs:
         starts += [Start(run_command(program.path), blamed) for program in programs[:MAX_PROGRAMS]]
         if not self._has_sought_an_example:
             self.example = await self._find_example(patch, programs, blamed)
-        return [*starts, self.example] if self.example else starts
+        if self.example is None:
+            return starts
+        if self.turn.intent.kind == "fix":  # The reported command is judged as that alone.
+            starts = [start for start in starts if start.command != self.example.command]
+        return [*starts, self.example]
 
     async def _find_example(self, patch: Patch, programs: list[Document], blamed: str) -> Start | None:
         intent = self.turn.intent
@@ -148,8 +152,21 @@ class Programs:
         may_be_asked_for = start.is_example or not (self.turn.intent.only_adds or self.turn.intent.keeps_behaviour)
         blocks = (is_new_crash or not may_be_asked_for) and not _MISSING_HERE.search(after.text)
         text = f"`{start.command}` fails: {said[:MAX_QUOTED]}"
+        if is_meant_to_work and before and (unfixed := self._unfixed_crash(patch, before, after, text)):
+            return unfixed
         problem = await blame(self.turn, patch, after.text, text) or Problem(start.path, text, repairable=True)
         return replace(problem, blocks=blocks)
+
+    def _unfixed_crash(self, patch: Patch, before: Output, after: Output, text: str) -> Problem | None:
+        """The crash that the user reported is still there, or has moved on to a caller that has to change too."""
+        were_running = {(frame.unit.path, frame.unit.name) for frame in raised_in(self.turn.untouched, before.text)}
+        frames = [one for one in raised_in(patch, after.text) if (one.unit.path, one.unit.name) in were_running]
+        if self.turn.intent.kind != "fix" or not frames:
+            return None
+        is_the_same = _error_in(before.text) == _error_in(after.text)
+        if not is_the_same and not _is_an_accident(after.text):
+            return None
+        return Problem(frames[0].unit.path, text, frames[0].line, repairable=True)
 
 
 def commands_in(text: str) -> list[str]:

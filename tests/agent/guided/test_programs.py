@@ -4,7 +4,7 @@ import pytest
 
 from coding_agent.agent.guided.programs import commands_in
 from coding_agent.core.events import Notice
-from tests.support.guided import drafts_asked_of, files_in, guide, put, small_model
+from tests.support.guided import drafts_asked_of, files_in, guide, put, replacing, small_model
 
 NOTES = "def count(notes):\n    return len(notes)\n"
 CLI = 'import notes\n\nif __name__ == "__main__":\n    print(notes.count([1, 1]))\n'
@@ -87,3 +87,32 @@ async def test_a_fix_that_only_acts_out_the_report_is_not_applied(tmp_path):
     model = small_model("fix", names="notes.py", drafts=[f"{NOTES}\n\nprint(count([1]))"])
     report = await guide(tmp_path, "count() is wrong for twins", model)
     assert report.files_changed == ()
+
+
+FIRST = "def first(notes):\n    return notes[0]\n"
+SHOUTS = 'import notes\n\nif __name__ == "__main__":\n    print(notes.first([]).upper())\n'
+
+
+async def test_a_fix_that_leaves_the_reported_crash_is_not_applied(tmp_path):
+    put(tmp_path, {"notes.py": FIRST, "cli.py": SHOUTS})
+    model = small_model("fix", names="notes.py", drafts=[replacing("notes[0]", "list(notes)[0]")])
+    report = await guide(tmp_path, "`python3 cli.py` crashes", model, sandbox="on")
+    assert (report.files_changed, report.stop_reason) == ((), "stuck") and "IndexError" in report.answer
+
+
+async def test_a_reported_crash_is_followed_into_the_caller(tmp_path):
+    put(tmp_path, {"notes.py": FIRST, "cli.py": SHOUTS})
+    drafts = {
+        "notes.py": FIRST.replace("notes[0]", "notes[0] if notes else None"),
+        "cli.py": SHOUTS.replace("notes.first([])", '(notes.first([]) or "none")'),
+    }
+    model = small_model("fix", names="notes.py", drafts=drafts.values())
+    report = await guide(tmp_path, "`python3 cli.py` crashes", model, sandbox="on")
+    assert (files_in(tmp_path), report.confidence.level) == (drafts, "tested")
+
+
+async def test_a_crash_may_give_way_to_a_clear_error(tmp_path):
+    put(tmp_path, {"notes.py": FIRST, "cli.py": SHOUTS})
+    draft = FIRST.replace("    return", '    if not notes:\n        raise ValueError("no notes")\n    return')
+    await guide(tmp_path, "`python3 cli.py` crashes", small_model("fix", drafts=[draft]), sandbox="on")
+    assert files_in(tmp_path) == {"notes.py": draft, "cli.py": SHOUTS}
