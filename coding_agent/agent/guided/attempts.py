@@ -42,6 +42,13 @@ class Attempt:
         return [problem for problem in self.problems if problem.blocks]
 
     @property
+    def worth_mending(self) -> list[Problem]:
+        """No other file is adapted to a draft that has to be thrown away."""
+        if all(problem.repairable for problem in self.blocking):
+            return list(self.problems)
+        return [problem for problem in self.problems if problem.path in self.patch.changed or not problem.repairable]
+
+    @property
     def is_sound(self) -> bool:
         return bool(self.patch.changed) and not self.blocking
 
@@ -185,7 +192,10 @@ class Attempts:
             patch = await self.drafter.draft(patch, path, seed, problem)
         except CutOff:
             self.was_cut_off = True
-        return self.judge.exclusions.restored_in(patch, path)
+        restored = self.judge.exclusions.restored_in(patch, path)
+        if len(self._paths) == 1 and not restored.changed:  # Left as it is, it is judged a breach and not a copy.
+            return patch
+        return restored
 
     async def _pruned(self, patch: Patch) -> Attempt | None:
         """Tests for code that the request leaves as it is, without those that fail. The user is told of each."""
@@ -221,7 +231,7 @@ class Attempts:
     def _next_problem(self, attempt: Attempt, repairs: Counter[str]) -> Problem | None:
         if repairs.total() >= MAX_REPAIRS or self._is_out_of_tokens:
             return None
-        for problem in attempt.problems:
+        for problem in attempt.worth_mending:
             limit = MAX_REPAIRS_A_FILE if problem.blocks else 1
             is_worth_it = problem.repairable or (len(self._paths) > 1 and not problem.may_be_meant)
             if is_worth_it and repairs[problem.path] < limit and problem.path not in self.judge.exclusions.paths:

@@ -12,7 +12,7 @@ from coding_agent.agent.guided.views import readable, shown
 from coding_agent.code.definitions import LINE_RANGE
 from coding_agent.code.edit.document import Document, Splice
 from coding_agent.code.edit.patch import Patch
-from coding_agent.code.index.roles import has_role
+from coding_agent.code.index.roles import has_role, is_test
 from coding_agent.code.index.search import Index
 from coding_agent.code.index.words import Query, stems, words
 from coding_agent.code.validate.problem import Problem
@@ -122,7 +122,7 @@ async def resolve_exclusion(intent: Intent, patch: Patch, index: Index) -> Exclu
         return Exclusions(frozenset(paths - {unit.path for unit in units}), frozenset(unit.name for unit in units))
     if paths:
         return Exclusions(frozenset(paths))
-    return replace(await _described(terms, index), paths=_excepted_by_stem(intent, files, terms))
+    return replace(await _described(intent, terms, index), paths=_excepted_by_stem(intent, files, terms))
 
 
 async def with_quoted_exception(turn: Turn, exclusions: Exclusions, paths: Sequence[str]) -> Exclusions:
@@ -160,9 +160,11 @@ def _excepted_by_stem(intent: Intent, files: Sequence[str], terms: set[str]) -> 
     return frozenset(path for path in files if PurePosixPath(path).stem.lower() in terms)
 
 
-async def _described(terms: set[str], index: Index) -> Exclusions:
+async def _described(intent: Intent, terms: set[str], index: Index) -> Exclusions:
     """The definitions that have one of the words in their names, or else the lines that have one."""
     hits = await index.search(" ".join(sorted(terms)), 10) if terms else []
+    if "test" not in stems(intent.text):  # A test's name describes what other code does, and that code is meant.
+        hits = [unit for unit in hits if not is_test(unit.path)]
     names = {unit.name for unit in hits if unit.kind != LINE_RANGE and not terms.isdisjoint(words(unit.name).split())}
     return Exclusions(names=frozenset(names)) if names else Exclusions(terms=frozenset(terms))
 

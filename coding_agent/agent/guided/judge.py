@@ -132,7 +132,8 @@ class Judge:
                 if old.named(unit.name) or unit.kind != "function" or is_spoken_of(unit.name, self.turn.intent.text):
                     continue
                 if not await users_of(patch, unit):
-                    return [Problem(path, f"Nothing calls the new `{unit.name}`. Use it.", blocks=False)]
+                    is_useless = _keeps_all_old_code(patch) and not shares_a_word(unit.name, self.turn.intent.text)
+                    return [Problem(path, f"Nothing calls the new `{unit.name}`. Use it.", blocks=is_useless)]
         return []
 
     def _leftovers(self, patch: Patch) -> list[Problem]:
@@ -194,6 +195,15 @@ class Judge:
                 lacking = await lacking_definition(self.turn, patch, error.text)
                 problems.append(replace(lacking or error, blocks=blocks))
         return problems
+
+
+def _keeps_all_old_code(patch: Patch) -> bool:
+    """Whether a patch has only put new code between the old."""
+    for path in patch.changed:
+        old, new = patch.original(path), patch.document(path)
+        if not old.is_code or any(old.text_of(unit) not in new.text for unit in old.units):
+            return False
+    return True
 
 
 async def _has_gained_a_demonstration(patch: Patch, path: str) -> bool:

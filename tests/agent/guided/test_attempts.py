@@ -48,3 +48,18 @@ async def test_a_clean_draft_is_the_only_one(tmp_path):
     model = small_model("change", drafts=[NOTES.replace("len(notes)", "len(set(notes))")])
     report = await guide(tmp_path, "count each once", model)
     assert report.files_changed == ("notes.py",) and len(drafts_asked_of(model)) == 1
+
+
+async def test_callers_are_not_adapted_to_a_draft_that_lost_their_function(tmp_path):
+    put(tmp_path, {"notes.py": f"{NOTES}\n\n{GREET}", "cli.py": "import notes\n\nprint(notes.greet())\n"})
+    once = NOTES.replace("len(notes)", "len(set(notes))")
+    model = small_model("change", drafts=[once, f"{once}\n\n{GREET}"])
+    report = await guide(tmp_path, "count() each once", model)
+    assert report.files_changed == ("notes.py",) and len(drafts_asked_of(model)) == 2
+
+
+@pytest.mark.parametrize(("name", "changed"), [("helper", ()), ("without_twins", ("notes.py",))])
+async def test_a_change_that_only_adds_an_unused_function_is_applied_only_if_that_may_be_meant(tmp_path, name, changed):
+    put(tmp_path, {"notes.py": NOTES, "greet.py": GREET})
+    model = small_model("change", drafts=[f"{NOTES}\n\ndef {name}(notes):\n    return set(notes)\n"])
+    assert (await guide(tmp_path, "notes.py should skip twins", model)).files_changed == changed

@@ -55,3 +55,21 @@ async def test_a_quote_that_is_not_of_one_line_protects_nothing(tmp_path, quote)
     model = small_model("change exclude", drafts=[draft], text=quote)
     await guide(tmp_path, "double the margins, except at the bottom", model)
     assert files_in(tmp_path) == {"page.css": draft} and "except at the bottom" in drafts_asked_of(model)[0]
+
+
+async def test_a_test_whose_name_has_the_excluded_words_does_not_stand_in_for_the_code(tmp_path):
+    fares = 'def fare(rider):\n    if rider in ("child", "senior"):\n        return 4\n    return 9\n'
+    files = {"fares.py": fares, "test_fares.py": "def test_adults_pay_in_full():\n    assert True\n"}
+    put(tmp_path, files)
+    model = small_model("change exclude", names="fares.py", drafts=[fares.replace("4", "2")])
+    await guide(tmp_path, "halve the child fare, don't change what seniors pay", model)
+    assert files_in(tmp_path) == files
+
+
+async def test_a_draft_that_changes_only_what_is_excluded_is_tried_again_in_the_same_file(tmp_path):
+    fares = 'def fare(rider):\n    if rider in ("child", "senior"):\n        return 4\n    return 9\n'
+    split = fares.replace("    if", '    if rider == "child":\n        return 2\n    if')
+    put(tmp_path, {"fares.py": fares, "stops.py": "def fare_stage():\n    return 4\n"})
+    model = small_model("change exclude", names="fares.py", drafts=[fares.replace("4", "2"), split])
+    report = await guide(tmp_path, "halve the child fare, don't change what seniors pay", model)
+    assert report.files_changed == ("fares.py",) and files_in(tmp_path)["fares.py"] == split
