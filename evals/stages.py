@@ -12,7 +12,7 @@ from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 
-from coding_agent.agent.guided.answer import has_a_precondition
+from coding_agent.agent.guided.conditions import has_a_precondition
 from coding_agent.agent.guided.exclusions import Exclusions
 from coding_agent.agent.guided.intent import Intent
 from coding_agent.agent.guided.locate import locate

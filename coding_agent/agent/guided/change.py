@@ -3,10 +3,10 @@
 import re
 from dataclasses import replace
 
-from coding_agent.agent.guided.answer import check_condition, unmet
 from coding_agent.agent.guided.attempts import Attempt, Attempts
 from coding_agent.agent.guided.brief import Brief
 from coding_agent.agent.guided.cleanup import differs_only_in_values
+from coding_agent.agent.guided.conditions import check_condition, unmet
 from coding_agent.agent.guided.draft import Drafter
 from coding_agent.agent.guided.evidence import confidence_in
 from coding_agent.agent.guided.exclusions import resolve_exclusion, with_quoted_exception

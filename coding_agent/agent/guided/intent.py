@@ -13,6 +13,7 @@ _COMMAND_LINE = re.compile(r"(?<![\w-])--\w|\b(?:sub)?command\b|\bcli\b", re.IGN
 _EXCEPTION = re.compile(
     r"(?:except|all but|but (?:not|(?=the|for|[\w.-]+\W*$))|apart from|other than|besides)(?: ?for)?", re.IGNORECASE
 )
+_TO_A_NUMBER = re.compile(r"\bto \d")
 _EVERY = re.compile(r"\b(?:all|every|everywhere|each(?= `))\b", re.IGNORECASE)
 
 
@@ -55,6 +56,10 @@ class Intent:
     def is_sweeping(self) -> bool:
         """Whether the same change may be due in many places."""
         return "everywhere" in self.edit_kinds or bool(self.exceptions) or _EVERY.search(self.wanted) is not None
+
+    @property
+    def sets_a_number(self) -> bool:
+        return self.kind == "change" and any(map(_TO_A_NUMBER.search, self.orders))
 
     @property
     def only_adds(self) -> bool:

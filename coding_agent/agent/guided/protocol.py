@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from coding_agent.agent.context.window import ContextWindow
-from coding_agent.agent.guided.answer import check_condition, has_a_precondition, question_with_facts, unmet
+from coding_agent.agent.guided.answer import question_with_facts
 from coding_agent.agent.guided.change import change
 from coding_agent.agent.guided.commands import commit, consult_tools, run_request
+from coding_agent.agent.guided.conditions import check_condition, has_a_precondition, unmet
 from coding_agent.agent.guided.intent import Intent
 from coding_agent.agent.guided.model import Correction, Model
 from coding_agent.agent.guided.report import Outcome

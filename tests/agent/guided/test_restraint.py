@@ -211,3 +211,32 @@ async def test_of_two_orders_only_the_one_that_the_condition_calls_for_is_carrie
     model = small_model("precondition change change", drafts=[draft], text=verdict)
     await guide(tmp_path, "If LOGIN_LIMIT is odd, set it to 5. Otherwise set it to 9.", model)
     assert files_in(tmp_path) == {"limits.py": f"LOGIN_LIMIT = {limit}\n"}
+
+
+@pytest.mark.parametrize(
+    ("condition", "changed"),
+    [("if the night stops are under 3", ()), ("if a rider names a route that has closed", ("routes.py",))],
+    ids=["a value in the project", "a case at run time"],
+)
+async def test_a_condition_that_describes_a_value_is_checked_whatever_the_model_takes_it_for(
+    tmp_path, condition, changed
+):
+    old = 'BUSES = {"night": {"stops": 5}}\n\n\ndef length(route):\n    return BUSES[route]["stops"]\n'
+    put(tmp_path, {"routes.py": old})
+    draft = old.replace("return BUSES", "return 8 or BUSES")
+    model = small_model("precondition change", drafts=[draft], text="false", about="the running program")
+    assert (await guide(tmp_path, f"{condition}, set it to 8", model)).files_changed == changed
+
+
+async def test_a_quote_that_the_project_lacks_gives_way_to_the_line_with_the_value(tmp_path):
+    put(tmp_path, {"routes.py": 'BUSES = {\n    "day": {"stops": 2},\n    "night": {"stops": 5},\n}\n'})
+    model = small_model("precondition change", drafts=["BUSES = {}"], text="false", parts=['BUSES["night"]'])
+    report = await guide(tmp_path, "if the night stops are under 3, set it to 8", model)
+    assert '`"night": {"stops": 5},`' in report.answer and not report.files_changed
+
+
+@pytest.mark.parametrize(("value", "changed"), [(15, ()), (5, ("limits.py",))])
+async def test_a_verdict_that_its_own_numbers_contradict_changes_nothing(tmp_path, value, changed):
+    put(tmp_path, {"limits.py": f"LOGIN_LIMIT = {value}\n"})
+    model = small_model("precondition change", drafts=["LOGIN_LIMIT = 30"], text=f"true, it is {value}")
+    assert (await guide(tmp_path, "if LOGIN_LIMIT is under 10, set it to 30", model)).files_changed == changed
