@@ -99,7 +99,7 @@ class Batches:
         effect = self.dispatcher.effect(call)
         if effect != "runs":
             return effect == "reads"
-        plan = await self.dispatcher.catching(call, self.dispatcher.plan(call))
+        plan = await self.dispatcher.catching(call, self.dispatcher.prepare_call(call))
         if not isinstance(plan, Prepared) or not isinstance(plan.action, Command):  # It may be meant to stop a job.
             return False
         verdict = self.dispatcher.guard.judge(plan.action)
@@ -145,7 +145,7 @@ class Batches:
         """Prepare each on top of those before it, up to one that needs those on the disk, as a rename does."""
         plans: list[Prepared | ToolResult] = []
         for call in calls:
-            plan = await self.dispatcher.catching(call, self.dispatcher.plan(call))
+            plan = await self.dispatcher.catching(call, self.dispatcher.prepare_call(call))
             if isinstance(plan, Prepared):
                 assert isinstance(plan.action, Edit), "a tool whose effect is to edit prepares edits"
                 if not self.pending.patch.is_base_of(plan.action):

@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Dispatcher:
     tools: Sequence[Tool]
-    prepare: Callable[[Action], Prepared]  # For actions that a protocol has worked out by itself.
+    prepare_action: Callable[[Action], Prepared]  # For actions that a protocol has worked out by itself.
     guard: Guard
     remember: Callable[[Iterable[str]], None]
     checkpoints: Checkpoints
@@ -51,18 +51,22 @@ class Dispatcher:
         return result
 
     async def run_quietly(self, call: ToolCall, action: Action | None = None) -> ToolResult:
+        """With an `action`, the protocol has worked it out already, and the call only stands for it."""
+
         async def attempt() -> ToolResult:
-            return await self.attempt(self.prepare(action) if action else await self.plan(call), [call])
+            if action is not None:
+                return await self.attempt(self.prepare_action(action), [call])
+            return await self.attempt(await self.prepare_call(call), [call])
 
         return await self.catching(call, attempt())
 
     async def look(self, tool: str, path: str) -> str:
         """Read on the user's behalf, outside any turn."""
-        return (await self.attempt(await self.plan(ToolCall(tool, {"path": path})))).text
+        return (await self.attempt(await self.prepare_call(ToolCall(tool, {"path": path})))).text
 
     async def observe(self, command: str) -> str:
         """The output of a command of our own, if the guard finds it read-only and it succeeds. Otherwise ""."""
-        prepared = self.prepare(Command(command, _OBSERVING_SECONDS))
+        prepared = self.prepare_action(Command(command, _OBSERVING_SECONDS))
         verdict = self.guard.judge(prepared.action)
         if verdict.decision == "allow" and verdict.read_only:
             with suppress(ToolError, OSError):
@@ -70,10 +74,10 @@ class Dispatcher:
                 return result.text if isinstance(result, ToolResult) and result.status == "ok" else ""
         return ""
 
-    async def plan(self, call: ToolCall) -> Prepared:
+    async def prepare_call(self, call: ToolCall) -> Prepared:
         while True:
             try:
-                return await self._prepare_call(call)
+                return await self._prepared_by_its_tool(call)
             except OutsideProject as outside:
                 if not await self._open(outside.resolved):
                     raise
@@ -91,7 +95,7 @@ class Dispatcher:
         paths.open(place)
         return True
 
-    async def _prepare_call(self, call: ToolCall) -> Prepared:
+    async def _prepared_by_its_tool(self, call: ToolCall) -> Prepared:
         for tool in self.tools:
             if tool.schema.name == call.name:
                 return await tool.prepare(call.arguments)
@@ -134,7 +138,7 @@ class Dispatcher:
 
     async def _act_on(self, prepared: Prepared, verdict: Verdict) -> ToolResult:
         if verdict.decision == "allow":
-            return await self._carry_out(prepared, verdict)
+            return await self._run_checkpointed(prepared, verdict)
         if verdict.decision == "deny":
             return ToolResult(f"Refused: {verdict.reason}", "refused")
         if self.approver is None:
@@ -146,10 +150,10 @@ class Dispatcher:
         if approval.answer == "always":
             self.remember(verdict.rules)
         if approval.declined and isinstance(prepared.action, Edit):
-            return await self._carry_out_part(prepared.action, verdict, approval)
-        return await self._carry_out(prepared, verdict)
+            return await self._run_in_part(prepared.action, verdict, approval)
+        return await self._run_checkpointed(prepared, verdict)
 
-    async def _carry_out(self, prepared: Prepared, verdict: Verdict) -> ToolResult:
+    async def _run_checkpointed(self, prepared: Prepared, verdict: Verdict) -> ToolResult:
         if verdict.read_only:
             outcome = await prepared.run(verdict)
             changed = list[Path]()
@@ -162,11 +166,11 @@ class Dispatcher:
         paths = tuple(dict.fromkeys([*map(self.guard.paths.display, changed), *result.changed]))
         return replace(result, changed=paths, diff=diff + result.diff, read_only=verdict.read_only)
 
-    async def _carry_out_part(self, edit: Edit, verdict: Verdict, approval: Approval) -> ToolResult:
+    async def _run_in_part(self, edit: Edit, verdict: Verdict, approval: Approval) -> ToolResult:
         rest = _without_files(edit, approval.declined)
         if not rest.changes:
             return _said_no(approval.reason)
-        result = await self._carry_out(self.prepare(rest), verdict)
+        result = await self._run_checkpointed(self.prepare_action(rest), verdict)
         left_out = [self.guard.paths.display(change.path) for change in edit.changes if change not in rest.changes]
         return _tell_of_declined(result, left_out, approval.reason)
 

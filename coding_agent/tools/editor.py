@@ -100,7 +100,7 @@ class Editor:
 
     def _prepared(self, changes: tuple[FileChange, ...], written_out: bool, formatting: _Formatting) -> Prepared:
         diffs = [unified_diff(change, self._paths.display(change.path)) for change in changes]
-        return Prepared(Edit(changes), partial(self._apply, changes, diffs, written_out, formatting), "".join(diffs))
+        return Prepared(Edit(changes), partial(self._write, changes, diffs, written_out, formatting), "".join(diffs))
 
     async def _formatted(self, plain: Prepared, changes: Sequence[FileChange], written_out: bool) -> Prepared:
         formatting = _Formatting()
@@ -135,7 +135,7 @@ class Editor:
             self._doubts[formatted] = self._doubts.pop(change)
         return formatted
 
-    async def _apply(
+    async def _write(
         self, changes: Sequence[FileChange], diffs: list[str], written_out: bool, formatting: _Formatting, _: Verdict
     ) -> ToolResult:
         names = tuple(self._paths.display(change.path) for change in changes)

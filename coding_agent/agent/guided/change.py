@@ -46,7 +46,7 @@ async def change(turn: Turn) -> Outcome:
     judge = Judge(turn, exclusions, Programs(turn, trials))
     refactored = await refactor_by_code(turn, exclusions)
     if refactored is None:
-        return await _draft_and_apply(await _prepare(turn, judge), judge, trials, turn.untouched)
+        return await _draft_and_apply(await _make_brief(turn, judge), judge, trials, turn.untouched)
     judge = replace(judge, changed_by_code=frozenset(refactored.patch.changed))
     candidates = await locate(turn.untouched, turn.project.index, turn.intent.wanted)
     rest = with_companions(turn, candidates, exclusions, refactored.rest, refactored.patch)
@@ -98,7 +98,7 @@ async def _spare_excluded_tests(turn: Turn) -> None:
         turn.project.checks.skip()
 
 
-async def _prepare(turn: Turn, judge: Judge) -> Brief:
+async def _make_brief(turn: Turn, judge: Judge) -> Brief:
     """Find the files to draft. For a bug, the project's failing tests are the best lead, if they are about it."""
     intent, index = turn.intent, turn.project.index
     crash = await judge.programs.crash_report()
@@ -172,7 +172,7 @@ async def _finish(turn: Turn, judge: Judge, attempt: Attempt, confidence: Confid
     still_open = [f"Still open, in {problem}" for problem in attempt.still_open[:MAX_TOLD]]
     if turn.planning:
         return Outcome("\n\n".join([f"I would make this change:\n\n````diff\n{diff_of(patch)}````", *still_open]))
-    if refusal := await _apply(turn, judge, patch):
+    if refusal := await _submit_edit(turn, judge, patch):
         return refusal
     if refused := [path for path in patch.changed if path not in turn.agent.history.changed_this_turn]:
         patch = patch.with_files(*map(patch.original, refused))
@@ -180,7 +180,7 @@ async def _finish(turn: Turn, judge: Judge, attempt: Attempt, confidence: Confid
     return Outcome("\n\n".join([describe_patch(patch), *still_open]), attempt.is_unfinished, patch, confidence)
 
 
-async def _apply(turn: Turn, judge: Judge, patch: Patch) -> Outcome | None:
+async def _submit_edit(turn: Turn, judge: Judge, patch: Patch) -> Outcome | None:
     """Apply the patch as one edit, or say why not.
 
     Where no copy could be tested, the check runs on the project itself, and an edit that breaks it is taken back.

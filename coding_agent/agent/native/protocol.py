@@ -8,7 +8,7 @@ from coding_agent.agent.context.window import ContextWindow
 from coding_agent.agent.loop import Agent
 from coding_agent.agent.native.prompt import system_prompt
 from coding_agent.agent.native.transcript import Transcript
-from coding_agent.agent.native.turn import CallsKeepFailing, Turn
+from coding_agent.agent.native.turn import CallsKeepFailing, NativeTurn
 from coding_agent.agent.verify.checks import Checks
 from coding_agent.core.budget import Budget
 from coding_agent.core.errors import MalformedCall, ToolsUnsupported
@@ -61,7 +61,7 @@ class NativeProtocol:
         code = await self._briefing.code(task)
         prompt = "\n\n".join(filter(None, [standing_text(facts), code, task.prompt]))
         await self._agent.run(Step(task=task.text, prompt=prompt, images=task.images, standing=facts))
-        turn = Turn(task, self._agent, self._checks, self._schemas)
+        turn = NativeTurn(task, self._agent, self._checks, self._schemas)
         while True:
             await self._agent.take_corrections()
             reply = await self._usable_reply()

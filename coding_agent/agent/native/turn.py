@@ -51,7 +51,7 @@ class CallsKeepFailing(Ending):
     """The model cannot make a call that works, so another protocol may do better."""
 
 
-class Turn:
+class NativeTurn:
     """Each method returns the ending, or None if the model has more to do."""
 
     def __init__(self, task: Task, agent: Agent, checks: Checks, schemas: Sequence[ToolSchema]) -> None:
