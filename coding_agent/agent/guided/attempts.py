@@ -192,9 +192,10 @@ class Attempts:
             patch = await self.drafter.draft(patch, path, seed, problem)
         except CutOff:
             self.was_cut_off = True
-        restored = self.judge.exclusions.restored_in(patch, path)
-        if len(self._paths) == 1 and not restored.changed:  # Left as it is, it is judged a breach and not a copy.
-            return patch
+        exclusions = self.judge.exclusions
+        restored = exclusions.restored_in(patch, path)
+        if len(self._paths) == 1 and not restored.changed and exclusions.violations(patch):
+            return patch  # It is refused for that. Restored, it would pass for a copy, and lead to another file.
         return restored
 
     async def _pruned(self, patch: Patch) -> Attempt | None:

@@ -28,10 +28,10 @@ _CONJUNCTION = re.compile(
     r"|in case|(?:as|so) long as)\b",
     re.IGNORECASE,
 )
-_NUMBER = r"(?<![\w.,:-])\d+(?:\.\d+)?(?![,:.]?\d)"
+_AMOUNT = r"(?<![\w.,:-])(?P<number>\d+(?:\.\d+)?)(?![,:.]?\d) ?(?P<unit>%|[A-Za-z]*)"
 _BOUND = re.compile(
     r"\b(?:(?P<under>under|below|at most|(?:less|fewer|lower) than)|over|above|at least|(?:more|greater|higher) than)"
-    rf" (?P<limit>{_NUMBER})"
+    rf" {_AMOUNT}"
 )
 _COMPOUND = re.compile(r"\b(?:not?|never|none|and|or)\b|n['’]t\b")
 _NAME = re.compile(r"\b(?:[A-Za-z]+\d\w*|[A-Za-z]+_\w+)")
@@ -48,13 +48,13 @@ async def has_a_precondition(turn: Turn) -> bool:
     named = await named_units(turn.project.index, intent.text)
     if named and all(unit.kind == "constant" for unit in named):
         return True
-    if intent.sets_a_number and await _value_described(turn):
+    if intent.sets_a_number and _BOUND.search(intent.condition) and await _value_described(turn):
         return True
     return await is_about_the_project(turn.model, intent.text)
 
 
 async def _value_described(turn: Turn) -> str:
-    """The line of a constant, a setting or a record that has most of the condition's words, if there is one."""
+    """The one line of a constant, a setting or a record that has most of the condition's words, if there is one."""
     hits = await turn.project.index.search(turn.intent.condition, MAX_PLACES)
     paths = [unit.path for unit in hits if not is_test(unit.path) and not is_docs(unit.path)]
     files = {file.path: file for file in readable(turn.untouched, paths)}
@@ -69,7 +69,8 @@ async def _value_described(turn: Turn) -> str:
         return ""
     if subject.kind != "constant" and files[subject.path].is_code:
         return ""
-    return max(texts[subject].split("\n"), key=shared).strip()
+    best, *others = sorted(texts[subject].split("\n"), key=shared, reverse=True)
+    return "" if shared(best) in map(shared, others) else best.strip()
 
 
 def unmet(holds: bool | None, reason: str) -> Outcome:
@@ -108,8 +109,9 @@ def compares_as(condition: str, reason: str) -> bool | None:
     bound = _BOUND.search(condition)
     if bound is None or _COMPOUND.search(condition):
         return None
-    limit = float(bound["limit"])
-    values = {float(number) for number in re.findall(_NUMBER, reason.rpartition("`. ")[2])} - {limit}
+    limit = float(bound["number"])
+    amounts = re.finditer(_AMOUNT, reason.rpartition("`. ")[2])
+    values = {float(amount["number"]) for amount in amounts if amount["unit"] == bound["unit"]} - {limit}
     if len(values) != 1:
         return None
     return values.pop() < limit if bound["under"] else values.pop() > limit

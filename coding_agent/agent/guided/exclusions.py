@@ -71,8 +71,15 @@ class Exclusions:
             if path in self.paths:
                 problems.append(Problem(path, "This file must stay as it is."))
             lost = [old.lines[number - 1] for number in self._lines_of(old) if old.lines[number - 1] not in new.lines]
-            problems += [Problem(path, f"`{line.strip()}` must stay as it is.") for line in lost[:1]]
+            altered = [*lost, *self._altered_definitions(old, new)]
+            problems += [Problem(path, f"`{text.strip()}` must stay as it is.") for text in altered[:1]]
         return problems
+
+    def _altered_definitions(self, old: Document, new: Document) -> list[str]:
+        def texts(document: Document, name: str) -> list[str]:
+            return [document.text_of(unit) for unit in document.all_named(name)]
+
+        return [name for name in sorted(self.names) if old.named(name) and texts(old, name) != texts(new, name)]
 
     def enforce(self, intent: Intent, documents: Sequence[Document]) -> bool:
         """Whether code has found what the exceptions mean: files, or lines here that the request would change."""

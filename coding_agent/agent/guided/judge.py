@@ -131,7 +131,7 @@ class Judge:
             for unit in new.functions:
                 if old.named(unit.name) or unit.kind != "function" or is_spoken_of(unit.name, self.turn.intent.text):
                     continue
-                if not await users_of(patch, unit):
+                if not _is_decorated(new, unit) and not await users_of(patch, unit):
                     is_useless = _keeps_all_old_code(patch) and not shares_a_word(unit.name, self.turn.intent.text)
                     return [Problem(path, f"Nothing calls the new `{unit.name}`. Use it.", blocks=is_useless)]
         return []
@@ -197,11 +197,16 @@ class Judge:
         return problems
 
 
+def _is_decorated(file: Document, function: Unit) -> bool:
+    """Such a function may be called by a framework."""
+    return any(line.lstrip().startswith("@") for line in file.lines[function.first - 1 : file.name_line(function)])
+
+
 def _keeps_all_old_code(patch: Patch) -> bool:
     """Whether a patch has only put new code between the old."""
     for path in patch.changed:
         old, new = patch.original(path), patch.document(path)
-        if not old.is_code or any(old.text_of(unit) not in new.text for unit in old.units):
+        if not old.is_code or any(f"{old.text_of(unit)}\n" not in f"{new.text}\n" for unit in old.units):
             return False
     return True
 

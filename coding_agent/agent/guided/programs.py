@@ -161,7 +161,7 @@ class Programs:
         """The crash that the user reported is still there, or has moved on to a caller that has to change too."""
         were_running = {(frame.unit.path, frame.unit.name) for frame in raised_in(self.turn.untouched, before.text)}
         frames = [one for one in raised_in(patch, after.text) if (one.unit.path, one.unit.name) in were_running]
-        if self.turn.intent.kind != "fix" or not frames:
+        if self.turn.intent.kind != "fix" or not frames or _MISSING_HERE.search(after.text):
             return None
         is_the_same = _error_in(before.text) == _error_in(after.text)
         if not is_the_same and not _is_an_accident(after.text):

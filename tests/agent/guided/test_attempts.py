@@ -58,8 +58,11 @@ async def test_callers_are_not_adapted_to_a_draft_that_lost_their_function(tmp_p
     assert report.files_changed == ("notes.py",) and len(drafts_asked_of(model)) == 2
 
 
-@pytest.mark.parametrize(("name", "changed"), [("helper", ()), ("without_twins", ("notes.py",))])
-async def test_a_change_that_only_adds_an_unused_function_is_applied_only_if_that_may_be_meant(tmp_path, name, changed):
+@pytest.mark.parametrize(
+    ("head", "changed"),
+    [("def helper", ()), ("def without_twins", ("notes.py",)), ("@staticmethod\ndef helper", ("notes.py",))],
+)
+async def test_a_change_that_only_adds_an_unused_function_is_applied_only_if_that_may_be_meant(tmp_path, head, changed):
     put(tmp_path, {"notes.py": NOTES, "greet.py": GREET})
-    model = small_model("change", drafts=[f"{NOTES}\n\ndef {name}(notes):\n    return set(notes)\n"])
+    model = small_model("change", drafts=[f"{NOTES}\n\n{head}(notes):\n    return set(notes)\n"])
     assert (await guide(tmp_path, "notes.py should skip twins", model)).files_changed == changed

@@ -73,3 +73,10 @@ async def test_a_draft_that_changes_only_what_is_excluded_is_tried_again_in_the_
     model = small_model("change exclude", names="fares.py", drafts=[fares.replace("4", "2"), split])
     report = await guide(tmp_path, "halve the child fare, don't change what seniors pay", model)
     assert report.files_changed == ("fares.py",) and files_in(tmp_path)["fares.py"] == split
+
+
+async def test_a_line_put_into_an_excluded_function_is_not_applied(tmp_path):
+    old = "def save(note):\n    return note\n"
+    put(tmp_path, {"notes.py": old})
+    model = small_model("change exclude", drafts=[old.replace("    return", "    assert note\n    return")])
+    assert not (await guide(tmp_path, "check each note, don't touch `save`", model)).files_changed

@@ -116,3 +116,10 @@ async def test_a_crash_may_give_way_to_a_clear_error(tmp_path):
     draft = FIRST.replace("    return", '    if not notes:\n        raise ValueError("no notes")\n    return')
     await guide(tmp_path, "`python3 cli.py` crashes", small_model("fix", drafts=[draft]), sandbox="on")
     assert files_in(tmp_path) == {"notes.py": draft, "cli.py": SHOUTS}
+
+
+async def test_a_command_that_cannot_run_in_the_sandbox_refuses_no_fix(tmp_path):
+    put(tmp_path, {"notes.py": NOTES, "cli.py": CLI.replace("[1, 1]", "input()")})
+    model = small_model("fix", names="notes.py", drafts=[replacing("len(notes)", "len(set(notes))")])
+    report = await guide(tmp_path, "`python3 cli.py` counts twins", model, sandbox="on")
+    assert report.files_changed == ("notes.py",)

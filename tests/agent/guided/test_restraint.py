@@ -215,7 +215,7 @@ async def test_of_two_orders_only_the_one_that_the_condition_calls_for_is_carrie
 
 @pytest.mark.parametrize(
     ("condition", "changed"),
-    [("if the night stops are under 3", ()), ("if a rider names a route that has closed", ("routes.py",))],
+    [("if the night stops are under 3", ()), ("if the stops are at night", ("routes.py",))],
     ids=["a value in the project", "a case at run time"],
 )
 async def test_a_condition_that_describes_a_value_is_checked_whatever_the_model_takes_it_for(
@@ -238,5 +238,5 @@ async def test_a_quote_that_the_project_lacks_gives_way_to_the_line_with_the_val
 @pytest.mark.parametrize(("value", "changed"), [(15, ()), (5, ("limits.py",))])
 async def test_a_verdict_that_its_own_numbers_contradict_changes_nothing(tmp_path, value, changed):
     put(tmp_path, {"limits.py": f"LOGIN_LIMIT = {value}\n"})
-    model = small_model("precondition change", drafts=["LOGIN_LIMIT = 30"], text=f"true, it is {value}")
+    model = small_model("precondition change", drafts=["LOGIN_LIMIT = 30"], text=f"true, it is {value},")
     assert (await guide(tmp_path, "if LOGIN_LIMIT is under 10, set it to 30", model)).files_changed == changed
