@@ -242,7 +242,8 @@ class Drafter:
         is_library = all(unit.kind != LINE_RANGE for unit in file.units)  # Else the file's own last lines could be cut.
         words_for_it = [word for word in ("Example", "Usage", "Test") if word.lower() not in request]
         stops = [f"\n{language.comment} {word}" for word in words_for_it if is_library]
-        if self._is_one_of_several and is_library and not is_program(file):
+        ends_in_a_definition = all(unit.kind != LINE_RANGE for unit in file.units[-1:])
+        if self._is_one_of_several and ends_in_a_definition and not is_program(file):
             stops += ["\ndef main(", "\nif __name__"]
         return tuple(stop for stop in stops if stop not in f"\n{file.text}")
 

@@ -72,3 +72,12 @@ async def test_a_function_that_is_cut_short_gives_way_to_the_whole_file(tmp_path
     _, second, third, *_ = filter(is_for_a_draft, model.requests)
     assert files_in(tmp_path) == OTHER | {"a.py": whole}
     assert second.prefill.endswith("def count") and "count" not in third.prefill
+
+
+@pytest.mark.parametrize(("tail", "is_stopped"), [("", True), ("\n\nprint(count([]))\n", False)])
+async def test_a_module_with_imports_is_stopped_before_it_gains_a_program(tmp_path, tail, is_stopped):
+    old = f'"""Notes."""\n\nimport os\n\n\ndef count(notes):\n    return len(notes)\n{tail}'
+    put(tmp_path, {"notes.py": old, "other.py": "def other():\n    return 1\n"})
+    model = small_model("change", drafts=[old.replace("len(notes)", "len(set(notes))")])
+    await guide(tmp_path, "count() each once", model)
+    assert any("\ndef main(" in request.stop for request in model.requests) is is_stopped
