@@ -34,9 +34,12 @@ async def _by_example(patch: Patch, programs: Programs) -> Confidence | None:
     if outputs is None or programs.example is None or outputs[1].failed:
         return None
     before, after = outputs
-    printed = " ".join(after.text.split())[:MAX_QUOTED] or "nothing"
+    printed = " ".join(after.text.split())[:MAX_QUOTED]
     is_mended = programs.is_users_example and before.failed and _shows_the_fix(programs.turn.intent, after.text)
-    return Confidence("tested" if is_mended else "likely", f"`{programs.example.command}` now prints: {printed}")
+    evidence = f"`{programs.example.command}` now prints: {printed or 'nothing'}"
+    if is_mended:
+        return Confidence("tested", evidence)
+    return Confidence("likely" if printed else "unsure", evidence)
 
 
 def _shows_the_fix(intent: Intent, output: str) -> bool:

@@ -28,7 +28,7 @@ class Coverage:
     def reaches_change(self) -> bool | None:
         if self.reached:
             return True
-        return None if self.unknown or not self.missed else False
+        return False if self.missed else None
 
     def __str__(self) -> str:
         sentences = {

@@ -38,8 +38,10 @@ async def test_a_missing_field_is_added_in_the_file_that_defines_its_type(tmp_pa
     assert files_in(tmp_path) == drafts
 
 
-@pytest.mark.parametrize(("printed", "level"), [("HELLO", "likely"), ("Usage: cli.py --loud TEXT", "unsure")])
-async def test_an_example_that_ends_well_but_prints_its_usage_speaks_for_nothing(tmp_path, printed, level):
+@pytest.mark.parametrize(
+    ("printed", "level"), [("HELLO", "likely"), ("Usage: cli.py --loud TEXT", "unsure"), ("", "unsure")]
+)
+async def test_an_example_that_ends_well_but_prints_its_usage_or_nothing_is_no_evidence(tmp_path, printed, level):
     old = 'import sys\n\nif __name__ == "__main__":\n    print("hello", file=sys.stdout)\n'
     new = old.replace('"hello"', f'"{printed}" if "--loud" in sys.argv else "hello"')
     put(tmp_path, {"cli.py": old})
