@@ -100,8 +100,7 @@ def test_a_running_command_is_seen_and_its_output_outlasts_an_interruption(repl,
     terminal.wait_for("plum-417")
     assert "✓ Run sed -i s/one/two/ a.txt\n  a.txt +1 -1\n  1 -one\n  1 +two" in terminal.text
     terminal.send("/diff")
-    terminal.wait_for(lambda: terminal.text.count("1 +two") == 2)
-    assert "Esc stops" in terminal.text
+    terminal.wait_for(lambda: terminal.text.count("1 +two") == 2 and "Esc stops" in terminal.text)
     terminal.press(ESCAPE)
     terminal.wait_for(lambda: "Interrupted." in terminal.text and terminal.idle)
     assert terminal.text.count("plum-417") == 1 and "✗ Run sh slow.sh\n  plum-417" in terminal.text
