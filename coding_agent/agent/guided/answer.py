@@ -30,9 +30,11 @@ async def question_with_facts(turn: Turn) -> tuple[str, tuple[str, ...]]:
     intent = turn.intent
     candidates = await locate(turn.untouched, turn.project.index, intent.text, "\n".join(turn.notes), turn.recent.paths)
     diff = await _diff(turn) if intent.kind == "review" and not candidates.named_files else ""
-    facts = (
-        [diff] if diff else [likeliest_code(turn, candidates), "\n".join(await uses_of_what_is_named(turn, candidates))]
-    )
+    if diff:
+        facts = [diff]
+    else:
+        uses = await uses_of_what_is_named(turn, candidates)
+        facts = [likeliest_code(turn, candidates), "\n".join(uses)]
     order = _REVIEW if intent.kind == "review" else _ORDER
     question = "\n\n".join(filter(None, [*facts, f"Question: {intent.text}\n{order}"]))
     return question, tuple(candidates.files[:1])

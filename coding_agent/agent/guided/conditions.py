@@ -11,7 +11,7 @@ from coding_agent.agent.guided.second_opinions import is_about_the_project
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.views import readable
 from coding_agent.code.index.roles import is_docs, is_test
-from coding_agent.code.index.words import Query, stems, words
+from coding_agent.code.index.words import stems, telling_stems, words
 
 MAX_REASON_TOKENS = 60
 MAX_QUOTE_TOKENS = 30
@@ -59,7 +59,7 @@ async def _value_described(turn: Turn) -> str:
     paths = [unit.path for unit in hits if not is_test(unit.path) and not is_docs(unit.path)]
     files = {file.path: file for file in readable(turn.untouched, paths)}
     texts = {unit: files[unit.path].text_of(unit) for unit in hits if unit.path in files}
-    wanted = stems(" ".join(Query.parse(turn.intent.condition).terms))
+    wanted = telling_stems(turn.intent.condition)
 
     def shared(text: str) -> int:
         return len(wanted & stems(text))
@@ -96,9 +96,9 @@ async def check_condition(turn: Turn) -> tuple[bool | None, str]:
     reason = await _reason(turn, question, uses or _absences(turn, candidates, condition))
     opening = f'{reason} So the statement "{condition}" is'
     verdict = (await turn.model.say(question, 4, opening, ("\n",))).removeprefix(opening)
-    if not _TRUE.match(verdict) and not _FALSE.match(verdict):
-        return None, reason
     is_true = _TRUE.match(verdict) is not None
+    if not is_true and not _FALSE.match(verdict):
+        return None, reason
     if compares_as(condition, reason) not in (None, is_true):
         return None, reason
     return is_true != bool(_NEGATING.search(turn.intent.condition)), reason

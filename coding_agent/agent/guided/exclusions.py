@@ -14,7 +14,7 @@ from coding_agent.code.edit.document import Document, Splice
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index.roles import has_role, is_test
 from coding_agent.code.index.search import Index
-from coding_agent.code.index.words import Query, stems, words
+from coding_agent.code.index.words import Query, stems, telling_stems, words
 from coding_agent.code.validate.problem import Problem
 from coding_agent.workspace.diffs import line_changes
 from coding_agent.workspace.editing.indentation import indent_of
@@ -88,7 +88,7 @@ class Exclusions:
         if self.quoted:  # It may be only one of several.
             return False
         protected = [document.lines[number - 1] for document in documents for number in self._lines_of(document)]
-        wanted = stems(" ".join(Query.parse(intent.wanted).terms))
+        wanted = telling_stems(intent.wanted)
         return bool(self.paths) or bool(wanted & stems("\n".join(protected)))
 
     def _lines_of(self, document: Document) -> list[int]:

@@ -71,7 +71,12 @@ def is_spoken_of(name: str, text: str) -> bool:
 
 
 def shares_a_word(name: str, text: str) -> bool:
-    return not stems(name).isdisjoint(stems(" ".join(Query.parse(text).terms)))
+    return not stems(name).isdisjoint(telling_stems(text))
+
+
+def telling_stems(text: str) -> set[str]:
+    """The stems of the words that carry meaning."""
+    return stems(" ".join(Query.parse(text).terms))
 
 
 def stems(text: str) -> set[str]:
