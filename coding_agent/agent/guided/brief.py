@@ -30,7 +30,7 @@ class Brief:
     candidates: Candidates
     plan: Plan
     exclusions: Exclusions
-    evidence: str = ""  # The output of a failing test.
+    failing_test: str = ""  # Its code and its complaint, if the change is to make one pass.
 
     def prompt(self, patch: Patch, path: str, code: str, order: str, problem: Problem | None = None) -> str:
         """The code to rewrite comes last of all code, since a small model copies from whatever it read last."""
@@ -40,7 +40,7 @@ class Brief:
             standing_text(turn.project.instructions_for([path])),
             clip("\n\n".join(notes), turn.budget.size(turn.budget.result // 2)),
             *self._references(patch, path),
-            self.evidence,
+            self.failing_test,
             shown(patch.document(path), code) if code else "",
             f"Earlier task, done: {turn.recent.text}" if path in turn.recent.paths else "",
             self._request_for(path),
@@ -97,7 +97,7 @@ class Brief:
         return views + _done_so_far(patch, path)
 
     def _built_on(self, patch: Patch, path: str) -> list[Document]:
-        if self.plan.swept or self.evidence or is_test(path):
+        if self.plan.swept or self.failing_test or is_test(path):
             return []
         if "refactor" in self.turn.intent.edit_kinds and not patch.changed:  # It gains what the others have now.
             return readable(patch, [other for other in self.plan.paths if other != path])[:1]

@@ -4,12 +4,15 @@ import re
 
 from coding_agent.agent.context.trimming import clip
 from coding_agent.agent.guided.answer import SHOWN_FILES, likeliest_code, uses_of_what_is_named
+from coding_agent.agent.guided.cleanup import differs_only_in_values
 from coding_agent.agent.guided.commands import run
+from coding_agent.agent.guided.intent import Intent
 from coding_agent.agent.guided.locate import Candidates, locate, named_units
 from coding_agent.agent.guided.report import Outcome
 from coding_agent.agent.guided.second_opinions import is_about_the_project
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.views import readable
+from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index.roles import is_docs, is_test
 from coding_agent.code.index.words import stems, telling_stems, words
 
@@ -145,3 +148,12 @@ def _absences(turn: Turn, candidates: Candidates, condition: str) -> str:
     text = "\n".join(f"{document.path}\n{document.text}" for document in documents).lower()
     absent = [name for name in _NAME.findall(condition) if documents and name.lower() not in text]
     return " ".join(f"`{name}` does not occur in {' or '.join(one.path for one in documents)}." for name in absent)
+
+
+def ignores_the_condition(intent: Intent, patch: Patch) -> bool:
+    """A condition that was left to the new code is one on the project after all, if only values have changed."""
+    if not intent.condition or intent.cases or intent.kind == "fix" or any(map(is_docs, patch.changed)):
+        return False
+    if any(unit.kind in ("function", "method") for path in patch.changed for unit in patch.touched(path)):
+        return False  # It may have the branch already.
+    return all(differs_only_in_values(patch.original(path), patch.document(path)) for path in patch.changed)

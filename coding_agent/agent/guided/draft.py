@@ -82,7 +82,7 @@ class Drafter:
         )
         return Problem(path, await self.turn.model.say(prompt, MAX_DIAGNOSIS_TOKENS, "The bug is", ("\n",), seed))
 
-    def rewritable(self, patch: Patch, path: str) -> Unit | None:
+    def _rewritable(self, patch: Patch, path: str) -> Unit | None:
         """The likeliest function, if it is short, and its docstring or the request says what it should do."""
         document = patch.document(path)
         functions = [unit for unit in self.brief.candidates.units_in(path) if unit in document.functions]
@@ -90,17 +90,22 @@ class Drafter:
         if unit is None or not document.is_python or len(document.body_lines(unit)) > MAX_REWRITTEN_LINES:
             return None
         is_documented = _end_of_signature(document, unit) + 1 in document.prose.docstring_ends
-        is_the_subject = len(document.functions) == 1 and not self.brief.evidence  # A test alone invites hard-coding.
+        is_the_subject = (
+            len(document.functions) == 1 and not self.brief.failing_test
+        )  # A test alone invites hard-coding.
         return unit if is_documented or is_the_subject else None
 
-    async def write_anew(self, patch: Patch, unit: Unit, seed: int) -> Patch:
-        """Have a function written again with its faulty body out of sight, from the failing test or the request."""
-        document = patch.document(unit.path)
+    async def write_anew(self, patch: Patch, path: str, seed: int) -> Patch | None:
+        """Have a function written again with its faulty body out of sight. None if the file has none that suits."""
+        unit = self._rewritable(patch, path)
+        if unit is None:
+            return None
+        document = patch.document(path)
         excerpt = Excerpt(document, unit)
         colon = _end_of_signature(document, unit)
         start = document.text_of(document.line_range(unit.first, document.prose.docstring_ends.get(colon + 1, colon)))
         others = [one.signature for one in document.definitions if one != unit and one.short_name in excerpt.text]
-        wanted = self.brief.evidence or self.turn.intent.text
+        wanted = self.brief.failing_test or self.turn.intent.text
         prompt = "\n\n".join(filter(None, [wanted, "\n".join(others), f"Write a correct `{unit.short_name}`."]))
         indent = document.indent(unit)
         stop = (f"\n{indent}def ", f"\n{indent}@", "\nclass ", "\n\n\n", "\n#", "\nprint", "\nassert")
@@ -143,7 +148,7 @@ class Drafter:
     def _may_focus(self, file: Document) -> bool:
         """Whether the change is likely to lie in one of a file's several functions."""
         brief = self.brief
-        if brief.turn.intent.kind not in ("fix", "change") or brief.turn.intent.is_sweeping or brief.evidence:
+        if brief.turn.intent.kind not in ("fix", "change") or brief.turn.intent.is_sweeping or brief.failing_test:
             return False
         if self.plan.swept or is_test(file.path) or len(file.functions) < 2 or not self._is_one_of_several:
             return False
@@ -262,7 +267,7 @@ class Drafter:
         """In each function that the request names, else in the best one. Every other sample goes to the next best."""
         names = {unit.name for unit in self.brief.candidates.named_units}
         named = [unit for unit in units if unit.name in names]
-        if len(named) > 1 and not self.brief.evidence:
+        if len(named) > 1 and not self.brief.failing_test:
             return sorted({unit.last for unit in named[:MAX_NAMED_UNITS]}, reverse=True)
         unit = units[seed // 2 % len(units)] if units else document.whole
         numbers = range(unit.first, min(unit.last, len(document.lines)) + 1)

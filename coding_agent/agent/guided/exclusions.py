@@ -195,3 +195,11 @@ def _block_of(lines: Sequence[str], index: int) -> range:
     while end < len(lines) and len(indent_of(lines[end])) > depth:
         end += 1
     return range(index + 1, end + 1)
+
+
+async def spare_excluded_tests(turn: Turn) -> None:
+    """The project's tests are not run if the exclusion names their program."""
+    command = await turn.project.checks.command()
+    runner = set(words(command.text).split()[:4]) - {"test"} if command else set()
+    if runner.intersection(words(" ".join(turn.intent.exclusions)).split()):
+        turn.project.checks.skip()

@@ -11,6 +11,7 @@ from coding_agent.agent.guided.suspects import blame, failing_test, lacking_defi
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.views import is_program, reads_as_a_program
 from coding_agent.agent.verify.checks import NotRun, Run
+from coding_agent.agent.verify.confidence import mended_tests
 from coding_agent.agent.verify.failures import complaint, report_on
 from coding_agent.agent.verify.problems import hazards, type_errors
 from coding_agent.code.definitions import LINE_RANGE
@@ -50,6 +51,10 @@ class Judge:
     async def tests(self, patch: Patch) -> Run | None:
         run = None if self.turn.planning else await self.turn.project.checks.try_out(patch)
         return run if isinstance(run, Run) else None
+
+    async def mended_tests(self, patch: Patch) -> frozenset[str]:
+        before, after = await self.tests(self.turn.untouched), await self.tests(patch)
+        return await mended_tests(self.turn.project.checks, before, after, patch)
 
     async def _by_reading(self, patch: Patch) -> list[Problem]:
         problems = await find_problems(patch, self._removable(patch)) or hazards(patch)

@@ -39,8 +39,8 @@ class Plan:
     type_errors: Mapping[str, Problem] = field(default_factory=dict)  # Those that the request asks to fix, by file.
 
 
-async def make_plan(turn: Turn, candidates: Candidates, exclusions: Exclusions, evidence: str = "") -> Plan:
-    """`evidence` is the output of a failing test."""
+async def make_plan(turn: Turn, candidates: Candidates, exclusions: Exclusions, failure: str = "") -> Plan:
+    """`failure` describes a failing test or a crash."""
     if sweep := await _evident_sweep(turn, exclusions):
         return _completed(turn, candidates, exclusions, swept(sweep))
     ranked = editable_files(turn, candidates, exclusions)
@@ -48,7 +48,7 @@ async def make_plan(turn: Turn, candidates: Candidates, exclusions: Exclusions, 
         return _completed(turn, candidates, exclusions, Plan(tuple(paths)))
     if ranked and _points_nowhere(turn, candidates):
         return Plan()
-    chosen = await select_files(turn, candidates, ranked, evidence)
+    chosen = await select_files(turn, candidates, ranked, failure)
     if sweep := await _sweep_for(turn, chosen.paths, exclusions):
         return _completed(turn, candidates, exclusions, swept(sweep))
     if len(chosen.paths) > MAX_NAMED:

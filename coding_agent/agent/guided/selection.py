@@ -34,14 +34,14 @@ class Selection:
     remarks: Mapping[str, str]  # What the model means to do, by file.
 
 
-async def select_files(turn: Turn, candidates: Candidates, ranked: list[str], evidence: str) -> Selection:
+async def select_files(turn: Turn, candidates: Candidates, ranked: list[str], failure: str) -> Selection:
     """In a sentence of its own a small model is right about twice as often as under a grammar."""
     intent = turn.intent
     creates = "create" in intent.edit_kinds or not ranked
     code = previews(turn.untouched, candidates, _worth_showing(turn, ranked), turn.budget.size(turn.budget.retrieved))
     verb, opening = ("create or change", "I will") if creates else ("change", "I will change `")
     question = f"Task: {intent.text}\nWhich files will you {verb}? Answer in one sentence."
-    prompt = "\n\n".join(filter(None, [listing(candidates.files), *code, evidence, question]))
+    prompt = "\n\n".join(filter(None, [listing(candidates.files), *code, failure, question]))
     sentence = await turn.model.say(prompt, MAX_SENTENCE_TOKENS, opening, _SENTENCE_ENDS)
     said = _named_in(turn, sentence, candidates.files)
     lacks_the_new_file = intent.kind == "create" and "create" in sentence and set(said) <= set(candidates.files)
