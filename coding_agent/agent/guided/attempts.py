@@ -8,6 +8,7 @@ from coding_agent.agent.guided.assertions import Assertions, Outcome, write_asse
 from coding_agent.agent.guided.draft import CutOff, Drafter
 from coding_agent.agent.guided.judge import Judge
 from coding_agent.agent.guided.pruning import without_failing_tests
+from coding_agent.agent.guided.strays import without_strays
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.validate.problem import Problem
 
@@ -77,7 +78,7 @@ class Attempts:
         patch = self.start
         for path in paths:
             patch = await self.draft(patch, path, seed)
-        await self.add(patch, seed)
+        await self.add(await without_strays(patch, self.drafter.turn.intent), seed)
 
     async def draft(self, patch: Patch, path: str, seed: int, problem: Problem | None = None) -> Patch:
         """The patch with a new draft of one file, in which whatever the user excluded is put back."""

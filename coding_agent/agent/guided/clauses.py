@@ -3,13 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from coding_agent.agent.guided.intent import EDIT_KINDS, OTHER_KINDS
+from coding_agent.agent.guided.intent import EDIT_KINDS, EXCEPT, OTHER_KINDS
 
 LABELS = (*EDIT_KINDS, *OTHER_KINDS, "runtime", "exclude", "readonly", "detail")
 MAX_CLAUSES = 7
-_CONJUNCTIONS = (
-    "and|all but|but|then|only if|if|provided|as long as|unless|except|apart from|other than|without|with (?:a )?tests?"
-)
+_CONJUNCTIONS = f"and|{EXCEPT}|but|then|only if|if|provided|as long as|unless|without|with (?:a )?tests?"
 _BREAK = re.compile(
     rf"(?<=[.;:!?,])\s+|(?<=[，。；！？])|(?<!\s)\s*\n\s*|(?<!\s)(?<!only)(?<!and)(?<!but)(?!(?<=\ball)\s+but\b)\s+(?=(?:{_CONJUNCTIONS})\b)",
     re.IGNORECASE,
@@ -23,7 +21,7 @@ _OPENS_A_CONDITION = re.compile(
     r"(?:but |and )?(?:only if|if|unless|provided|assuming|in case|(?:as|so) long as|wenn|falls|si)\b", re.IGNORECASE
 )
 OPENS_A_PROHIBITION = re.compile(
-    r"(?:but |and )?(?:please )?(?:except|all but|apart from|other than|skip\b|leave\b|not in"
+    rf"(?:but |and )?(?:please )?(?:{EXCEPT}|skip\b|leave\b|not in"
     r"|(?:don['’]?t|do not|never|without) (?:touch|chang|modif|edit|add|delet|remov|renam|run|fix))",
     re.IGNORECASE,
 )

@@ -13,6 +13,7 @@ from coding_agent.code.syntax import new_syntax_errors
 from coding_agent.workspace.diffs import line_changes
 
 _ABOUT_THE_TEXT = re.compile(r"comment|doc|expla|space|blank|line|format|style|pep|head|note|todo", re.IGNORECASE)
+_ABOUT_SPACING = re.compile(r"spac|blank|format|style|pep|\b(?:empty |new ?|a )line", re.IGNORECASE)
 _VALUE = re.compile(r"""\b(?:\d[\d_.]*|[Tt]rue|[Ff]alse)\b|"[^"\n]*"|\s""")
 _ASSIGNED = re.compile(r"(\w+) = ")
 
@@ -33,7 +34,7 @@ def own_part(code: str, file: Document, paths: Sequence[str]) -> str:
 
 def with_its_spacing(old: Document, new: Document, request: str) -> Document:
     """Put back the lines in which only blank lines or trailing spaces differ."""
-    if _ABOUT_THE_TEXT.search(request):
+    if _ABOUT_SPACING.search(request):
         return new
     splices: list[Splice] = []
     for _, i, i_end, j, j_end in line_changes(old.lines, new.lines):

@@ -10,9 +10,8 @@ EDIT_KINDS: tuple[str, ...] = get_args(EditKind)
 OTHER_KINDS: tuple[str, ...] = get_args(get_args(Kind)[0])  # The first that a request has is its kind.
 
 _COMMAND_LINE = re.compile(r"(?<![\w-])--\w|\b(?:sub)?command\b|\bcli\b", re.IGNORECASE)
-_EXCEPTION = re.compile(
-    r"(?:except|all but|but (?:not|(?=the|for|[\w.-]+\W*$))|apart from|other than|besides)(?: ?for)?", re.IGNORECASE
-)
+EXCEPT = "except|with the exception of|all but|apart from|aside from|other than"  # Its synonyms, as a pattern.
+EXCEPTION = re.compile(rf"(?:{EXCEPT}|besides|but (?:not|(?=the|for|[\w.-]+\W*$)))(?: ?for)?", re.IGNORECASE)
 _TO_A_NUMBER = re.compile(r"\bto \d")
 _EVERY = re.compile(r"\b(?:all|every|everywhere|each(?= `))\b", re.IGNORECASE)
 
@@ -45,12 +44,12 @@ class Intent:
     @property
     def exceptions(self) -> tuple[str, ...]:
         """The exclusions that take one thing out of many like it."""
-        return tuple(filter(_EXCEPTION.match, self.exclusions))
+        return tuple(filter(EXCEPTION.match, self.exclusions))
 
     @property
     def excepted(self) -> str:
         """What the exceptions speak of."""
-        return _EXCEPTION.sub("", " ".join(self.exceptions)).strip(" ,.?")
+        return EXCEPTION.sub("", " ".join(self.exceptions)).strip(" ,.?")
 
     @property
     def is_sweeping(self) -> bool:

@@ -136,7 +136,7 @@ class Judge:
             for unit in new.functions:
                 if old.named(unit.name) or unit.kind != "function" or is_spoken_of(unit.name, self.turn.intent.text):
                     continue
-                if not _is_decorated(new, unit) and not await users_of(patch, unit):
+                if not new.is_decorated(unit) and not await users_of(patch, unit):
                     is_useless = _keeps_all_old_code(patch) and not shares_a_word(unit.name, self.turn.intent.text)
                     return [Problem(path, f"Nothing calls the new `{unit.name}`. Use it.", blocks=is_useless)]
         return []
@@ -200,11 +200,6 @@ class Judge:
                 lacking = await lacking_definition(self.turn, patch, error.text)
                 problems.append(replace(lacking or error, blocks=blocks))
         return problems
-
-
-def _is_decorated(file: Document, function: Unit) -> bool:
-    """Such a function may be called by a framework."""
-    return any(line.lstrip().startswith("@") for line in file.lines[function.first - 1 : file.name_line(function)])
 
 
 def _keeps_all_old_code(patch: Patch) -> bool:

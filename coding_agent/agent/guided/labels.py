@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import cast
 
-from coding_agent.agent.guided.intent import EDIT_KINDS, OTHER_KINDS, EditKind, Intent, Kind
+from coding_agent.agent.guided.intent import EDIT_KINDS, EXCEPTION, OTHER_KINDS, EditKind, Intent, Kind
 
 _OPENS_THE_OTHER_CASE = re.compile(r"(?:otherwise|(?:or )?else|if not)\b,? ?", re.IGNORECASE)
 _LEANS_BACK = re.compile(r"(?:and )?if (?:so|not|yes|(?:it|they) \S+)\W*$", re.IGNORECASE)
@@ -18,7 +19,7 @@ def read_labels(text: str, labelled: Sequence[tuple[str, str]]) -> Intent:
     def said(*wanted: str) -> list[str]:
         return [clause for label, clause in labelled if label in wanted]
 
-    labelled = _with_specifications(_with_questions(labelled))
+    labelled = _with_exceptions(_with_specifications(_with_questions(labelled)))
     labels = [label for label, _ in labelled]
     edits = [cast(EditKind, label) for label in labels if label in EDIT_KINDS]
     allowed = [kind for kind in (*edits, *OTHER_KINDS) if kind in labels]
@@ -107,6 +108,15 @@ def _with_questions(labelled: Sequence[tuple[str, str]]) -> list[tuple[str, str]
     if labelled[1][1].lower().startswith("then "):
         return [("precondition", labelled[0][1]), *labelled[1:]]
     return list(labelled)
+
+
+def _with_exceptions(labelled: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+    """An exception to a change that is due everywhere is a place to leave alone, and no case for the code to handle."""
+    mended = list(labelled[:1])
+    for (before, _), (label, clause) in pairwise(labelled):
+        is_a_place = before == "everywhere" and label == "runtime" and EXCEPTION.match(clause)
+        mended.append(("exclude" if is_a_place else label, clause))
+    return mended
 
 
 def _with_specifications(labelled: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:

@@ -103,7 +103,7 @@ def _for_an_edit(labels: Sequence[str], clauses: Sequence[str], kind: Kind) -> l
         if is_a_reason or is_implied:
             mended.append("detail")
         elif label == "readonly":
-            mended.append("exclude" if _names_a_place(clause) else "runtime")
+            mended.append("exclude" if _places_in(clause) else "runtime")
         else:
             mended.append(label)
     return mended
@@ -125,7 +125,7 @@ async def _with_missed_exclusion(model: Model, text: str, labels: list[str], cla
     if intent.exclusions or not negative:
         return labels
     limit = await off_limits(model, text)
-    meant = [at for at in negative if shares_a_word(limit, clauses[at])]
+    meant = [at for at in negative if _is_the_limit(clauses[at], limit)]
     mended = ["exclude" if at in meant[-1:] else label for at, label in enumerate(labels)]
     return labels if set(mended).isdisjoint(EDIT_KINDS) else mended
 
@@ -134,13 +134,21 @@ def _may_be_a_limit(clause: str, label: str, intent: Intent) -> bool:
     """Most clauses with a "not" say what the new code must do."""
     if label == "precondition":
         return False
-    if _names_a_place(clause):
+    if _places_in(clause):
         return _NEGATIVE.search(clause) is not None
     return intent.is_sweeping and _EXCEPTS.search(clause) is not None
 
 
-def _names_a_place(clause: str) -> bool:
-    return "/" in clause or bool(paths_in(clause))
+def _is_the_limit(clause: str, limit: str) -> bool:
+    """A clause may name the file to change beside a limit within it. Excluded whole, that file would be off limits."""
+    places = _places_in(clause)
+    if places and not _EXCEPTS.search(clause):
+        return shares_a_word(limit, " ".join(places))
+    return shares_a_word(limit, clause)
+
+
+def _places_in(clause: str) -> list[str]:
+    return paths_in(clause) + [word for word in clause.split() if "/" in word]
 
 
 async def _relabelled(model: Model, text: str, labels: list[str], clauses: Sequence[str]) -> list[str]:

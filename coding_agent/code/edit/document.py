@@ -145,6 +145,10 @@ class Document:
         name = re.compile(rf"^(?!\s*[@#]).*{whole_name(unit.short_name)}")
         return next((number for number in self.code_lines(unit) if name.match(self.lines[number - 1])), unit.first)
 
+    def is_decorated(self, unit: Unit) -> bool:
+        """Such a function may be called by a framework."""
+        return any(line.lstrip().startswith("@") for line in self.lines[unit.first - 1 : self.name_line(unit)])
+
     def body_lines(self, unit: Unit) -> list[int]:
         return self.code_lines(self.line_range(self.name_line(unit) + 1, unit.last))
 

@@ -21,6 +21,7 @@ from coding_agent.code.edit.patch import Patch
 from coding_agent.code.edit.statements import Statement, statements
 from coding_agent.code.grammars import family_of
 from coding_agent.code.index.roles import is_own_code
+from coding_agent.code.index.words import shares_a_word
 from coding_agent.code.names import undefined_names
 
 _MAX_LOOKUPS = 12
@@ -30,6 +31,7 @@ _PYTHON_HOMES = {
     **dict.fromkeys(("date", "timedelta", "timezone"), "datetime"),
     **{"Path": "pathlib", "Decimal": "decimal", "dataclass": "dataclasses"},
 }
+_IMPLICITLY_USED = ("annotations", "readline", "React", "*")
 _NODE_MODULES = ("assert", "fs", "os", "path", "readline", "util")
 _GO_IMPORT = re.compile(r'\s*(?:import )?(?P<alias>[\w.]+ )?"(?P<path>[^"]+)"\s*(?://.*)?')
 _GO_PACKAGES = (
@@ -58,13 +60,28 @@ async def with_imports(patch: Patch, path: str, examples: Sequence[Document] = (
         return patch.with_files(_with_go_packages(new))
     if not (new.is_python or new.is_javascript):
         return patch
-    for name in {name for one in imports_in(new) for name in one.names}:
+    for name in _imported(new):
         if not _uses(new, name) and _uses(old, name):
             patch = patch.with_files(unimporting(patch.document(path), name))
     known = undefined_names(old)
     for name in [name for name in undefined_names(new) if name not in known][:_MAX_LOOKUPS]:
         patch = await _importing(patch, path, name, examples)
     return patch
+
+
+def without_unused_imports(patch: Patch, path: str, request: str) -> Patch:
+    """Drop the new imports that nothing uses, unless they are asked for or may be there for their effect."""
+    old, new = patch.original(path), patch.document(path)
+    if path.endswith("__init__.py") or not (new.is_python or new.is_javascript):
+        return patch
+    for name in _imported(new) - _imported(old):
+        if not _uses(new, name) and not shares_a_word(name, request) and name not in _IMPLICITLY_USED:
+            patch = patch.with_files(unimporting(patch.document(path), name))
+    return patch
+
+
+def _imported(document: Document) -> set[str]:
+    return {name for one in imports_in(document) for name in one.names}
 
 
 async def _importing(patch: Patch, path: str, name: str, examples: Sequence[Document]) -> Patch:

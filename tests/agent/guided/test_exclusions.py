@@ -80,3 +80,20 @@ async def test_a_line_put_into_an_excluded_function_is_not_applied(tmp_path):
     put(tmp_path, {"notes.py": old})
     model = small_model("change exclude", drafts=[old.replace("    return", "    assert note\n    return")])
     assert not (await guide(tmp_path, "check each note, don't touch `save`", model)).files_changed
+
+
+@pytest.mark.parametrize("words", ["except", "apart from", "aside from", "other than", "with the exception of"])
+@pytest.mark.parametrize("label", ["exclude", "runtime"])
+async def test_an_exception_to_a_change_everywhere_is_enforced(tmp_path, words, label):
+    put(tmp_path, {"steps.py": STEPS})
+    model = small_model(f"everywhere {label}", drafts=[replacing("4", "8")])
+    await guide(tmp_path, f"double each number {words} in `_scale`", model)
+    assert files_in(tmp_path) == {"steps.py": STEPS.replace("4", "8", 1)}
+
+
+async def test_a_file_to_change_is_not_excluded_with_a_limit_in_the_same_clause(tmp_path):
+    put(tmp_path, {"page.css": STYLES, "steps.py": STEPS})
+    draft = STYLES.replace("4", "8", 1)
+    model = small_model("change change", names="page.css", drafts=[draft], text="the footer")
+    await guide(tmp_path, "It looks cramped, so double the margins in page.css (not the footer's)", model)
+    assert files_in(tmp_path) == {"page.css": draft, "steps.py": STEPS}

@@ -1,0 +1,45 @@
+"""Code that a draft has gained and nothing uses: copies of other files' functions, their helpers, and imports."""
+
+from coding_agent.agent.guided.intent import Intent
+from coding_agent.code.edit.document import Document
+from coding_agent.code.edit.imports import without_unused_imports
+from coding_agent.code.edit.patch import Patch
+from coding_agent.code.index.roles import has_several_sources, is_own_code
+from coding_agent.code.index.words import is_spoken_of
+from coding_agent.code.outline import Unit
+
+
+async def without_strays(patch: Patch, intent: Intent) -> Patch:
+    """Told that a task spans two files, a small model writes some of each into the other."""
+    if intent.keeps_behaviour or not has_several_sources(await patch.files()):
+        return patch
+    for path in filter(is_own_code, patch.changed):
+        if patch.is_new(path) or patch.deletes(path):
+            continue
+        drafted = patch.document(path)
+        while stray := await _stray_function(patch, drafted, intent.text):
+            file = patch.document(path)
+            patch = patch.with_files(file.spliced([file.removal(stray.first, stray.last)]))
+        patch = without_unused_imports(patch, path, intent.text)
+    return patch
+
+
+async def _stray_function(patch: Patch, drafted: Document, request: str) -> Unit | None:
+    """A new function that nothing calls, if it is another file's twin or only such a twin called it."""
+    old, new = patch.original(drafted.path), patch.document(drafted.path)
+    for function in new.functions:
+        name = function.name
+        if old.named(name) or function.kind != "function" or new.is_decorated(function) or _calls(new, function):
+            continue
+        others = [file for file in await patch.mentioning(name, new.path) if file.path != new.path]
+        if any(file.path in patch.changed and not file.named(name) for file in others):
+            continue  # That file may call it.
+        is_a_twin = any(file.named(name) for file in others)
+        had_a_caller = any(_calls(drafted, was) for was in drafted.all_named(name))
+        if (is_a_twin or had_a_caller) and not is_spoken_of(name, request):
+            return function
+    return None
+
+
+def _calls(file: Document, function: Unit) -> bool:
+    return any(not function.first <= line <= function.last for line in file.lines_using(function.name))
