@@ -49,3 +49,9 @@ async def test_a_guided_rewrite_keeps_the_secret_that_it_was_shown_as_a_mask(tmp
     await guide(tmp_path, "Make port in conf.py return 8080", model)
     assert (tmp_path / "conf.py").read_text() == source.format(PASSWORD, 8080)
     assert not any(PASSWORD in text_of(request) + request.prefill for request in model.requests)
+
+
+async def test_the_sources_of_an_answer_show_no_secret(tmp_path):
+    (tmp_path / "conf.py").write_text(f'PASSWORD = "{PASSWORD}"\n')
+    report = await guide(tmp_path, "how do we log in?", small_model("question", text="With `PASSWORD`."))
+    assert report.answer.endswith(f'conf.py:1: `PASSWORD = "{mask_of(PASSWORD)}"`')

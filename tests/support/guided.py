@@ -9,7 +9,7 @@ from tests.support.agent import play
 from tests.support.provider import ScriptedProvider, says
 
 
-def small_model(labels, names="", drafts=(), text="Here is the answer.", asserts="", arguments="", parts=(), **fields):
+def small_model(labels, names="", drafts=(), text="Here is the answer.", arguments="", parts=(), **fields):
     """`labels` has a word for each clause, `names` the files that it picks, and `parts` those that it names one by one.
 
     `expects` is its reading of the whole request, and `function` the one that it means to change. The last draft is
@@ -25,8 +25,6 @@ def small_model(labels, names="", drafts=(), text="Here is the answer.", asserts
             return says(json.dumps({key: fields.get(key, field.get("enum", [""])[0]) for key, field in wanted}))
         if request.prefill.startswith("```sh\n"):
             return says(arguments)
-        if request.prefill.startswith("```python\nassert "):
-            return says(asserts)
         if is_for_a_draft(request):
             return _reply_with(drafts.pop(0) if len(drafts) > 1 else drafts[0], request)
         if request.prefill.endswith(" function `") and "function" in fields:
@@ -48,8 +46,8 @@ def _reply_with(draft, request):
 
 
 def is_for_a_draft(request):
-    """A quoted line, a command and assertions come in a fence too."""
-    is_something_else = request.stop == ("\n",) or request.prefill.startswith(("```sh\n", "```python\nassert "))
+    """A quoted line and a command come in a fence too."""
+    is_something_else = request.stop == ("\n",) or request.prefill.startswith("```sh\n")
     return "```" in request.prefill and not is_something_else
 
 

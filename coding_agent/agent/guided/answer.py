@@ -6,13 +6,20 @@ from coding_agent.agent.context.trimming import clip
 from coding_agent.agent.guided.locate import Candidates, locate
 from coding_agent.agent.guided.model import fenced
 from coding_agent.agent.guided.turn import Turn
-from coding_agent.agent.guided.views import listing, previews
+from coding_agent.agent.guided.views import listing, previews, readable, shown
+from coding_agent.code.edit.references import refers_to
 from coding_agent.code.edit.uses import importers_of, users_of
 from coding_agent.code.index.roles import is_own_code
 
 SHOWN_FILES = 3
+MAX_NEAR = 12  # The likeliest files, among which an imported one is looked for.
 MAX_USES = 8
 MAX_SUBJECTS = 2
+MAX_SOURCES = 5
+MAX_VALUE = 100  # Characters.
+SOURCES = "In the code:"
+
+_QUOTED_NAME = re.compile(r"`(?:\w+\.)*(\w+)(?:\([^`]*\))?`")
 
 # A small model that opens with its verdict guesses, and then defends the guess.
 _ORDER = (
@@ -34,16 +41,34 @@ async def question_with_facts(turn: Turn) -> tuple[str, tuple[str, ...]]:
         facts = [diff]
     else:
         uses = await uses_of_what_is_named(turn, candidates)
-        facts = [likeliest_code(turn, candidates), "\n".join(uses)]
+        facts = [likeliest_code(turn, candidates, with_imports=True), "\n".join(uses)]
     order = _REVIEW if intent.kind == "review" else _ORDER
     question = "\n\n".join(filter(None, [*facts, f"Question: {intent.text}\n{order}"]))
     return question, tuple(candidates.files[:1])
 
 
-def likeliest_code(turn: Turn, candidates: Candidates, shown_files: int = SHOWN_FILES) -> str:
+def likeliest_code(
+    turn: Turn, candidates: Candidates, shown_files: int = SHOWN_FILES, with_imports: bool = False
+) -> str:
     size = turn.budget.size(turn.budget.retrieved * 3 // 2)
-    paths = candidates.named_files or candidates.files[:shown_files]
-    return "\n\n".join([listing(candidates.files), *previews(turn.untouched, candidates, paths[:SHOWN_FILES], size)])
+    paths = candidates.named_files[:SHOWN_FILES] or candidates.files[:shown_files]
+    views = previews(turn.untouched, candidates, paths, size)
+    if with_imports:
+        views = _imported_modules(turn, candidates, paths, size - len("".join(views))) + views
+    return "\n\n".join([listing(candidates.files), *views])
+
+
+def _imported_modules(turn: Turn, candidates: Candidates, paths: list[str], room: int) -> list[str]:
+    """Those that fit whole. A question's words often lead to the caller, and the rule and its numbers are elsewhere."""
+    users = readable(turn.untouched, paths)
+    others = [path for path in candidates.files[:MAX_NEAR] if is_own_code(path) and path not in paths]
+    views = []
+    for module in readable(turn.untouched, others):
+        view = shown(module, module.folded(module.whole))
+        if len(view) <= room and any(refers_to(user, module.path) for user in users):
+            views.append(view)
+            room -= len(view)
+    return views
 
 
 async def uses_of_what_is_named(turn: Turn, candidates: Candidates) -> list[str]:
@@ -60,6 +85,22 @@ async def uses_of_what_is_named(turn: Turn, candidates: Candidates) -> list[str]
         if importers := (await importers_of(turn.untouched, path))[:MAX_USES]:
             facts.append(f"{path} is imported by {', '.join(importers)}.")
     return facts
+
+
+async def sources_of(turn: Turn, answer: str) -> str:
+    """Where the names in an answer are defined, and the constants' values. Asked for those, a model makes some up."""
+    lines = []
+    for name in dict.fromkeys(_QUOTED_NAME.findall(answer)):
+        units = [unit for unit in await turn.project.index.named(name) if is_own_code(unit.path)]
+        if len(units) != 1:
+            continue
+        unit = units[0]
+        for file in readable(turn.untouched, [unit.path]):
+            code = turn.untouched.paths.secrets.mask(file.text_of(unit).strip())
+            is_a_value = unit.kind == "constant" and unit.first == unit.last and len(code) <= MAX_VALUE
+            subject = code if is_a_value else unit.name
+            lines.append(f"- {unit.path}:{unit.first}: `{subject}`")
+    return "\n".join([SOURCES, *lines[:MAX_SOURCES]]) if lines else ""
 
 
 async def _diff(turn: Turn) -> str:

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from coding_agent.agent.guided.assertions import Assertions, Outcome, write_assertions
 from coding_agent.agent.guided.draft import CutOff, Drafter
 from coding_agent.agent.guided.judge import Judge
 from coding_agent.agent.guided.pruning import without_failing_tests
@@ -22,7 +21,6 @@ class Attempt:
     patch: Patch
     problems: tuple[Problem, ...] = ()
     mended: frozenset[str] = frozenset()  # The tests that failed before it, and pass with it.
-    outcomes: tuple[Outcome, ...] = ()  # Of the model's assertions.
     is_unfinished: bool = False  # A part that was asked for is left out.
     left_out: tuple[Problem, ...] = ()  # What was drafted and dropped, and why.
 
@@ -53,12 +51,12 @@ class Attempt:
         return bool(self.patch.changed) and not self.problems
 
     @property
-    def has_faults(self) -> bool:
-        return any(not problem.may_be_meant for problem in self.problems)
+    def faults(self) -> list[Problem]:
+        return [problem for problem in self.problems if not problem.may_be_meant]
 
     @property
-    def crashes(self) -> list[Outcome]:
-        return [outcome for outcome in self.outcomes if outcome.line]
+    def merit(self) -> tuple[int, ...]:
+        return self.is_sound, bool(self.patch.changed), len(self.mended), -len(self.faults)
 
 
 @dataclass
@@ -70,7 +68,6 @@ class Attempts:
     start: Patch
     made: list[Attempt] = field(default_factory=list)
     was_cut_off: bool = False
-    _assertions: Assertions | None = None
     _token_limit: int = 0
 
     async def make(self, paths: Sequence[str], seed: int = 0) -> None:
@@ -78,7 +75,8 @@ class Attempts:
         patch = self.start
         for path in paths:
             patch = await self.draft(patch, path, seed)
-        await self.add(await without_strays(patch, self.drafter.turn.intent), seed)
+        patch = await without_strays(patch, self.drafter.turn.intent, bool(self.drafter.plan.swept))
+        await self.add(patch, seed)
 
     async def draft(self, patch: Patch, path: str, seed: int, problem: Problem | None = None) -> Patch:
         """The patch with a new draft of one file, in which whatever the user excluded is put back."""
@@ -98,8 +96,7 @@ class Attempts:
             self._token_limit = self._tokens_written + MAX_RETRY_TOKENS
         attempt = await self._pruned(patch) or await self._repaired(patch, seed)
         if attempt.is_sound:
-            mended = await self.judge.mended_tests(attempt.patch)
-            attempt = replace(attempt, mended=mended, outcomes=await self._outcomes(attempt.patch))
+            attempt = replace(attempt, mended=await self.judge.mended_tests(attempt.patch))
         self.made.append(attempt)
 
     async def judged(self, patch: Patch) -> Attempt:
@@ -107,7 +104,8 @@ class Attempts:
 
     @property
     def best(self) -> Attempt:
-        return max(self.made, key=self._merit)
+        """Of equals the first is kept: the model's likeliest draft gives way only to a fault that code has seen."""
+        return max(self.made, key=lambda attempt: attempt.merit)
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -122,20 +120,6 @@ class Attempts:
     @property
     def _tokens_written(self) -> int:
         return self.drafter.turn.agent.tracker.usage.output_tokens
-
-    def _merit(self, attempt: Attempt) -> tuple[int, ...]:
-        """Of equals the first is kept: the model's likeliest draft gives way only to a fault that code has seen."""
-        return (
-            attempt.is_sound,
-            bool(attempt.patch.changed),
-            len(attempt.mended),
-            -sum(not problem.may_be_meant for problem in attempt.problems),
-            sum(not outcome.error for outcome in attempt.outcomes) if self._first_crashed else 0,
-        )
-
-    @property
-    def _first_crashed(self) -> bool:
-        return next((bool(attempt.crashes) for attempt in self.made if attempt.is_sound), False)
 
     async def _pruned(self, patch: Patch) -> Attempt | None:
         """Tests for code that the request leaves as it is, without those that fail. The user is told of each."""
@@ -174,12 +158,3 @@ class Attempts:
             if is_worth_it and repairs[problem.path] < limit and problem.path not in self.judge.exclusions.paths:
                 return problem
         return None
-
-    async def _outcomes(self, patch: Patch) -> tuple[Outcome, ...]:
-        if self.drafter.brief.failing_test or len(patch.changed) > 1 or patch.is_new(patch.changed[0]):
-            return ()
-        if self._assertions is None and not any(attempt.is_sound for attempt in self.made):
-            self._assertions = await write_assertions(self.drafter, patch)
-        if self._assertions is None:
-            return ()
-        return await self._assertions.run(self.judge.programs.trials, patch)

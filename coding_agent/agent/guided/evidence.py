@@ -19,8 +19,6 @@ _GIVEN = re.compile(r"(?:\bto|=) (\d+(?:\.\d+)?)(?=[.,]?(?:$|\n)|[.,] )")  # Wit
 async def confidence_in(attempt: Attempt, judge: Judge) -> Confidence | None:
     if attempt.still_open:
         return Confidence("unsure", f"Look at {attempt.still_open[0].path}, where something is still open.")
-    if attempt.crashes:
-        return Confidence("unsure", f"`{attempt.crashes[0].assertion}` crashes: {attempt.crashes[0].error}")
     patch = attempt.patch
     return (
         await _by_example(patch, judge.programs)

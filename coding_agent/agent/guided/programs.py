@@ -133,23 +133,13 @@ class Programs:
         if start.is_example and not intent.keeps_behaviour:
             text = f"`{start.command}` prints the same as before the change."
             return Problem(start.path, text, blocks=False) if before == after else None
-        if before != after and await self._fixes_a_crash():
-            text = f"`{start.command}` did not crash, and should still print: {before.text[:MAX_QUOTED]}"
-            return Problem(start.path, text, blocks=False) if await self._is_steady(start, before) else None
         if intent.keeps_behaviour:
             is_lost = before != after
         else:  # An addition may alter what a program prints, but leaves something of it.
             is_lost = intent.only_adds and _shares_no_word(before.text, after.text)
-        if is_lost and await self._is_steady(start, before):
+        if is_lost and before == await self.trials.run(start.command, self.turn.untouched, again=True):
             return Problem(start.path, f"`{start.command}` must still print: {before.text[:MAX_QUOTED]}")
         return None
-
-    async def _fixes_a_crash(self) -> bool:
-        return self.turn.intent.kind == "fix" and bool(await self.crash_report())
-
-    async def _is_steady(self, start: Start, before: Output) -> bool:
-        """Whether a command prints the same each time."""
-        return before == await self.trials.run(start.command, self.turn.untouched, again=True)
 
     async def _failure(self, patch: Patch, start: Start, before: Output | None, after: Output) -> Problem | None:
         said = _error_in(after.text)

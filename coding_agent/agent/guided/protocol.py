@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from coding_agent.agent.context.window import ContextWindow
-from coding_agent.agent.guided.answer import question_with_facts
+from coding_agent.agent.guided.answer import SOURCES, question_with_facts, sources_of
 from coding_agent.agent.guided.change import change
 from coding_agent.agent.guided.commands import commit, consult_tools, run_request
 from coding_agent.agent.guided.conditions import check_condition, has_a_precondition, unmet
@@ -167,7 +167,7 @@ class GuidedProtocol:
         if not text:
             return Outcome("The model gave no answer. Try other words.", failed=True)
         fact = "" if turn.recent.text else contradiction(text, Record(changed=False, tested=True))
-        return Outcome(f"{text}\n\n{fact}".strip(), about=paths)
+        return Outcome("\n\n".join(filter(None, [text, fact, await sources_of(turn, text)])), about=paths)
 
 
 def _remembered(intent: Intent, memory: Memory, outcomes: Sequence[Outcome]) -> Memory:
@@ -181,7 +181,7 @@ def _remembered(intent: Intent, memory: Memory, outcomes: Sequence[Outcome]) -> 
 
 
 def _transcript(steps: Sequence[Step]) -> tuple[Message, ...]:
-    """Tasks and answers alone. Old code is left out, since a small model would copy it."""
+    """Tasks and answers alone. Old code and sources are left out, since a small model would copy them."""
     messages, task_is_open = [], False
     for step in steps:
         if step.hidden:
@@ -191,6 +191,6 @@ def _transcript(steps: Sequence[Step]) -> tuple[Message, ...]:
         if step.prompt:
             messages.append(Message("user", step.prompt))
         if step.text:
-            messages.append(Message("assistant", step.text))
+            messages.append(Message("assistant", step.text.partition(f"\n\n{SOURCES}\n")[0]))
         task_is_open = (task_is_open or bool(step.task)) and not step.text
     return tuple(messages)

@@ -28,12 +28,9 @@ async def _retry_while_faulty(attempts: Attempts) -> None:
     for seed in range(1, MAX_ATTEMPTS):
         if _is_settled(attempts) or attempts.is_out_of_tokens:
             return
-        best = attempts.best
-        is_stuck = _has_only_copied(attempts) if seed == 1 else not best.is_sound
+        is_stuck = _has_only_copied(attempts) if seed == 1 else not attempts.best.is_sound
         if is_stuck and runners_up:
             await _try_instead(attempts, runners_up.pop())
-        elif best.crashes:
-            await _repair_the_crash(attempts, seed)
         elif is_stuck and seed == 1:
             await _write_anew(attempts, seed)
         else:
@@ -48,20 +45,11 @@ def _is_settled(attempts: Attempts) -> bool:
         return True
     if not best.is_sound:
         return has_retried and has_several_files
-    if best.crashes:
-        return has_retried
-    return not best.has_faults or len(attempts.paths) != 1
+    return not best.faults or len(attempts.paths) != 1
 
 
 def _has_only_copied(attempts: Attempts) -> bool:
     return len(attempts.paths) == 1 and not attempts.best.patch.changed and not attempts.was_cut_off
-
-
-async def _repair_the_crash(attempts: Attempts, seed: int) -> None:
-    best = attempts.best
-    crash, path = best.crashes[0], best.patch.changed[0]
-    problem = Problem(path, f"`{crash.assertion}` crashes: {crash.error}", crash.line)
-    await attempts.add(await attempts.draft(best.patch, path, 0, problem), seed)
 
 
 async def _write_anew(attempts: Attempts, seed: int) -> None:

@@ -9,23 +9,26 @@ from coding_agent.code.index.words import is_spoken_of
 from coding_agent.code.outline import Unit
 
 
-async def without_strays(patch: Patch, intent: Intent) -> Patch:
-    """Told that a task spans two files, a small model writes some of each into the other."""
+async def without_strays(patch: Patch, intent: Intent, is_a_sweep: bool) -> Patch:
+    """Told that a task spans files, a small model writes some of each into the others.
+
+    In a sweep it invents functions for a file that has nothing to change.
+    """
     if intent.keeps_behaviour or not has_several_sources(await patch.files()):
         return patch
     for path in filter(is_own_code, patch.changed):
         if patch.is_new(path) or patch.deletes(path):
             continue
         drafted = patch.document(path)
-        while stray := await _stray_function(patch, drafted, intent.text):
+        while stray := await _stray_function(patch, drafted, intent.text, is_a_sweep):
             file = patch.document(path)
             patch = patch.with_files(file.spliced([file.removal(stray.first, stray.last)]))
         patch = without_unused_imports(patch, path, intent.text)
     return patch
 
 
-async def _stray_function(patch: Patch, drafted: Document, request: str) -> Unit | None:
-    """A new function that nothing calls, if it is another file's twin or only such a twin called it."""
+async def _stray_function(patch: Patch, drafted: Document, request: str, is_a_sweep: bool) -> Unit | None:
+    """A new function that nothing calls, if it is in a sweep, is another file's twin, or only a stray called it."""
     old, new = patch.original(drafted.path), patch.document(drafted.path)
     for function in new.functions:
         name = function.name
@@ -36,7 +39,7 @@ async def _stray_function(patch: Patch, drafted: Document, request: str) -> Unit
             continue  # That file may call it.
         is_a_twin = any(file.named(name) for file in others)
         had_a_caller = any(_calls(drafted, was) for was in drafted.all_named(name))
-        if (is_a_twin or had_a_caller) and not is_spoken_of(name, request):
+        if (is_a_sweep or is_a_twin or had_a_caller) and not is_spoken_of(name, request):
             return function
     return None
 

@@ -31,6 +31,8 @@ _UPDATES_USES = re.compile(
 )
 _NEGATIVE = re.compile(r"\b(?:not?|never|nothing|but|leave|keep|skip|stays?|off|alone|unchanged)\b|n['’]t\b", re.I)
 _EXCEPTS = re.compile(r"^but \S+$|\b(?:exception|stays?|off limits|alone|unchanged)\b", re.IGNORECASE)
+# The model takes "we promised them" for a commit, in either reading. Any word of another script may be one.
+_MAY_MEAN_A_COMMIT = re.compile(r"comm?it|check|\bgit\b|repo|push|[^\x00-\x7f\u2010-\u2027]", re.IGNORECASE)
 
 _ORDER = (
     "Label each numbered part of a request to a coding agent. Other labels: move, commit, undo, review, agree, chat."
@@ -166,7 +168,9 @@ async def _confirmed(model: Model, text: str, labels: Sequence[str], clauses: Se
     edits = not set(EDIT_KINDS).isdisjoint(labels)
     confirmed = []
     for label, clause in zip(labels, clauses, strict=True):
-        if label == "commit" or (label == "run" and edits):
+        if label == "commit":
+            is_right = _MAY_MEAN_A_COMMIT.search(clause) is not None and await is_a_command(model, clause)
+        elif label == "run" and edits:
             is_right = await is_a_command(model, clause)
         else:
             is_right = label != "docs" or await is_documentation(model, text, clause)

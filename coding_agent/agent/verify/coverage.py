@@ -40,6 +40,7 @@ class Coverage:
 
 
 def quoted(names: list[str], limit: int = 4) -> str:
+    names = list(dict.fromkeys(names))
     listed = ", ".join(f"`{name}`" for name in names[:limit])
     return listed if len(names) <= limit else f"{listed} and {len(names) - limit} more"
 

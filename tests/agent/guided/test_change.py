@@ -125,35 +125,6 @@ async def test_a_fix_that_leaves_its_test_failing_is_not_applied(project):
 ONCE = NOTES.replace("len(notes)", "len(set(notes))")
 
 
-CRASHES = NOTES.replace("len(notes)", "notes[5]")
-
-
-@pytest.mark.parametrize(
-    ("drafts", "kept"),
-    [
-        ([ONCE], ONCE),
-        ([ONCE, ONCE.replace("set(notes)", "{*notes}")], ONCE),
-        ([CRASHES, ONCE], ONCE),
-        ([CRASHES], CRASHES),
-        ([CRASHES, CRASHES.replace("notes[5]", "int('many')")], CRASHES),
-    ],
-    ids=[
-        "the same line",
-        "another line",
-        "a crash is repaired",
-        "a crash stays",
-        "a repair that is no better",
-    ],
-)
-async def test_the_first_draft_gives_way_only_to_a_crash(tmp_path, drafts, kept):
-    put(tmp_path, {"notes.py": NOTES})
-    model = small_model("change", drafts=drafts, asserts="([1, 1]) == 9\nassert count([]) == 9")
-    report = await guide(tmp_path, "count each once", model, **RUNS)
-    assert (files_in(tmp_path)["notes.py"], report.confidence.level) == (kept, "unsure")
-    (asked,) = (request for request in model.requests if "assert" in request.prefill)
-    assert NOTES in text_of(asked)
-
-
 @pytest.mark.parametrize("copy", [NOTES, f"# Counts each once.\n{NOTES}"], ids=["the same", "with a comment"])
 async def test_a_function_that_comes_back_unchanged_is_written_without_sight_of_it(tmp_path, copy):
     put(tmp_path, {"notes.py": NOTES})

@@ -17,7 +17,7 @@ NEW = OLD.replace("len(kept)", "len(set(kept))")
 )
 async def test_blank_lines_and_bindings_that_are_still_used_are_put_back(tmp_path, draft):
     put(tmp_path, {"notes.py": OLD})
-    await guide(tmp_path, "count each note once", small_model("change", drafts=[draft]))
+    await guide(tmp_path, "count each once in line 7", small_model("change", drafts=[draft]))
     assert files_in(tmp_path) == {"notes.py": NEW}
 
 

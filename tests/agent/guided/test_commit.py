@@ -69,6 +69,12 @@ async def test_a_merge_conflict_stops_the_commit(repository):
 @pytest.mark.parametrize(("step", "commits"), [("edit files", 0), ("run a command", 1)])
 async def test_a_clause_labelled_commit_makes_one_only_if_it_is_a_command(repository, labels, text, step, commits):
     model = small_model(labels, drafts=["x = 2"], message="Keep x", I=step)
-    await guide(repository, "x is to be even, and keep it that way", model)
+    await guide(repository, "x is to be even, and check it in", model)
     assert files_in(repository / "lib") == {"a.py": text}
     assert len(git(repository, "rev-list", "--all").split()) == commits
+
+
+async def test_a_remark_that_the_model_takes_for_a_commit_leads_to_none(repository):
+    model = small_model("change commit", drafts=["x = 2"], I="run a command", message="Raise x")
+    report = await guide(repository, "raise x, we promised that", model)
+    assert (report.files_changed, git(repository, "ls-files")) == (("lib/a.py",), "")

@@ -125,12 +125,3 @@ async def test_a_command_that_cannot_run_in_the_sandbox_refuses_no_fix(tmp_path)
     model = small_model("fix", names="notes.py", drafts=[replacing("len(notes)", "len(set(notes))")])
     report = await guide(tmp_path, "`python3 cli.py` counts twins", model, sandbox="on")
     assert report.files_changed == ("notes.py",)
-
-
-async def test_a_fix_for_a_crash_is_redrafted_if_it_alters_a_command_that_worked(tmp_path):
-    cli = 'import sys\n\nimport notes\n\nif __name__ == "__main__":\n    print(notes.first(sys.argv[1:]))\n'
-    put(tmp_path, {"notes.py": FIRST, "cli.py": cli, "README.md": "    python3 cli.py tea milk\n"})
-    good = FIRST.replace("notes[0]", 'notes[0] if notes else "none"')
-    model = small_model("fix", names="notes.py", drafts=[good.replace("[0]", "[-1]"), good])
-    await guide(tmp_path, "`python3 cli.py` crashes", model, sandbox="on")
-    assert files_in(tmp_path)["notes.py"] == good

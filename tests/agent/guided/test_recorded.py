@@ -33,7 +33,6 @@ def subject_of(request):
         "I will change the function": "function",
         "I will": "files",
         "```sh": "command",
-        "```python\nassert": "assertions",
     }
     if subject := next((name for start, name in openings.items() if request.prefill.startswith(start)), None):
         return subject

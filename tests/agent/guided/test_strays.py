@@ -39,3 +39,10 @@ async def test_a_stray_is_taken_out(tmp_path, draft):
 )
 async def test_what_may_be_meant_stays(tmp_path, task, draft):
     assert await after(tmp_path, task, draft) == draft
+
+
+async def test_a_sweep_adds_no_function_that_nothing_calls(tmp_path):
+    put(tmp_path, {"notes.py": NOTES, "cli.py": CLI})
+    model = small_model("everywhere", drafts=[ONCE + HELPER])
+    await guide(tmp_path, "skip twins in every len", model)
+    assert files_in(tmp_path) == {"notes.py": ONCE, "cli.py": CLI}
