@@ -32,7 +32,7 @@ async def _stray_function(patch: Patch, drafted: Document, request: str, is_a_sw
     old, new = patch.original(drafted.path), patch.document(drafted.path)
     for function in new.functions:
         name = function.name
-        if old.named(name) or function.kind != "function" or new.is_decorated(function) or _calls(new, function):
+        if old.named(name) or _may_be_called(new, function):
             continue
         others = [file for file in await patch.mentioning(name, new.path) if file.path != new.path]
         if any(file.path in patch.changed and not file.named(name) for file in others):
@@ -42,6 +42,10 @@ async def _stray_function(patch: Patch, drafted: Document, request: str, is_a_sw
         if (is_a_sweep or is_a_twin or had_a_caller) and not is_spoken_of(name, request):
             return function
     return None
+
+
+def _may_be_called(file: Document, function: Unit) -> bool:
+    return function.kind == "method" or file.is_decorated(function) or _calls(file, function)
 
 
 def _calls(file: Document, function: Unit) -> bool:
