@@ -7,6 +7,7 @@ from coding_agent.agent.guided.intent import EDIT_KINDS, EXCEPT, OTHER_KINDS
 
 LABELS = (*EDIT_KINDS, *OTHER_KINDS, "runtime", "exclude", "readonly", "detail")
 MAX_CLAUSES = 7
+OTHER_SCRIPT = r"[^\x00-\x7f\u2010-\u2027]"  # Beyond ASCII, and no dash or curly quote.
 _CONJUNCTIONS = f"and|{EXCEPT}|but|then|only if|if|provided|as long as|unless|without|with (?:a )?tests?"
 _BREAK = re.compile(
     rf"(?<=[.;:!?,])\s+|(?<=[，。；！？])|(?<!\s)\s*\n\s*|(?<!\s)(?<!only)(?<!and)(?<!but)(?!(?<=\ball)\s+but\b)\s+(?=(?:{_CONJUNCTIONS})\b)",
@@ -14,7 +15,7 @@ _BREAK = re.compile(
 )
 _CONDITIONAL = re.compile(
     r"\b(?:if|unless|provided|assuming|whether|in case|as long as|only when|wenn|falls|sofern|si|se|als|om)\b"
-    r"|^should\b|[^\x00-\x7f\u2010-\u2027]",  # Any word of another script may be one.
+    rf"|^should\b|{OTHER_SCRIPT}",  # Any word of another script may be one.
     re.IGNORECASE,
 )
 _OPENS_A_CONDITION = re.compile(

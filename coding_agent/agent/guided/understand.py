@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import cast
 
 from coding_agent.agent.context.trimming import clip
-from coding_agent.agent.guided.clauses import LABELS, OPENS_A_PROHIBITION, menus_for, split_clauses
+from coding_agent.agent.guided.clauses import LABELS, OPENS_A_PROHIBITION, OTHER_SCRIPT, menus_for, split_clauses
 from coding_agent.agent.guided.edit_or_answer import OPENS_A_QUESTION, kind_of_edit
 from coding_agent.agent.guided.intent import EDIT_KINDS, EditKind, Intent, Kind
 from coding_agent.agent.guided.labels import read_labels
@@ -32,7 +32,7 @@ _UPDATES_USES = re.compile(
 _NEGATIVE = re.compile(r"\b(?:not?|never|nothing|but|leave|keep|skip|stays?|off|alone|unchanged)\b|n['’]t\b", re.I)
 _EXCEPTS = re.compile(r"^but \S+$|\b(?:exception|stays?|off limits|alone|unchanged)\b", re.IGNORECASE)
 # The model takes "we promised them" for a commit, in either reading. Any word of another script may be one.
-_MAY_MEAN_A_COMMIT = re.compile(r"comm?it|check|\bgit\b|repo|push|[^\x00-\x7f\u2010-\u2027]", re.IGNORECASE)
+_MAY_MEAN_A_COMMIT = re.compile(rf"comm?it|check|\bgit\b|repo|push|{OTHER_SCRIPT}", re.IGNORECASE)
 
 _ORDER = (
     "Label each numbered part of a request to a coding agent. Other labels: move, commit, undo, review, agree, chat."
