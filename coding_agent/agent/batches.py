@@ -161,12 +161,12 @@ class Batches:
         misses = [plan for plan in plans if isinstance(plan, ToolResult)]
         if not ready or _setback(misses):
             return [plan if isinstance(plan, ToolResult) else NOT_WRITTEN for plan in plans]
-
-        async def attempt() -> ToolResult:
-            return await self.dispatcher.attempt(ready[0] if len(ready) == 1 else self.combine(combined), calls)
-
-        whole = await self.dispatcher.catching(calls[0], attempt())
+        whole = await self.dispatcher.catching(calls[0], self._run_as_one(calls, ready, combined))
         return [plan if isinstance(plan, ToolResult) else self._part_of(whole, plan, ready) for plan in plans]
+
+    async def _run_as_one(self, calls: list[ToolCall], ready: list[Prepared], combined: Edit) -> ToolResult:
+        prepared = ready[0] if len(ready) == 1 else self.combine(combined)
+        return await self.dispatcher.run_prepared(prepared, calls)
 
     def _part_of(self, whole: ToolResult, plan: Prepared, ready: list[Prepared]) -> ToolResult:
         """Each result names its own call's files, and the last also tells of the whole."""

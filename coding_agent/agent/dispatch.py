@@ -52,17 +52,15 @@ class Dispatcher:
 
     async def run_quietly(self, call: ToolCall, action: Action | None = None) -> ToolResult:
         """With an `action`, the protocol has worked it out already, and the call only stands for it."""
+        return await self.catching(call, self._prepare_and_run(call, action))
 
-        async def attempt() -> ToolResult:
-            if action is not None:
-                return await self.attempt(self.prepare_action(action), [call])
-            return await self.attempt(await self.prepare_call(call), [call])
-
-        return await self.catching(call, attempt())
+    async def _prepare_and_run(self, call: ToolCall, action: Action | None) -> ToolResult:
+        prepared = await self.prepare_call(call) if action is None else self.prepare_action(action)
+        return await self.run_prepared(prepared, [call])
 
     async def look(self, tool: str, path: str) -> str:
         """Read on the user's behalf, outside any turn."""
-        return (await self.attempt(await self.prepare_call(ToolCall(tool, {"path": path})))).text
+        return (await self.run_prepared(await self.prepare_call(ToolCall(tool, {"path": path})))).text
 
     async def observe(self, command: str) -> str:
         """The output of a command of our own, if the guard finds it read-only and it succeeds. Otherwise ""."""
@@ -123,8 +121,11 @@ class Dispatcher:
             log.exception("%s failed", call.name)
             return ToolResult(f"{call.name} failed with an internal error ({type(error).__name__}).", "failed")
 
-    async def attempt(self, prepared: Prepared, calls: Sequence[ToolCall] = ()) -> ToolResult:
-        """`calls` are those that the action stands for. Without any, it is the user's own, and no hook runs."""
+    async def run_prepared(self, prepared: Prepared, calls: Sequence[ToolCall] = ()) -> ToolResult:
+        """Let the guard, the formatters, the hooks and the user have their say, and then run the action.
+
+        `calls` are those that it stands for. Without any, it is the user's own, and no hook runs.
+        """
         verdict = self.guard.judge(prepared.action)
         if prepared.finalize and verdict.decision != "deny":
             prepared = await prepared.finalize()
@@ -179,7 +180,7 @@ class Dispatcher:
 
         If the user refuses the second attempt, the first one's result stands, with the user's reason.
         """
-        second = await self.attempt(retry.again)
+        second = await self.run_prepared(retry.again)
         if second.objection:
             return replace(retry.result, text=f"{retry.result.text}\n{second.text}", objection=second.objection)
         return retry.result if second.status in ("refused", "blocked") else second

@@ -32,9 +32,9 @@ class VersionedFile:
         """Replace the file in one step, so that a reader never sees half of it."""
         descriptor, name = tempfile.mkstemp(dir=self.path.parent)
         try:
-            with os.fdopen(descriptor, "w") as draft:
-                json.dump({"version": self.version, **fields}, draft, indent=2)
-                draft.flush()
+            with os.fdopen(descriptor, "w") as staged:
+                json.dump({"version": self.version, **fields}, staged, indent=2)
+                staged.flush()
                 os.fsync(descriptor)
             Path(name).replace(self.path)
         finally:

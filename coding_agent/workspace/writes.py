@@ -10,7 +10,7 @@ from pathlib import Path
 
 from coding_agent.core.actions import FileChange
 
-DRAFT_PREFIX = ".coding-agent-draft-"
+STAGED_PREFIX = ".coding-agent-draft-"
 _COPYFILE_ACL, _COPYFILE_XATTR = 1 << 0, 1 << 2  # From macOS's copyfile.h.
 
 
@@ -21,7 +21,7 @@ class StagedFile:
         self._path = path
         self._content = content
         self._keep_links = keep_links
-        self._file = path.with_name(DRAFT_PREFIX + secrets.token_hex(4))
+        self._file = path.with_name(STAGED_PREFIX + secrets.token_hex(4))
         self._new_folders = [folder for folder in path.parents if not folder.exists()]
         self._in_place = False
 
@@ -34,7 +34,7 @@ class StagedFile:
             return
         self._path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            self._write_draft(self._content, exists, mode)
+            self._write_staged(self._content, exists, mode)
         except PermissionError:
             if not exists:
                 raise
@@ -56,47 +56,47 @@ class StagedFile:
             with suppress(OSError):
                 folder.rmdir()
 
-    def _write_draft(self, content: bytes, exists: bool, mode: int | None) -> None:
-        with self._file.open("xb") as draft:
+    def _write_staged(self, content: bytes, exists: bool, mode: int | None) -> None:
+        with self._file.open("xb") as staged:
             if exists:
                 old = self._path.stat()
-                os.fchown(draft.fileno(), old.st_uid, old.st_gid)
+                os.fchown(staged.fileno(), old.st_uid, old.st_gid)
                 _copy_metadata(self._path, self._file)
             if mode is not None:
-                os.fchmod(draft.fileno(), mode)
-            draft.write(content)
-            draft.flush()
+                os.fchmod(staged.fileno(), mode)
+            staged.write(content)
+            staged.flush()
             os.utime(self._file)
-            os.fsync(draft.fileno())
+            os.fsync(staged.fileno())
 
 
 def apply_changes(changes: Sequence[FileChange]) -> None:
     """Write every change or, raising OSError, none."""
-    drafts = [StagedFile(change.path, change.after) for change in changes]
+    files = [StagedFile(change.path, change.after) for change in changes]
     done: list[FileChange] = []
     modes = {change.path: mode_of(change.path) for change in changes if change.deletes}
     try:
-        for change, draft in zip(changes, drafts, strict=True):
-            draft.stage(change.mode)
-        for change, draft in zip(changes, drafts, strict=True):
-            draft.commit()
+        for change, staged in zip(changes, files, strict=True):
+            staged.stage(change.mode)
+        for change, staged in zip(changes, files, strict=True):
+            staged.commit()
             done.append(change)
     except OSError:
         for change in done:
             write(change.path, change.before, modes.get(change.path))
         raise
     finally:
-        for draft in reversed(drafts):
-            draft.clean_up()
+        for staged in reversed(files):
+            staged.clean_up()
 
 
 def write(path: Path, content: bytes | None, mode: int | None = None, keep_links: bool = True) -> None:
-    draft = StagedFile(path, content, keep_links)
+    staged = StagedFile(path, content, keep_links)
     try:
-        draft.stage(mode)
-        draft.commit()
+        staged.stage(mode)
+        staged.commit()
     finally:
-        draft.clean_up()
+        staged.clean_up()
 
 
 def mode_of(path: Path) -> int | None:
@@ -104,12 +104,12 @@ def mode_of(path: Path) -> int | None:
     return path.stat().st_mode & 0o777 if path.exists() else None
 
 
-def remove_drafts(paths: Iterable[str]) -> None:
+def remove_staged_files(paths: Iterable[str]) -> None:
     """Clear away what a killed process left beside these paths."""
     for folder in {Path(path).parent for path in paths}:
         with suppress(OSError):
-            for draft in folder.glob(DRAFT_PREFIX + "*"):
-                draft.unlink()
+            for staged in folder.glob(STAGED_PREFIX + "*"):
+                staged.unlink()
 
 
 def _copy_metadata(source: Path, target: Path) -> None:

@@ -16,7 +16,7 @@ from itertools import count
 from coding_agent.core.errors import AgentError
 from coding_agent.storage.conversations import list_conversations
 from coding_agent.storage.places import data_dir, project_dir
-from coding_agent.workspace.writes import DRAFT_PREFIX
+from coding_agent.workspace.writes import STAGED_PREFIX
 from tests.support.agent import scripted_session
 from tests.support.provider import ScriptedProvider, calls, says
 
@@ -89,7 +89,7 @@ def files(project):
 
 async def recover(project, phase):
     """What a user does next: go on with the conversation, repeat an undo or redo that was cut short, and undo."""
-    found = {name: content for name, content in files(project).items() if DRAFT_PREFIX not in name}
+    found = {name: content for name, content in files(project).items() if STAGED_PREFIX not in name}
     for name in {*OLD, *NEW, *found}:
         assert found.get(name) in (OLD.get(name), NEW.get(name)), f"{name} is neither old nor new"
     [conversation], provider = list_conversations(project), ScriptedProvider()

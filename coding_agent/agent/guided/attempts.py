@@ -74,11 +74,11 @@ class Attempts:
         """Draft each file afresh. Seed 0 gives the model's likeliest reply."""
         patch = self.start
         for path in paths:
-            patch = await self.draft(patch, path, seed)
+            patch = await self.with_draft(patch, path, seed)
         patch = await without_strays(patch, self.drafter.turn.intent, bool(self.drafter.plan.swept))
         await self.add(patch, seed)
 
-    async def draft(self, patch: Patch, path: str, seed: int, problem: Problem | None = None) -> Patch:
+    async def with_draft(self, patch: Patch, path: str, seed: int, problem: Problem | None = None) -> Patch:
         """The patch with a new draft of one file, in which whatever the user excluded is put back."""
         try:
             patch = await self.drafter.draft(patch, path, seed, problem)
@@ -141,11 +141,11 @@ class Attempts:
             patch = versions[-1].patch
             if problem.repairable and (problem.path, problem.text) not in tried:
                 tried.add((problem.path, problem.text))
-                patch = await self.draft(patch, problem.path, seed, problem)
+                patch = await self.with_draft(patch, problem.path, seed, problem)
             else:
                 patch = patch.with_files(self.start.document(problem.path))
                 fresh_seed = seed + 10 * repairs[problem.path]
-                patch = await self.draft(patch, problem.path, fresh_seed, replace(problem, line=0))
+                patch = await self.with_draft(patch, problem.path, fresh_seed, replace(problem, line=0))
             versions.append(await self.judged(patch))
         return max(versions, key=lambda version: (version.is_sound, len(version.patch.changed), -len(version.problems)))
 

@@ -63,11 +63,15 @@ class Drafter:
     async def draft(self, patch: Patch, path: str, seed: int = 0, problem: Problem | None = None) -> Patch:
         """The patch with the model's new version of a file. `problem` is what was wrong with the last one."""
         document, problem = patch.document(path), problem or self.plan.type_errors.get(path)
-        if len(document.text) <= MAX_WHOLE:
-            focused = await self._draft_function(patch, document, seed) if problem is None else None
-            return focused or await self._draft_whole(patch, document, seed, problem)
-        for line in self._lines_to_change(document, seed, problem):
-            excerpt = excerpt_around(patch.document(path), line, MAX_WHOLE)
+        if len(document.text) > MAX_WHOLE:
+            return await self._draft_in_parts(patch, document, seed, problem)
+        if seed and problem is None and (focused := await self._draft_function(patch, document, seed)):
+            return focused
+        return await self._draft_whole(patch, document, seed, problem)
+
+    async def _draft_in_parts(self, patch: Patch, old: Document, seed: int, problem: Problem | None) -> Patch:
+        for line in self._lines_to_change(old, seed, problem):
+            excerpt = excerpt_around(patch.document(old.path), line, MAX_WHOLE)
             patch = await self._draft_excerpt(patch, excerpt, seed, problem)
         return patch
 
@@ -122,7 +126,7 @@ class Drafter:
 
     async def _draft_function(self, patch: Patch, old: Document, seed: int) -> Patch | None:
         """A later attempt: the model picks one function, and writes only that. None if it takes the whole file."""
-        if not seed or not self._may_focus(old):
+        if not self._may_focus(old):
             return None
         order = "Say in one sentence what must change, then give the whole new version of that function."
         prompt = self.brief.prompt(patch, old.path, old.text.strip("\n"), order)
@@ -162,13 +166,20 @@ class Drafter:
         return [unit for unit in named if counts[unit.short_name] == 1 and unit.name not in self.brief.exclusions.names]
 
     async def _draft_whole(self, patch: Patch, old: Document, seed: int, problem: Problem | None) -> Patch:
+        """Show the model the file and the request, and take its reply for the new file."""
         code = old.text.strip("\n")
-        prompt = self.brief.prompt(
-            patch, old.path, code, self.brief.scope(old.path) + self._order_for(patch, old), problem
-        )
+        order = self.brief.scope(old.path) + self._order_for(patch, old)
+        prompt = self.brief.prompt(patch, old.path, code, order, problem)
         lead = self.brief.lead_for(old, is_first=not seed and problem is None)
         written = await self._write(prompt, old, code, self._first_word(patch, old), seed, lead)
-        new = with_its_spacing(old, old.with_body(written), self.turn.intent.text)
+        new = self._cleaned_up(old, old.with_body(written))
+        if not new.text.strip() or is_a_copy(old, new, self.turn.intent):
+            return patch
+        return await with_imports(patch.with_files(new), old.path)
+
+    def _cleaned_up(self, old: Document, new: Document) -> Document:
+        """Put back what the model has changed or dropped unasked. A faultless draft comes through as it is."""
+        new = with_its_spacing(old, new, self.turn.intent.text)
         if self.turn.intent.kind in ("change", "fix"):
             new = with_its_old_name(old, new, self.turn.intent.text)
         elif self._is_only_the_new_part(old, new):
@@ -177,9 +188,7 @@ class Drafter:
             new = with_unswept_lines(old, new, self.plan.swept)
         if {"delete", "move", "refactor"}.isdisjoint(self.turn.intent.edit_kinds):
             new = with_lost_bindings(old, new)
-        if not new.text.strip() or is_a_copy(old, new, self.turn.intent):
-            return patch
-        return await with_imports(patch.with_files(new), old.path)
+        return new
 
     def _is_only_the_new_part(self, old: Document, new: Document) -> bool:
         if self.turn.intent.only_adds:

@@ -81,7 +81,7 @@ async def _next_fix(attempts: Attempts, patch: Patch, path: str, seed: int) -> P
     drafter = attempts.drafter
     if seed % 2 and (rewritten := await drafter.write_anew(patch, path, seed - 1)):
         return rewritten
-    return await attempts.draft(patch, path, seed, await drafter.diagnose(patch, path, seed - 1))
+    return await attempts.with_draft(patch, path, seed, await drafter.diagnose(patch, path, seed - 1))
 
 
 def _runners_up(attempts: Attempts) -> list[str]:

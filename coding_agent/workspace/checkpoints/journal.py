@@ -25,7 +25,7 @@ from coding_agent.workspace.checkpoints.snapshots import (
 from coding_agent.workspace.checkpoints.store import CheckpointStore, Pending, RecordedTurn
 from coding_agent.workspace.checkpoints.targets import Targets
 from coding_agent.workspace.checkpoints.versions import Change, Version, net, same, same_content
-from coding_agent.workspace.writes import remove_drafts
+from coding_agent.workspace.writes import remove_staged_files
 
 
 class ActionLock:
@@ -283,7 +283,7 @@ class Journal:
         for turn in self._store.unfinished():
             if not turn.pending or not self._lock.is_alone():
                 continue
-            remove_drafts(change.path for change in turn.pending.planned or ())
+            remove_staged_files(change.path for change in turn.pending.planned or ())
             changes = self._changes_made(turn.id, turn.pending, self._camera.last())
             if turn.pending.planned is None:
                 changes = [replace(c, doubt="changed during or after a command that was cut off") for c in changes]

@@ -16,7 +16,7 @@ from coding_agent.workspace.checkpoints.snapshots import capture
 from coding_agent.workspace.checkpoints.store import CheckpointStore, RecordedTurn
 from coding_agent.workspace.checkpoints.targets import MAX_NAMED_BYTES
 from coding_agent.workspace.checkpoints.versions import Change, Version, same, same_content
-from coding_agent.workspace.writes import remove_drafts, write
+from coding_agent.workspace.writes import remove_staged_files, write
 
 MAX_NAMES = 12
 MAX_COPIES_NAMED = 5
@@ -202,7 +202,7 @@ class Restorer:
 
     def _carry_out(self, changes: list[Change], order: Order) -> dict[str, str]:
         """Make what changes can be made, and return why the others could not."""
-        remove_drafts(change.path for change in changes)
+        remove_staged_files(change.path for change in changes)
         errors: dict[str, OSError] = {}
         ordered = sorted(changes, key=lambda change: change.path)
         steps = [*((_clear, change) for change in reversed(ordered)), *((self._put, change) for change in ordered)]

@@ -19,7 +19,7 @@ from coding_agent.workspace.checkpoints.store import CheckpointStore
 from coding_agent.workspace.checkpoints.versions import Change, Version, same
 from coding_agent.workspace.ignores import ALWAYS_IGNORED, IGNORE_FILES, Rules, entries
 from coding_agent.workspace.text import MAX_FILE_BYTES
-from coding_agent.workspace.writes import DRAFT_PREFIX
+from coding_agent.workspace.writes import STAGED_PREFIX
 
 # Ignored files have limits of their own, so that they never take the room of the others.
 MAX_BYTES = 256 * 2**20
@@ -180,7 +180,7 @@ class Camera:
         return Listing(versions, list(stamps), list(stamps.values()), folders, _fingerprint(rules, folder.ignored))
 
     def _is_skipped(self, entry: os.DirEntry[str], is_folder: bool, ignored: bool) -> bool:
-        if entry.name.startswith(DRAFT_PREFIX) or entry.name in ALWAYS_IGNORED:
+        if entry.name.startswith(STAGED_PREFIX) or entry.name in ALWAYS_IGNORED:
             return True
         if is_folder and self._paths.is_secret(Path(entry.path)):
             return True

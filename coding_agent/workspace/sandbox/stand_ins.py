@@ -77,7 +77,7 @@ def _clean_tar(path: Path, opener: _Opener) -> Finding | None:
         stand_ins = {member.name for member in archive if _is_stand_in(archive, member)}
         if not stand_ins:
             return None
-        with _replacing(path) as draft, opener(draft, "wb") as file, tarfile.open(fileobj=file, mode="w") as cleaned:
+        with _replacing(path) as staged, opener(staged, "wb") as file, tarfile.open(fileobj=file, mode="w") as cleaned:
             for member in archive.getmembers():
                 is_second_name = member.islnk() and member.linkname in stand_ins
                 if member.name not in stand_ins and not is_second_name:
@@ -99,7 +99,7 @@ def _clean_zip(path: Path) -> Finding | None:
         is_encrypted = any(member.flag_bits & 1 for member in kept)
         if is_encrypted or sum(member.file_size for member in kept) > _MAX_ARCHIVE_BYTES:
             return Finding.UNCHECKED
-        with _replacing(path) as draft, zipfile.ZipFile(draft, "w") as cleaned:
+        with _replacing(path) as staged, zipfile.ZipFile(staged, "w") as cleaned:
             cleaned.comment = archive.comment
             for member in kept:
                 cleaned.writestr(member, archive.read(member))
@@ -111,10 +111,10 @@ def _replacing(path: Path) -> Iterator[Path]:
     """A file to write, which takes the place of `path` only once it is whole."""
     descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".cleaning-")
     os.close(descriptor)
-    draft = Path(name)
+    staged = Path(name)
     try:
-        yield draft
-        shutil.copymode(path, draft)
-        draft.replace(path)
+        yield staged
+        shutil.copymode(path, staged)
+        staged.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        staged.unlink(missing_ok=True)
