@@ -7,6 +7,7 @@ from coding_agent.agent.guided.attempts import Attempt, Attempts
 from coding_agent.agent.guided.brief import Brief
 from coding_agent.agent.guided.bugs import brief_from_failures
 from coding_agent.agent.guided.conditions import check_condition, ignores_the_condition, unmet
+from coding_agent.agent.guided.debugging import debug
 from coding_agent.agent.guided.draft import Drafter
 from coding_agent.agent.guided.evidence import confidence_in
 from coding_agent.agent.guided.exclusions import resolve_exclusion, spare_excluded_tests, with_quoted_exception
@@ -32,6 +33,8 @@ async def change(turn: Turn) -> Outcome:
     judge = Judge(turn, exclusions, Programs(turn, Trials(turn)))
     if refactored := await refactor_by_code(turn, exclusions):
         return await _complete_refactoring(turn, judge, refactored)
+    if outcome := await debug(judge):
+        return outcome
     brief = await _make_brief(turn, judge)
     return await _draft_and_apply(brief, judge, turn.untouched)
 

@@ -127,17 +127,19 @@ class Judge:
 
     async def _without_effect(self, patch: Patch) -> list[Problem]:
         """A program that was to behave differently, and has only gained functions that nothing calls."""
-        if self.turn.intent.kind not in ("change", "fix", "refactor"):
+        intent = self.turn.intent
+        if intent.kind not in ("change", "fix", "refactor"):
             return []
         if not has_several_sources(await patch.files()):  # A lone file may be a library, whose callers are elsewhere.
             return []
         for path in filter(is_own_code, patch.changed):
             old, new = patch.original(path), patch.document(path)
             for unit in new.functions:
-                if old.named(unit.name) or unit.kind != "function" or is_spoken_of(unit.name, self.turn.intent.text):
+                if old.named(unit.name) or _may_be_a_hook(new, unit) or is_spoken_of(unit.short_name, intent.text):
                     continue
-                if not new.is_decorated(unit) and not await users_of(patch, unit):
-                    is_useless = _keeps_all_old_code(patch) and not shares_a_word(unit.name, self.turn.intent.text)
+                if not await users_of(patch, unit):
+                    may_be_asked_for = intent.kind != "fix" and shares_a_word(unit.name, intent.text)
+                    is_useless = _keeps_all_old_code(patch) and not may_be_asked_for
                     return [Problem(path, f"Nothing calls the new `{unit.name}`. Use it.", blocks=is_useless)]
         return []
 
@@ -202,11 +204,22 @@ class Judge:
         return problems
 
 
+def _may_be_a_hook(file: Document, function: Unit) -> bool:
+    """Whether a framework, a base class or the language may call a function that the project does not."""
+    if file.is_decorated(function):
+        return True
+    if function.kind != "method":
+        return False
+    has_a_base = any("(" in owner.signature for owner in file.owners(function))
+    return has_a_base or not file.is_python or function.short_name.startswith("__")
+
+
 def _keeps_all_old_code(patch: Patch) -> bool:
     """Whether a patch has only put new code between the old."""
     for path in patch.changed:
         old, new = patch.original(path), patch.document(path)
-        if not old.is_code or any(f"{old.text_of(unit)}\n" not in f"{new.text}\n" for unit in old.units):
+        parts = [old.text_of(unit) for unit in old.units if not old.members(unit) and unit.name != "exports"]
+        if not old.is_code or any(f"{part}\n" not in f"{new.text}\n" for part in parts):
             return False
     return True
 

@@ -66,7 +66,7 @@ class Programs:
 
     async def crash_report(self) -> str:
         """How the user's own command fails today, if it does so in the project's code."""
-        for command in self._users_commands[:1]:
+        for command in self.users_commands[:1]:
             output = await self.trials.run(command, self.turn.untouched)
             if output and output.failed and raised_in(self.turn.untouched, output.text):
                 return output.text
@@ -81,7 +81,7 @@ class Programs:
         return (before, after) if before and after else None
 
     @property
-    def _users_commands(self) -> list[str]:
+    def users_commands(self) -> list[str]:
         """Where one runs on into a sentence, the README shows how much of it is the command."""
         wanted = re.sub(r"\bpython ", "python3 ", self.turn.intent.wanted)
         if commands := commands_in(wanted):
@@ -108,7 +108,7 @@ class Programs:
 
     async def _find_example(self, patch: Patch, programs: list[Document], blamed: str) -> Start | None:
         intent = self.turn.intent
-        for command in self._users_commands:
+        for command in self.users_commands:
             self.is_users_example = self._has_sought_an_example = True
             return Start(command, blamed, is_example=True)
         for program in programs:

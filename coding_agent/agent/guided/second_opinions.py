@@ -37,6 +37,7 @@ _TYPE = _Question(
         "list the places that sort": "question",
         "Deck needs a shuffle method, with a test": "request",
         "a full deck has 52 cards. mine gets 51": _BUG_REPORT,
+        "Planning a trip. `node map.js route 7` gives 90 miles, and the atlas says 62.": _BUG_REPORT,
     },
 )
 _FILES, _COMMAND = "edit files", "run a command"

@@ -378,3 +378,18 @@ async def test_a_main_function_may_become_async(tmp_path, path, old, new):
     put(tmp_path, {path: old})
     await guide(tmp_path, "make main async", small_model("change", drafts=[new]))
     assert files_in(tmp_path) == {path: new}
+
+
+@pytest.mark.parametrize(
+    ("base", "addition", "is_applied"),
+    [
+        ("", "\n\ndef missed_total():\n    return 3\n", False),
+        ("", "\n    def missed_total(self):\n        return 3\n", False),
+        ("(dict)", "\n    def missed_total(self):\n        return 3\n", True),
+    ],
+)
+async def test_a_fix_that_only_adds_what_nothing_can_call_is_not_applied(tmp_path, base, addition, is_applied):
+    old = f"class Book{base}:\n    def size(self):\n        return 2\n"
+    put(tmp_path, {"book.py": old, "cli.py": "import book\n\nprint(book.Book().size())\n"})
+    await guide(tmp_path, "the total in book.py is wrong", small_model("fix", drafts=[old + addition]))
+    assert files_in(tmp_path)["book.py"] == (old + addition if is_applied else old)

@@ -1,0 +1,147 @@
+"""A bug that is reported only by what a command prints."""
+
+import re
+from decimal import Decimal
+
+import pytest
+
+from coding_agent.agent.guided.symptoms import values_in
+from tests.support.guided import files_in, guide, put, small_model
+from tests.support.provider import ScriptedProvider, says
+
+FARES = """ADULT = 14
+
+
+def fare(adults):
+    return ADULT * adults
+
+
+def refund(paid):
+    return paid / 2
+"""
+PARTY = """def adults(ages):
+    count = len([age for age in ages if age > 18])
+    return count
+"""
+CLI = """import fares
+import party
+
+if __name__ == "__main__":
+    print("Adults pay", fares.fare(party.adults([18, 40, 41, 7])))
+"""
+PROJECT = {"cli.py": CLI, "fares.py": FARES, "party.py": PARTY}
+REPORT = "`python cli.py` gives a fare of 28 where 42.00 is due"
+RIGHT = {"adults": ("age > 18", "age >= 18")}
+
+
+def debugging_model(lines, versions=None, says_also=None, **options):
+    """`lines` has the wrong line and its correction, and `versions` a new version, by the function's name."""
+    rest = small_model("fix", **{"right": "42.00"} | options)
+
+    def reply(request):
+        function = re.search(r"The bug is in `(\w+)`", request.messages[-1].content)
+        if function and request.prefill.startswith("The wrong line"):
+            return says(lines.get(function[1], ("", ""))["should be" in request.prefill])
+        if function and "```" in request.prefill:
+            return says(f"```python\n{(versions or {}).get(function[1], '')}\n```")
+        said = next((text for start, text in (says_also or {}).items() if request.prefill.startswith(start)), None)
+        return rest.script[0](request) if said is None else says(said)
+
+    return ScriptedProvider(*[reply] * 80)
+
+
+def prompts_of(model):
+    return [
+        request.messages[-1].content for request in model.requests if "The bug is in" in request.messages[-1].content
+    ]
+
+
+async def test_the_fix_that_gives_the_right_figure_is_applied_and_no_other(tmp_path):
+    put(tmp_path, PROJECT)
+    model = debugging_model(RIGHT | {"fare": ("ADULT * adults", "ADULT + adults")})
+    report = await guide(tmp_path, REPORT, model, sandbox="on")
+    assert files_in(tmp_path) == PROJECT | {"party.py": PARTY.replace(">", ">=")}
+    assert (report.confidence.level, report.confidence.evidence) == (
+        "tested",
+        "`python3 cli.py` now prints: Adults pay 42",
+    )
+
+
+async def test_the_model_sees_the_variables_of_only_the_functions_that_ran(tmp_path):
+    put(tmp_path, PROJECT)
+    model = debugging_model({})
+    report = await guide(tmp_path, REPORT, model, sandbox="on")
+    shown = "\n".join(prompts_of(model))
+    assert "ages = [18, 40, 41, 7]\ncount = 2" in shown and "ADULT = 14" in shown and "refund" not in shown
+    assert (files_in(tmp_path), report.stop_reason) == (PROJECT, "stuck")
+    assert "`fare`, `adults`" in report.answer
+
+
+async def test_a_new_version_of_the_function_is_tried_after_a_new_line(tmp_path):
+    put(tmp_path, PROJECT)
+    version = "def adults(ages):\n    return sum(age >= 18 for age in ages)"
+    await guide(tmp_path, REPORT, debugging_model({}, {"adults": version}), sandbox="on")
+    assert files_in(tmp_path)["party.py"] == f"{version}\n"
+
+
+async def test_a_fix_that_spells_out_the_expected_figure_is_passed_over(tmp_path):
+    put(tmp_path, PROJECT)
+    model = debugging_model(RIGHT | {"fare": ("ADULT * adults", "42 if adults == 2 else ADULT * adults")})
+    await guide(tmp_path, REPORT, model, sandbox="on")
+    assert files_in(tmp_path) == PROJECT | {"party.py": PARTY.replace(">", ">=")}
+
+
+async def test_a_fix_that_breaks_a_test_is_passed_over(tmp_path):
+    project = PROJECT | {"test_fares.py": "from fares import fare\n\n\ndef test_one():\n    assert fare(1) == 14\n"}
+    put(tmp_path, project)
+    await guide(
+        tmp_path, REPORT, debugging_model(RIGHT | {"fare": ("ADULT = 14", "ADULT = 21")}), sandbox="on", check=None
+    )
+    assert files_in(tmp_path) == project | {"party.py": PARTY.replace(">", ">=")}
+
+
+async def test_a_command_in_the_middle_of_a_sentence_is_run_as_far_as_the_model_says(tmp_path):
+    put(tmp_path, PROJECT)
+    model = debugging_model(RIGHT, says_also={"The command is": " today"})
+    report = await guide(tmp_path, "I ran python cli.py today for 28 where 42.00 is due", model, sandbox="on")
+    assert report.confidence.evidence == "`python3 cli.py today` now prints: Adults pay 42"
+
+
+async def test_a_name_that_comes_to_be_printed_is_weaker_evidence(tmp_path):
+    party = 'def adults():\n    return [name for name, age in [("Ann", 40), ("Bo", 18)] if age > 18]\n'
+    put(
+        tmp_path,
+        {"party.py": party, "cli.py": 'import party\n\nif __name__ == "__main__":\n    print(party.adults())\n'},
+    )
+    model = debugging_model(RIGHT, says_also={"It should print": "Bo"})
+    report = await guide(tmp_path, "`python cli.py` has Ann without Bo", model, sandbox="on")
+    assert (files_in(tmp_path)["party.py"], report.confidence.level) == (party.replace(">", ">="), "likely")
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        f"{REPORT} from party.py",
+        f"{REPORT} with a new --group flag",
+        "`python cli.py` writes a fare of 56 to the ledger where 42.00 is due",
+    ],
+)
+async def test_a_report_that_says_where_asks_for_more_or_is_not_reproduced_is_drafted_as_usual(tmp_path, task):
+    put(tmp_path, PROJECT)
+    model = debugging_model({}, names="party.py", drafts=[PARTY.replace(">", ">=")])
+    await guide(tmp_path, task, model, sandbox="on")
+    assert prompts_of(model) == [] and files_in(tmp_path)["party.py"] == PARTY.replace(">", ">=")
+
+
+async def test_an_ordinal_is_no_figure_to_aim_at(tmp_path):
+    put(tmp_path, PROJECT)
+    model = debugging_model(RIGHT, names="party.py", drafts=[PARTY], right="6")
+    await guide(tmp_path, "`python cli.py` gives a wrong 28 on the 6th", model, sandbox="on")
+    assert prompts_of(model) == []
+
+
+def test_numbers_are_compared_by_value_and_dates_and_times_as_wholes():
+    assert values_in("Ann owes 1,200.50 or -3 since 2025-03-01 at 07:15.") == {
+        *("ann", "owes", "or", "since", "at", "2025-03-01", "07:15"),
+        *(Decimal("1200.5"), Decimal(-3)),
+    }
