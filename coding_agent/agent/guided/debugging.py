@@ -5,7 +5,7 @@ command prints what the user expects.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 
 from coding_agent.agent.guided.applying import apply
 from coding_agent.agent.guided.attempts import Attempt
@@ -13,7 +13,7 @@ from coding_agent.agent.guided.brief import Brief
 from coding_agent.agent.guided.draft import Drafter
 from coding_agent.agent.guided.evidence import confidence_in
 from coding_agent.agent.guided.finishing import with_tests_and_docs
-from coding_agent.agent.guided.fixes import fixes_for
+from coding_agent.agent.guided.fixes import fixes_by_the_model, with_other_bounds
 from coding_agent.agent.guided.judge import Judge
 from coding_agent.agent.guided.locate import Candidates, locate
 from coding_agent.agent.guided.plan import Plan, with_companions
@@ -71,17 +71,27 @@ async def _suspects(judge: Judge, symptom: Symptom, candidates: Candidates) -> l
 
 async def _first_cure(judge: Judge, symptom: Symptom, suspects: Sequence[Unit]) -> Attempt | None:
     """The first fix with which the command prints what is expected, and nothing else breaks."""
-    turn, trials = judge.turn, judge.programs.trials
-    for function in suspects:
-        turn.agent.emit(Notice(f"Trying `{function.name}` in {function.path}."))
-        calls = await variables_in(trials, symptom.command, function)
-        async for patch in fixes_for(turn, function, calls):
-            if _is_a_special_case(patch, symptom) or not symptom.cured_line(await trials.run(symptom.command, patch)):
-                continue
+    async for patch in _fixes(judge, symptom, suspects):
+        if _is_a_special_case(patch, symptom):
+            continue
+        if symptom.cured_line(await judge.programs.trials.run(symptom.command, patch)):
             attempt = Attempt(patch, tuple(await judge.problems(patch)))
             if attempt.is_sound:
                 return attempt
     return None
+
+
+async def _fixes(judge: Judge, symptom: Symptom, suspects: Sequence[Unit]) -> AsyncIterator[Patch]:
+    """Those that need no model come first."""
+    turn = judge.turn
+    for function in suspects:
+        for patch in with_other_bounds(turn.untouched, function):
+            yield patch
+    for function in suspects:
+        turn.agent.emit(Notice(f"Trying `{function.name}` in {function.path}."))
+        calls = await variables_in(judge.programs.trials, symptom.command, function)
+        async for patch in fixes_by_the_model(turn, function, calls):
+            yield patch
 
 
 def _is_a_special_case(patch: Patch, symptom: Symptom) -> bool:

@@ -1,7 +1,7 @@
-"""Asking the model to fix one function, in two ways: by a new line, and by a new version."""
+"""Possible fixes for one function: a comparison's other bound, and the model's new line and new version."""
 
 import re
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 
 from coding_agent.agent.context.trimming import clip
 from coding_agent.agent.guided.model import CodeForm, fenced
@@ -12,6 +12,7 @@ from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.excerpts import Excerpt
 from coding_agent.code.edit.imports import with_imports
 from coding_agent.code.edit.patch import Patch
+from coding_agent.code.grammars import line_range, nodes_in
 from coding_agent.code.outline import Unit
 
 MAX_README = 600  # Characters.
@@ -20,11 +21,24 @@ MAX_SENTENCE_TOKENS = 50
 MAX_LINE_TOKENS = 50
 ROOM_TO_GROW = 80  # Tokens.
 
+_OTHER_BOUND = {"<": b"<=", "<=": b"<", ">": b">=", ">=": b">"}
+_COMPARISONS = ("comparison_operator", "binary_expression")
 _ORDER = "Say what is wrong in one sentence, then give the corrected function."
 _CODE_AND_HEADINGS = re.compile(r"^```.*?^```|^(?:    |#)[^\n]*", re.MULTILINE | re.DOTALL)
 
 
-async def fixes_for(turn: Turn, function: Unit, calls: Sequence[str]) -> AsyncIterator[Patch]:
+def with_other_bounds(patch: Patch, function: Unit) -> Iterator[Patch]:
+    """The function with each `<` as `<=` in turn, and so on. Freer changes by code often fit a figure by chance."""
+    file = patch.document(function.path)
+    source = file.text.encode(errors="replace")
+    for node in nodes_in(file.path, file.text):
+        is_a_bound = node.type in _OTHER_BOUND and node.parent and node.parent.type in _COMPARISONS
+        if is_a_bound and function.first <= line_range(node)[0] <= function.last:
+            text = source[: node.start_byte] + _OTHER_BOUND[node.type] + source[node.end_byte :]
+            yield patch.with_files(Document(file.path, text.decode()))
+
+
+async def fixes_by_the_model(turn: Turn, function: Unit, calls: Sequence[str]) -> AsyncIterator[Patch]:
     """`calls` has the function's variables, for each time that the command ran it."""
     excerpt = Excerpt(turn.untouched.document(function.path), function)
     prompt = _prompt(turn, excerpt, calls)

@@ -25,8 +25,8 @@ _FILE_NAME = re.compile(
     r"|^\.[a-z]{3,}(?:rc|ignore|config|attributes)$|^[A-Z]\w+file$"
 )
 # A command's program and input are where a fault shows, and seldom where it is.
-_PROGRAM = r"\b(?:python3?|node|ruby|php) (?:-m [\w.]+|[\w./-]+\.[a-z]+)"
-_STARTED = re.compile(rf"(?:`|\$ )(?:python3?|node|ruby|php) [^`\n]{{1,300}}|{_PROGRAM}")
+PROGRAM = r"\b(?:python3?|node|ruby|php) (?:-m [\w.]+|[\w./-]+\.[a-z]+)"
+_STARTED = re.compile(rf"(?:`|\$ )(?:python3?|node|ruby|php) [^`\n]{{1,300}}|{PROGRAM}")
 _LIBRARY = re.compile(r"(?:node|next|vue|react|express|three|d3)\.js", re.IGNORECASE)
 
 
@@ -85,7 +85,7 @@ def named_files(patch: Patch, files: Sequence[str], text: str) -> list[str]:
 def is_an_argument(path: str, text: str) -> bool:
     """Whether a text gives a file to a program that it starts, in backticks or not."""
     arguments = rf"(?: [^\s`]*[^\s`,.]){{0,{MAX_ARGUMENTS}}}"
-    return re.search(rf"{_PROGRAM}{arguments} (?:\./)?{re.escape(path)}", text) is not None
+    return re.search(rf"{PROGRAM}{arguments} (?:\./)?{re.escape(path)}", text) is not None
 
 
 def in_named_folders(files: Sequence[str], text: str) -> list[str]:

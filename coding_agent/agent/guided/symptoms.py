@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from coding_agent.agent.context.trimming import clip
+from coding_agent.agent.guided.locate import PROGRAM
 from coding_agent.agent.guided.programs import FLAG, MAX_QUOTED, Programs
 from coding_agent.agent.guided.trials import Output
 from coding_agent.agent.guided.turn import Turn
@@ -17,7 +18,7 @@ _NO_FIGURE = "not given"
 _VALUE = re.compile(r"(?<![\w.])-?\d+(?:[.,:/-]\d+)*|[^\W\d]\w+")
 _ORDINAL = re.compile(r"\b\d+(?:st|nd|rd|th)\b")
 _NUMBER = re.compile(r"-?\d+(?:,\d{3})*(?:\.\d+)?")
-_PROGRAM = re.compile(r"\b(?:python3?|node) (?:-m [\w.]+|[\w./-]+\.[a-z]+)")
+_PROGRAM = re.compile(PROGRAM)
 _ARGUMENTS = re.compile(r"""(?: [\w./:=@%+-]*\w| "[\w ]+")*""")  # Nothing that a shell would act on.
 _ANOTHER_ORDER = re.compile(r"\b(?:also|while you|and (?:then )?(?:add|rename|remove))\b", re.IGNORECASE)
 

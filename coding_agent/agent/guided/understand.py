@@ -14,7 +14,7 @@ from coding_agent.agent.guided.clauses import LABELS, OPENS_A_PROHIBITION, OTHER
 from coding_agent.agent.guided.edit_or_answer import OPENS_A_QUESTION, kind_of_edit
 from coding_agent.agent.guided.intent import EDIT_KINDS, EditKind, Intent, Kind
 from coding_agent.agent.guided.labels import read_labels
-from coding_agent.agent.guided.locate import paths_in
+from coding_agent.agent.guided.locate import PROGRAM, paths_in
 from coding_agent.agent.guided.model import Model, with_examples
 from coding_agent.agent.guided.second_opinions import is_a_command, is_documentation, off_limits
 from coding_agent.agent.guided.whole import expected_kind
@@ -102,7 +102,8 @@ def _for_an_edit(labels: Sequence[str], clauses: Sequence[str], kind: Kind) -> l
     for at, (label, clause) in enumerate(zip(labels, clauses, strict=True)):
         is_a_reason = label == "fix" and at < first_order and not clause.lower().startswith("fix")
         is_implied = kind in ("rename", "move") and _UPDATES_USES.match(clause)
-        if is_a_reason or is_implied:
+        shows_the_bug = kind == "fix" and label == "cli" and re.search(PROGRAM, clause)
+        if is_a_reason or is_implied or shows_the_bug:
             mended.append("detail")
         elif label == "readonly":
             mended.append("exclude" if _places_in(clause) else "runtime")

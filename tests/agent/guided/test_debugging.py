@@ -20,7 +20,7 @@ def refund(paid):
     return paid / 2
 """
 PARTY = """def adults(ages):
-    count = len([age for age in ages if age > 18])
+    count = len([age for age in ages if age > 20])
     return count
 """
 CLI = """import fares
@@ -31,12 +31,13 @@ if __name__ == "__main__":
 """
 PROJECT = {"cli.py": CLI, "fares.py": FARES, "party.py": PARTY}
 REPORT = "`python cli.py` gives a fare of 28 where 42.00 is due"
-RIGHT = {"adults": ("age > 18", "age >= 18")}
+FIXED = PARTY.replace("> 20", ">= 18")
+RIGHT = {"adults": ("age > 20", "age >= 18")}
 
 
-def debugging_model(lines, versions=None, says_also=None, **options):
+def debugging_model(lines, versions=None, says_also=None, labels="fix", **options):
     """`lines` has the wrong line and its correction, and `versions` a new version, by the function's name."""
-    rest = small_model("fix", **{"right": "42.00"} | options)
+    rest = small_model(labels, **{"right": "42.00"} | options)
 
     def reply(request):
         function = re.search(r"The bug is in `(\w+)`", request.messages[-1].content)
@@ -60,7 +61,7 @@ async def test_the_fix_that_gives_the_right_figure_is_applied_and_no_other(tmp_p
     put(tmp_path, PROJECT)
     model = debugging_model(RIGHT | {"fare": ("ADULT * adults", "ADULT + adults")})
     report = await guide(tmp_path, REPORT, model, sandbox="on")
-    assert files_in(tmp_path) == PROJECT | {"party.py": PARTY.replace(">", ">=")}
+    assert files_in(tmp_path) == PROJECT | {"party.py": FIXED}
     assert (report.confidence.level, report.confidence.evidence) == (
         "tested",
         "`python3 cli.py` now prints: Adults pay 42",
@@ -77,6 +78,20 @@ async def test_the_model_sees_the_variables_of_only_the_functions_that_ran(tmp_p
     assert "`fare`, `adults`" in report.answer
 
 
+async def test_a_bound_that_is_off_by_one_is_fixed_without_the_model(tmp_path):
+    put(tmp_path, PROJECT | {"party.py": PARTY.replace("20", "18")})
+    model = debugging_model({})
+    await guide(tmp_path, REPORT, model, sandbox="on")
+    assert (files_in(tmp_path)["party.py"], prompts_of(model)) == (FIXED, [])
+
+
+async def test_the_command_in_a_bug_report_is_no_request_for_a_new_one(tmp_path):
+    put(tmp_path, PROJECT)
+    model = debugging_model(RIGHT, labels="cli question", expects="edit fix")
+    await guide(tmp_path, "`python cli.py` gives 28. The fare is 42.00.", model, sandbox="on")
+    assert files_in(tmp_path)["party.py"] == FIXED
+
+
 async def test_a_new_version_of_the_function_is_tried_after_a_new_line(tmp_path):
     put(tmp_path, PROJECT)
     version = "def adults(ages):\n    return sum(age >= 18 for age in ages)"
@@ -88,7 +103,7 @@ async def test_a_fix_that_spells_out_the_expected_figure_is_passed_over(tmp_path
     put(tmp_path, PROJECT)
     model = debugging_model(RIGHT | {"fare": ("ADULT * adults", "42 if adults == 2 else ADULT * adults")})
     await guide(tmp_path, REPORT, model, sandbox="on")
-    assert files_in(tmp_path) == PROJECT | {"party.py": PARTY.replace(">", ">=")}
+    assert files_in(tmp_path) == PROJECT | {"party.py": FIXED}
 
 
 async def test_a_fix_that_breaks_a_test_is_passed_over(tmp_path):
@@ -97,7 +112,7 @@ async def test_a_fix_that_breaks_a_test_is_passed_over(tmp_path):
     await guide(
         tmp_path, REPORT, debugging_model(RIGHT | {"fare": ("ADULT = 14", "ADULT = 21")}), sandbox="on", check=None
     )
-    assert files_in(tmp_path) == project | {"party.py": PARTY.replace(">", ">=")}
+    assert files_in(tmp_path) == project | {"party.py": FIXED}
 
 
 async def test_a_command_in_the_middle_of_a_sentence_is_run_as_far_as_the_model_says(tmp_path):
@@ -108,14 +123,14 @@ async def test_a_command_in_the_middle_of_a_sentence_is_run_as_far_as_the_model_
 
 
 async def test_a_name_that_comes_to_be_printed_is_weaker_evidence(tmp_path):
-    party = 'def adults():\n    return [name for name, age in [("Ann", 40), ("Bo", 18)] if age > 18]\n'
+    party = 'def adults():\n    return [name for name, age in [("Ann", 40), ("Bo", 18)] if age > 20]\n'
     put(
         tmp_path,
         {"party.py": party, "cli.py": 'import party\n\nif __name__ == "__main__":\n    print(party.adults())\n'},
     )
     model = debugging_model(RIGHT, says_also={"It should print": "Bo"})
     report = await guide(tmp_path, "`python cli.py` has Ann without Bo", model, sandbox="on")
-    assert (files_in(tmp_path)["party.py"], report.confidence.level) == (party.replace(">", ">="), "likely")
+    assert (files_in(tmp_path)["party.py"], report.confidence.level) == (party.replace("> 20", ">= 18"), "likely")
 
 
 @pytest.mark.parametrize(
@@ -128,9 +143,9 @@ async def test_a_name_that_comes_to_be_printed_is_weaker_evidence(tmp_path):
 )
 async def test_a_report_that_says_where_asks_for_more_or_is_not_reproduced_is_drafted_as_usual(tmp_path, task):
     put(tmp_path, PROJECT)
-    model = debugging_model({}, names="party.py", drafts=[PARTY.replace(">", ">=")])
+    model = debugging_model({}, names="party.py", drafts=[FIXED])
     await guide(tmp_path, task, model, sandbox="on")
-    assert prompts_of(model) == [] and files_in(tmp_path)["party.py"] == PARTY.replace(">", ">=")
+    assert prompts_of(model) == [] and files_in(tmp_path)["party.py"] == FIXED
 
 
 async def test_an_ordinal_is_no_figure_to_aim_at(tmp_path):
