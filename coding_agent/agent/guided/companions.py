@@ -1,8 +1,10 @@
 """The files that go with a change to the source: the program, the tests and the documentation."""
 
 from collections.abc import Sequence
+from itertools import product
 from pathlib import PurePosixPath
 
+from coding_agent.agent.guided.examples import FLAG, commands_in, starts_one_of
 from coding_agent.agent.guided.locate import Candidates, named_files, paths_in
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.views import is_program, readable
@@ -19,15 +21,30 @@ def companions_of(turn: Turn, candidates: Candidates, paths: list[str]) -> list[
     """The program, the tests and the documentation, where the request asks for them too."""
     intent, companions = turn.intent, []
     source = [path for path in paths if is_own_code(path)]
-    if intent.has_command_line and source and intent.kind != "create":
-        documents = readable(turn.untouched, [*source, *candidates.files[:MAX_READ]])
-        companions += [document.path for document in documents if is_program(document)][:1]
+    if source and intent.kind != "create":
+        companions += _programs_to_extend(turn, [*source, *candidates.files[:MAX_READ]])[:1]
     if intent.test and source and intent.kind not in ("unittest", "fix"):
         companions.append(file_for_tests(turn, candidates, source))
     if intent.docs and intent.kind != "docs" and not any(map(is_docs, paths)):
         named = [*candidates.named_files, *named_files(turn.untouched, candidates.files, "README")]
         companions.append(next(filter(is_docs, named), "README.md"))
     return companions
+
+
+def _programs_to_extend(turn: Turn, paths: Sequence[str]) -> list[str]:
+    """The program that the user's example gives a flag which no code has. Else any, if there is to be a new command."""
+    intent = turn.intent
+    commands = [command for command in commands_in(intent.wanted) if FLAG.search(command)]
+    if not commands and not intent.has_command_line:
+        return []
+    documents = readable(turn.untouched, filter(is_own_code, paths))
+    programs = list(filter(is_program, documents))
+    for command, program in product(commands, programs):
+        known = FLAG.findall("\n".join(document.text for document in documents))
+        has_a_new_flag = any(flag not in known and flag not in program.text for flag in FLAG.findall(command))
+        if has_a_new_flag and starts_one_of(command, [program]):
+            return [program.path]
+    return [program.path for program in programs if intent.has_command_line]
 
 
 def file_for_tests(turn: Turn, candidates: Candidates, source: Sequence[str]) -> str:

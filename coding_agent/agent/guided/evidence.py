@@ -31,11 +31,13 @@ async def _by_example(patch: Patch, programs: Programs) -> Confidence | None:
     outputs = await programs.example_outputs(patch)
     if outputs is None or programs.example is None or outputs[1].failed:
         return None
+    if altered := await programs.altered_command(patch):
+        return Confidence("unsure", f"`{altered}` no longer prints what it did. See whether you want that.")
     before, after = outputs
     printed = " ".join(after.text.split())[:MAX_QUOTED]
     is_mended = programs.is_users_example and before.failed and _shows_the_fix(programs.turn.intent, after.text)
     evidence = f"`{programs.example.command}` now prints: {printed or 'nothing'}"
-    if is_mended:
+    if is_mended or await programs.promised():  # An attempt that breaks that promise has a problem.
         return Confidence("tested", evidence)
     return Confidence("likely" if printed else "unsure", evidence)
 

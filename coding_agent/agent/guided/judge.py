@@ -3,10 +3,12 @@
 import re
 from dataclasses import dataclass, field, replace
 
+from coding_agent.agent.guided.crashes import CRASH
+from coding_agent.agent.guided.examples import FLAG
 from coding_agent.agent.guided.exclusions import Exclusions
 from coding_agent.agent.guided.locate import paths_in
 from coding_agent.agent.guided.plan import Plan
-from coding_agent.agent.guided.programs import CRASH, FLAG, MAX_QUOTED, Programs
+from coding_agent.agent.guided.programs import MAX_QUOTED, Programs
 from coding_agent.agent.guided.suspects import blame, failing_test, lacking_definition
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.views import is_program, reads_as_a_program

@@ -53,9 +53,18 @@ def _condition(labelled: Sequence[tuple[str, str]]) -> str:
             leads_to_no_edit or _OPENS_THE_OTHER_CASE.match(clause)
         )
         is_a_question = label == "question" and (not clause.endswith(".") or _is_leant_on(labelled, index))
+        if is_a_question and _stands_apart(labelled, index):
+            continue
         if is_a_question or (label == "precondition" and not is_the_other_case):
             clauses.append(clause)
     return " ".join(clauses)
+
+
+def _stands_apart(labelled: Sequence[tuple[str, str]], index: int) -> bool:
+    """Whether another sentence lies between a question and the condition. Then it is a wish, as in "Can it sort?"."""
+    condition = [label for label, _ in labelled].index("precondition")
+    between = labelled[index + 1 : condition]
+    return any(clause.endswith(".") for _, clause in between)
 
 
 def _is_leant_on(labelled: Sequence[tuple[str, str]], index: int) -> bool:

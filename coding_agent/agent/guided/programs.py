@@ -4,6 +4,22 @@ import re
 import shlex
 from dataclasses import dataclass, replace
 
+from coding_agent.agent.guided.crashes import (
+    MISSING_HERE,
+    error_in,
+    is_a_new_crash,
+    is_a_usage_error,
+    is_an_accident,
+    is_surely_unmet,
+)
+from coding_agent.agent.guided.examples import (
+    FLAG,
+    commands_in,
+    prints,
+    promised_output,
+    readme_commands,
+    starts_one_of,
+)
 from coding_agent.agent.guided.model import CodeForm
 from coding_agent.agent.guided.suspects import blame, raised_in
 from coding_agent.agent.guided.trials import Output, Trials
@@ -17,28 +33,10 @@ from coding_agent.code.languages import run_command
 from coding_agent.code.validate.problem import Problem
 
 MAX_PROGRAMS = 2
-MAX_COMMANDS = 50
 MAX_DOCUMENTED = 3
 MAX_SEARCHED = 25  # Source files in which to look for a program that the patch has not changed.
 MAX_QUOTED = 300  # Characters of output.
 MAX_EXAMPLE_TOKENS = 30
-
-# Faults of the code itself, whatever its input was. A usage error or a missing file is none.
-CRASH = re.compile(
-    r"^.*(?:\b(?:Name|Import|ModuleNotFound|Syntax|Attribute|Reference|UnboundLocal|NoMethod|Load|Key)Error\b"
-    r"|TypeError: (?!Cannot read|.*(?:None|undefined))|Fatal error|Cannot find module"
-    r"|\.go:\d+:\d+: |\.java:\d+: error|error TS\d+|^error\[).*",
-    re.MULTILINE,
-)
-_ERROR = re.compile(r"^\[?\w*Error\b.*", re.MULTILINE)  # Node.js does not print it last.
-FLAG = re.compile(r"(?<![\w-])--([a-z][\w-]*)")
-_PROSE = re.compile(r"\w[,.?!](?: |$)|\b(?:shows|prints|says|gives|crashes|fails|should|is|but|when)\b")
-# What the sandbox or this machine lacks says nothing about the patch.
-_MISSING_HERE = re.compile(r"No module named|EOFError|Connection|name resolution|ENOTFOUND|EAI_AGAIN|Read-only|environ")
-_COMMAND = re.compile(
-    r"(?:^[ \t]*(?:\$ )?|`)((?:python3?|node|ruby|php|(?:go|cargo|npm) run|npm(?= start)) [^`<>|;&#$\[\n]+)(?=[`#]|$)",
-    re.MULTILINE,
-)
 
 
 @dataclass(frozen=True)
@@ -80,13 +78,36 @@ class Programs:
         after = await self.trials.run(self.example.command, patch)
         return (before, after) if before and after else None
 
+    async def promised(self) -> str:
+        """What the user says that their example will print. In a bug report, such output is the symptom."""
+        if self.example is None or not self.is_users_example or self.turn.intent.kind == "fix":
+            return ""
+        promised = promised_output(self.example.command, self.turn.intent.wanted)
+        before = await self.trials.run(self.example.command, self.turn.untouched)
+        return "" if before is None or prints(before.text, promised) else promised
+
+    async def altered_command(self, patch: Patch) -> str:
+        """One of the README's commands that prints something else, though only a command or a flag was to be added."""
+        intent = self.turn.intent
+        if self.example is None or intent.kind == "fix":
+            return ""
+        if not intent.has_command_line and not FLAG.search(self.example.command):
+            return ""
+        programs = await _programs_near(patch, readable(patch, patch.changed))
+        for command in _documented_commands(self.turn.untouched, programs):
+            if command == self.example.command or "help" in command:
+                continue
+            if await self.trials.run(command, self.turn.untouched) != await self.trials.run(command, patch):
+                return command
+        return ""
+
     @property
     def users_commands(self) -> list[str]:
         """Where one runs on into a sentence, the README shows how much of it is the command."""
         wanted = re.sub(r"\bpython ", "python3 ", self.turn.intent.wanted)
         if commands := commands_in(wanted):
             return commands
-        documented = [command for command in _readme_commands(self.turn.untouched) if f"{command} " in wanted]
+        documented = [command for command in readme_commands(self.turn.untouched) if f"{command} " in wanted]
         return sorted(documented, key=len, reverse=True)
 
     async def _starts(self, patch: Patch) -> list[Start]:
@@ -126,8 +147,11 @@ class Programs:
     async def _compare(self, patch: Patch, start: Start, after: Output) -> Problem | None:
         intent = self.turn.intent
         before = await self.trials.run(start.command, self.turn.untouched)
-        if after.failed or (start.is_example and _is_a_usage_error(start.command, after.text)):
+        if after.failed or (start.is_example and is_a_usage_error(start.command, after.text)):
             return await self._failure(patch, start, before, after)
+        if start.is_example and (promised := await self.promised()) and not prints(after.text, promised):
+            text = f"`{start.command}` must print `{promised}`, and not: {after.text[:MAX_QUOTED]}"
+            return Problem(start.path, text, blocks=False)
         if before is None or before.failed:
             return None
         if start.is_example and not intent.keeps_behaviour:
@@ -142,43 +166,43 @@ class Programs:
         return None
 
     async def _failure(self, patch: Patch, start: Start, before: Output | None, after: Output) -> Problem | None:
-        said = _error_in(after.text)
-        worked = before is not None and not before.failed
-        is_new_crash = _is_a_new_crash(before, after)
         is_meant_to_work = start.is_example and self.is_users_example
-        is_still_unknown = start.is_example and before == after  # The program does not know its new command.
-        if not (worked or is_new_crash or is_meant_to_work or is_still_unknown):
+        if not is_meant_to_work and not _is_worth_telling(start, before, after):
             return None
-        may_be_asked_for = start.is_example or not (self.turn.intent.only_adds or self.turn.intent.keeps_behaviour)
-        blocks = (is_new_crash or not may_be_asked_for) and not _MISSING_HERE.search(after.text)
-        text = f"`{start.command}` fails: {said[:MAX_QUOTED]}"
+        text = f"`{start.command}` fails: {error_in(after.text)[:MAX_QUOTED]}"
         if is_meant_to_work and before and (unfixed := self._unfixed_crash(patch, before, after, text)):
             return unfixed
         problem = await blame(self.turn, patch, after.text, text) or Problem(start.path, text, repairable=True)
-        return replace(problem, blocks=blocks)
+        return replace(problem, blocks=self._shows_a_bad_patch(start, before, after))
+
+    def _shows_a_bad_patch(self, start: Start, before: Output | None, after: Output) -> bool:
+        """Whether a failure can neither have been asked for, nor be this machine's fault."""
+        if MISSING_HERE.search(after.text):
+            return False
+        if is_a_new_crash(before, after):
+            return True
+        if start.is_example:
+            return self.is_users_example and is_surely_unmet(before, after)
+        return self.turn.intent.only_adds or self.turn.intent.keeps_behaviour
 
     def _unfixed_crash(self, patch: Patch, before: Output, after: Output, text: str) -> Problem | None:
         """The crash that the user reported is still there, or has moved on to a caller that has to change too."""
         were_running = {(frame.unit.path, frame.unit.name) for frame in raised_in(self.turn.untouched, before.text)}
         frames = [one for one in raised_in(patch, after.text) if (one.unit.path, one.unit.name) in were_running]
-        if self.turn.intent.kind != "fix" or not frames or _MISSING_HERE.search(after.text):
+        if self.turn.intent.kind != "fix" or not frames or MISSING_HERE.search(after.text):
             return None
-        is_the_same = _error_in(before.text) == _error_in(after.text)
-        if not is_the_same and not _is_an_accident(after.text):
+        is_the_same = error_in(before.text) == error_in(after.text)
+        if not is_the_same and not is_an_accident(after.text):
             return None
         return Problem(frames[0].unit.path, text, frames[0].line, repairable=True)
 
 
-def commands_in(text: str) -> list[str]:
-    """The commands that a text spells out whole, and that start a program."""
-    commands = [re.sub(r"^python ", "python3 ", command.strip()) for command in _COMMAND.findall(text)[:MAX_COMMANDS]]
-    return [command for command in dict.fromkeys(commands) if not _is_a_sentence(command, text)]
-
-
-def _is_a_sentence(command: str, text: str) -> bool:
-    arguments = command.partition(" ")[2]
-    is_marked = f"{arguments}`" in text
-    return not is_marked and _PROSE.search(re.sub(r"\"[^\"]*\"|'[^']*'", "", arguments)) is not None
+def _is_worth_telling(start: Start, before: Output | None, after: Output) -> bool:
+    """Whether a failure may be the patch's fault. An example that fails as before is still unknown to the program."""
+    has_worked = before is not None and not before.failed
+    if has_worked or is_a_new_crash(before, after):
+        return True
+    return start.is_example and (before == after or is_an_accident(after.text))
 
 
 async def _programs_near(patch: Patch, changed: list[Document]) -> list[Document]:
@@ -190,45 +214,13 @@ async def _programs_near(patch: Patch, changed: list[Document]) -> list[Document
 
 def _documented_commands(patch: Patch, programs: list[Document]) -> list[str]:
     """The README's commands come with real arguments, which a model can only guess."""
-    return [command for command in _readme_commands(patch) if _starts_one_of(command, programs)][:MAX_DOCUMENTED]
-
-
-def _readme_commands(patch: Patch) -> list[str]:
-    return commands_in("".join(document.text for document in readable(patch, ["README.md"])))
-
-
-def _starts_one_of(command: str, programs: list[Document]) -> bool:
-    target = command.replace(" -m ", " ").split()[1].removeprefix("./")
-    module = target.replace(".", "/")
-    paths = {target, f"{module}.py", f"{module}/__main__.py"}
-    return any(program.path.removeprefix("src/") in paths or program.path in paths for program in programs)
+    return [command for command in readme_commands(patch) if starts_one_of(command, programs)][:MAX_DOCUMENTED]
 
 
 def _import_of(module: Document) -> Start:
     name = module_name(module.path, Document("a.py", ""))
     code = f"import {name}" if name else f"import runpy; runpy.run_path({module.path!r})"
     return Start(f"PYTHONPATH=.:src python3 -c {shlex.quote(code)}", module.path)
-
-
-def _error_in(output: str) -> str:
-    error = CRASH.search(output) or _ERROR.search(output)
-    return error[0].strip() if error else output.rpartition("\n")[2].strip()
-
-
-def _is_a_new_crash(before: Output | None, after: Output) -> bool:
-    if CRASH.search(after.text) and (before is None or _error_in(after.text) not in before.text):
-        return True
-    return before is not None and not before.failed and _is_an_accident(after.text)
-
-
-def _is_an_accident(output: str) -> bool:
-    """Whether it is a Python traceback of an error that nobody raised on purpose."""
-    return "Traceback (most recent call last)" in output and "\n    raise " not in output
-
-
-def _is_a_usage_error(command: str, output: str) -> bool:
-    """A program that a model wrote often ends well after it has refused its arguments."""
-    return output.lower().startswith(("usage:", "error:", "unknown ", "invalid ")) and "help" not in command
 
 
 def _shares_no_word(before: str, after: str) -> bool:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from coding_agent.agent.context.trimming import clip
+from coding_agent.agent.guided.examples import FLAG
 from coding_agent.agent.guided.locate import PROGRAM
-from coding_agent.agent.guided.programs import FLAG, MAX_QUOTED, Programs
+from coding_agent.agent.guided.programs import MAX_QUOTED, Programs
 from coding_agent.agent.guided.trials import Output
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.code.index.words import shares_a_word

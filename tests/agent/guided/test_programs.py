@@ -2,7 +2,6 @@
 
 import pytest
 
-from coding_agent.agent.guided.programs import commands_in
 from coding_agent.core.events import Notice
 from tests.support.guided import drafts_asked_of, files_in, guide, put, replacing, small_model
 
@@ -56,18 +55,6 @@ async def test_the_model_is_told_the_error_that_node_prints_and_not_its_last_lin
     model = small_model("change", drafts=[old + crash, old.replace("length", "length - 2")])
     await guide(tmp_path, "count only the arguments", model, sandbox="on")
     assert "[TypeError [ERR_ODD]: no good" in drafts_asked_of(model)[1]
-
-
-@pytest.mark.parametrize(
-    ("text", "commands"),
-    [
-        ("python3 cli.py list shows 2, and not 1. Can you fix that?", []),
-        ("$ python3 cli.py add 'it is late, sorry'\nTraceback", ["python3 cli.py add 'it is late, sorry'"]),
-        ("`python3 cli.py find is` crashes", ["python3 cli.py find is"]),
-    ],
-)
-def test_a_sentence_that_starts_with_a_command_is_no_command(text, commands):
-    assert commands_in(text) == commands
 
 
 async def test_the_readme_shows_where_a_command_in_a_sentence_ends(tmp_path):
@@ -125,3 +112,67 @@ async def test_a_command_that_cannot_run_in_the_sandbox_refuses_no_fix(tmp_path)
     model = small_model("fix", names="notes.py", drafts=[replacing("len(notes)", "len(set(notes))")])
     report = await guide(tmp_path, "`python3 cli.py` counts twins", model, sandbox="on")
     assert report.files_changed == ("notes.py",)
+
+
+GREETER = """import argparse
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("name")
+    args = parser.parse_args()
+    print("hello", args.name)
+"""
+WITH_A_FLAG = GREETER.replace('"name")\n', '"name")\n    parser.add_argument("--loud", action="store_true")\n')
+LOUD = WITH_A_FLAG.replace('"hello"', '"HELLO" if args.loud else "hello"')
+
+
+async def test_a_change_is_refused_while_the_program_does_not_know_the_users_example(tmp_path):
+    put(tmp_path, {"cli.py": GREETER})
+    model = small_model("cli", drafts=[WITH_A_FLAG])
+    report = await guide(tmp_path, "add `python3 cli.py Ann --loud 3`", model, sandbox="on")
+    assert files_in(tmp_path) == {"cli.py": GREETER} and "unrecognized arguments: 3" in report.answer
+
+
+async def test_a_flag_that_was_to_go_may_be_unknown_afterwards(tmp_path):
+    put(tmp_path, {"cli.py": LOUD})
+    await guide(tmp_path, "stop `python3 cli.py Ann --loud`", small_model("change", drafts=[GREETER]), sandbox="on")
+    assert files_in(tmp_path) == {"cli.py": GREETER}
+
+
+@pytest.mark.parametrize(
+    ("line", "is_applied"), [("[...undefined];", False), ('throw new TypeError("undefined is no name");', True)]
+)
+async def test_a_change_is_refused_if_node_crashes_by_accident(tmp_path, line, is_applied):
+    old = "console.log(process.argv.length);\n"
+    put(tmp_path, {"cli.js": old})
+    report = await guide(tmp_path, "demand a name", small_model("change", drafts=[f"{line}\n{old}"]), sandbox="on")
+    assert bool(report.files_changed) == is_applied
+
+
+async def test_an_attempt_that_prints_what_the_user_promised_is_kept_and_counts_as_tested(tmp_path):
+    put(tmp_path, {"cli.py": GREETER})
+    model = small_model("cli", drafts=[WITH_A_FLAG, LOUD.replace("HELLO", "Oi")])
+    report = await guide(tmp_path, '`python3 cli.py Ann --loud` should print "Oi Ann"', model, sandbox="on")
+    assert "Oi" in files_in(tmp_path)["cli.py"] and report.confidence.level == "tested"
+
+
+async def test_an_example_that_prints_something_else_than_promised_is_no_evidence(tmp_path):
+    put(tmp_path, {"cli.py": GREETER})
+    task = '`python3 cli.py Ann --loud` should print "Oi Ann"'
+    report = await guide(tmp_path, task, small_model("cli", drafts=[LOUD]), sandbox="on")
+    assert report.confidence.level == "unsure" and "must print `Oi Ann`" in report.answer
+
+
+@pytest.mark.parametrize(("draft", "level"), [(LOUD, "likely"), (WITH_A_FLAG.replace("hello", "HELLO"), "unsure")])
+async def test_a_new_flag_is_doubted_if_it_changes_what_the_program_prints_without_it(tmp_path, draft, level):
+    put(tmp_path, {"cli.py": GREETER, "README.md": "    python3 cli.py Bo\n"})
+    model = small_model("cli", names="cli.py", drafts=[draft])
+    report = await guide(tmp_path, "add `python3 cli.py Ann --loud`", model, sandbox="on")
+    assert report.confidence.level == level
+
+
+async def test_the_program_is_drafted_too_if_the_example_gives_it_a_new_flag(tmp_path):
+    put(tmp_path, {"cli.py": GREETER, "notes.py": NOTES})
+    model, events = small_model("change", names="notes.py", drafts=[NOTES]), []
+    await guide(tmp_path, "I want `python3 cli.py Ann --loud`", model, events=events, sandbox="on")
+    assert Notice("Working on notes.py, cli.py.") in events

@@ -178,6 +178,15 @@ async def test_a_condition_on_a_constant_or_after_a_question_is_always_checked(t
     assert not (await guide(tmp_path, task, model)).files_changed
 
 
+async def test_a_wish_that_is_put_as_a_question_is_no_part_of_a_later_condition(tmp_path):
+    put(tmp_path, {"sums.py": "def mean(values):\n    return sum(values) / len(values)\n"})
+    draft = "def mean(values):\n    return sum(values) / len(values) if values else 0\n"
+    labels, task = "question change precondition", "Can it cope with no values? I want a zero. If the list is empty."
+    model = small_model(labels, drafts=[draft], expects="edit change", text="change", about="the running program")
+    await guide(tmp_path, task, model)
+    assert files_in(tmp_path) == {"sums.py": draft}
+
+
 async def test_an_excluded_function_stays_whatever_words_its_name_has(tmp_path):
     old = "def total():\n    return 1\n\n\ndef format_name():\n    return 1\n"
     put(tmp_path, {"cart.py": old})

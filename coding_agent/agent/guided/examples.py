@@ -1,0 +1,59 @@
+"""The commands that a request or a README spells out, and what the request says that they print."""
+
+import re
+
+from coding_agent.agent.guided.views import readable
+from coding_agent.code.edit.document import Document
+from coding_agent.code.edit.patch import Patch
+
+MAX_COMMANDS = 50
+
+FLAG = re.compile(r"(?<![\w-])--([a-z][\w-]*)")
+_PROSE = re.compile(r"\w[,.?!](?: |$)|\b(?:shows|prints|says|gives|crashes|fails|should|is|but|when)\b")
+_COMMAND = re.compile(
+    r"(?:^[ \t]*(?:\$ )?|`)((?:python3?|node|ruby|php|(?:go|cargo|npm) run|npm(?= start)) [^`<>|;&#$\[\n]+)(?=[`#]|$)",
+    re.MULTILINE,
+)
+_QUOTED_OUTPUT = (
+    r"""`?,?\s+(?:(?:and|it|which|should|must|would|will|to) ){1,3}(?:print|say|show|output|give)s?:?\s+"""
+    r"""(?:"([^"\n]+)"|`([^`\n]+)`)"""
+)
+_NEXT_LINE = r"\n[ \t]*([^$`\s].*)"
+
+
+def commands_in(text: str) -> list[str]:
+    """The commands that a text spells out whole, and that start a program."""
+    commands = [re.sub(r"^python ", "python3 ", command.strip()) for command in _COMMAND.findall(text)[:MAX_COMMANDS]]
+    return [command for command in dict.fromkeys(commands) if not _is_a_sentence(command, text)]
+
+
+def _is_a_sentence(command: str, text: str) -> bool:
+    arguments = command.partition(" ")[2]
+    is_marked = f"{arguments}`" in text
+    return not is_marked and _PROSE.search(re.sub(r"\"[^\"]*\"|'[^']*'", "", arguments)) is not None
+
+
+def promised_output(command: str, text: str) -> str:
+    """What a text quotes right after a command, or shows below it as a terminal would."""
+    arguments = re.escape(command.partition(" ")[2])
+    if quoted := re.search(arguments + _QUOTED_OUTPUT, text):
+        return quoted[1] or quoted[2]
+    below = re.search(rf"\$ \S+ {arguments}{_NEXT_LINE}", text)
+    return below[1].strip() if below else ""
+
+
+def prints(output: str, text: str) -> bool:
+    """Whether an output has a text's words and figures, whatever the case and the spacing."""
+    words = r"\s+".join(map(re.escape, text.split()))
+    return re.search(rf"(?<![\w.-]){words}(?!\.?\w)", output, re.IGNORECASE) is not None
+
+
+def readme_commands(patch: Patch) -> list[str]:
+    return commands_in("".join(document.text for document in readable(patch, ["README.md"])))
+
+
+def starts_one_of(command: str, programs: list[Document]) -> bool:
+    target = command.replace(" -m ", " ").split()[1].removeprefix("./")
+    module = target.replace(".", "/")
+    paths = {target, f"{module}.py", f"{module}/__main__.py"}
+    return any(program.path.removeprefix("src/") in paths or program.path in paths for program in programs)
