@@ -143,7 +143,7 @@ def _wire_conversation(
     editor = Editor(paths, seen, reviewer, Formatters(settings.formatters, paths.root, bench.sandbox))
     commands = CommandRunner(paths, bench.sandbox, bench.jobs, budget)
 
-    def prepare(action: Action) -> Prepared:
+    def prepare_action(action: Action) -> Prepared:
         assert isinstance(action, Edit | Command), "protocols work out only edits and commands"
         return editor.validated(action) if isinstance(action, Edit) else commands.prepare(action)
 
@@ -156,7 +156,7 @@ def _wire_conversation(
     tools += [commands.tool, TODO_TOOL, *subtask_tools(start_subtask, budget), *skill_tools(skills, budget), *mcp_tools]
     hooks = Hooks(settings.hooks, bench.guard, bench.checkpoints, log.id, emit)
     remember = bench.approvals.remember
-    dispatcher = Dispatcher(tools, prepare, bench.guard, remember, bench.checkpoints, approver, emit, hooks)
+    dispatcher = Dispatcher(tools, prepare_action, bench.guard, remember, bench.checkpoints, approver, emit, hooks)
     batches = Batches(dispatcher, budget, pending, editor.combined)
     tracker = UsageTracker(settings.max_steps, approver)
     history = History(emit, log.steps)
