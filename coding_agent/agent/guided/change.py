@@ -22,6 +22,7 @@ from coding_agent.agent.guided.retries import best_after_retries
 from coding_agent.agent.guided.suspects import describe_crash
 from coding_agent.agent.guided.trials import Trials
 from coding_agent.agent.guided.turn import Turn
+from coding_agent.agent.verify.checks import some
 from coding_agent.code.edit.patch import Patch
 from coding_agent.core.events import Notice
 from coding_agent.core.history import Confidence
@@ -29,6 +30,8 @@ from coding_agent.core.history import Confidence
 
 async def change(turn: Turn) -> Outcome:
     exclusions = await resolve_exclusion(turn.intent, turn.untouched, turn.project.index)
+    if off_limits := exclusions.paths | exclusions.names:  # Said at once, so that the user can correct a misreading.
+        turn.agent.emit(Notice(f"Leaving {some(off_limits)} alone."))
     await spare_excluded_tests(turn)
     judge = Judge(turn, exclusions, Programs(turn, Trials(turn)))
     if refactored := await refactor_by_code(turn, exclusions):

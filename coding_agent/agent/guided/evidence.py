@@ -3,6 +3,7 @@
 import re
 
 from coding_agent.agent.guided.attempts import Attempt
+from coding_agent.agent.guided.examples import prints, quoted_phrases
 from coding_agent.agent.guided.intent import Intent
 from coding_agent.agent.guided.judge import Judge
 from coding_agent.agent.guided.locate import paths_in
@@ -39,7 +40,15 @@ async def _by_example(patch: Patch, programs: Programs) -> Confidence | None:
     evidence = f"`{programs.example.command}` now prints: {printed or 'nothing'}"
     if is_mended or await programs.promised():  # An attempt that breaks that promise has a problem.
         return Confidence("tested", evidence)
+    if _lacks_what_was_quoted(programs.turn.intent, programs.example.command, after.text):
+        return Confidence("unsure", f"It prints nothing that you quoted. {evidence}")
     return Confidence("likely" if printed else "unsure", evidence)
+
+
+def _lacks_what_was_quoted(intent: Intent, command: str, output: str) -> bool:
+    """Whether a request for a feature quotes phrases, and the output has none. A bug report quotes wrong ones."""
+    phrases = [phrase for phrase in quoted_phrases(intent.wanted) if phrase not in command]
+    return intent.kind != "fix" and bool(phrases) and not any(prints(output, phrase) for phrase in phrases)
 
 
 def _shows_the_fix(intent: Intent, output: str) -> bool:

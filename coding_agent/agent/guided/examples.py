@@ -15,9 +15,10 @@ _COMMAND = re.compile(
     re.MULTILINE,
 )
 _QUOTED_OUTPUT = (
-    r"""`?,?\s+(?:(?:and|it|which|should|must|would|will|to) ){1,3}(?:print|say|show|output|give)s?:?\s+"""
+    r"""`?,?\s+(?:(?:and|it|which|should|must|would|will|to) ){0,3}(?:print|say|show|output|give)s?:?\s+"""
     r"""(?:"([^"\n]+)"|`([^`\n]+)`)"""
 )
+_QUOTE = re.compile(r'"([^"\n]+)"|`([^`\n]+)`')
 _NEXT_LINE = r"\n[ \t]*([^$`\s].*)"
 
 
@@ -40,6 +41,12 @@ def promised_output(command: str, text: str) -> str:
         return quoted[1] or quoted[2]
     below = re.search(rf"\$ \S+ {arguments}{_NEXT_LINE}", text)
     return below[1].strip() if below else ""
+
+
+def quoted_phrases(text: str) -> list[str]:
+    """What a text quotes that may be output. A single word is more often a name."""
+    quotes = [in_quotes or in_backticks for in_quotes, in_backticks in _QUOTE.findall(text)]
+    return [quote for quote in quotes if " " in quote and not commands_in(f"`{quote}`")]
 
 
 def prints(output: str, text: str) -> bool:

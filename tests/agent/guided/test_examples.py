@@ -21,6 +21,7 @@ def test_a_sentence_that_starts_with_a_command_is_no_command(text, commands):
     ("text", "promised"),
     [
         ('`python cli.py sum 2` should print "total: 4", and no more', "total: 4"),
+        ("add it, so that `python cli.py sum 2` prints `total: 4`", "total: 4"),
         ("python cli.py sum 2\n\nwould say `total: 4`", "total: 4"),
         ("$ python cli.py sum 2\ntotal: 4\n", "total: 4"),
         ("python cli.py sum 2\nThat is what I want to type.", ""),

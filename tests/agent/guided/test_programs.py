@@ -171,6 +171,14 @@ async def test_a_new_flag_is_doubted_if_it_changes_what_the_program_prints_witho
     assert report.confidence.level == level
 
 
+@pytest.mark.parametrize(("quoted", "level"), [("HELLO Ann", "likely"), ("Oi Ann", "unsure")])
+async def test_an_example_is_doubted_if_it_prints_nothing_that_the_request_quotes(tmp_path, quoted, level):
+    put(tmp_path, {"cli.py": GREETER})
+    task = f'add `python3 cli.py Ann --loud` for a greeting like "{quoted}"'
+    report = await guide(tmp_path, task, small_model("cli", drafts=[LOUD]), sandbox="on")
+    assert report.confidence.level == level
+
+
 async def test_the_program_is_drafted_too_if_the_example_gives_it_a_new_flag(tmp_path):
     put(tmp_path, {"cli.py": GREETER, "notes.py": NOTES})
     model, events = small_model("change", names="notes.py", drafts=[NOTES]), []

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from coding_agent.core.events import Notice
 from tests.support.agent import scripted_session
 from tests.support.approver import ScriptedApprover
 from tests.support.guided import drafts_asked_of, files_in, guide, put, small_model
@@ -39,6 +40,14 @@ async def test_an_excluded_definition_never_changes(tmp_path, exclusion, draft):
     await guide(tmp_path, f"set the limits to 5, {exclusion}", model)
     assert "SEARCH_LIMIT = 2\n" in files_in(tmp_path)["limits.py"]
     assert draft != RAISED or files_in(tmp_path)["limits.py"] == "LOGIN_LIMIT = 5\nSEARCH_LIMIT = 2\n"
+
+
+@pytest.mark.parametrize("excluded", ["SEARCH_LIMIT", "main.py"])
+async def test_the_user_is_told_what_is_taken_to_be_off_limits(tmp_path, excluded):
+    put(tmp_path, LIMITS)
+    model, events = small_model("change exclude", names="limits.py", drafts=[RAISED]), []
+    await guide(tmp_path, f"set the limits to 5, don't touch {excluded}", model, events=events)
+    assert Notice(f"Leaving {excluded} alone.") in events
 
 
 async def test_an_excluded_line_of_a_settings_file_stays(tmp_path):
