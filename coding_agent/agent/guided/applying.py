@@ -15,7 +15,8 @@ MAX_TOLD = 3  # Problems.
 async def apply(attempt: Attempt, judge: Judge, confidence: Confidence | None) -> Outcome:
     turn, patch = judge.turn, attempt.patch
     if not patch.changed:
-        return Outcome("I changed nothing: the model left the code as it was. Name the file or function.", failed=True)
+        text = "I changed nothing: the model left the code as it was. Name the file or function."
+        return Outcome(text, failed=True, asks_where=True)
     if not attempt.is_sound:
         return Outcome(f"I changed nothing, since my best attempt was unsound.\n\n{attempt.blocking[0]}", failed=True)
     still_open = [f"Still open, in {problem}" for problem in attempt.still_open[:MAX_TOLD]]

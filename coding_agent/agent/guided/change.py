@@ -56,7 +56,7 @@ async def _make_brief(turn: Turn, judge: Judge) -> Brief:
 async def _draft_and_apply(brief: Brief, judge: Judge, start: Patch) -> Outcome:
     turn, plan = brief.turn, brief.plan
     if not plan.paths:
-        return Outcome("Which file should I change or create? Tell me its name.", failed=True)
+        return Outcome("Which file should I change or create? Tell me its name.", failed=True, asks_where=True)
     turn.agent.emit(Notice(f"Working on {', '.join(plan.paths)}."))
     exclusions = await with_quoted_exception(turn, brief.exclusions, plan.paths)
     drafter = Drafter(replace(brief, exclusions=exclusions))

@@ -38,15 +38,13 @@ _ROUND_NUMBERS = values_in("0 1 2 10 60 100")  # Any example may have these by c
 
 
 async def debug(judge: Judge) -> Outcome | None:
-    """None if the request has no symptom that a command shows, or says itself where the bug is."""
+    """None if the request has no symptom that a command shows, or puts the bug in no function that it runs."""
     turn = judge.turn
     symptom = await reproduce(turn, judge.programs)
     if symptom is None:
         return None
     candidates = await locate(turn.untouched, turn.project.index, symptom.description)
-    if any(map(is_own_code, candidates.named_files)) or any(unit.kind != "class" for unit in candidates.named_units):
-        return None
-    suspects = await _suspects(judge, symptom, candidates)
+    suspects = _those_named(await _suspects(judge, symptom, candidates), candidates)
     if not suspects:
         return None
     turn.agent.emit(Notice(f"Looking for a fix with which `{symptom.command}` prints {symptom.expected}."))
@@ -67,6 +65,15 @@ async def _suspects(judge: Judge, symptom: Symptom, candidates: Candidates) -> l
     short = [unit for unit in run if len(files[unit.path].text_of(unit)) <= MAX_FUNCTION]
     ranked = [unit for unit in dict.fromkeys([*candidates.units, *reversed(run)]) if unit in short]
     return sorted(ranked, key=lambda unit: is_program(files[unit.path]))[:MAX_SUSPECTS]
+
+
+def _those_named(suspects: list[Unit], candidates: Candidates) -> list[Unit]:
+    """The suspects that the report names, else those in the files that it names, else all."""
+    if named := [unit for unit in candidates.named_units if unit.kind != "class"]:
+        return [suspect for suspect in suspects if suspect in named]
+    if paths := list(filter(is_own_code, candidates.named_files)):
+        return [suspect for suspect in suspects if suspect.path in paths]
+    return suspects
 
 
 async def _first_cure(judge: Judge, symptom: Symptom, suspects: Sequence[Unit]) -> Attempt | None:
@@ -112,7 +119,7 @@ def _without_a_cure(symptom: Symptom, suspects: Sequence[Unit]) -> Outcome:
         f"I changed nothing: none of my fixes made `{symptom.command}` print {symptom.expected}. "
         f"I tried {', '.join(f'`{unit.name}`' for unit in suspects)}. Name the function and say what it should do."
     )
-    return Outcome(text, failed=True)
+    return Outcome(text, failed=True, asks_where=True)
 
 
 async def _confidence_in(attempt: Attempt, judge: Judge, symptom: Symptom) -> Confidence | None:

@@ -11,6 +11,7 @@ from coding_agent.agent.guided.conditions import check_condition, has_a_precondi
 from coding_agent.agent.guided.intent import Intent
 from coding_agent.agent.guided.model import Correction, Model
 from coding_agent.agent.guided.report import Outcome
+from coding_agent.agent.guided.second_opinions import is_a_hint
 from coding_agent.agent.guided.turn import Project, Recent, Turn
 from coding_agent.agent.guided.understand import labelling_prefix, understand
 from coding_agent.agent.loop import Agent
@@ -36,17 +37,20 @@ class Memory:
     recent: Recent
     proposed: str = ""  # A request that was discussed and not carried out, which the user may agree to.
     is_unclear: bool = False  # The next message says what that request meant.
+    asked_where: bool = False  # The next message may say where to look for it.
 
     @classmethod
     def from_history(cls, steps: Sequence[Step]) -> "Memory":
         state: Json = next((step.state[_STATE_KEY] for step in reversed(steps) if _STATE_KEY in step.state), {})
         recent, proposed = state.get("recent") or {}, state.get("proposed") or {}
         paths = tuple(dict.fromkeys(path for path, _ in recent.get("places", ())))
-        return cls(Recent(recent.get("text", ""), paths), proposed.get("text", ""), proposed.get("unclear", False))
+        is_unclear, asked_where = proposed.get("unclear", False), proposed.get("asked_where", False)
+        return cls(Recent(recent.get("text", ""), paths), proposed.get("text", ""), is_unclear, asked_where)
 
     def as_state(self) -> Json:
         recent = {"text": self.recent.text, "places": [[path, ""] for path in self.recent.paths]}
-        return {_STATE_KEY: {"recent": recent, "proposed": {"text": self.proposed, "unclear": self.is_unclear}}}
+        proposed = {"text": self.proposed, "unclear": self.is_unclear, "asked_where": self.asked_where}
+        return {_STATE_KEY: {"recent": recent, "proposed": proposed}}
 
 
 class GuidedProtocol:
@@ -68,9 +72,8 @@ class GuidedProtocol:
     async def play(self, task: Task) -> Ending:
         memory = Memory.from_history(self._agent.history.steps)
         await self._agent.run(Step(task=task.text, prompt=task.prompt))
-        text = f"{memory.proposed}\n{task.text}" if memory.is_unclear else task.text
         outcomes: list[Outcome] = []
-        intent = await self._carry_out(replace(task, text=text), memory, outcomes)
+        intent = await self._carry_out(task, memory, outcomes)
 
         answer = "\n\n".join(outcome.text for outcome in outcomes)
         await self._agent.run(Step(text=answer, state=_remembered(intent, memory, outcomes).as_state()))
@@ -89,10 +92,13 @@ class GuidedProtocol:
         intent, text = Intent(task.text, "chat"), task.text
         while self._refusals < MAX_REFUSALS:
             try:
-                intent = await self._understand(text, memory)
+                intent = await self._understand(await self._whole_request(text, memory), memory)
                 await self._work(self.turn_for(intent, task, memory.recent), outcomes)
             except Correction as correction:
-                text = str(correction) if outcomes else f"{text}\n{correction}"
+                if outcomes:  # The request is done, so this is a new one.
+                    text, memory = str(correction), Memory(memory.recent)
+                else:
+                    text = f"{text}\n{correction}"
                 continue
             except ToolError as error:
                 outcomes.append(Outcome(f"I could not do this: {error}", failed=True))
@@ -103,6 +109,13 @@ class GuidedProtocol:
     @property
     def _refusals(self) -> int:
         return sum(bool(result.objection) for step in self._agent.steps for result in step.results)
+
+    async def _whole_request(self, text: str, memory: Memory) -> str:
+        """A message that answers our question joins the request that raised it."""
+        may_be_a_hint = memory.asked_where and not text.rstrip().endswith("?")
+        if memory.is_unclear or (may_be_a_hint and await is_a_hint(self.model, memory.proposed, text)):
+            return f"{memory.proposed}\n{text}"
+        return text
 
     async def _understand(self, text: str, memory: Memory) -> Intent:
         intent = await understand(self.model, text)
@@ -177,7 +190,8 @@ def _remembered(intent: Intent, memory: Memory, outcomes: Sequence[Outcome]) -> 
         return Memory(memory.recent)
     about = tuple(path for outcome in outcomes for path in outcome.about)
     recent = Recent("", about) if about else memory.recent
-    return Memory(recent, intent.text, is_unclear=intent.kind == "unclear" and not memory.is_unclear)
+    is_unclear = intent.kind == "unclear" and not memory.is_unclear
+    return Memory(recent, intent.text, is_unclear, asked_where=any(outcome.asks_where for outcome in outcomes))
 
 
 def _transcript(steps: Sequence[Step]) -> tuple[Message, ...]:

@@ -15,6 +15,7 @@ class Outcome:
     patch: Patch | None = None  # What was applied.
     confidence: Confidence | None = None
     about: tuple[str, ...] = ()  # The files that an answer speaks of.
+    asks_where: bool = False  # It has failed, and asks the user for the file or the function.
 
 
 def diff_of(patch: Patch) -> str:

@@ -65,6 +65,17 @@ _CONDITION = _Question(
         "add a method that tells if a deck is full": _PROGRAM,
     },
 )
+_SAME = "the same task"
+_FOLLOW_UP = _Question(
+    "The agent failed at a task, and asked where to look. Is the user's reply about the same task, or a new one?",
+    "about",
+    {
+        "Task: the map shows 3 pins, not 4\nReply: pins.py": _SAME,
+        "Task: the map shows 3 pins, not 4\nReply: raise ZOOM to 5 in map.py": "a new task",
+        "Task: a full deck has 52 cards. mine gets 51\nReply: new_deck should start at the ace": _SAME,
+        "Task: speed up the sorting\nReply: never mind, add a shuffle method": "a new task",
+    },
+)
 _OFF_LIMITS = "Off limits:"
 _LIMITS = with_examples(
     "You are about to edit a project for the user. Name what they have put off limits, if anything.",
@@ -87,6 +98,12 @@ async def off_limits(model: Model, text: str) -> str:
 
 async def is_a_bug_report(model: Model, text: str) -> bool:
     return await _TYPE.answer(model, text) == _BUG_REPORT
+
+
+async def is_a_hint(model: Model, task: str, reply: str) -> bool:
+    """Whether a reply helps with the task that failed, and is not the next task."""
+    task, reply = clip(task, MAX_REQUEST // 2), clip(reply, MAX_REQUEST // 3)
+    return await _FOLLOW_UP.answer(model, f"Task: {task}\nReply: {reply}") == _SAME
 
 
 async def is_a_command(model: Model, clause: str) -> bool:

@@ -133,15 +133,43 @@ async def test_a_name_that_comes_to_be_printed_is_weaker_evidence(tmp_path):
     assert (files_in(tmp_path)["party.py"], report.confidence.level) == (party.replace("> 20", ">= 18"), "likely")
 
 
+@pytest.mark.parametrize("place", ["party.py", "`adults`"])
+async def test_only_the_place_that_a_report_names_is_tried_and_the_figure_still_decides(tmp_path, place):
+    put(tmp_path, PROJECT)
+    model = debugging_model(RIGHT | {"fare": ("ADULT = 14", "ADULT = 21")})
+    report = await guide(tmp_path, f"{REPORT} from {place}", model, sandbox="on")
+    assert (files_in(tmp_path), report.confidence.level) == (PROJECT | {"party.py": FIXED}, "tested")
+    assert not any("The bug is in `fare`" in prompt for prompt in prompts_of(model))
+
+
+@pytest.mark.parametrize(
+    ("reply", "about", "is_joined"),
+    [("see party.py", "the same task", True), ("see party.py", "a new task", False), ("why?", "the same task", False)],
+)
+async def test_a_hint_after_a_failed_search_joins_the_report(tmp_path, reply, about, is_joined):
+    put(tmp_path, PROJECT)
+    first = await guide(tmp_path, REPORT, debugging_model({}), sandbox="on")
+    model = debugging_model(RIGHT, labels="fix detail" if is_joined else "question", about=about)
+    await guide(tmp_path, reply, model, sandbox="on", resume=first.session)
+    assert files_in(tmp_path)["party.py"] == (FIXED if is_joined else PARTY)
+    assert bool(prompts_of(model)) == is_joined
+
+
+async def test_a_named_function_that_the_command_never_runs_is_drafted_as_usual(tmp_path):
+    put(tmp_path, PROJECT)
+    model = debugging_model(RIGHT, drafts=[FARES.replace("/ 2", "/ 3")])
+    report = await guide(tmp_path, f"{REPORT} by `refund`", model, sandbox="on")
+    assert (prompts_of(model), report.files_changed) == ([], ("fares.py",))
+
+
 @pytest.mark.parametrize(
     "task",
     [
-        f"{REPORT} from party.py",
         f"{REPORT} with a new --group flag",
         "`python cli.py` writes a fare of 56 to the ledger where 42.00 is due",
     ],
 )
-async def test_a_report_that_says_where_asks_for_more_or_is_not_reproduced_is_drafted_as_usual(tmp_path, task):
+async def test_a_report_that_the_command_cannot_settle_is_drafted_as_usual(tmp_path, task):
     put(tmp_path, PROJECT)
     model = debugging_model({}, names="party.py", drafts=[FIXED])
     await guide(tmp_path, task, model, sandbox="on")
