@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from coding_agent.agent.guided.intent import EDIT_KINDS, EXCEPT, OTHER_KINDS
 
 LABELS = (*EDIT_KINDS, *OTHER_KINDS, "runtime", "exclude", "readonly", "detail")
 MAX_CLAUSES = 7
+MAX_PROHIBITIONS = 4  # In the middle of a long request.
 OTHER_SCRIPT = r"[^\x00-\x7f\u2010-\u2027]"  # Beyond ASCII, and no dash or curly quote.
 _CONJUNCTIONS = f"and|{EXCEPT}|but|then|only if|if|provided|as long as|unless|without|with (?:a )?tests?"
 _BREAK = re.compile(
@@ -36,14 +38,19 @@ _QUOTED = re.compile(r"```.*?```|`[^`]*`|\"[^\"\n]*\"|\([^()]*\)|\[[^\[\]]*\]|\{
 
 
 def split_clauses(text: str) -> list[str]:
-    """Nothing in quotes or brackets is cut. The middle of a long request stays in one piece."""
+    """Nothing in quotes or brackets is cut. The middle of a long request is cut only around prohibitions."""
     text = text.strip()
     masked = _QUOTED.sub(lambda quoted: "x" * len(quoted[0]), text)
     cuts = [found.end() for found in _BREAK.finditer(masked) if 0 < found.end() < len(text)]
     if len(cuts) >= MAX_CLAUSES:
-        cuts = cuts[: MAX_CLAUSES // 2] + cuts[-(MAX_CLAUSES // 2) :]
+        cuts = sorted({*cuts[: MAX_CLAUSES // 2], *_around_prohibitions(text, cuts), *cuts[-(MAX_CLAUSES // 2) :]})
     clauses = (text[start:end].strip() for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True))
     return [clause for clause in clauses if clause] or [text]
+
+
+def _around_prohibitions(text: str, cuts: Sequence[int]) -> list[int]:
+    spans = [(start, end) for start, end in pairwise(cuts) if OPENS_A_PROHIBITION.match(text, start)]
+    return [cut for span in spans[:MAX_PROHIBITIONS] for cut in span]
 
 
 def menus_for(clauses: Sequence[str]) -> list[list[str]]:

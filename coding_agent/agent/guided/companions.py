@@ -34,7 +34,8 @@ def companions_of(turn: Turn, candidates: Candidates, paths: list[str]) -> list[
 def _programs_to_extend(turn: Turn, paths: Sequence[str]) -> list[str]:
     """The program that the user's example gives a flag which no code has. Else any, if there is to be a new command."""
     intent = turn.intent
-    commands = [command for command in commands_in(intent.wanted) if FLAG.search(command)]
+    examples = [] if intent.kind == "fix" else commands_in(intent.wanted)  # A reported command exists already.
+    commands = [command for command in examples if FLAG.search(command)]
     if not commands and not intent.has_command_line:
         return []
     documents = readable(turn.untouched, filter(is_own_code, paths))

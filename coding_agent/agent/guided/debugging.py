@@ -12,6 +12,7 @@ from coding_agent.agent.guided.attempts import Attempt
 from coding_agent.agent.guided.brief import Brief
 from coding_agent.agent.guided.draft import Drafter
 from coding_agent.agent.guided.evidence import confidence_in
+from coding_agent.agent.guided.exclusions import Exclusions
 from coding_agent.agent.guided.finishing import with_tests_and_docs
 from coding_agent.agent.guided.fixes import fixes_by_the_model, with_other_bounds
 from coding_agent.agent.guided.judge import Judge
@@ -44,7 +45,7 @@ async def debug(judge: Judge) -> Outcome | None:
     if symptom is None:
         return None
     candidates = await locate(turn.untouched, turn.project.index, symptom.description)
-    suspects = _those_named(await _suspects(judge, symptom, candidates), candidates)
+    suspects = _those_named(await _suspects(judge, symptom, candidates), candidates, judge.exclusions)
     if not suspects:
         return None
     turn.agent.emit(Notice(f"Looking for a fix with which `{symptom.command}` prints {symptom.expected}."))
@@ -64,12 +65,13 @@ async def _suspects(judge: Judge, symptom: Symptom, candidates: Candidates) -> l
     run = await functions_run(judge.programs.trials, symptom.command, list(files.values()))
     short = [unit for unit in run if len(files[unit.path].text_of(unit)) <= MAX_FUNCTION]
     ranked = [unit for unit in dict.fromkeys([*candidates.units, *reversed(run)]) if unit in short]
+    ranked = [unit for unit in ranked if unit.name not in exclusions.names]
     return sorted(ranked, key=lambda unit: is_program(files[unit.path]))[:MAX_SUSPECTS]
 
 
-def _those_named(suspects: list[Unit], candidates: Candidates) -> list[Unit]:
+def _those_named(suspects: list[Unit], candidates: Candidates, exclusions: Exclusions) -> list[Unit]:
     """The suspects that the report names, else those in the files that it names, else all."""
-    if named := [unit for unit in candidates.named_units if unit.kind != "class"]:
+    if named := [unit for unit in candidates.named_units if unit.kind != "class" and unit.name not in exclusions.names]:
         return [suspect for suspect in suspects if suspect in named]
     if paths := list(filter(is_own_code, candidates.named_files)):
         return [suspect for suspect in suspects if suspect.path in paths]
@@ -103,9 +105,11 @@ async def _fixes(judge: Judge, symptom: Symptom, suspects: Sequence[Unit]) -> As
 
 def _is_a_special_case(patch: Patch, symptom: Symptom) -> bool:
     """A function that now spells out the example's own values would pass, and fix nothing."""
-    (path,) = patch.changed
-    gained = _literals_in(patch.document(path)) - _literals_in(patch.original(path)) - _ROUND_NUMBERS
-    return not gained.isdisjoint(values_in(f"{symptom.command} {symptom.printed} {symptom.expected}"))
+    telling = values_in(f"{symptom.command} {symptom.printed} {symptom.expected}") - _ROUND_NUMBERS
+    if symptom.is_exacting:
+        telling |= values_in(symptom.expected)
+    gained = (_literals_in(patch.document(path)) - _literals_in(patch.original(path)) for path in patch.changed)
+    return any(literals & telling for literals in gained)
 
 
 def _literals_in(file: Document) -> set[Value]:
@@ -126,4 +130,6 @@ async def _confidence_in(attempt: Attempt, judge: Judge, symptom: Symptom) -> Co
     if attempt.still_open:
         return await confidence_in(attempt, judge)
     line = symptom.cured_line(await judge.programs.trials.run(symptom.command, attempt.patch))
+    if not line:
+        return Confidence("unsure", f"`{symptom.command}` does not print {symptom.expected}.")
     return Confidence("tested" if symptom.is_exacting else "likely", f"`{symptom.command}` now prints: {line}")

@@ -3,7 +3,7 @@
 import re
 
 from coding_agent.agent.guided.attempts import Attempt
-from coding_agent.agent.guided.examples import prints, quoted_phrases
+from coding_agent.agent.guided.examples import prints, prints_exactly, quoted_phrases
 from coding_agent.agent.guided.intent import Intent
 from coding_agent.agent.guided.judge import Judge
 from coding_agent.agent.guided.locate import paths_in
@@ -38,7 +38,8 @@ async def _by_example(patch: Patch, programs: Programs) -> Confidence | None:
     printed = " ".join(after.text.split())[:MAX_QUOTED]
     is_mended = programs.is_users_example and before.failed and _shows_the_fix(programs.turn.intent, after.text)
     evidence = f"`{programs.example.command}` now prints: {printed or 'nothing'}"
-    if is_mended or await programs.promised():  # An attempt that breaks that promise has a problem.
+    promised = await programs.promised()
+    if is_mended or (promised and prints_exactly(after.text, promised)):
         return Confidence("tested", evidence)
     if _lacks_what_was_quoted(programs.turn.intent, programs.example.command, after.text):
         return Confidence("unsure", f"It prints nothing that you quoted. {evidence}")

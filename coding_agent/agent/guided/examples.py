@@ -55,6 +55,13 @@ def prints(output: str, text: str) -> bool:
     return re.search(rf"(?<![\w.-]){words}(?!\.?\w)", output, re.IGNORECASE) is not None
 
 
+def prints_exactly(output: str, text: str) -> bool:
+    """Whether a text is all of an output, or a whole line with a figure. Any other line may be a mere heading."""
+    if text.split() == output.split():
+        return True
+    return any(map(str.isdigit, text)) and text.split() in map(str.split, output.split("\n"))
+
+
 def readme_commands(patch: Patch) -> list[str]:
     return commands_in("".join(document.text for document in readable(patch, ["README.md"])))
 

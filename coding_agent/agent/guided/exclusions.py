@@ -15,6 +15,7 @@ from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index.roles import has_role, is_test
 from coding_agent.code.index.search import Index
 from coding_agent.code.index.words import Query, stems, telling_stems, words
+from coding_agent.code.outline import Unit
 from coding_agent.code.validate.problem import Problem
 from coding_agent.workspace.diffs import line_changes
 from coding_agent.workspace.editing.indentation import indent_of
@@ -109,7 +110,6 @@ class Exclusions:
 
 
 async def resolve_exclusion(intent: Intent, patch: Patch, index: Index) -> Exclusions:
-    """Whatever the rest of the request names too is what it is about, and is not excluded."""
     said = " ".join(intent.exclusions)
     if not said:
         return Exclusions()
@@ -119,7 +119,7 @@ async def resolve_exclusion(intent: Intent, patch: Patch, index: Index) -> Exclu
     terms = set(Query.parse(said).terms) - set(words(intent.wanted).split()) - _PROHIBITING
     paths = {*named_files(patch, files, said), *in_named_folders(files, said)}
     paths |= {path for path in files if has_role(path, terms)}
-    units = set(await named_units(index, said)) - set(await named_units(index, intent.wanted))
+    units = await _excluded_units(intent, index)
     plain_words = set(re.findall(r"[\w$]+", said.lower())) - {unit.short_name.lower() for unit in units}
     if not paths and plain_words & _ASPECTS:  # The code may change. Its callers and the tests guard the rest.
         return Exclusions()
@@ -130,6 +130,17 @@ async def resolve_exclusion(intent: Intent, patch: Patch, index: Index) -> Exclu
     if paths:
         return Exclusions(frozenset(paths))
     return replace(await _described(intent, terms, index), paths=_excepted_by_stem(intent, files, terms))
+
+
+async def _excluded_units(intent: Intent, index: Index) -> set[Unit]:
+    """What the rest of the request names too is its subject, and is excluded only by a bare "don't touch it"."""
+    said = " ".join(intent.exclusions)
+    units = set(await named_units(index, said))
+    names = words(" ".join(unit.name for unit in units)).split()
+    is_bare = set(Query.parse(said).terms) <= {*names, *_PROHIBITING}
+    if is_bare and not intent.keeps_behaviour:
+        return units
+    return units - set(await named_units(index, intent.wanted))
 
 
 async def with_quoted_exception(turn: Turn, exclusions: Exclusions, paths: Sequence[str]) -> Exclusions:

@@ -63,6 +63,8 @@ def _condition(labelled: Sequence[tuple[str, str]]) -> str:
 def _stands_apart(labelled: Sequence[tuple[str, str]], index: int) -> bool:
     """Whether another sentence lies between a question and the condition. Then it is a wish, as in "Can it sort?"."""
     condition = [label for label, _ in labelled].index("precondition")
+    if _LEANS_BACK.match(labelled[condition][1]):
+        return False
     between = labelled[index + 1 : condition]
     return any(clause.endswith(".") for _, clause in between)
 

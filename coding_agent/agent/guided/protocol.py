@@ -13,7 +13,7 @@ from coding_agent.agent.guided.model import Correction, Model
 from coding_agent.agent.guided.report import Outcome
 from coding_agent.agent.guided.second_opinions import is_a_hint
 from coding_agent.agent.guided.turn import Project, Recent, Turn
-from coding_agent.agent.guided.understand import labelling_prefix, understand
+from coding_agent.agent.guided.understand import labelling_prefix, names_a_place, understand
 from coding_agent.agent.loop import Agent
 from coding_agent.agent.native.claims import Record, contradiction
 from coding_agent.core.errors import ToolError
@@ -112,7 +112,7 @@ class GuidedProtocol:
 
     async def _whole_request(self, text: str, memory: Memory) -> str:
         """A message that answers our question joins the request that raised it."""
-        may_be_a_hint = memory.asked_where and not text.rstrip().endswith("?")
+        may_be_a_hint = memory.asked_where and names_a_place(text)
         if memory.is_unclear or (may_be_a_hint and await is_a_hint(self.model, memory.proposed, text)):
             return f"{memory.proposed}\n{text}"
         return text

@@ -82,6 +82,8 @@ async def _command_within_a_sentence(turn: Turn) -> str:
 def _asks_for_more(turn: Turn, command: str) -> bool:
     """Whether curing the symptom might leave a part of the request undone. Tests and documents follow anyway."""
     intent = turn.intent
+    if intent.exceptions:  # Only a draft of the whole file is held to them.
+        return True
     rest = intent.without(*intent.exclusions, intent.test, intent.docs)
     has_a_new_flag = not set(FLAG.findall(rest)) <= set(FLAG.findall(command))
     return has_a_new_flag or set(intent.edit_kinds) != {"fix"} or _ANOTHER_ORDER.search(rest) is not None

@@ -18,7 +18,7 @@ from coding_agent.agent.guided.locate import PROGRAM, paths_in
 from coding_agent.agent.guided.model import Model, with_examples
 from coding_agent.agent.guided.second_opinions import is_a_command, is_documentation, off_limits
 from coding_agent.agent.guided.whole import expected_kind
-from coding_agent.code.index.words import shares_a_word
+from coding_agent.code.index.words import Query, shares_a_word
 from coding_agent.core.messages import Message
 
 MAX_CLAUSE = 240  # Characters.
@@ -72,6 +72,13 @@ async def understand(model: Model, text: str) -> Intent:
     if kind != "fix":  # A bug report is full of "not".
         labels = await _with_missed_exclusion(model, text, labels, clauses)
     return _as_an_edit(read_labels(text, list(zip(labels, clauses, strict=True))), kind)
+
+
+def names_a_place(reply: str) -> bool:
+    """Whether a reply points at a file or a name, and neither asks nor forbids anything."""
+    if reply.rstrip().endswith("?") or _NEGATIVE.search(reply):
+        return False
+    return bool(paths_in(reply) or Query.parse(reply).names)
 
 
 def _is_plain(labels: Sequence[str], clauses: Sequence[str]) -> bool:

@@ -106,6 +106,33 @@ async def test_a_fix_that_spells_out_the_expected_figure_is_passed_over(tmp_path
     assert files_in(tmp_path) == PROJECT | {"party.py": FIXED}
 
 
+async def test_a_round_figure_is_not_spelled_out_either(tmp_path):
+    put(tmp_path, PROJECT)
+    model = debugging_model({"fare": ("ADULT * adults", "100")}, right="100")
+    await guide(tmp_path, REPORT.replace("42.00", "100"), model, sandbox="on")
+    assert prompts_of(model) and files_in(tmp_path) == PROJECT
+
+
+async def test_a_function_that_the_report_both_mentions_and_forbids_is_not_tried(tmp_path):
+    put(tmp_path, PROJECT)
+    model = debugging_model(RIGHT | {"fare": ("ADULT = 14", "ADULT = 21")}, labels="fix exclude")
+    await guide(tmp_path, f"{REPORT} though `fare` is right. Don't touch `fare`.", model, sandbox="on")
+    assert files_in(tmp_path) == PROJECT | {"party.py": FIXED}
+
+
+async def test_a_fix_may_export_what_it_uses_from_another_file(tmp_path):
+    project = {
+        "cli.js": 'import { fare } from "./fares.js";\n\nconsole.log("Adults pay", fare(2));\n',
+        "fares.js": "export function fare(adults) {\n  return 14 * adults;\n}\n",
+        "peak.js": "function atPeak(price) {\n  return price * 1.5;\n}\n\nexport const hour = 8;\n",
+        "package.json": '{"type": "module"}\n',
+    }
+    put(tmp_path, project)
+    model = debugging_model({"fare": ("14 * adults", "atPeak(14 * adults)")})
+    report = await guide(tmp_path, REPORT.replace("python cli.py", "node cli.js"), model, sandbox="on")
+    assert (set(report.files_changed), report.confidence.level) == ({"fares.js", "peak.js"}, "tested")
+
+
 async def test_a_fix_that_breaks_a_test_is_passed_over(tmp_path):
     project = PROJECT | {"test_fares.py": "from fares import fare\n\n\ndef test_one():\n    assert fare(1) == 14\n"}
     put(tmp_path, project)
@@ -144,12 +171,18 @@ async def test_only_the_place_that_a_report_names_is_tried_and_the_figure_still_
 
 @pytest.mark.parametrize(
     ("reply", "about", "is_joined"),
-    [("see party.py", "the same task", True), ("see party.py", "a new task", False), ("why?", "the same task", False)],
+    [
+        ("see party.py", "the same task", True),
+        ("see party.py", "a new task", False),
+        ("is it party.py?", "the same task", False),
+        ("forget it", "the same task", False),
+        ("don't change party.py", "the same task", False),
+    ],
 )
 async def test_a_hint_after_a_failed_search_joins_the_report(tmp_path, reply, about, is_joined):
     put(tmp_path, PROJECT)
     first = await guide(tmp_path, REPORT, debugging_model({}), sandbox="on")
-    model = debugging_model(RIGHT, labels="fix detail" if is_joined else "question", about=about)
+    model = debugging_model(RIGHT, labels="fix detail" if is_joined else "question fix", about=about)
     await guide(tmp_path, reply, model, sandbox="on", resume=first.session)
     assert files_in(tmp_path)["party.py"] == (FIXED if is_joined else PARTY)
     assert bool(prompts_of(model)) == is_joined

@@ -2,7 +2,7 @@
 
 import pytest
 
-from coding_agent.agent.guided.examples import commands_in, prints, promised_output
+from coding_agent.agent.guided.examples import commands_in, prints, prints_exactly, promised_output
 
 
 @pytest.mark.parametrize(
@@ -38,3 +38,18 @@ def test_only_output_that_follows_a_command_is_promised(text, promised):
 )
 def test_an_output_must_have_the_whole_words_and_figures(output, expected):
     assert prints(output, "4 m") == expected
+
+
+@pytest.mark.parametrize(
+    ("output", "text", "expected"),
+    [
+        ("HELLO BOB\n", "HELLO BOB", True),
+        ("Plan\nTotal:  12\n", "Total: 12", True),
+        ("hello bob\n", "HELLO BOB", False),
+        ("Total: 12,500\n", "Total: 12", False),
+        ("not valid\n", "valid", False),
+        ("Top scores\nAnn 9\n", "Top scores", False),
+    ],
+)
+def test_only_a_whole_output_or_a_whole_line_with_a_figure_is_exact(output, text, expected):
+    assert prints_exactly(output, text) == expected

@@ -118,3 +118,12 @@ def test_orders_around_two_cases_are_due_in_both():
     if_true, if_false = read(text, "rename precondition change change docs").cases
     assert if_true.orders == ("Rename a to b,", "set it to 8,") and if_true.docs
     assert if_false.orders == ("Rename a to b,", "set it to 16,") and if_false.docs
+
+
+def test_a_prohibition_in_the_middle_of_a_long_request_is_a_clause_of_its_own():
+    assert "Do not touch rates.py." in split_clauses("More words. " * 9 + "Do not touch rates.py. " + "More. " * 9)
+
+
+def test_a_condition_leans_on_its_question_across_a_remark():
+    intent = read("Is `to_xml` unused? I have not checked. If so, delete it.", "question detail precondition delete")
+    assert intent.condition == "Is `to_xml` unused? If so,"
