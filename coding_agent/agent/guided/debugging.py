@@ -129,7 +129,13 @@ def _without_a_cure(symptom: Symptom, suspects: Sequence[Unit]) -> Outcome:
 async def _confidence_in(attempt: Attempt, judge: Judge, symptom: Symptom) -> Confidence | None:
     if attempt.still_open:
         return await confidence_in(attempt, judge)
-    line = symptom.cured_line(await judge.programs.trials.run(symptom.command, attempt.patch))
-    if not line:
+    output = await judge.programs.trials.run(symptom.command, attempt.patch)
+    line = symptom.cured_line(output)
+    if output is None or not line:
         return Confidence("unsure", f"`{symptom.command}` does not print {symptom.expected}.")
-    return Confidence("tested" if symptom.is_exacting else "likely", f"`{symptom.command}` now prints: {line}")
+    evidence = f"`{symptom.command}` now prints: {line}"
+    if not symptom.is_exacting:
+        return Confidence("likely", evidence)
+    if symptom.persists_in(output):
+        return Confidence("unsure", f"The lines with the figures that you reported are as they were. {evidence}")
+    return Confidence("tested", evidence)

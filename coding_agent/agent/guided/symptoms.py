@@ -21,7 +21,7 @@ _ORDINAL = re.compile(r"\b\d+(?:st|nd|rd|th)\b")
 _NUMBER = re.compile(r"-?\d+(?:,\d{3})*(?:\.\d+)?")
 _PROGRAM = re.compile(PROGRAM)
 _ARGUMENTS = re.compile(r"""(?: [\w./:=@%+-]*\w| "[\w ]+")*""")  # Nothing that a shell would act on.
-_ANOTHER_ORDER = re.compile(r"\b(?:also|while you|and (?:then )?(?:add|rename|remove))\b", re.IGNORECASE)
+_ANOTHER_ORDER = re.compile(r"\b(?:also|as well|too(?! \w)|while you|and (?:then )?(?:add|rename|remove))\b", re.I)
 
 Value = Decimal | str  # A number, or else a word, date or time in lower case.
 
@@ -43,6 +43,13 @@ class Symptom:
         lines = output.text.split("\n") if output and not output.failed else []
         line = next((line for line in lines if values_in(self.expected) <= values_in(line)), "")
         return clip(" ".join(line.split()), MAX_QUOTED)
+
+    def persists_in(self, output: Output) -> bool:
+        """Whether each line with a figure of the report is printed as before. The right one is then in another row."""
+        figures = values_in(" ".join(_figures_in(self.description)))
+        reported = [line.split() for line in self.printed.split("\n") if figures & values_in(line)]
+        now = [line.split() for line in output.text.split("\n")]
+        return bool(reported) and all(line in now for line in reported)
 
 
 async def reproduce(turn: Turn, programs: Programs) -> Symptom | None:
@@ -91,7 +98,7 @@ def _asks_for_more(turn: Turn, command: str) -> bool:
 
 async def _right_figure(turn: Turn, report: str, printed: str) -> str:
     """Where the command prints one figure of the report, the model picks the right one from those that it does not."""
-    figures = list(dict.fromkeys(filter(_is_a_figure, _VALUE.findall(report))))
+    figures = _figures_in(report)
     missing = [figure for figure in figures if not values_in(figure) <= values_in(printed)]
     if not missing or missing == figures:
         return ""
@@ -113,6 +120,10 @@ async def _missing_name(turn: Turn, report: str, printed: str) -> str:
     name = next(iter(_VALUE.findall(said.removeprefix(opening))), "")
     is_missing = name.lower() in values_in(report) - values_in(printed)
     return name if is_missing and not _is_a_figure(name) else ""
+
+
+def _figures_in(text: str) -> list[str]:
+    return list(dict.fromkeys(filter(_is_a_figure, _VALUE.findall(text))))
 
 
 def _is_a_figure(value: str) -> bool:

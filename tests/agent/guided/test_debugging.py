@@ -68,6 +68,13 @@ async def test_the_fix_that_gives_the_right_figure_is_applied_and_no_other(tmp_p
     )
 
 
+async def test_the_right_figure_in_another_row_proves_nothing(tmp_path):
+    put(tmp_path, PROJECT | {"cli.py": f'{CLI}    print("Refund", fares.refund(80))\n'})
+    model = debugging_model({"refund": ("paid / 2", "paid / 2 + 2")})
+    report = await guide(tmp_path, REPORT, model, sandbox="on")
+    assert report.confidence.level == "unsure" and "Refund 42" in report.confidence.evidence
+
+
 async def test_the_model_sees_the_variables_of_only_the_functions_that_ran(tmp_path):
     put(tmp_path, PROJECT)
     model = debugging_model({})
@@ -199,6 +206,8 @@ async def test_a_named_function_that_the_command_never_runs_is_drafted_as_usual(
     "task",
     [
         f"{REPORT} with a new --group flag",
+        f"{REPORT} and the heading is misspelt too",
+        f"{REPORT} and the heading is misspelt as well",
         "`python cli.py` writes a fare of 56 to the ledger where 42.00 is due",
     ],
 )
