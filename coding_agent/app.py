@@ -145,7 +145,7 @@ def _wire_conversation(
 
     def prepare_action(action: Action) -> Prepared:
         assert isinstance(action, Edit | Command), "protocols work out only edits and commands"
-        return editor.validated(action) if isinstance(action, Edit) else commands.prepare(action)
+        return editor.prepare_checked(action) if isinstance(action, Edit) else commands.prepare(action)
 
     def start_subtask() -> tuple[Agent, TurnProtocol]:
         return _wire_subtask(bench, provider, batches, briefing, tracker, progress_only(tell_front_end))

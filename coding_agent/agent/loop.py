@@ -28,7 +28,7 @@ class Agent:
     """Serves one conversation, or one sub-task."""
 
     provider: Provider
-    batches: CallRunner
+    batches: CallRunner  # See batches.py.
     history: History
     emit: Listener
     tracker: UsageTracker

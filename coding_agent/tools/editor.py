@@ -84,14 +84,14 @@ class Editor:
             self._doubts[edit.changes[0]] = hazard
         return self.combined(edit, written_out)
 
-    def validated(self, edit: Edit) -> Prepared:
+    def prepare_checked(self, edit: Edit) -> Prepared:
         """Prepare an edit that a protocol has worked out and checked by itself."""
         if edit.restores:
             return replace(self.combined(edit), action=edit, finalize=None)
         return self.combined(with_secrets_restored(edit, self._paths))
 
     def combined(self, edit: Edit, written_out: bool = False) -> Prepared:
-        """Join edits that were each prepared before, so that they are approved and written as one."""
+        """Give an edit its diff and the function that writes it. All its changes are approved and written as one."""
         changes = _effective(edit.changes)
         if not changes:
             raise ToolError(NO_CHANGE)

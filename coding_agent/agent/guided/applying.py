@@ -36,7 +36,7 @@ async def _submit_edit(turn: Turn, judge: Judge, patch: Patch) -> Outcome | None
     Where no copy could be tested, the check runs on the project itself, and an edit that breaks it is taken back.
     """
     checks = turn.project.checks
-    before, after = await judge.tests(turn.untouched), await judge.tests(patch)
+    before, after = await judge.tests(turn.untouched), await judge.tests(patch)  # Each runs once a turn.
     if after is None:
         await checks.before_edit()
     result = await turn.call(_as_a_call(patch), Edit(patch.changes()))

@@ -94,7 +94,7 @@ class Attempts:
         """Judge and repair some drafts, and remember them as an attempt."""
         if not self.made:
             self._token_limit = self._tokens_written + MAX_RETRY_TOKENS
-        attempt = await self._pruned(patch) or await self._repaired(patch, seed)
+        attempt = await self._pruned(patch) or await self._judged_and_repaired(patch, seed)
         if attempt.is_sound:
             attempt = replace(attempt, mended=await self.judge.mended_tests(attempt.patch))
         self.made.append(attempt)
@@ -131,7 +131,7 @@ class Attempts:
         attempt = await self.judged(patch)
         return attempt.telling([pruned]) if attempt.is_sound else None
 
-    async def _repaired(self, patch: Patch, seed: int) -> Attempt:
+    async def _judged_and_repaired(self, patch: Patch, seed: int) -> Attempt:
         """Mend each slip in the draft. Where that fails, or in a patch of several files, the file is drafted anew."""
         repairs: Counter[str] = Counter()
         tried: set[tuple[str, str]] = set()

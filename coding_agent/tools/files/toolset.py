@@ -57,10 +57,16 @@ def editing_tools(
 ) -> list[Tool]:
     finder = Finder(paths, tree)
     writer = FileWriter(paths, finder, seen, editor, pending, symbols)
-    replace = writer.plan_replace
     patch = Patcher(paths, finder, seen, editor, pending).plan
     return [
         TypedTool("write_file", "Write a whole file.", WriteFile, writer.plan_write, "edits", _WRITE),
-        TypedTool("str_replace", "Replace text that occurs once in a file.", StrReplace, replace, "edits", _REPLACE),
+        TypedTool(
+            "str_replace",
+            "Replace text that occurs once in a file.",
+            StrReplace,
+            writer.plan_replace,
+            "edits",
+            _REPLACE,
+        ),
         TypedTool("apply_patch", "", ApplyPatch, patch, "edits", "patch", advertised=False),
     ]
