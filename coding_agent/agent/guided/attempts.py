@@ -71,7 +71,7 @@ class Attempts:
     _token_limit: int = 0
 
     async def make(self, paths: Sequence[str], seed: int = 0) -> None:
-        """Draft each file afresh. Seed 0 gives the model's likeliest reply."""
+        """Draft each file afresh, and add the result to `made`. Seed 0 gives the model's likeliest reply."""
         patch = self.start
         for path in paths:
             patch = await self.with_draft(patch, path, seed)

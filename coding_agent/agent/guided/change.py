@@ -63,7 +63,7 @@ async def _draft_and_apply(brief: Brief, judge: Judge, start: Patch) -> Outcome:
     judge = replace(judge, plan=plan, exclusions=exclusions)
 
     attempts = Attempts(drafter, judge, start)
-    await attempts.make(attempts.paths)  # It joins `attempts.made`.
+    await attempts.make(attempts.paths)
     best = await best_after_retries(attempts)
     if outcome := await _reason_to_change_nothing(attempts, best):
         return outcome
