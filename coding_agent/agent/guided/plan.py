@@ -55,10 +55,7 @@ async def make_plan(turn: Turn, candidates: Candidates, exclusions: Exclusions, 
         return Plan(tuple(ranked[:1]), tuple(ranked[1:SHOWN_FILES]))
     plan = Plan(tuple(chosen.paths), for_the_docs=chosen.for_the_docs, remarks=chosen.remarks)
     if set(candidates.named_files).isdisjoint(chosen.paths):
-        paths = await _settle_with_the_user(turn, chosen.paths, ranked)
-        likeliest = dict.fromkeys([*ranked[:1], *filter(is_own_code, ranked[:SHOWN_FILES])])
-        runners_up = [path for path in likeliest if path not in paths and not is_docs(path)]
-        plan = replace(plan, paths=tuple(paths), runners_up=tuple(runners_up))
+        plan = await _with_a_second_opinion(turn, plan, ranked)
     return _completed(turn, candidates, exclusions, plan)
 
 
@@ -183,15 +180,24 @@ def _the_named_file(intent: Intent, candidates: Candidates, ranked: list[str]) -
     return ranked[:1] if named == set(ranked[:1]) else []
 
 
-async def _settle_with_the_user(turn: Turn, paths: list[str], ranked: list[str]) -> list[str]:
+async def _with_a_second_opinion(turn: Turn, plan: Plan, ranked: list[str]) -> Plan:
+    """The user's pick is final. Without one, the search gives runners-up to the model's choice."""
+    if picked := await _users_pick(turn, plan.paths, ranked):
+        return replace(plan, paths=(picked,))
+    likeliest = dict.fromkeys([*ranked[:1], *filter(is_own_code, ranked[:SHOWN_FILES])])
+    runners_up = [path for path in likeliest if path not in plan.paths and not is_docs(path)]
+    return replace(plan, runners_up=tuple(runners_up))
+
+
+async def _users_pick(turn: Turn, paths: Sequence[str], ranked: list[str]) -> str | None:
     """Let the user pick, if the model and the search disagree about a single file."""
     approver = turn.project.approver
     if approver is None or len(paths) != 1 or paths[0] not in ranked[1:]:
-        return paths
+        return None
     others = [path for path in ranked if not is_docs(path) and not path.startswith(".")]
     options = list(dict.fromkeys([*paths, ranked[0], *others]))[:MAX_OPTIONS]
     picked = await approver.choose("Which file should change?", options)
-    return paths if picked is None else [options[picked]]
+    return None if picked is None else options[picked]
 
 
 def _is_to_create(turn: Turn, path: str, candidates: Candidates, planned: Sequence[str]) -> bool:

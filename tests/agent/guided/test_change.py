@@ -5,7 +5,7 @@ import pytest
 from coding_agent.core.actions import Approval
 from tests.support.agent import scripted_session
 from tests.support.approver import ScriptedApprover
-from tests.support.guided import drafted_from, drafts_asked_of, files_in, guide, put, small_model
+from tests.support.guided import drafted_from, drafts_asked_of, files_in, guide, put, replacing, small_model
 from tests.support.provider import text_of
 
 NOTES = "def count(notes):\n    return len(notes)\n"
@@ -150,6 +150,14 @@ async def test_the_user_picks_when_the_model_and_the_search_disagree(tmp_path):
     model = small_model("change", names="other.py", drafts=["discount_rate = 2"])
     report = await guide(tmp_path, "double the discount rate", model, approver=approver)
     assert report.files_changed == ("prices.py",)
+
+
+@pytest.mark.parametrize(("choice", "changed"), [(0, ()), (None, ("prices.py",))], ids=["picked", "no pick"])
+async def test_no_other_file_takes_the_place_of_the_users_pick(tmp_path, choice, changed):
+    put(tmp_path, {"prices.py": "discount_rate = 1\n", "other.py": "rate = 1\n"})
+    model = small_model("change", names="other.py", drafts=[replacing("discount_rate = 1", "discount_rate = 2")])
+    report = await guide(tmp_path, "double the discount rate", model, approver=ScriptedApprover(choices=[choice]))
+    assert report.files_changed == changed
 
 
 @pytest.mark.parametrize("label", ["change", "create"])
