@@ -55,7 +55,7 @@ async def make_plan(turn: Turn, candidates: Candidates, exclusions: Exclusions, 
         return Plan(tuple(ranked[:1]), tuple(ranked[1:SHOWN_FILES]))
     plan = Plan(tuple(chosen.paths), for_the_docs=chosen.for_the_docs, remarks=chosen.remarks)
     if set(candidates.named_files).isdisjoint(chosen.paths):
-        plan = await _with_a_second_opinion(turn, plan, ranked)
+        plan = await _with_pick_or_runners_up(turn, plan, ranked)
     return _completed(turn, candidates, exclusions, plan)
 
 
@@ -180,7 +180,7 @@ def _the_named_file(intent: Intent, candidates: Candidates, ranked: list[str]) -
     return ranked[:1] if named == set(ranked[:1]) else []
 
 
-async def _with_a_second_opinion(turn: Turn, plan: Plan, ranked: list[str]) -> Plan:
+async def _with_pick_or_runners_up(turn: Turn, plan: Plan, ranked: list[str]) -> Plan:
     """The user's pick is final. Without one, the search gives runners-up to the model's choice."""
     if picked := await _users_pick(turn, plan.paths, ranked):
         return replace(plan, paths=(picked,))
