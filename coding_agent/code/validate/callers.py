@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
+from coding_agent.code.edit.calls import Call, Parameters, calls_in, parameters_of
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.modules import imports_in
 from coding_agent.code.edit.patch import Patch
-from coding_agent.code.grammars import field_text, line_range, nodes_in, text_of, whole_name
+from coding_agent.code.grammars import text_of, whole_name
 from coding_agent.code.outline import Unit
 from coding_agent.code.validate.problem import Problem
 
@@ -19,22 +18,8 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _CONSTRUCTORS = ("__init__", "constructor", "initialize", "__construct")
-_VARIADIC = re.compile(r"\*+\w|\.\.\.|params ")
 _AWAITED = re.compile(r"await|.*\.(?:then|catch)\b", re.DOTALL)
 _RUNNERS = re.compile(r"(?:asyncio|anyio|trio|Promise)\.\w+\(|.*\.(?:run_until_complete|create_task)\(")
-_CALLEE_FIELDS = ("function", "method", "name", "constructor", "type")
-_OPTIONAL = re.compile(r"=(?!>)|^[\w ]+\?")
-
-
-@dataclass(frozen=True)
-class _Parameters:
-    names: tuple[str, ...]
-    least: int
-    most: float
-    is_async: bool
-
-    def accepts(self, count: int) -> bool:
-        return self.least <= count <= self.most
 
 
 async def stale_callers(patch: Patch) -> list[Problem]:
@@ -77,8 +62,8 @@ def _uses_of_the_missing(user: Document, unit: Unit) -> list[Problem]:
 
 
 async def _mismatches(patch: Patch, unit: Unit, now: Unit) -> list[Problem]:
-    before = _parameters(patch.original(unit.path), unit)
-    after = _parameters(patch.document(unit.path), now)
+    before = parameters_of(patch.original(unit.path), unit)
+    after = parameters_of(patch.document(unit.path), now)
     if before == after:
         return []
     name = unit.name.split(".")[-2] if unit.short_name in _CONSTRUCTORS and "." in unit.name else unit.short_name
@@ -86,12 +71,12 @@ async def _mismatches(patch: Patch, unit: Unit, now: Unit) -> list[Problem]:
     for user in await patch.mentioning(name, unit.path):
         if not _may_mean(user, unit):
             continue
-        untouched = {text_of(call) for call in _calls(patch.original(user.path), name)}
+        untouched = {text_of(call.node) for call in _calls(patch.original(user.path), name)}
         for call in _calls(user, name):
-            if _is_stale(call, before, after, text_of(call) in untouched):
-                shown = text_of(call).partition("\n")[0][:100]
+            if _is_stale(call, before, after, text_of(call.node) in untouched):
+                shown = text_of(call.node).partition("\n")[0][:100]
                 text = f"`{name}` is now `{now.signature}`. Update every call of it, such as `{shown}`."
-                problems.append(Problem(user.path, text, line_range(call)[0], repairable=True))
+                problems.append(Problem(user.path, text, call.line, repairable=True))
     return problems
 
 
@@ -106,35 +91,21 @@ def _may_mean(user: Document, unit: Unit) -> bool:
     return not needs_an_import or any(word and word in user.text for word in (file.stem, file.parent.name))
 
 
-def _is_stale(call: Node, before: _Parameters, after: _Parameters, untouched: bool) -> bool:
-    arguments = _arguments(call)
+def _is_stale(call: Call, before: Parameters, after: Parameters, untouched: bool) -> bool:
+    arguments, keywords = call.arguments, set(call.keywords)
     if any(argument.startswith(("*", "...")) for argument in arguments):
         return False
     if not untouched:
         return not after.accepts(len(arguments))
     if before.accepts(len(arguments)) and not after.accepts(len(arguments)):
         return True
-    keywords = {match[1] for argument in arguments if (match := re.match(r"(\w+)=(?![=>])", argument))}
     removed = set(before.names) - set(after.names)
     used = before.names[: len(arguments) - len(keywords)]
     is_reordered = any(name in after.names and after.names.index(name) != place for place, name in enumerate(used))
-    return is_reordered or bool(keywords & removed) or _lacks_await(call, before, after)
+    return is_reordered or bool(keywords & removed) or _lacks_await(call.node, before, after)
 
 
-def _arguments(call: Node) -> list[str]:
-    listed = call.child_by_field_name("arguments")
-    if listed and listed.type == "generator_expression":
-        return [text_of(listed)]
-    return _entries(listed)
-
-
-def _entries(listed: Node | None) -> list[str]:
-    if listed is None:
-        return []
-    return [text_of(node) for node in listed.named_children if "comment" not in node.type]
-
-
-def _lacks_await(call: Node, before: _Parameters, after: _Parameters) -> bool:
+def _lacks_await(call: Node, before: Parameters, after: Parameters) -> bool:
     """Whether a call's result is now lost. A script may start its JavaScript `main` and leave it to run."""
     if not after.is_async or before.is_async or call.parent is None:
         return False
@@ -144,44 +115,5 @@ def _lacks_await(call: Node, before: _Parameters, after: _Parameters) -> bool:
     return not _AWAITED.match(text_of(call.parent)) and not _RUNNERS.match(text_of(holder))
 
 
-def _calls(document: Document, name: str) -> Iterator[Node]:
-    for node in nodes_in(document.path, document.text):
-        if not node.child_by_field_name("arguments"):
-            continue
-        callee = next(filter(None, (field_text(node, field) for field in _CALLEE_FIELDS)), "")
-        if callee == "new":
-            callee = field_text(node, "receiver")
-        if re.split(r"\.|::|->", callee)[-1] == name:
-            yield node
-
-
-def _parameters(document: Document, unit: Unit) -> _Parameters:
-    texts = _parameter_texts(document, unit)
-    names = tuple(text if text == "*" else _name_in(text, document) for text in texts)
-    plain = [text for text in texts if text != "*" and not _VARIADIC.match(text) and "..." not in text]
-    least = sum(not _OPTIONAL.search(text) for text in plain)
-    is_variadic = len(plain) < len(texts) - texts.count("*")
-    most = float("inf") if is_variadic else len(plain)
-    return _Parameters(names, least, most, "async " in unit.signature)
-
-
-def _parameter_texts(document: Document, unit: Unit) -> list[str]:
-    """Return each parameter as it is written, less the receiver."""
-    texts = _entries(_parameter_list(document, unit))
-    if document.language == "go":  # `a, b int` is one node.
-        texts = [part for text in texts for part in re.sub(r"\(.*\)", "", text).split(",")]
-    if document.language == "ruby":  # `a: 1` is a default, and a block is no argument.
-        texts = [re.sub(r":\s*(?=\S)", "=", text, count=1) for text in texts if not text.startswith("&")]
-    return [text for text in texts if text != "/" and not re.match(r"&?(?:mut )?(?:self|cls)\b", text)]
-
-
-def _parameter_list(document: Document, unit: Unit) -> Node | None:
-    for node in nodes_in(document.path, document.text):
-        if unit.first <= line_range(node)[0] <= unit.last and (listed := node.child_by_field_name("parameters")):
-            return listed
-    return None
-
-
-def _name_in(parameter: str, document: Document) -> str:
-    words = re.findall(r"\w+", re.split(r"[:=]", parameter)[0]) or [parameter]
-    return str(words[0] if document.language == "go" else words[-1])
+def _calls(document: Document, name: str) -> list[Call]:
+    return [call for call in calls_in(document) if call.name == name]
