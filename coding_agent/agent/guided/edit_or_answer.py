@@ -7,7 +7,7 @@ from itertools import pairwise
 from coding_agent.agent.guided.clauses import FORBIDS_ALL
 from coding_agent.agent.guided.intent import EDIT_KINDS, Intent, Kind
 from coding_agent.agent.guided.model import Model
-from coding_agent.agent.guided.second_opinions import is_a_bug_report
+from coding_agent.agent.guided.second_opinions import is_a_bug_report, order_beside_a_question
 from coding_agent.agent.guided.whole import restated_kind
 
 _ASKS_FOR_A_REPLY = re.compile(r"[?？]|(?:^|[,.:;] |just |please )(?:review|run|explain|tell|look|check)\b", re.I)
@@ -20,12 +20,22 @@ OPENS_A_QUESTION = re.compile(
 async def kind_of_edit(
     model: Model, intent: Intent, expected: Kind | None, labels: Sequence[str], clauses: Sequence[str]
 ) -> Kind | None:
-    """None if no edit is wanted. Unless the labels and the whole reading both find one, the restatement decides."""
+    """None if no edit is wanted."""
+    if intent.kind == "commit" or _forbids_edits(labels, clauses, expected in EDIT_KINDS):
+        return None
+    if kind := await _by_the_readings(model, intent, expected, labels, clauses):
+        return kind
+    may_hide_an_order = len(clauses) > 1 and expected != "run" and "readonly" not in labels
+    return await order_beside_a_question(model, intent.text) if may_hide_an_order else None
+
+
+async def _by_the_readings(
+    model: Model, intent: Intent, expected: Kind | None, labels: Sequence[str], clauses: Sequence[str]
+) -> Kind | None:
+    """Unless the labels and the whole reading both find an edit, the restatement decides."""
     is_expected = expected in EDIT_KINDS
     has_a_question = not intent.condition and not {"question", "review"}.isdisjoint(labels)
     asks_something = not intent.condition and _asks_something(clauses)
-    if intent.kind == "commit" or _forbids_edits(labels, clauses, is_expected):
-        return None
     if asks_something and not is_expected:
         return None
     if _is_an_order(intent, expected, has_a_question):

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from coding_agent.agent.context.trimming import clip
+from coding_agent.agent.guided.intent import Kind
 from coding_agent.agent.guided.model import Model, with_examples
 from coding_agent.agent.guided.whole import MAX_REQUEST
 from coding_agent.code.index.roles import is_docs
@@ -38,6 +39,19 @@ _TYPE = _Question(
         "Deck needs a shuffle method, with a test": "request",
         "a full deck has 52 cards. mine gets 51": _BUG_REPORT,
         "Planning a trip. `node map.js route 7` gives 90 miles, and the atlas says 62.": _BUG_REPORT,
+    },
+)
+_ORDERS = "orders a change"
+_WISH = _Question(
+    "Each message asks something. Does it also tell you to change the code now?",
+    "the user",
+    {
+        "Why does the map show 3 pins when I drop 4? I'd like to understand it first.": "only asks",
+        "Why does the map show 3 pins when I drop 4? Please sort that out.": _ORDERS,
+        "My deck has 51 cards. How would I fix that?": "only asks",
+        "My deck has 51 cards. Can you see what's wrong and fix it?": _ORDERS,
+        "The route looks long to me. Is that a bug, or is it meant to avoid tolls?": "only asks",
+        "I ship the map tomorrow. Please go over it and list what is risky.": "only asks",
     },
 )
 _FILES, _COMMAND = "edit files", "run a command"
@@ -98,6 +112,14 @@ async def off_limits(model: Model, text: str) -> str:
 
 async def is_a_bug_report(model: Model, text: str) -> bool:
     return await _TYPE.answer(model, text) == _BUG_REPORT
+
+
+async def order_beside_a_question(model: Model, text: str) -> Kind | None:
+    """The edit that a request like "Why is that? Fix it" orders. Either opinion alone finds some that are not there."""
+    if await _WISH.answer(model, text) != _ORDERS:
+        return None
+    kinds: dict[str, Kind] = {_BUG_REPORT: "fix", "request": "add"}
+    return kinds.get(await _TYPE.answer(model, text))
 
 
 async def is_a_hint(model: Model, task: str, reply: str) -> bool:

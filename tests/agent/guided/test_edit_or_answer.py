@@ -55,3 +55,19 @@ async def test_updating_the_uses_is_part_of_a_rename_by_code(tmp_path):
     model = small_model("rename change", expects="edit rename", old_name="LIMIT", new_name="MAX_NOTES")
     await guide(tmp_path, "rename LIMIT to MAX_NOTES and update all the callers", model)
     assert files_in(tmp_path)["app.py"] == "from notes import MAX_NOTES\n\nprint(MAX_NOTES)\n"
+
+
+@pytest.mark.parametrize(
+    ("labels", "wish", "kind", "files"),
+    [
+        ("question question", "orders a change", "bug report", NEW),
+        ("question question", "only asks", "bug report", OLD),
+        ("question question", "orders a change", "question", OLD),
+        ("question readonly", "orders a change", "bug report", OLD),
+    ],
+)
+async def test_an_order_beside_a_question_takes_two_opinions(tmp_path, labels, wish, kind, files):
+    put(tmp_path, OLD)
+    model = small_model(labels, drafts=[NEW["notes.py"]], expects=ANSWER, type=kind, **{"the user": wish})
+    await guide(tmp_path, "Why is my fourth note refused? See to that", model)
+    assert files_in(tmp_path) == files
