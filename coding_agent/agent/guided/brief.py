@@ -1,5 +1,6 @@
 """What the model is shown and told when it drafts a file."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from coding_agent.agent.context.trimming import clip
@@ -34,18 +35,21 @@ class Brief:
 
     def prompt(self, patch: Patch, path: str, code: str, order: str, problem: Problem | None = None) -> str:
         """The code to rewrite comes last of all code, since a small model copies from whatever it read last."""
+        views = [*self._references(patch, path), self.failing_test, shown(patch.document(path), code) if code else ""]
+        told = _told_of(problem, patch.document(path)) if problem else ""
+        return self.prompt_with(views, path, told, order)
+
+    def prompt_with(self, views: Sequence[str], path: str, *orders: str) -> str:
+        """The request for a file, between what the model is to see and what it is to do."""
         turn = self.turn
         notes = [note for note in turn.notes if not note.startswith(f"{path}:\n")]
         parts = [
             standing_text(turn.project.instructions_for([path])),
             clip("\n\n".join(notes), turn.budget.size(turn.budget.result // 2)),
-            *self._references(patch, path),
-            self.failing_test,
-            shown(patch.document(path), code) if code else "",
+            *views,
             f"Earlier task, done: {turn.recent.text}" if path in turn.recent.paths else "",
             self._request_for(path),
-            _told_of(problem, patch.document(path)) if problem else "",
-            order,
+            *orders,
         ]
         return "\n\n".join(filter(None, parts))
 

@@ -6,6 +6,7 @@ from coding_agent.agent.guided.applying import apply
 from coding_agent.agent.guided.attempts import Attempt, Attempts
 from coding_agent.agent.guided.brief import Brief
 from coding_agent.agent.guided.bugs import brief_from_failures
+from coding_agent.agent.guided.cli_feature import add_to_command_line
 from coding_agent.agent.guided.conditions import check_condition, ignores_the_condition, unmet
 from coding_agent.agent.guided.debugging import debug
 from coding_agent.agent.guided.draft import Drafter
@@ -37,6 +38,8 @@ async def change(turn: Turn) -> Outcome:
     if refactored := await refactor_by_code(turn, exclusions):
         return await _complete_refactoring(turn, judge, refactored)
     if outcome := await debug(judge):
+        return outcome
+    if outcome := await add_to_command_line(judge):
         return outcome
     brief = await _make_brief(turn, judge)
     return await _draft_and_apply(brief, judge, turn.untouched)

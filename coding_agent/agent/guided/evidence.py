@@ -41,15 +41,19 @@ async def _by_example(patch: Patch, programs: Programs) -> Confidence | None:
     promised = await programs.promised()
     if is_mended or (promised and prints_exactly(after.text, promised)):
         return Confidence("tested", evidence)
-    if _lacks_what_was_quoted(programs.turn.intent, programs.example.command, after.text):
-        return Confidence("unsure", f"It prints nothing that you quoted. {evidence}")
-    return Confidence("likely" if printed else "unsure", evidence)
+    if programs.turn.intent.kind == "fix":
+        return Confidence("likely" if printed else "unsure", evidence)
+    return _by_quotes(programs.turn.intent, programs.example.command, after.text, evidence)
 
 
-def _lacks_what_was_quoted(intent: Intent, command: str, output: str) -> bool:
-    """Whether a request for a feature quotes phrases, and the output has none. A bug report quotes wrong ones."""
+def _by_quotes(intent: Intent, command: str, output: str, evidence: str) -> Confidence:
+    """A feature that only runs is wrong about as often as it is right."""
     phrases = [phrase for phrase in quoted_phrases(intent.wanted) if phrase not in command]
-    return intent.kind != "fix" and bool(phrases) and not any(prints(output, phrase) for phrase in phrases)
+    if not phrases:
+        return Confidence("unsure", f"See whether this is right. {evidence}")
+    if not any(prints(output, phrase) for phrase in phrases):
+        return Confidence("unsure", f"It prints nothing that you quoted. {evidence}")
+    return Confidence("likely", evidence)
 
 
 def _shows_the_fix(intent: Intent, output: str) -> bool:

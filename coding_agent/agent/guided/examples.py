@@ -19,6 +19,11 @@ _QUOTED_OUTPUT = (
     r"""(?:"([^"\n]+)"|`([^`\n]+)`)"""
 )
 _QUOTE = re.compile(r'"([^"\n]+)"|`([^`\n]+)`')
+_COMMAND_NAMES = (
+    re.compile(r"""(?<!\S)[`"']([a-z][\w-]*)(?:[`"']|(?: [^`]*)`)"""),
+    re.compile(r"\b([a-z][\w-]*) (?:sub)?command\b"),
+    re.compile(r"command[:,]? (?:called |named )?([a-z][\w-]*)"),
+)
 _NEXT_LINE = r"\n[ \t]*([^$`\s].*)"
 
 
@@ -32,6 +37,17 @@ def _is_a_sentence(command: str, text: str) -> bool:
     arguments = command.partition(" ")[2]
     is_marked = f"{arguments}`" in text
     return not is_marked and _PROSE.search(re.sub(r"\"[^\"]*\"|'[^']*'", "", arguments)) is not None
+
+
+def arguments_of(command: str) -> list[str]:
+    """The words that follow the program's name. Quoted ones count as one."""
+    words = re.findall(r"""(?:"[^"]*"|'[^']*'|\S)+""", re.sub(r"^\w+=\S* ", "", command))
+    return [word for word in words if word not in ("-m", "--")][2:]
+
+
+def command_names_in(text: str) -> list[str]:
+    """The words that may be a command's name: those in quotes, and those beside the word "command"."""
+    return list(dict.fromkeys(name for pattern in _COMMAND_NAMES for name in pattern.findall(text)))
 
 
 def promised_output(command: str, text: str) -> str:

@@ -39,7 +39,11 @@ class Intent:
     @property
     def has_command_line(self) -> bool:
         """Whether a program is to gain a command or a flag."""
-        return "cli" in self.edit_kinds or (self.kind == "add" and _COMMAND_LINE.search(self.wanted) is not None)
+        return "cli" in self.edit_kinds or (self.kind == "add" and self.speaks_of_a_command_line)
+
+    @property
+    def speaks_of_a_command_line(self) -> bool:
+        return "cli" in self.edit_kinds or _COMMAND_LINE.search(self.wanted) is not None
 
     @property
     def exceptions(self) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ import re
 import shlex
 from dataclasses import dataclass, replace
 
+from coding_agent.agent.guided.cli_example import write_example
 from coding_agent.agent.guided.crashes import (
     MISSING_HERE,
     error_in,
@@ -20,11 +21,10 @@ from coding_agent.agent.guided.examples import (
     readme_commands,
     starts_one_of,
 )
-from coding_agent.agent.guided.model import CodeForm
 from coding_agent.agent.guided.suspects import blame, raised_in
 from coding_agent.agent.guided.trials import Output, Trials
 from coding_agent.agent.guided.turn import Turn
-from coding_agent.agent.guided.views import is_program, readable, shown
+from coding_agent.agent.guided.views import is_program, readable
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.modules import module_name
 from coding_agent.code.edit.patch import Patch
@@ -36,7 +36,6 @@ MAX_PROGRAMS = 2
 MAX_DOCUMENTED = 3
 MAX_SEARCHED = 25  # Source files in which to look for a program that the patch has not changed.
 MAX_QUOTED = 300  # Characters of output.
-MAX_EXAMPLE_TOKENS = 30
 
 
 @dataclass(frozen=True)
@@ -69,6 +68,16 @@ class Programs:
             if output and output.failed and raised_in(self.turn.untouched, output.text):
                 return output.text
         return ""
+
+    async def example_for(self, program: Document, data: str = "") -> str:
+        """A command that tries out what a program is to gain: the user's, else the model's. It may be empty."""
+        if commands := self.users_commands:
+            return commands[0]
+        if not self._has_sought_an_example:
+            self._has_sought_an_example = True
+            command = await write_example(self.turn, program, data)
+            self.example = Start(command, program.path, is_example=True) if command else None
+        return self.example.command if self.example else ""
 
     async def example_outputs(self, patch: Patch) -> tuple[Output, Output] | None:
         """What the example gave before the patch, and gives with it."""
@@ -128,21 +137,14 @@ class Programs:
         return [*starts, self.example]
 
     async def _find_example(self, patch: Patch, programs: list[Document], blamed: str) -> Start | None:
-        intent = self.turn.intent
         for command in self.users_commands:
             self.is_users_example = self._has_sought_an_example = True
             return Start(command, blamed, is_example=True)
         for program in programs:
-            if program.path in patch.changed and intent.has_command_line:
-                self._has_sought_an_example = True
-                question = (
-                    f"{shown(patch.original(program.path))}\n\n{intent.text}\n\nWrite one command that tries that out."
-                )
-                form = CodeForm("sh", MAX_EXAMPLE_TOKENS, run_command(program.path), ("\n",))
-                command = (await self.turn.model.write(question, form)).code.partition("\n")[0]
-                if all(flag in command for flag in FLAG.findall(intent.wanted)[:1]):  # Else it shows nothing.
-                    return Start(command, program.path, is_example=True)
-        return None
+            if program.path in patch.changed and self.turn.intent.has_command_line:
+                await self.example_for(patch.original(program.path))
+                break
+        return self.example
 
     async def _compare(self, patch: Patch, start: Start, after: Output) -> Problem | None:
         intent = self.turn.intent

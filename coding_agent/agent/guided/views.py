@@ -17,6 +17,7 @@ from coding_agent.core.errors import ToolError
 
 MAX_LISTED = 24
 DATA_LINES = 6
+MAX_SAMPLE = 200  # Characters.
 
 _PROGRAM_NAME = re.compile(r"(?:^|/)_*(?:main|cli|program)_*\.\w+$", re.IGNORECASE)
 
@@ -72,6 +73,12 @@ def previews(patch: Patch, candidates: Candidates, paths: Sequence[str], size: i
         views.append(preview(document, candidates.units_in(document.path), share))
         size -= min(len(views[-1]), share)
     return views[::-1]
+
+
+def data_sample(patch: Patch, candidates: Candidates) -> str:
+    """The first records of the likeliest data file, if there is one."""
+    data = filter(is_data, readable(patch, candidates.files[:MAX_LISTED]))
+    return next((preview(document, (), MAX_SAMPLE) for document in data), "")
 
 
 def listing(files: Sequence[str]) -> str:

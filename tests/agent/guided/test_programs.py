@@ -38,13 +38,14 @@ async def test_a_missing_field_is_added_in_the_file_that_defines_its_type(tmp_pa
 
 
 @pytest.mark.parametrize(
-    ("printed", "level"), [("HELLO", "likely"), ("Usage: cli.py --loud TEXT", "unsure"), ("", "unsure")]
+    ("printed", "level"), [("HELLO YOU", "likely"), ("Usage: cli.py --loud HELLO YOU", "unsure"), ("", "unsure")]
 )
 async def test_an_example_that_ends_well_but_prints_its_usage_or_nothing_is_no_evidence(tmp_path, printed, level):
     old = 'import sys\n\nif __name__ == "__main__":\n    print("hello", file=sys.stdout)\n'
     new = old.replace('"hello"', f'"{printed}" if "--loud" in sys.argv else "hello"')
     put(tmp_path, {"cli.py": old})
-    report = await guide(tmp_path, "add --loud", small_model("cli", drafts=[new], arguments=" --loud"), sandbox="on")
+    model = small_model("cli", drafts=[new], arguments=" --loud")
+    report = await guide(tmp_path, 'add --loud for a "HELLO YOU"', model, sandbox="on")
     assert (files_in(tmp_path), report.confidence.level) == ({"cli.py": new}, level)
 
 
@@ -167,8 +168,22 @@ async def test_an_example_that_prints_something_else_than_promised_is_no_evidenc
 async def test_a_new_flag_is_doubted_if_it_changes_what_the_program_prints_without_it(tmp_path, draft, level):
     put(tmp_path, {"cli.py": GREETER, "README.md": "    python3 cli.py Bo\n"})
     model = small_model("cli", names="cli.py", drafts=[draft])
-    report = await guide(tmp_path, "add `python3 cli.py Ann --loud`", model, sandbox="on")
+    report = await guide(tmp_path, 'add `python3 cli.py Ann --loud` for a "HELLO Ann"', model, sandbox="on")
     assert report.confidence.level == level
+
+
+async def test_a_feature_that_only_runs_is_not_called_likely(tmp_path):
+    put(tmp_path, {"cli.py": GREETER})
+    report = await guide(tmp_path, "add `python3 cli.py Ann --loud`", small_model("cli", drafts=[LOUD]), sandbox="on")
+    assert report.confidence.level == "unsure" and report.confidence.evidence.endswith("now prints: HELLO Ann")
+
+
+async def test_a_flag_without_an_example_is_tried_on_the_readmes_command(tmp_path):
+    project = {"cli.py": GREETER, "README.md": "    python3 cli.py Bo\n"}
+    put(tmp_path, project)
+    model = small_model("cli", names="cli.py", drafts=[LOUD.replace('"HELLO"', "args.name.loud")])
+    report = await guide(tmp_path, "add a --loud flag", model, sandbox="on")
+    assert files_in(tmp_path) == project and "`python3 cli.py Bo --loud` fails" in report.answer
 
 
 @pytest.mark.parametrize(("quoted", "level"), [("HELLO Ann", "likely"), ("Oi Ann", "unsure")])
