@@ -12,6 +12,7 @@ from coding_agent.agent.guided.model import CodeForm, fenced
 from coding_agent.agent.guided.views import data_sample, previews, readable, shown
 from coding_agent.code.edit.calls import Call, calls_in, parameters_of
 from coding_agent.code.edit.command_line import (
+    Branch,
     branch_named,
     branches_of,
     flag_variable,
@@ -38,6 +39,7 @@ MAX_ARGUMENTS_TOKENS = 100
 MAX_LINE_TOKENS = 40
 MAX_CODE_TOKENS = 260
 
+_OPTION = re.compile(r"--?[a-zA-Z]")
 _OTHER_NAME = re.compile(r""", dest=["']\w+["']""")
 
 
@@ -162,10 +164,10 @@ class _Reply:
             return [f'("--{flag}",' for flag in feature.flags]
         arguments = arguments_of(feature.example)
         arguments = arguments[arguments.index(feature.command) + 1 :]
-        flags = [argument.partition("=")[0] for argument in arguments if argument.startswith("--")]
+        flags = [argument.partition("=")[0] for argument in arguments if _OPTION.match(argument)]
         if is_shared:
             return [f'("{flag}",' for flag in flags if flag not in self._program.text]
-        positionals = takewhile(lambda argument: not argument.startswith("--"), arguments)
+        positionals = takewhile(lambda argument: not _OPTION.match(argument), arguments)
         return [*('("' for _ in positionals), *(f'("{flag}",' for flag in flags)]
 
     async def _write_branch(self, declaration: str) -> list[Call]:
@@ -173,8 +175,9 @@ class _Reply:
         feature = self.feature
         program = self._program if feature.flags else with_branch(self._program, feature.command)
         branch = branch_named(program, feature.command)
-        if branch is None or program.text_of(program.line_range(branch.header + 1, branch.last)) not in self.prompt:
+        if branch is None or (feature.flags and not self._may_rewrite(branch)):
             raise Unusable
+        old_work = _work_in(program, branch.header + 1, branch.last)
         variables = dict(flag_variable(self._program, flag) for flag in feature.flags)
         header = program.lines[branch.header - 1]
         body = await self._write_body(declaration, header, list(variables.values()))
@@ -183,9 +186,16 @@ class _Reply:
         ):
             raise Unusable
         program = with_body(program, branch, body)
+        if not old_work <= _work_in(program, branch.header + 1, branch.header + len(body)):
+            raise Unusable
         self.patch = self.patch.with_files(program)
         self._say(program.path, "\n".join([header, *body]))
         return [call for call in calls_in(program) if branch.header < call.line <= branch.header + len(body)]
+
+    def _may_rewrite(self, branch: Branch) -> bool:
+        """Whether the model has seen the whole of it. An empty `case` has its code under the next."""
+        code = self._program.text_of(self._program.line_range(branch.header + 1, branch.last))
+        return bool(code) and code in self.prompt
 
     async def _write_body(self, declaration: str, header: str, first_lines: list[str]) -> list[str]:
         """Without a first line that reads the new flag, a small model only copies the old branch."""
@@ -271,6 +281,12 @@ def _indented_under(header: str, code: str) -> list[str]:
         if line.strip() != "...":
             lines.append(line)
     return "\n".join(lines).rstrip().split("\n")
+
+
+def _work_in(program: Document, first: int, last: int) -> set[str]:
+    """The functions that some lines call, and their comments. A new flag is no reason for any of them to go."""
+    comments = {program.lines[number - 1].strip() for number in program.prose.lines if first <= number <= last}
+    return comments | {call.name for call in calls_in(program) if first <= call.line <= last}
 
 
 def _is_read(variable: str, flag: str, lines: list[str]) -> bool:

@@ -13,6 +13,7 @@ from coding_agent.code.languages import run_command
 MAX_SHOWN = 5  # Commands.
 MAX_TOKENS = 30
 
+_SHELL_SYNTAX = re.compile(r"[\n<>|;&$`]")
 _NONE = "no new command"
 
 
@@ -29,7 +30,8 @@ async def write_example(turn: Turn, program: Document, data: str) -> str:
     elif not flags and (name := await _name_of_the_command(turn, program)):
         opening = f"{opening} {name}"
     written = await turn.model.write(question, CodeForm("sh", MAX_TOKENS, opening, ("\n", " #")))
-    example = re.sub(r"(--[\w-]+)=", r"\1 ", written.code.partition("\n")[0])  # Not every program reads the other form.
+    example = _SHELL_SYNTAX.split(written.code)[0].strip()
+    example = re.sub(r"(--[\w-]+)=", r"\1 ", example)  # Not every program reads the other form.
     return example if all(flag in example for flag in flags[:1]) else ""
 
 

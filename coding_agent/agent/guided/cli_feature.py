@@ -36,6 +36,8 @@ from coding_agent.core.events import Notice
 MAX_ATTEMPTS = 6
 MAX_LIBRARIES = 4
 
+_MORE_THAN_ONE_ADDITION = re.compile(r"commands\b|\b(?:every|each) \w*command|\breplace|\brename", re.IGNORECASE)
+
 
 async def add_to_command_line(judge: Judge) -> Outcome | None:
     """None if the request is for something else, or the program has no place for it that code can find."""
@@ -64,6 +66,8 @@ async def add_to_command_line(judge: Judge) -> Outcome | None:
 def _may_be_a_feature(judge: Judge) -> bool:
     intent = judge.turn.intent
     if not {intent.kind, *intent.edit_kinds} <= {"add", "cli", "change", "refactor"}:
+        return False
+    if intent.has_another_order or _MORE_THAN_ONE_ADDITION.search(intent.wanted):
         return False
     return intent.speaks_of_a_command_line or bool(judge.programs.users_commands)
 
@@ -165,7 +169,8 @@ def _feature_shown_by(example: str, program: Document, request: str) -> Feature 
     if command not in re.findall(r"[\w-]+", request):
         return None
     called_a_command = set(command_names_in(request))
-    if called_a_command & known - {command}:
+    listed = re.findall(rf"\b{command}`?(?:,| and| or) `?([\w-]+)|([\w-]+)`?(?:,| and| or) `?{command}\b", request)
+    if called_a_command.union(*listed) & known - {command}:
         return None
     if command not in known:
         is_spelled_out = command in called_a_command or bool(commands_in(request))

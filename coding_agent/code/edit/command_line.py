@@ -5,9 +5,11 @@ import keyword
 import re
 import sys
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby
 
 from coding_agent.code.edit.document import Document
+from coding_agent.code.grammars import line_range, nodes_in
 from coding_agent.workspace.editing.indentation import indent_of
 
 _NAME = r"""(?P<quote>["'])(?P<name>[a-z][\w-]*)(?P=quote)"""
@@ -16,7 +18,9 @@ _ADD_PARSER = re.compile(
     rf"\s*(?:(?P<variable>\w+) = )?(?P<call>(?P<owner>\w+)\.add_parser\({_NAME}[^()]*\))(?P<rest>.*)"
 )
 _ADD_CHOICES = re.compile(r"\s*(?P<variable>\w+)\.add_argument\(.\w.*\bchoices=[\[(](?P<choices>[^\])]+)[\])]")
-_USAGE = re.compile(r"""usage: [^"'`]* \| [^"'`\\]*""", re.IGNORECASE)
+_USAGE = re.compile(r"""usage: [^"'`\n]* \| [^"'`\\\n]*""", re.IGNORECASE)
+_HOLDS_A_COMMAND = re.compile(r"command|cmd|action|verb|argv|args\[", re.IGNORECASE)
+_PARSED = re.compile(r"(\w+) = .*\.parse_args\(")
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,7 @@ class Entry:
 
 
 def branches_of(program: Document) -> list[Branch]:
-    """The longest run of branches that compare one value with a word."""
+    """The longest run of branches that compare the command with a word."""
     if not program.is_python and not program.is_javascript:
         return []
     if "argv" not in program.text and not uses_argparse(program):  # Another library calls its commands.
@@ -60,7 +64,18 @@ def branches_of(program: Document) -> list[Branch]:
         if header := _HEADER.match(line):
             branch = Branch(header["name"], header["test"] or "", number, _end_of_block(program, number))
             chains.setdefault((branch.test, indent_of(line)), []).append(branch)
-    return max(chains.values(), key=len, default=[])
+    dispatches = [chain for chain in chains.values() if _HOLDS_A_COMMAND.search(_subject_of(program, chain[0]))]
+    return max(dispatches, key=len, default=[])
+
+
+def _subject_of(program: Document, branch: Branch) -> str:
+    """The code that says which value a branch compares."""
+    return branch.test or program.lines[_line_of_the_switch(program, branch) - 1]
+
+
+def _line_of_the_switch(program: Document, case: Branch) -> int:
+    above = reversed(range(1, case.header))
+    return next((number for number in above if re.match(r"\s*(?:switch|match)\b", program.lines[number - 1])), 1)
 
 
 def branch_named(program: Document, name: str) -> Branch | None:
@@ -74,7 +89,7 @@ def with_branch(program: Document, name: str) -> Document:
     sibling = branches[-1]
     indent = indent_of(program.lines[sibling.header - 1])
     if not sibling.test:  # Above the first case, nothing can fall through into it.
-        first = branches[0].header
+        first = _line_of_the_switch(program, branches[0]) + 1
         lines = [f'{indent}case "{name}":'] if program.is_python else [f'{indent}case "{name}": {{', f"{indent}}}"]
         return program.spliced([(first, first - 1, lines)])
     header = f'elif {sibling.test}"{name}":' if program.is_python else f'}} else if ({sibling.test}"{name}") {{'
@@ -99,7 +114,7 @@ def flag_variable(program: Document, flag: str) -> tuple[str, str]:
         name = free_name(program, f"has-{flag}", "flag")
         return name, f'{name} = "--{flag}" in sys.argv'
     name, attribute = free_name(program, flag, "option"), identifier(program, flag)
-    arguments = branches_of(program)[0].test.partition(".")[0]
+    arguments = next(iter(_PARSED.findall(program.text)), "args")
     if keyword.iskeyword(attribute):
         return name, f'{name} = getattr({arguments}, "{attribute}")'
     return name, f"{name} = {arguments}.{attribute}"
@@ -185,10 +200,18 @@ def _last_use(program: Document, variable: str, first: int) -> int:
 
 
 def _end_of_block(program: Document, header: int) -> int:
-    """The last line that is indented under a line."""
+    """The last line that is indented under a line, or that belongs to a string which starts in one."""
     depth, last = len(indent_of(program.lines[header - 1])), header
+    continued = _continued_lines(program)
     for number in program.code_lines(program.line_range(header + 1, len(program.lines))):
-        if len(indent_of(program.lines[number - 1])) <= depth:
+        if number not in continued and len(indent_of(program.lines[number - 1])) <= depth:
             break
         last = number
     return last
+
+
+@lru_cache(maxsize=4)
+def _continued_lines(program: Document) -> frozenset[int]:
+    """The lines that start inside a string."""
+    strings = [line_range(node) for node in nodes_in(program.path, program.text) if node.type.endswith("string")]
+    return frozenset(number for first, last in strings for number in range(first + 1, last + 1))

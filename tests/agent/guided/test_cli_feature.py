@@ -149,10 +149,34 @@ async def test_an_excluded_module_gains_nothing(tmp_path):
     assert files_in(tmp_path) == PROJECT | {"cli.py": with_total(RIGHT_TOTAL)}
 
 
+async def test_a_flag_costs_the_branch_none_of_its_calls(tmp_path):
+    files = PROJECT | {"cli.py": CLI.replace('"list":\n', '"list":\n        pins.load().clear()\n')}
+    await add(tmp_path, ABOVE, piecewise_model([FILTER, f" pins.load().clear()\n       {FILTER}"]), files)
+    assert f"pins.load().clear()\n       {FILTER}" in files_in(tmp_path)["cli.py"]
+
+
+async def test_a_short_option_in_the_example_is_no_positional_argument(tmp_path):
+    await add(tmp_path, "add `python cli.py top -n 2`", piecewise_model([" print(pins.load()[: args.n])"]))
+    assert files_in(tmp_path)["cli.py"].count('add_argument("-n", type=int') == 1
+
+
+async def test_the_models_example_ends_before_any_shell_syntax(tmp_path):
+    report = await add(tmp_path, "give list an --above flag", piecewise_model([FILTER], arguments="=2 | head"))
+    assert "`python3 cli.py list --above 2` now prints" in report.confidence.evidence
+
+
 @pytest.mark.parametrize(
-    "request_", [f"{TOTAL} while the `first` command prints the last pin", "make `python cli.py list` sort the pins"]
+    "request_",
+    [
+        f"{TOTAL} while the `first` command prints the last pin",
+        f"{TOTAL} and change the pins to 4",
+        "make `python cli.py list` sort the pins",
+        "add `total` and `last` commands as in `python cli.py total`",
+        "replace first with `python cli.py head`",
+        "give list and first a flag as in `python cli.py list --above 1`",
+    ],
 )
 async def test_a_request_for_anything_more_is_drafted_whole(tmp_path, request_):
-    model = piecewise_model([RIGHT_TOTAL], names="cli.py", drafts=[CLI])
+    model = piecewise_model([RIGHT_TOTAL], names="cli.py", drafts=[CLI], labels="cli cli")
     await add(tmp_path, request_, model)
     assert drafts_asked_of(model) and not any("the new code" in prompt for prompt in drafts_asked_of(model))

@@ -83,6 +83,27 @@ def test_a_new_case_falls_into_no_other(line, ending):
     assert gaining(SWITCH, "sum", [f"    {line}"]) == SWITCH.text.replace('  case "find"', f'{new}  case "find"')
 
 
+def test_a_new_case_parts_no_aliases():
+    program = Document("cli.js", SWITCH.text.replace('"find"', '"-s"'))
+    assert '  case "-s":\n  case "show":' in gaining(program, "sum", ["    return sum();"])
+
+
+def test_a_longer_chain_over_another_value_is_no_dispatch():
+    formats = "".join(f'if kind == "{kind}":\n    print(1)\n' for kind in ("csv", "tsv", "md"))
+    assert [one.name for one in branches_of(Document("cli.py", formats + ARGPARSE.text))] == ["find", "show"]
+
+
+def test_a_string_of_several_lines_stays_whole():
+    text = 'print("""usage: cli.py find | show\n\nOptions: none\n""")'
+    gained = gaining(Document("cli.py", ARGPARSE.text.replace("print(3)", text)), "sum", ["    print(5)"])
+    assert text.replace("show", "show | sum") + '\nelif args.command == "sum":' in gained
+
+
+def test_a_flag_is_read_from_what_argparse_returned():
+    program = Document("cli.py", ARGPARSE.text.replace("args.command", "command").replace("args =", "options ="))
+    assert flag_variable(program, "limit")[1] == "limit = options.limit"
+
+
 def test_a_parser_that_was_made_in_passing_keeps_its_argument():
     parser = parser_of(ARGPARSE, "find")
     assert parser.program.lines[parser.first - 1 : parser.last] == [
@@ -98,7 +119,7 @@ def test_a_command_is_declared_below_the_whole_of_the_last_one():
 
 @pytest.mark.parametrize(("argument", "is_a_command"), [("command", True), ("--format", False)])
 def test_a_command_joins_only_the_choices_of_a_positional_argument(argument, is_a_command):
-    text = f'p = ArgumentParser()\np.add_argument("{argument}", choices=["a"])\nif args.x == "a":\n    print(1)\n'
+    text = f'p = ArgumentParser()\np.add_argument("{argument}", choices=["a"])\nif args.cmd == "a":\n    print(1)\n'
     expected = Document("cli.py", text.replace('["a"]', '["a", "b"]')) if is_a_command else None
     assert with_parser(Document("cli.py", text), "b") == expected
 
