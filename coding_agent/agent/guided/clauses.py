@@ -12,11 +12,11 @@ MAX_PROHIBITIONS = 4  # In the middle of a long request.
 OTHER_SCRIPT = r"[^\x00-\x7f\u2010-\u2027]"  # Beyond ASCII, and no dash or curly quote.
 _CONJUNCTIONS = f"and|{EXCEPT}|but|then|only if|if|provided|as long as|unless|without|with (?:a )?tests?"
 _BREAK = re.compile(
-    rf"(?<=[.;:!?,])\s+|(?<=[，。；！？])|(?<!\s)\s*\n\s*|(?<!\s)(?<!only)(?<!and)(?<!but)(?!(?<=\ball)\s+but\b)\s+(?=(?:{_CONJUNCTIONS})\b)",
+    rf"(?<=[.;:!?,])\s+|(?<=[，。；！？])|(?<!\s)\s*\n\s*|(?<!\s)(?<!only)(?<!even)(?<!and)(?<!but)(?!(?<=\ball)\s+but\b)\s+(?=(?:{_CONJUNCTIONS})\b)",
     re.IGNORECASE,
 )
 _CONDITIONAL = re.compile(
-    r"\b(?:if|unless|provided|assuming|whether|in case|as long as|only when|wenn|falls|sofern|si|se|als|om)\b"
+    r"\b(?:(?<!even )if|unless|provided|assuming|whether|in case|as long as|only when|wenn|falls|sofern|si|se|als|om)\b"
     rf"|^should\b|{OTHER_SCRIPT}",  # Any word of another script may be one.
     re.IGNORECASE,
 )

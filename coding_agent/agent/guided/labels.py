@@ -61,12 +61,13 @@ def _condition(labelled: Sequence[tuple[str, str]]) -> str:
 
 
 def _stands_apart(labelled: Sequence[tuple[str, str]], index: int) -> bool:
-    """Whether another sentence lies between a question and the condition. Then it is a wish, as in "Can it sort?"."""
+    """Whether other words lie between a question and the condition. Then it is a wish, as in "Can it sort?"."""
     condition = [label for label, _ in labelled].index("precondition")
     if _LEANS_BACK.match(labelled[condition][1]):
         return False
-    between = labelled[index + 1 : condition]
-    return any(clause.endswith(".") for _, clause in between)
+    clauses = [clause for _, clause in labelled[index:condition]]
+    is_mid_sentence = any(clause.endswith("?") for clause in clauses) and not clauses[-1].endswith("?")
+    return is_mid_sentence or any(clause.endswith(".") for clause in clauses[1:])
 
 
 def _is_leant_on(labelled: Sequence[tuple[str, str]], index: int) -> bool:

@@ -179,7 +179,7 @@ class GuidedProtocol:
         text = (await self._window.ask(self, (Message("user", question),))).message.content.strip()
         if not text:
             return Outcome("The model gave no answer. Try other words.", failed=True)
-        fact = "" if turn.recent.text else contradiction(text, Record(changed=False, tested=True))
+        fact = contradiction(text, Record(changed=False, tested=True))
         return Outcome("\n\n".join(filter(None, [text, fact, await sources_of(turn, text)])), about=paths)
 
 

@@ -23,6 +23,7 @@ from coding_agent.core.messages import Message
 
 MAX_CLAUSE = 240  # Characters.
 MIN_WISH = 6  # Words.
+MAX_GO_AHEAD = 12
 
 _UPDATES_USES = re.compile(
     r"(?:and |then )?(?:update|fix|adjust) (?:\w+ ){0,3}"
@@ -165,10 +166,16 @@ async def _relabelled(model: Model, text: str, labels: list[str], clauses: Seque
     """Mend the labels that one clause has passed on to its neighbours."""
     if set(labels) == {"exclude"} and not OPENS_A_PROHIBITION.match(text):  # The order took its exception's label.
         return [*await _label(model, clauses[:1], [list(LABELS)]), *labels[1:]]
-    if labels[0] == "agree" and await _label(model, [text], [list(LABELS)]) == ["agree"]:
+    if _may_be_a_go_ahead(labels, clauses) and await _label(model, [text], [list(LABELS)]) == ["agree"]:
         # Cut from its "ok", a "go ahead" gets any label.
         return [label if label in ("exclude", "readonly") else "agree" for label in labels]
     return labels
+
+
+def _may_be_a_go_ahead(labels: Sequence[str], clauses: Sequence[str]) -> bool:
+    """The model takes any message that opens with "Great." for one. A real one is short, apart from its limits."""
+    said = [clause for label, clause in zip(labels, clauses, strict=True) if label not in ("exclude", "readonly")]
+    return labels[0] == "agree" and len(" ".join(said).split()) <= MAX_GO_AHEAD
 
 
 async def _confirmed(model: Model, text: str, labels: Sequence[str], clauses: Sequence[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from coding_agent.agent.guided.clauses import menus_for, split_clauses
 from tests.support.guided import files_in, guide, put, small_model
 
 OLD, NEW = {"notes.py": "LIMIT = 3\n"}, {"notes.py": "LIMIT = 5\n"}
@@ -71,3 +72,30 @@ async def test_an_order_beside_a_question_takes_two_opinions(tmp_path, labels, w
     model = small_model(labels, drafts=[NEW["notes.py"]], expects=ANSWER, type=kind, **{"the user": wish})
     await guide(tmp_path, "Why is my fourth note refused? See to that", model)
     assert files_in(tmp_path) == files
+
+
+async def test_a_request_that_opens_with_praise_is_no_go_ahead(tmp_path):
+    put(tmp_path, OLD)
+    model = small_model("agree change", drafts=[NEW["notes.py"]], expects=EDIT)
+    await guide(tmp_path, "Great. Now people want more notes so let the limit for each of them be five", model)
+    assert files_in(tmp_path) == NEW
+
+
+async def test_a_wish_is_no_part_of_a_condition_in_the_next_sentence(tmp_path):
+    put(tmp_path, OLD)
+    labels = "question change precondition"
+    model = small_model(labels, drafts=[NEW["notes.py"]], expects=EDIT, about="the running program")
+    await guide(tmp_path, "Could we keep five notes? Refuse a note if that is one more", model)
+    assert files_in(tmp_path) == NEW
+
+
+def test_even_if_sets_no_condition():
+    clauses = split_clauses("People take notes even if they never read them. Raise the limit")
+    assert len(clauses) == 2 and "precondition" not in menus_for(clauses)[0]
+
+
+async def test_a_claim_of_an_edit_is_contradicted_after_an_earlier_edit_too(tmp_path):
+    put(tmp_path, OLD)
+    first = await guide(tmp_path, "set the limit to 5", small_model("change", drafts=[NEW["notes.py"]]))
+    report = await guide(tmp_path, "thanks", small_model("chat", text="I've added a filter."), resume=first.session)
+    assert report.answer.endswith("No file was changed in this turn.")
