@@ -36,7 +36,11 @@ from coding_agent.core.events import Notice
 MAX_ATTEMPTS = 6
 MAX_LIBRARIES = 4
 
-_MORE_THAN_ONE_ADDITION = re.compile(r"commands\b|\b(?:every|each) \w*command|\breplace|\brename", re.IGNORECASE)
+_MORE_THAN_ONE_ADDITION = re.compile(
+    r"\band \S+ \w*commands|\b(?:all|both|each|every) (?:the )?\w*command"
+    r"|\breplace|\brename|\band (?:then |also )?(?:change|remove|fix)\b",
+    re.IGNORECASE,
+)
 
 
 async def add_to_command_line(judge: Judge) -> Outcome | None:
@@ -67,7 +71,7 @@ def _may_be_a_feature(judge: Judge) -> bool:
     intent = judge.turn.intent
     if not {intent.kind, *intent.edit_kinds} <= {"add", "cli", "change", "refactor"}:
         return False
-    if intent.has_another_order or _MORE_THAN_ONE_ADDITION.search(intent.wanted):
+    if _MORE_THAN_ONE_ADDITION.search(intent.wanted):
         return False
     return intent.speaks_of_a_command_line or bool(judge.programs.users_commands)
 

@@ -13,9 +13,6 @@ _COMMAND_LINE = re.compile(r"(?<![\w-])--\w|\b(?:sub)?command\b|\bcli\b", re.IGN
 EXCEPT = "except|with the exception of|all but|apart from|aside from|other than"  # Its synonyms, as a pattern.
 EXCEPTION = re.compile(rf"(?:{EXCEPT}|besides|but (?:not|(?=the|for|[\w.-]+\W*$)))(?: ?for)?", re.IGNORECASE)
 _TO_A_NUMBER = re.compile(r"\bto \d")
-_ANOTHER_ORDER = re.compile(
-    r"\b(?:also|as well|too(?! \w)|while you|and (?:then )?(?:add|change|rename|remove))\b", re.IGNORECASE
-)
 _EVERY = re.compile(r"\b(?:all|every|everywhere|each(?= `))\b", re.IGNORECASE)
 
 
@@ -62,11 +59,6 @@ class Intent:
     def is_sweeping(self) -> bool:
         """Whether the same change may be due in many places."""
         return "everywhere" in self.edit_kinds or bool(self.exceptions) or _EVERY.search(self.wanted) is not None
-
-    @property
-    def has_another_order(self) -> bool:
-        """Whether it may ask for a second thing, apart from tests and documents."""
-        return _ANOTHER_ORDER.search(self.without(*self.exclusions, self.test, self.docs)) is not None
 
     @property
     def sets_a_number(self) -> bool:

@@ -21,6 +21,7 @@ _ORDINAL = re.compile(r"\b\d+(?:st|nd|rd|th)\b")
 _NUMBER = re.compile(r"-?\d+(?:,\d{3})*(?:\.\d+)?")
 _PROGRAM = re.compile(PROGRAM)
 _ARGUMENTS = re.compile(r"""(?: [\w./:=@%+-]*\w| "[\w ]+")*""")  # Nothing that a shell would act on.
+_ANOTHER_ORDER = re.compile(r"\b(?:also|as well|too(?! \w)|while you|and (?:then )?(?:add|rename|remove))\b", re.I)
 
 Value = Decimal | str  # A number, or else a word, date or time in lower case.
 
@@ -92,7 +93,7 @@ def _asks_for_more(turn: Turn, command: str) -> bool:
         return True
     rest = intent.without(*intent.exclusions, intent.test, intent.docs)
     has_a_new_flag = not set(FLAG.findall(rest)) <= set(FLAG.findall(command))
-    return has_a_new_flag or set(intent.edit_kinds) != {"fix"} or intent.has_another_order
+    return has_a_new_flag or set(intent.edit_kinds) != {"fix"} or _ANOTHER_ORDER.search(rest) is not None
 
 
 async def _right_figure(turn: Turn, report: str, printed: str) -> str:
