@@ -128,32 +128,39 @@ async def _finished(attempt: Attempt, judge: Judge, drafter: FeatureDrafter) -> 
 
 async def _feature_in(judge: Judge, candidates: Candidates) -> Feature | None:
     turn = judge.turn
-    paths = [path for path in candidates.files[:MAX_READ] if is_own_code(path) and path not in judge.exclusions.paths]
-    sources = readable(turn.untouched, filter(turn.may_write, paths))
+    if any(_may_be_cited(turn.intent, path) for path in candidates.named_files):
+        return None
+    sources = _editable_sources(judge, candidates)
     program = _program_among(judge, sources)
     if program is None or not branches_of(program):
         return None
-    libraries = [one for one in sources if one != program and one.functions and not is_program(one)]
-    libraries.sort(key=lambda library: not refers_to(program, library.path))
+    libraries = _libraries_of(program, sources)
     named = [path for path in candidates.named_files if is_own_code(path) and path != program.path]
-    if len(named) > 1 or not set(named) <= {library.path for library in libraries}:
-        return None
-    if any(_may_be_cited(turn.intent, path) for path in candidates.named_files):
+    if len(named) > 1 or not set(named) <= set(libraries):
         return None
     example = await judge.programs.example_for(program, data_sample(turn.untouched, candidates))
     feature = _feature_shown_by(example, program, turn.intent.wanted)
     if feature is None:
         return None
-    others = [library.path for library in libraries]
-    homes = named or (others if turn.intent.test else [])  # A test needs a function to call.
-    shown = tuple(dict.fromkeys([*named, *others]))[:MAX_LIBRARIES]
-    return replace(feature, libraries=shown, home=next(iter(homes), ""))
+    libraries = list(dict.fromkeys([*named, *libraries]))[:MAX_LIBRARIES]
+    needs_a_function = bool(named or turn.intent.test)  # A test needs one to call.
+    home = libraries[0] if libraries and needs_a_function else ""
+    return replace(feature, libraries=tuple(libraries), home=home)
+
+
+def _editable_sources(judge: Judge, candidates: Candidates) -> list[Document]:
+    paths = [path for path in candidates.files[:MAX_READ] if is_own_code(path) and path not in judge.exclusions.paths]
+    return readable(judge.turn.untouched, filter(judge.turn.may_write, paths))
+
+
+def _libraries_of(program: Document, sources: list[Document]) -> list[str]:
+    """The other files that have functions. Those that the program imports come first."""
+    paths = [source.path for source in sources if source.functions and not is_program(source)]
+    return sorted(paths, key=lambda path: not refers_to(program, path))
 
 
 def _may_be_cited(intent: Intent, path: str) -> bool:
-    """Whether a test or a document may be named as something to read, which only a whole draft is shown."""
-    if is_test(path):
-        return not intent.test
+    """Whether a document may be named as something to read, which only a whole draft is shown."""
     return is_docs(path) and not intent.docs and not path.startswith("README")
 
 
