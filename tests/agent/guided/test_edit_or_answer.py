@@ -3,6 +3,7 @@
 import pytest
 
 from coding_agent.agent.guided.clauses import menus_for, split_clauses
+from coding_agent.agent.guided.labels import read_labels
 from tests.support.guided import files_in, guide, put, small_model
 
 OLD, NEW = {"notes.py": "LIMIT = 3\n"}, {"notes.py": "LIMIT = 5\n"}
@@ -81,12 +82,9 @@ async def test_a_request_that_opens_with_praise_is_no_go_ahead(tmp_path):
     assert files_in(tmp_path) == NEW
 
 
-async def test_a_wish_is_no_part_of_a_condition_in_the_next_sentence(tmp_path):
-    put(tmp_path, OLD)
-    labels = "question change precondition"
-    model = small_model(labels, drafts=[NEW["notes.py"]], expects=EDIT, about="the running program")
-    await guide(tmp_path, "Could we keep five notes? Refuse a note if that is one more", model)
-    assert files_in(tmp_path) == NEW
+def test_a_wish_is_no_part_of_a_condition_in_the_next_sentence():
+    labelled = [("question", "Could we keep five?"), ("change", "Refuse a note"), ("precondition", "if it is one more")]
+    assert read_labels(" ".join(clause for _, clause in labelled), labelled).condition == "if it is one more"
 
 
 def test_even_if_sets_no_condition():
