@@ -51,7 +51,8 @@ async def test_a_feature_reaches_logic_program_tests_and_docs_as_one_approved_di
     approver, task = ScriptedApprover("once", choices=[0]), "add a first command, with a test, and put it in the readme"
     report = await guide(project, task, model, mode="ask", approver=approver, **RUNS)
     assert files_in(project) == drafts and report.stop_reason == "answered"
-    assert report.confidence.evidence.endswith("`python3 cli.py first` now prints: b")
+    evidence = "See whether this is right. `python3 cli.py first` now prints: b"
+    assert (report.confidence.level, report.confidence.evidence) == ("unsure", evidence)
 
 
 async def test_a_reply_with_only_the_new_function_adds_it(project):
