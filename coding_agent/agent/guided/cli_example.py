@@ -2,7 +2,7 @@
 
 import re
 
-from coding_agent.agent.guided.examples import FLAG, arguments_of, command_names_in, readme_commands, starts_one_of
+from coding_agent.agent.guided.examples import FLAG, arguments_of, command_names_in, documented_commands
 from coding_agent.agent.guided.model import CodeForm, fenced
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.views import shown
@@ -18,9 +18,9 @@ _NONE = "no new command"
 
 
 async def write_example(turn: Turn, program: Document, data: str) -> str:
-    """Empty if it lacks the request's flag. The README's commands have real arguments, which a model can only guess."""
+    """Empty if it lacks the request's flag."""
     wanted = turn.intent.wanted
-    documented = [command for command in readme_commands(turn.untouched) if starts_one_of(command, [program])]
+    documented = documented_commands(turn.untouched, [program])
     usage = fenced("\n".join(documented[:MAX_SHOWN]), "sh") if documented else shown(program)
     question = "\n\n".join(filter(None, [data, usage, wanted, "Write one command that tries that out."]))
     flags = [f"--{flag}" for flag in FLAG.findall(wanted) if f"--{flag}" not in program.text]

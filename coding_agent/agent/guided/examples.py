@@ -82,6 +82,11 @@ def readme_commands(patch: Patch) -> list[str]:
     return commands_in("".join(document.text for document in readable(patch, ["README.md"])))
 
 
+def documented_commands(patch: Patch, programs: list[Document]) -> list[str]:
+    """The README's commands for some programs. They come with real arguments, which a model can only guess."""
+    return [command for command in readme_commands(patch) if starts_one_of(command, programs)]
+
+
 def starts_one_of(command: str, programs: list[Document]) -> bool:
     target = command.replace(" -m ", " ").split()[1].removeprefix("./")
     module = target.replace(".", "/")

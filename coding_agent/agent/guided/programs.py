@@ -16,10 +16,10 @@ from coding_agent.agent.guided.crashes import (
 from coding_agent.agent.guided.examples import (
     FLAG,
     commands_in,
+    documented_commands,
     prints,
     promised_output,
     readme_commands,
-    starts_one_of,
 )
 from coding_agent.agent.guided.suspects import blame, raised_in
 from coding_agent.agent.guided.trials import Output, Trials
@@ -103,7 +103,7 @@ class Programs:
         if not intent.has_command_line and not FLAG.search(self.example.command):
             return ""
         programs = await _programs_near(patch, readable(patch, patch.changed))
-        for command in _documented_commands(self.turn.untouched, programs):
+        for command in documented_commands(self.turn.untouched, programs)[:MAX_DOCUMENTED]:
             if command == self.example.command or "help" in command:
                 continue
             if await self.trials.run(command, self.turn.untouched) != await self.trials.run(command, patch):
@@ -126,7 +126,9 @@ class Programs:
         programs = await _programs_near(patch, changed)
         blamed = changed[-1].path if changed else patch.changed[-1]
         starts = [_import_of(module) for module in changed if module.is_python and module not in programs]
-        starts += [Start(command, blamed) for command in _documented_commands(self.turn.untouched, programs)]
+        starts += [
+            Start(command, blamed) for command in documented_commands(self.turn.untouched, programs)[:MAX_DOCUMENTED]
+        ]
         starts += [Start(run_command(program.path), blamed) for program in programs[:MAX_PROGRAMS]]
         if not self._has_sought_an_example:
             self.example = await self._find_example(patch, programs, blamed)
@@ -212,11 +214,6 @@ async def _programs_near(patch: Patch, changed: list[Document]) -> list[Document
     own = list(filter(is_own_code, await patch.files()))
     others = readable(patch, own) if changed and len(own) < MAX_SEARCHED else []
     return [one for one in dict.fromkeys([*changed, *others]) if is_program(one) and run_command(one.path)]
-
-
-def _documented_commands(patch: Patch, programs: list[Document]) -> list[str]:
-    """The README's commands come with real arguments, which a model can only guess."""
-    return [command for command in readme_commands(patch) if starts_one_of(command, programs)][:MAX_DOCUMENTED]
 
 
 def _import_of(module: Document) -> Start:

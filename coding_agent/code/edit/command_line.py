@@ -163,7 +163,7 @@ def parser_of(program: Document, command: str) -> Parser | None:
             continue
         if made["variable"]:
             return Parser(program, made["variable"], number, _last_use(program, made["variable"], number))
-        variable, indent = _variable_for(command), indent_of(line)
+        variable, indent = identifier(program, f"{command}-parser"), indent_of(line)
         lines = [f"{indent}{variable} = {made['call']}"]
         if made["rest"].startswith("."):
             lines.append(f"{indent}{variable}{made['rest']}")
@@ -185,10 +185,6 @@ def with_parser(program: Document, command: str) -> Document | None:
             new = f'{indent_of(line)}{made["owner"]}.add_parser("{command}")'
             return program.spliced([(last + 1, last, [new])])
     return None
-
-
-def _variable_for(command: str) -> str:
-    return f"{command.replace('-', '_')}_parser"
 
 
 def _last_use(program: Document, variable: str, first: int) -> int:
