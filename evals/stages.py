@@ -13,13 +13,13 @@ from operator import itemgetter
 from pathlib import Path
 
 from coding_agent.agent.guided.conditions import has_a_precondition
-from coding_agent.agent.guided.exclusions import Exclusions
 from coding_agent.agent.guided.intent import Intent
-from coding_agent.agent.guided.locate import locate
-from coding_agent.agent.guided.plan import editable_files, make_plan
+from coding_agent.agent.guided.locate.exclusions import Exclusions
+from coding_agent.agent.guided.locate.plan import editable_files, make_plan
+from coding_agent.agent.guided.locate.ranking import locate
+from coding_agent.agent.guided.locate.selection import SHOWN_FILES
 from coding_agent.agent.guided.protocol import GuidedProtocol
-from coding_agent.agent.guided.selection import SHOWN_FILES
-from coding_agent.agent.guided.understand import understand
+from coding_agent.agent.guided.understand.request import understand
 from coding_agent.app import open_session
 from coding_agent.core.errors import AgentError
 from coding_agent.core.messages import Json

@@ -3,7 +3,7 @@
 import json
 import re
 
-from coding_agent.agent.guided.whole import MAX_KIND_TOKENS
+from coding_agent.agent.guided.understand.whole import MAX_KIND_TOKENS
 from coding_agent.core.messages import Reply
 from tests.support.agent import play
 from tests.support.provider import ScriptedProvider, says

@@ -3,10 +3,10 @@
 import re
 
 from coding_agent.agent.context.trimming import clip
-from coding_agent.agent.guided.locate import Candidates, locate
+from coding_agent.agent.guided.locate.ranking import Candidates, locate
+from coding_agent.agent.guided.locate.views import listing, previews, readable, shown
 from coding_agent.agent.guided.model import fenced
 from coding_agent.agent.guided.turn import Turn
-from coding_agent.agent.guided.views import listing, previews, readable, shown
 from coding_agent.code.edit.references import refers_to
 from coding_agent.code.edit.uses import importers_of, users_of
 from coding_agent.code.index.roles import is_own_code

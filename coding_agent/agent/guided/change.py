@@ -2,27 +2,27 @@
 
 from dataclasses import replace
 
-from coding_agent.agent.guided.applying import apply
-from coding_agent.agent.guided.attempts import Attempt, Attempts
-from coding_agent.agent.guided.brief import Brief
-from coding_agent.agent.guided.bugs import brief_from_failures
-from coding_agent.agent.guided.cli_feature import add_to_command_line
+from coding_agent.agent.guided.attempts.applying import apply
+from coding_agent.agent.guided.attempts.attempt import Attempt, Attempts
+from coding_agent.agent.guided.attempts.evidence import confidence_in
+from coding_agent.agent.guided.attempts.finishing import with_tests_and_docs
+from coding_agent.agent.guided.attempts.retries import best_after_retries
+from coding_agent.agent.guided.bugs.debugging import debug
+from coding_agent.agent.guided.bugs.failures import brief_from_failures
+from coding_agent.agent.guided.cli.feature import add_to_command_line
 from coding_agent.agent.guided.conditions import check_condition, ignores_the_condition, unmet
-from coding_agent.agent.guided.debugging import debug
-from coding_agent.agent.guided.draft import Drafter
-from coding_agent.agent.guided.evidence import confidence_in
-from coding_agent.agent.guided.exclusions import resolve_exclusion, spare_excluded_tests, with_quoted_exception
-from coding_agent.agent.guided.finishing import with_tests_and_docs
-from coding_agent.agent.guided.judge import Judge
-from coding_agent.agent.guided.locate import locate
-from coding_agent.agent.guided.plan import make_plan, with_companions
-from coding_agent.agent.guided.programs import Programs
+from coding_agent.agent.guided.draft.brief import Brief
+from coding_agent.agent.guided.draft.drafter import Drafter
+from coding_agent.agent.guided.locate.exclusions import resolve_exclusion, spare_excluded_tests, with_quoted_exception
+from coding_agent.agent.guided.locate.plan import make_plan, with_companions
+from coding_agent.agent.guided.locate.ranking import locate
+from coding_agent.agent.guided.locate.suspects import describe_crash
 from coding_agent.agent.guided.refactors import Refactored, refactor_by_code
 from coding_agent.agent.guided.report import Outcome
-from coding_agent.agent.guided.retries import best_after_retries
-from coding_agent.agent.guided.suspects import describe_crash
-from coding_agent.agent.guided.trials import Trials
 from coding_agent.agent.guided.turn import Turn
+from coding_agent.agent.guided.verify.judge import Judge
+from coding_agent.agent.guided.verify.programs import Programs
+from coding_agent.agent.guided.verify.trials import Trials
 from coding_agent.agent.verify.checks import some
 from coding_agent.code.edit.patch import Patch
 from coding_agent.core.events import Notice

@@ -4,11 +4,11 @@ import asyncio
 import re
 
 from coding_agent.agent.context.trimming import clip
-from coding_agent.agent.guided.locate import named_files
+from coding_agent.agent.guided.locate.ranking import named_files
+from coding_agent.agent.guided.locate.views import is_program, listing
 from coding_agent.agent.guided.model import CodeForm, fenced
 from coding_agent.agent.guided.report import Outcome
 from coding_agent.agent.guided.turn import Turn
-from coding_agent.agent.guided.views import is_program, listing
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.languages import run_command
 from coding_agent.core.history import ToolResult

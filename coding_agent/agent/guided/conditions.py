@@ -4,14 +4,14 @@ import re
 
 from coding_agent.agent.context.trimming import clip
 from coding_agent.agent.guided.answer import SHOWN_FILES, likeliest_code, uses_of_what_is_named
-from coding_agent.agent.guided.cleanup import differs_only_in_values
 from coding_agent.agent.guided.commands import run
+from coding_agent.agent.guided.draft.cleanup import differs_only_in_values
 from coding_agent.agent.guided.intent import Intent
-from coding_agent.agent.guided.locate import Candidates, locate, named_units
+from coding_agent.agent.guided.locate.ranking import Candidates, locate, named_units
+from coding_agent.agent.guided.locate.views import readable
 from coding_agent.agent.guided.report import Outcome
-from coding_agent.agent.guided.second_opinions import is_about_the_project
 from coding_agent.agent.guided.turn import Turn
-from coding_agent.agent.guided.views import readable
+from coding_agent.agent.guided.understand.second_opinions import is_about_the_project
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index.roles import is_docs, is_test
 from coding_agent.code.index.words import stems, telling_stems, words

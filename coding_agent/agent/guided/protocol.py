@@ -11,9 +11,9 @@ from coding_agent.agent.guided.conditions import check_condition, has_a_precondi
 from coding_agent.agent.guided.intent import Intent
 from coding_agent.agent.guided.model import Correction, Model
 from coding_agent.agent.guided.report import Outcome
-from coding_agent.agent.guided.second_opinions import is_a_hint
 from coding_agent.agent.guided.turn import Project, Recent, Turn
-from coding_agent.agent.guided.understand import labelling_prefix, names_a_place, understand
+from coding_agent.agent.guided.understand.request import labelling_prefix, names_a_place, understand
+from coding_agent.agent.guided.understand.second_opinions import is_a_hint
 from coding_agent.agent.loop import Agent
 from coding_agent.agent.native.claims import Record, contradiction
 from coding_agent.core.errors import ToolError

@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from coding_agent.agent.guided.exclusions import Exclusions
-from coding_agent.agent.guided.locate import named_files, named_units, paths_in
-from coding_agent.agent.guided.plan import Plan, swept
-from coding_agent.agent.guided.sweeps import has_in_code, source_with
+from coding_agent.agent.guided.locate.exclusions import Exclusions
+from coding_agent.agent.guided.locate.plan import Plan, swept
+from coding_agent.agent.guided.locate.ranking import named_files, named_units, paths_in
+from coding_agent.agent.guided.locate.sweeps import has_in_code, source_with
+from coding_agent.agent.guided.locate.views import readable
 from coding_agent.agent.guided.turn import Turn
-from coding_agent.agent.guided.views import readable
 from coding_agent.code.edit.imports import with_imports
 from coding_agent.code.edit.moving import move_definition, move_file, without, without_calls
 from coding_agent.code.edit.patch import Patch

@@ -1,0 +1,1 @@
+"""Drafting and judging by turns, and applying the best attempt."""

@@ -1,0 +1,80 @@
+"""Where to fix a bug. Type errors and failing tests are better leads than the report's words."""
+
+import re
+
+from coding_agent.agent.guided.draft.brief import Brief
+from coding_agent.agent.guided.locate.plan import Plan, make_plan
+from coding_agent.agent.guided.locate.ranking import Candidates, locate
+from coding_agent.agent.guided.locate.suspects import failing_test, suspects
+from coding_agent.agent.guided.locate.views import shown
+from coding_agent.agent.guided.turn import Turn
+from coding_agent.agent.guided.verify.judge import Judge
+from coding_agent.agent.guided.verify.programs import MAX_QUOTED
+from coding_agent.agent.verify.failures import complaint
+from coding_agent.agent.verify.problems import type_errors
+from coding_agent.code.edit.patch import Patch
+from coding_agent.code.index.roles import is_own_code, is_test
+from coding_agent.code.index.words import stems
+from coding_agent.code.validate.problem import Problem
+
+MAX_TEST_LINES = 10
+MAX_TYPE_CHECKED = 40
+
+_TYPE_CHECKER = re.compile(r"\btyp(?:e|ing)[ -]?(?:check|errors?\b(?!:))|mypy|pyright|\btsc\b")
+
+
+async def brief_from_failures(turn: Turn, judge: Judge, candidates: Candidates) -> Brief | None:
+    """None if neither the type checker nor the tests bear on the request."""
+    if errors := await _type_errors(turn, candidates):
+        return Brief(turn, candidates, Plan(tuple(errors), type_errors=errors), judge.exclusions)
+    if test := await _test_to_fix(turn, candidates):
+        return Brief(turn, candidates, Plan((test,)), judge.exclusions)
+    run = await judge.tests(turn.untouched)
+    if run is None or not run.failures or not await _is_about(turn, candidates, run.output):
+        return None
+    candidates = await locate(turn.untouched, turn.project.index, turn.intent.wanted, run.output, turn.recent.paths)
+    failure = _describe_failure(turn.untouched, run.output)
+    plan = await make_plan(turn, candidates, judge.exclusions, failure)
+    return Brief(turn, candidates, plan, judge.exclusions, failure)
+
+
+async def _test_to_fix(turn: Turn, candidates: Candidates) -> str | None:
+    """A test file that the request names is mostly where a bug shows, and only sometimes where it is."""
+    test = next(filter(is_test, candidates.named_files), None)
+    if test is None or turn.intent.exclusions:
+        return None
+    options = ["the code that fails the test", "a mistake in the test itself"]
+    question = f'{turn.intent.text}\n\nWhat does that ask to fix: "{options[0]}" or "{options[1]}"?'
+    return test if await turn.model.choose(question, "fix", options) == options[1] else None
+
+
+async def _type_errors(turn: Turn, candidates: Candidates) -> dict[str, Problem]:
+    """The first error in each file, where the request speaks of a type checker."""
+    if not _TYPE_CHECKER.search(turn.intent.wanted):
+        return {}
+    errors = {}
+    for path in list(filter(is_own_code, candidates.named_files or candidates.files))[:MAX_TYPE_CHECKED]:
+        if found := await type_errors(turn.project.servers, turn.untouched, path, only_new=False):
+            errors[path] = found[0]
+    return errors
+
+
+async def _is_about(turn: Turn, candidates: Candidates, output: str) -> bool:
+    """Whether a failing test bears on the request: its words lead to the tests, or to the code that this one runs."""
+    if not candidates.units or any(is_test(unit.path) for unit in candidates.units[:1]):
+        return True
+    if any(map(is_test, candidates.named_files)) or "test" in stems(turn.intent.wanted) or turn.intent.test:
+        return True
+    blamed = await suspects(turn.untouched, turn.project.index, output)
+    test = failing_test(turn.untouched, output)
+    called = re.findall(r"\w+", turn.untouched.document(test.unit.path).text_of(test.unit)) if test else []
+    return any(unit in blamed or unit.short_name in called for unit in candidates.units[:2])
+
+
+def _describe_failure(patch: Patch, output: str) -> str:
+    said, test = complaint(output, MAX_QUOTED), failing_test(patch, output)
+    if test is None:
+        return f"The tests fail:\n{said}"
+    file = patch.document(test.unit.path)
+    code = file.folded(file.line_range(max(test.unit.first, test.line - MAX_TEST_LINES), test.line))
+    return f"This test fails, in {shown(file, code)}\n{said}"

@@ -1,0 +1,1 @@
+"""Writing a new command or flag into its place in a program."""

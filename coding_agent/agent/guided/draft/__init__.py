@@ -1,0 +1,1 @@
+"""Having the model write one file, and cleaning up after it."""

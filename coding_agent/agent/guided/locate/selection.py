@@ -1,0 +1,193 @@
+"""The model sees the likeliest code, and says which files it will change. Code checks what it names."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from coding_agent.agent.guided.intent import Intent
+from coding_agent.agent.guided.locate.ranking import Candidates, functions_named_in, named_files, paths_in
+from coding_agent.agent.guided.locate.views import is_program, listing, previews, readable
+from coding_agent.agent.guided.turn import Turn
+from coding_agent.code.grammars import language_of
+from coding_agent.code.index.roles import has_role, is_docs, is_own_code, is_test
+from coding_agent.code.index.words import words
+
+SHOWN_FILES = 3
+MAX_NAMED = 4
+MAX_VAGUE_WORDS = 3
+MAX_NEAR = 8
+MAX_SENTENCE_TOKENS = 60
+MAX_PATH_TOKENS = 20
+
+_SENTENCE_ENDS = ("\n", ". ", " but ", " leaving ", " except ", " without ")  # After these come the files that stay.
+_MANIFESTS = ("package.json", "tsconfig.json", "pyproject.toml", "Cargo.toml", "go.mod")
+_NEXT_FILE = re.compile(r",? (?:and|then|also) (?=(?:\w+ ){0,3}`[\w./-]+\.\w+`)")
+_REMARK = re.compile(r"`(?P<path>[\w./-]+)`(?: file)? to (?P<action>.*[^\s.,])")
+_NUMBERED = re.compile(r"(?P<start>.*/V?)(?P<number>\d+)(?P<end>_[^/]*)")
+
+
+@dataclass(frozen=True)
+class Selection:
+    paths: list[str]
+    for_the_docs: Mapping[str, str]  # Orders that are for a document, with its path.
+    remarks: Mapping[str, str]  # What the model means to do, by file.
+
+
+async def select_files(turn: Turn, candidates: Candidates, ranked: list[str], failure: str) -> Selection:
+    """In a sentence of its own a small model is right about twice as often as under a grammar."""
+    intent = turn.intent
+    creates = "create" in intent.edit_kinds or not ranked
+    code = previews(turn.untouched, candidates, _worth_showing(turn, ranked), turn.budget.size(turn.budget.retrieved))
+    verb, opening = ("create or change", "I will") if creates else ("change", "I will change `")
+    question = f"Task: {intent.text}\nWhich files will you {verb}? Answer in one sentence."
+    prompt = "\n\n".join(filter(None, [listing(candidates.files), *code, failure, question]))
+    sentence = await turn.model.say(prompt, MAX_SENTENCE_TOKENS, opening, _SENTENCE_ENDS)
+    said = _named_in(turn, sentence, candidates.files)
+    lacks_the_new_file = intent.kind == "create" and "create" in sentence and set(said) <= set(candidates.files)
+    if not said or lacks_the_new_file:  # It described the file, and did not name it.
+        opening = f"{sentence.rstrip('.')}. The {'new ' if said else ''}file's path is `"
+        sentence = await turn.model.say(prompt, MAX_PATH_TOKENS, opening, ("`",))
+    parts, remarks = {}, _remarks(turn, sentence, candidates.files)
+    for order in _separate_orders(intent, sentence):  # Left to itself, it ends its sentence after one of them.
+        opening = f'For the part "{order.rstrip(".")}", the file is `'
+        path = (await turn.model.say(prompt, MAX_PATH_TOKENS, opening, ("`",))).removeprefix(opening)
+        if path in candidates.named_files or not is_own_code(path):  # For a mere remark it names any source file.
+            sentence += f" {path}"
+        if is_docs(path) and path in ranked:
+            parts[order] = path
+    paths = _files_in(turn, sentence, candidates, ranked) or ranked[:1]
+    if len(set(candidates.named_files) & set(paths)) < 2:  # Else they are the user's own choice.
+        paths = await _narrowed(turn, prompt, paths, remarks)
+    return Selection(paths, parts if len(paths) > 1 else {}, remarks)
+
+
+def _worth_showing(turn: Turn, ranked: list[str]) -> list[str]:
+    """The likeliest files, and the program. A document's name says enough, and a file of comments has nothing."""
+    documents = readable(turn.untouched, ranked)
+    useful = [one for one in documents if one.tokens and not is_docs(one.path)] or documents
+    programs = [one for one in useful[:MAX_NEAR] if is_program(one)]
+    return list(dict.fromkeys(one.path for one in [*useful[:SHOWN_FILES], *programs[:1]]))
+
+
+def _separate_orders(intent: Intent, sentence: str) -> list[str]:
+    """The parts of a request that may each belong in another file. A bug's description has one cause."""
+    orders = [order.rstrip(",; ") for order in intent.orders if len(order.split()) > MAX_VAGUE_WORDS]
+    if intent.kind == "fix" and not any(map(is_docs, paths_in(sentence))):
+        return []
+    if len(orders) < 2 or intent.kind == "create":
+        return []
+    return orders[1:] if intent.kind == "change" else orders  # An opening remark gets that label too.
+
+
+def _remarks(turn: Turn, sentence: str, files: Sequence[str]) -> dict[str, str]:
+    """The sentence in its parts, each of which starts with a file. The model gets an exception the wrong way round."""
+    if turn.intent.exceptions:
+        return {}
+    remarks: dict[str, str] = {}
+    for part in _NEXT_FILE.split(sentence):
+        found = _REMARK.search(part)
+        if found and (paths := _named_in(turn, found["path"], files)):
+            remarks.setdefault(paths[0], f"I will change `{paths[0]}` to {found['action']}")
+    return remarks
+
+
+async def _narrowed(turn: Turn, prompt: str, paths: list[str], remarks: Mapping[str, str]) -> list[str]:
+    """Told to change a file that needs no change, a small model invents one."""
+    if _is_a_guess(turn.intent, paths, remarks):
+        sentence = await turn.model.say(prompt, MAX_PATH_TOKENS, "The one file that must change is `", ("`",))
+        picked = [path for path in _named_in(turn, sentence, paths) if path in paths] or paths[:1]
+        return list(dict.fromkeys([*picked, *filter(is_docs, paths)]))
+    if turn.intent.kind == "fix" and len(paths) <= MAX_NAMED:
+        return _with_one_cause(turn, paths, remarks)
+    return paths
+
+
+def _is_a_guess(intent: Intent, paths: list[str], remarks: Mapping[str, str]) -> bool:
+    """Whether the model has only listed the files that it was shown, with nothing of its own to do in each."""
+    listed = [PurePosixPath(path).suffix for path in paths if not is_docs(path)]
+    if len(listed) < SHOWN_FILES or len(remarks) > 1 or intent.kind not in ("add", "change"):
+        return False
+    return not intent.is_sweeping or len(set(listed)) > 1
+
+
+def _with_one_cause(turn: Turn, paths: list[str], remarks: Mapping[str, str]) -> list[str]:
+    """A bug is in one source file. Of several, it is likeliest in one where the model can name the function."""
+    source = readable(turn.untouched, filter(is_own_code, paths))
+    precise = [one for one in source if functions_named_in(remarks.get(one.path, ""), one)]
+    others = {one.path for one in source} - {one.path for one in [*precise, *source][:1]}
+    return [path for path in paths if path not in others]
+
+
+def _files_in(turn: Turn, sentence: str, candidates: Candidates, ranked: list[str]) -> list[str]:
+    """The files that a sentence names and that may change."""
+    paths = _named_in(turn, sentence, candidates.files)
+    new = _new_files(turn, paths, candidates.files, ranked)
+    if new and "create" in turn.intent.edit_kinds:
+        ranked = _apart_from(new, ranked)
+    if new and set(turn.intent.edit_kinds) == {"create"}:
+        ranked = [path for path in ranked if path in candidates.named_files]
+    present = _without_manifests([path for path in paths if path in ranked], [*ranked[:1], *candidates.named_files])
+    return new + present
+
+
+def _new_files(turn: Turn, paths: list[str], files: Sequence[str], ranked: list[str]) -> list[str]:
+    """Only a request to create gets a new source file."""
+    new = [path for path in paths if path not in files and turn.may_write(path)]
+    new = [path for path in new if _is_asked_for(path, turn.intent, is_alone=len(new) == 1)]
+    if turn.intent.kind != "create" and any(map(is_own_code, ranked)):
+        new = [path for path in new if not language_of(path)]
+    return [_numbered_last(_among_its_kind(path, files), files) for path in new]
+
+
+def _is_asked_for(path: str, intent: Intent, is_alone: bool) -> bool:
+    """A small model adds tests and a README to most lists of new files."""
+    is_mentioned = intent.kind == "create" and has_role(path, words(intent.wanted).split())
+    if is_test(path):
+        return is_mentioned and not intent.test  # Else `companions` chooses the file.
+    return not is_docs(path) or is_alone or is_mentioned
+
+
+def _apart_from(new: list[str], paths: list[str]) -> list[str]:
+    """The paths without the source files and the new files' neighbours, which are only what those are to build on."""
+    folders = {PurePosixPath(path).parent for path in new}
+    return [path for path in paths if not is_own_code(path) and PurePosixPath(path).parent not in folders]
+
+
+def _without_manifests(paths: list[str], wanted: Sequence[str]) -> list[str]:
+    """A small model adds a manifest to most lists of source files, and then invents a change to it."""
+    if not any(map(is_own_code, paths)):
+        return paths
+    return [path for path in paths if path in wanted or not path.endswith(_MANIFESTS)]
+
+
+def _named_in(turn: Turn, sentence: str, files: Sequence[str]) -> list[str]:
+    sentence = re.sub(r"`/(?=[\w.])", "`", sentence)  # It means the project's root.
+    said = [*paths_in(sentence), *named_files(turn.untouched, files, sentence)]
+    return list(dict.fromkeys(_existing_twin(path, files) or path for path in said))
+
+
+def _existing_twin(path: str, files: Sequence[str]) -> str | None:
+    """The likeliest file of the same name, since a small model gets folders wrong."""
+    name = PurePosixPath(path).name.lower()
+    twins = [other for other in files if PurePosixPath(other).name.lower() == name]
+    return path if path in twins else next(iter(twins), None)
+
+
+def _among_its_kind(path: str, files: Sequence[str]) -> str:
+    """A bare name goes where all files of its type are, if they have one folder."""
+    folders = [
+        PurePosixPath(other).parent for other in files if PurePosixPath(other).suffix == PurePosixPath(path).suffix
+    ]
+    if "/" in path or language_of(path) or len(folders) < 2 or len(set(folders)) > 1:
+        return path
+    return str(folders[0] / path)
+
+
+def _numbered_last(path: str, files: Sequence[str]) -> str:
+    """Among numbered files, such as migrations, a new one comes after the others."""
+    new, siblings = _NUMBERED.fullmatch(path), filter(None, map(_NUMBERED.fullmatch, files))
+    numbers = [old["number"] for old in siblings if new and old["start"] == new["start"]]
+    if new is None or not numbers:
+        return path
+    return f"{new['start']}{max(map(int, numbers)) + 1:0{len(numbers[-1])}}{new['end']}"

@@ -1,0 +1,1 @@
+"""Reading a request: its words in, an `Intent` out."""

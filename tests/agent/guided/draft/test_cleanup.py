@@ -1,0 +1,69 @@
+"""What the model drops unasked is put back."""
+
+import pytest
+
+from coding_agent.agent.guided.draft.cleanup import own_part, with_unswept_lines
+from coding_agent.code.edit.document import Document
+from tests.support.guided import files_in, guide, put, small_model
+
+OLD = "LIMIT = 9\n\n\ndef count(notes):\n    kept = notes[:LIMIT]\n    kept.sort()\n    return len(kept)\n"
+NEW = OLD.replace("len(kept)", "len(set(kept))")
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [NEW.replace("\n\n\n", "\n"), NEW.replace("LIMIT = 9\n\n\n", ""), NEW.replace("    kept = notes[:LIMIT]\n", "")],
+    ids=["blank lines", "a constant", "a local variable"],
+)
+async def test_blank_lines_and_bindings_that_are_still_used_are_put_back(tmp_path, draft):
+    put(tmp_path, {"notes.py": OLD})
+    await guide(tmp_path, "count each once in line 7", small_model("change", drafts=[draft]))
+    assert files_in(tmp_path) == {"notes.py": NEW}
+
+
+@pytest.mark.parametrize(
+    ("task", "draft"),
+    [
+        ("use fewer blank lines", OLD.replace("\n\n\n", "\n\n")),
+        ("stop sorting them", OLD.replace("    kept.sort()\n", "")),
+    ],
+    ids=["blank lines", "a statement"],
+)
+async def test_lines_that_were_to_go_stay_away(tmp_path, task, draft):
+    put(tmp_path, {"notes.py": OLD})
+    await guide(tmp_path, task, small_model("change", drafts=[draft]))
+    assert files_in(tmp_path) == {"notes.py": draft}
+
+
+@pytest.mark.parametrize(
+    ("old", "reply", "part"),
+    [
+        ("", "# notes.py\nx = 1", "x = 1"),
+        ("", "x = 1\n\n# cli.py\ny = 2", "x = 1"),
+        ("", "cli.py:\ny = 2\n\nnotes.py:\nx = 1", "x = 1"),
+        ("", "x = 1\n# other.py\ny = 2", "x = 1\n# other.py\ny = 2"),
+        ("# notes.py\nx = 0\n", "# notes.py\nx = 1", "# notes.py\nx = 1"),
+    ],
+    ids=["its name", "another file after it", "another file before it", "no file of the plan", "its own comment"],
+)
+def test_only_a_files_own_part_of_a_reply_is_kept(old, reply, part):
+    assert own_part(reply, Document("notes.py", old), ["notes.py", "cli.py"]) == part
+
+
+def test_a_document_keeps_a_heading_that_names_a_file():
+    text = "# Notes\n\n# cli.py\nRun it."
+    assert own_part(text, Document("README.md", ""), ["cli.py"]) == text
+
+
+@pytest.mark.parametrize(
+    ("old", "draft", "kept"),
+    [
+        ("x = 1\nprint(x)\n", "x = 2\nrepr(x)\n", "x = 1\nrepr(x)\n"),
+        ("x = 1\nprint(x)\n", "y = 1\nrepr(y)\n", "y = 1\nrepr(y)\n"),
+        ("x = [\n    print(1)]\n", "x = (\n    repr(1))\n", "x = (\n    repr(1))\n"),
+        ("x = 1\nprint(x)\n", "import log\nx = 1\nlog.say(x)\n", "import log\nx = 1\nlog.say(x)\n"),
+    ],
+    ids=["an unrelated line", "a name in use", "a bracket", "a new line"],
+)
+def test_a_sweep_changes_a_line_without_its_word_only_where_the_rest_needs_that(old, draft, kept):
+    assert with_unswept_lines(Document("a.py", old), Document("a.py", draft), "print").text == kept
