@@ -6,8 +6,9 @@ import json
 import sys
 import tomllib
 from collections import Counter
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -18,7 +19,10 @@ from coding_agent.agent.guided.locate.exclusions import Exclusions
 from coding_agent.agent.guided.locate.plan import editable_files, make_plan
 from coding_agent.agent.guided.locate.ranking import locate
 from coding_agent.agent.guided.locate.selection import SHOWN_FILES
+from coding_agent.agent.guided.memory import Memory
 from coding_agent.agent.guided.protocol import GuidedProtocol
+from coding_agent.agent.guided.turn import Recent
+from coding_agent.agent.guided.understand.conversation import understand_message
 from coding_agent.agent.guided.understand.request import understand
 from coding_agent.app import open_session
 from coding_agent.core.errors import AgentError
@@ -33,6 +37,7 @@ FOLDER = Path(__file__).parent / "cases"
 KINDS = {"review": "question", "chat": "question", "agree": "unclear", "fix": "change", "rename": "change"}
 
 Scores = dict[str, bool]
+Stage = Callable[[list[Json], Settings], AsyncIterator[tuple[Json, str, Scores]]]
 
 
 async def intents(cases: list[Json], settings: Settings) -> AsyncIterator[tuple[Json, str, Scores]]:
@@ -51,6 +56,23 @@ async def intents(cases: list[Json], settings: Settings) -> AsyncIterator[tuple[
             else:
                 scores["no edit"] = not intent.edits
             yield case, str({key: value for key, value in vars(intent).items() if value and key != "text"}), scores
+
+
+async def replies(cases: list[Json], settings: Settings) -> AsyncIterator[tuple[Json, str, Scores]]:
+    """The message after a question that was answered."""
+    async with await open_session(settings, []) as session:
+        assert isinstance(session.protocol, GuidedProtocol)
+        for case in cases:
+            intent = await understand_message(session.protocol.model, case["reply"], Memory(Recent(), case["first"]))
+            is_joined = case["first"] in intent.text
+            if case["label"] == "none":
+                scores = {"no edit": not intent.edits}
+            elif case["label"] == "new":
+                scores = {"a new order stands alone": intent.edits and not is_joined}
+            else:
+                is_of_its_kind = (intent.kind == "fix") == (case["label"] == "fix")
+                scores = {"a go-ahead joins its question": intent.edits and is_joined and is_of_its_kind}
+            yield case, f"{intent.kind}, {'joined' if is_joined else 'alone'}", scores
 
 
 async def files(cases: list[Json], settings: Settings, ask: bool) -> AsyncIterator[tuple[Json, str, Scores]]:
@@ -82,9 +104,9 @@ async def measure(options: argparse.Namespace) -> None:
     cases = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()][:: options.every]
     settings = Settings(FOLDER, host=options.host, model=options.model, context=WINDOW, tool_calls="guided")
     settings = replace(settings, remember_model=False, embeddings=False, diagnostics=False)
-    results = intents(cases, settings) if options.stage == "intent" else files(cases, settings, not options.ranking)
+    stages: dict[str, Stage] = {"intent": intents, "replies": replies, "files": partial(files, ask=not options.ranking)}
     right, total = Counter[str](), Counter[str]()
-    async for case, given, scores in results:
+    async for case, given, scores in stages[options.stage](cases, settings):
         total.update(scores.keys())
         right.update(measure for measure, is_right in scores.items() if is_right)
         if options.set == "dev" and not all(scores.values()):  # A held-out case is never shown.
@@ -95,7 +117,7 @@ async def measure(options: argparse.Namespace) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m evals.stages", description=__doc__)
-    parser.add_argument("stage", choices=("intent", "files"))
+    parser.add_argument("stage", choices=("intent", "replies", "files"))
     parser.add_argument("--model", required=True, help="the model's name on its server")
     parser.add_argument("--host", required=True, help="the server's address")
     parser.add_argument("--set", choices=("dev", "held-out"), default="dev")

@@ -1,7 +1,7 @@
 """One turn: understand the request, then answer it or carry it out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from coding_agent.agent.context.window import ContextWindow
 from coding_agent.agent.guided.answer import SOURCES, question_with_facts, sources_of
@@ -9,48 +9,25 @@ from coding_agent.agent.guided.change import change
 from coding_agent.agent.guided.commands import commit, consult_tools, run_request
 from coding_agent.agent.guided.conditions import check_condition, has_a_precondition, unmet
 from coding_agent.agent.guided.intent import Intent
+from coding_agent.agent.guided.memory import Memory
 from coding_agent.agent.guided.model import Correction, Model
 from coding_agent.agent.guided.report import Outcome
 from coding_agent.agent.guided.turn import Project, Recent, Turn
-from coding_agent.agent.guided.understand.request import labelling_prefix, names_a_place, understand
-from coding_agent.agent.guided.understand.second_opinions import is_a_hint
+from coding_agent.agent.guided.understand.conversation import understand_message
+from coding_agent.agent.guided.understand.request import labelling_prefix
 from coding_agent.agent.loop import Agent
 from coding_agent.agent.native.claims import Record, contradiction
 from coding_agent.core.errors import ToolError
 from coding_agent.core.history import Ending, Step, Task
-from coding_agent.core.messages import Json, Message, Request
+from coding_agent.core.messages import Message, Request
 
 MAX_REFUSALS = 3
 MAX_ANSWER_TOKENS = 400
 
 _ROLE = "You are a careful programmer."
-_STATE_KEY = "guided"
 _UNFINISHED = "(Stopped before finishing.)"
 _UNDO = "To take back the last turn, type `/undo`, or run `coding-agent undo`."  # A model would rewrite it from memory.
 _UNCLEAR = "I am not sure what you want, so I changed nothing. What should change, and where?"
-
-
-@dataclass(frozen=True)
-class Memory:
-    """What one turn leaves for the next."""
-
-    recent: Recent
-    proposed: str = ""  # A request that was discussed and not carried out, which the user may agree to.
-    is_unclear: bool = False  # The next message says what that request meant.
-    asked_where: bool = False  # The next message may say where to look for it.
-
-    @classmethod
-    def from_history(cls, steps: Sequence[Step]) -> "Memory":
-        state: Json = next((step.state[_STATE_KEY] for step in reversed(steps) if _STATE_KEY in step.state), {})
-        recent, proposed = state.get("recent") or {}, state.get("proposed") or {}
-        paths = tuple(dict.fromkeys(path for path, _ in recent.get("places", ())))
-        is_unclear, asked_where = proposed.get("unclear", False), proposed.get("asked_where", False)
-        return cls(Recent(recent.get("text", ""), paths), proposed.get("text", ""), is_unclear, asked_where)
-
-    def as_state(self) -> Json:
-        recent = {"text": self.recent.text, "places": [[path, ""] for path in self.recent.paths]}
-        proposed = {"text": self.proposed, "unclear": self.is_unclear, "asked_where": self.asked_where}
-        return {_STATE_KEY: {"recent": recent, "proposed": proposed}}
 
 
 class GuidedProtocol:
@@ -76,7 +53,7 @@ class GuidedProtocol:
         intent = await self._carry_out(task, memory, outcomes)
 
         answer = "\n\n".join(outcome.text for outcome in outcomes)
-        await self._agent.run(Step(text=answer, state=_remembered(intent, memory, outcomes).as_state()))
+        await self._agent.run(Step(text=answer, state=memory.after(intent, outcomes).as_state()))
         confidence = next((outcome.confidence for outcome in outcomes if outcome.confidence), None)
         ending = Ending(answer, confidence=confidence, keeps_behaviour=intent.keeps_behaviour)
         if self._agent.history.changed_this_turn and self._project.checks.broken:
@@ -92,7 +69,7 @@ class GuidedProtocol:
         intent, text = Intent(task.text, "chat"), task.text
         while self._refusals < MAX_REFUSALS:
             try:
-                intent = await self._understand(await self._whole_request(text, memory), memory)
+                intent = await understand_message(self.model, text, memory)
                 await self._work(self.turn_for(intent, task, memory.recent), outcomes)
             except Correction as correction:
                 if outcomes:  # The request is done, so this is a new one.
@@ -109,35 +86,6 @@ class GuidedProtocol:
     @property
     def _refusals(self) -> int:
         return sum(bool(result.objection) for step in self._agent.steps for result in step.results)
-
-    async def _whole_request(self, text: str, memory: Memory) -> str:
-        """A message that answers our question joins the request that raised it."""
-        may_be_a_hint = memory.asked_where and names_a_place(text)
-        if memory.is_unclear or (may_be_a_hint and await is_a_hint(self.model, memory.proposed, text)):
-            return f"{memory.proposed}\n{text}"
-        return text
-
-    async def _understand(self, text: str, memory: Memory) -> Intent:
-        intent = await understand(self.model, text)
-        if intent.kind == "unclear" and memory.recent.text and not memory.proposed:  # It may lean on the last request.
-            together = await understand(self.model, f"{memory.recent.text}\n{text}")
-            return replace(intent, kind="change") if together.edits else intent
-        if intent.kind != "agree":
-            return intent
-        if not memory.proposed:
-            return replace(intent, kind="chat")
-        agreed = await understand(self.model, memory.proposed)
-        kind = next(iter(agreed.edit_kinds), None)
-        if kind is None and not await self._is_a_go_ahead(memory.proposed, text):
-            return replace(intent, kind="chat")
-        exclusions = (*agreed.exclusions, *intent.exclusions)
-        return replace(agreed, text=f"{memory.proposed}\n{text}", kind=kind or "add", exclusions=exclusions)
-
-    async def _is_a_go_ahead(self, asked: str, reply: str) -> bool:
-        """After a mere question, "ok" may only acknowledge the answer."""
-        options = ["only to understand the code", "to have the code changed"]
-        question = f'A user asked "{asked}", got an answer, and said "{reply}". Do they want {" or ".join(options)}?'
-        return await self.model.choose(question, "they_want", options) == options[1]
 
     async def _work(self, turn: Turn, outcomes: list[Outcome]) -> None:
         intent, patch = turn.intent, turn.untouched
@@ -181,17 +129,6 @@ class GuidedProtocol:
             return Outcome("The model gave no answer. Try other words.", failed=True)
         fact = contradiction(text, Record(changed=False, tested=True))
         return Outcome("\n\n".join(filter(None, [text, fact, await sources_of(turn, text)])), about=paths)
-
-
-def _remembered(intent: Intent, memory: Memory, outcomes: Sequence[Outcome]) -> Memory:
-    if patch := next((outcome.patch for outcome in outcomes if outcome.patch), None):
-        return Memory(Recent(intent.text, tuple(patch.changed)))
-    if intent.kind in ("chat", "undo", "run", "commit"):
-        return Memory(memory.recent)
-    about = tuple(path for outcome in outcomes for path in outcome.about)
-    recent = Recent("", about) if about else memory.recent
-    is_unclear = intent.kind == "unclear" and not memory.is_unclear
-    return Memory(recent, intent.text, is_unclear, asked_where=any(outcome.asks_where for outcome in outcomes))
 
 
 def _transcript(steps: Sequence[Step]) -> tuple[Message, ...]:

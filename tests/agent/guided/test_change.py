@@ -153,6 +153,15 @@ async def test_the_user_picks_when_the_model_and_the_search_disagree(tmp_path):
     assert report.files_changed == ("prices.py",)
 
 
+async def test_the_user_is_not_asked_only_because_another_file_changed_last(tmp_path):
+    put(tmp_path, {"prices.py": "discount_rate = 1\n", "other.py": "size = 1\n"})
+    first = await guide(tmp_path, "double it in other.py", small_model("change", drafts=["size = 2"]))
+    model = small_model("change", names="prices.py", drafts=[replacing("1", "2")])
+    approver = ScriptedApprover(choices=[1])
+    report = await guide(tmp_path, "double the discount rate", model, approver=approver, resume=first.session)
+    assert report.files_changed == ("prices.py",)
+
+
 @pytest.mark.parametrize(("choice", "changed"), [(0, ()), (None, ("prices.py",))], ids=["picked", "no pick"])
 async def test_no_other_file_takes_the_place_of_the_users_pick(tmp_path, choice, changed):
     put(tmp_path, {"prices.py": "discount_rate = 1\n", "other.py": "rate = 1\n"})

@@ -4,7 +4,13 @@ import re
 
 from coding_agent.agent.guided.attempts.attempt import Attempt
 from coding_agent.agent.guided.intent import Intent
-from coding_agent.agent.guided.locate.examples import prints, prints_exactly, quoted_phrases
+from coding_agent.agent.guided.locate.examples import (
+    numbers_in,
+    numbers_in_the_prose,
+    prints,
+    prints_exactly,
+    quoted_phrases,
+)
 from coding_agent.agent.guided.locate.ranking import paths_in
 from coding_agent.agent.guided.locate.sweeps import has_in_code
 from coding_agent.agent.guided.verify.judge import Judge
@@ -36,7 +42,8 @@ async def _by_example(patch: Patch, programs: Programs) -> Confidence | None:
         return Confidence("unsure", f"`{altered}` no longer prints what it did. See whether you want that.")
     before, after = outputs
     printed = " ".join(after.text.split())[:MAX_QUOTED]
-    is_mended = programs.is_users_example and before.failed and _shows_the_fix(programs.turn.intent, after.text)
+    has_failed = programs.is_users_example and before.failed
+    is_mended = has_failed and _shows_the_fix(programs.turn.intent, before.text, after.text)
     evidence = f"`{programs.example.command}` now prints: {printed or 'nothing'}"
     promised = await programs.promised()
     if is_mended or (promised and prints_exactly(after.text, promised)):
@@ -56,10 +63,12 @@ def _by_quotes(intent: Intent, command: str, output: str, evidence: str) -> Conf
     return Confidence("likely", evidence)
 
 
-def _shows_the_fix(intent: Intent, output: str) -> bool:
-    """That a command no longer fails proves a fix, unless the request gives a number which it does not print."""
-    numbers = re.findall(r"\b\d+\b", re.sub(r"`(?:python|node|ruby|php|go|cargo|npm)[^`]*`", "", intent.text))
-    return intent.kind == "fix" and set(numbers) <= set(re.findall(r"\d+", output))
+def _shows_the_fix(intent: Intent, failure: str, output: str) -> bool:
+    """That a command no longer fails proves a fix, unless the request gives a number which it does not print.
+
+    Those of a pasted traceback do not count.
+    """
+    return intent.kind == "fix" and numbers_in_the_prose(intent.text) <= numbers_in(f"{failure} {output}")
 
 
 async def _by_search(patch: Patch, judge: Judge) -> Confidence | None:

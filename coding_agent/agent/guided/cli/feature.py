@@ -24,7 +24,6 @@ from coding_agent.agent.guided.locate.views import data_sample, is_program, read
 from coding_agent.agent.guided.report import Outcome
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.verify.judge import Judge
-from coding_agent.agent.guided.verify.programs import Programs
 from coding_agent.code.edit.command_line import branches_of
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.patch import Patch
@@ -93,21 +92,9 @@ async def _judged(judge: Judge, patch: Patch, feature: Feature) -> Attempt | Non
     outputs = await judge.programs.example_outputs(patch)
     if outputs and outputs[0] == outputs[1] and not feature.flags:
         return None
-    if not problems and (fault := await _fault_in_the_output(judge.programs, patch, feature)):
-        problems = [Problem(feature.program, fault, blocks=False)]
+    if not problems and (altered := await judge.programs.altered_command(patch)):
+        problems = [Problem(feature.program, f"`{altered}` no longer prints what it did.", blocks=False)]
     return Attempt(patch, tuple(problems))
-
-
-async def _fault_in_the_output(programs: Programs, patch: Patch, feature: Feature) -> str:
-    """The old commands must print what they did, and a new flag must make a difference."""
-    if altered := await programs.altered_command(patch):
-        return f"`{altered}` no longer prints what it did."
-    for flag in feature.flags[:1]:
-        without = re.sub(rf" --{flag}\b.*?(?= --|$)", "", feature.example)
-        output = await programs.trials.run(feature.example, patch)
-        if output and without != feature.example and output == await programs.trials.run(without, patch):
-            return f"`{feature.example}` prints the same without `--{flag}`."
-    return ""
 
 
 async def _finished(attempt: Attempt, judge: Judge, drafter: FeatureDrafter) -> Attempt:

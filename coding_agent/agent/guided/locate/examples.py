@@ -14,6 +14,7 @@ _COMMAND = re.compile(
     r"(?:^[ \t]*(?:\$ )?|`)((?:python3?|node|ruby|php|(?:go|cargo|npm) run|npm(?= start)) [^`<>|;&#$\[\n]+)(?=[`#]|$)",
     re.MULTILINE,
 )
+_QUOTED_COMMAND = re.compile(r"(?:`|\$ )(?:python|node|ruby|php|go|cargo|npm)[^`\n]*")
 _QUOTED_OUTPUT = (
     r"""`?,?\s+(?:(?:and|it|which|should|must|would|will|to) ){0,3}(?:print|say|show|output|give)s?:?\s+"""
     r"""(?:"([^"\n]+)"|`([^`\n]+)`)"""
@@ -48,6 +49,15 @@ def arguments_of(command: str) -> list[str]:
 def command_names_in(text: str) -> list[str]:
     """The words that may be a command's name: those in quotes, and those beside the word "command"."""
     return list(dict.fromkeys(name for pattern in _COMMAND_NAMES for name in pattern.findall(text)))
+
+
+def numbers_in(text: str) -> set[str]:
+    return set(re.findall(r"\d+", text))
+
+
+def numbers_in_the_prose(request: str) -> set[str]:
+    """The numbers that a request gives outside its commands."""
+    return set(re.findall(r"\b\d+\b", _QUOTED_COMMAND.sub("", request)))
 
 
 def promised_output(command: str, text: str) -> str:

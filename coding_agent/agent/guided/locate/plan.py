@@ -55,7 +55,7 @@ async def make_plan(turn: Turn, candidates: Candidates, exclusions: Exclusions, 
         return Plan(tuple(ranked[:1]), tuple(ranked[1:SHOWN_FILES]))
     plan = Plan(tuple(chosen.paths), for_the_docs=chosen.for_the_docs, remarks=chosen.remarks)
     if set(candidates.named_files).isdisjoint(chosen.paths):
-        plan = await _with_pick_or_runners_up(turn, plan, ranked)
+        plan = await _with_pick_or_runners_up(turn, candidates, plan, ranked)
     return _completed(turn, candidates, exclusions, plan)
 
 
@@ -180,19 +180,26 @@ def _the_named_file(intent: Intent, candidates: Candidates, ranked: list[str]) -
     return ranked[:1] if named == set(ranked[:1]) else []
 
 
-async def _with_pick_or_runners_up(turn: Turn, plan: Plan, ranked: list[str]) -> Plan:
+async def _with_pick_or_runners_up(turn: Turn, candidates: Candidates, plan: Plan, ranked: list[str]) -> Plan:
     """The user's pick is final. Without one, the search gives runners-up to the model's choice."""
-    if picked := await _users_pick(turn, plan.paths, ranked):
+    if _is_disputed(turn, candidates, plan.paths, ranked) and (picked := await _users_pick(turn, plan.paths, ranked)):
         return replace(plan, paths=(picked,))
     likeliest = dict.fromkeys([*ranked[:1], *filter(is_own_code, ranked[:SHOWN_FILES])])
     runners_up = [path for path in likeliest if path not in plan.paths and not is_docs(path)]
     return replace(plan, runners_up=tuple(runners_up))
 
 
+def _is_disputed(turn: Turn, candidates: Candidates, paths: Sequence[str], ranked: list[str]) -> bool:
+    """Whether the model and the search disagree about a single file. That of the turn before may only rank higher."""
+    if len(paths) != 1 or paths[0] not in ranked[1:] or turn.intent.has_command_line:
+        return False
+    found = [unit.path for unit in candidates.units if unit.path in ranked]
+    return paths[0] not in found[:1]
+
+
 async def _users_pick(turn: Turn, paths: Sequence[str], ranked: list[str]) -> str | None:
-    """Let the user pick, if the model and the search disagree about a single file."""
     approver = turn.project.approver
-    if approver is None or len(paths) != 1 or paths[0] not in ranked[1:]:
+    if approver is None:
         return None
     others = [path for path in ranked if not is_docs(path) and not path.startswith(".")]
     options = list(dict.fromkeys([*paths, ranked[0], *others]))[:MAX_OPTIONS]

@@ -23,6 +23,7 @@ from coding_agent.agent.guided.verify.crashes import (
     is_an_accident,
     is_surely_unmet,
 )
+from coding_agent.agent.guided.verify.effects import lack_of_effect
 from coding_agent.agent.guided.verify.new_example import write_example
 from coding_agent.agent.guided.verify.trials import Output, Trials
 from coding_agent.code.edit.document import Document
@@ -156,11 +157,10 @@ class Programs:
         if start.is_example and (promised := await self.promised()) and not prints(after.text, promised):
             text = f"`{start.command}` must print `{promised}`, and not: {after.text[:MAX_QUOTED]}"
             return Problem(start.path, text, blocks=False)
+        if start.is_example and not intent.keeps_behaviour:
+            return await lack_of_effect(self.trials, patch, start.command, start.path)
         if before is None or before.failed:
             return None
-        if start.is_example and not intent.keeps_behaviour:
-            text = f"`{start.command}` prints the same as before the change."
-            return Problem(start.path, text, blocks=False) if before == after else None
         if intent.keeps_behaviour:
             is_lost = before != after
         else:  # An addition may alter what a program prints, but leaves something of it.
