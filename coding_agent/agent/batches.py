@@ -38,7 +38,7 @@ class Batches:
         `earlier` are those of the same reply's calls that have run already.
         """
         _honour_cancel()
-        if action:
+        if len(calls) == 1 and not _setback(earlier):
             yield await self.dispatcher.run(calls[0], action)
             return
         doubled, so_far = self._doubled(calls), list(earlier)
@@ -68,15 +68,12 @@ class Batches:
         """`so_far` grows with each result that is yielded."""
         room = self.budget.results
         sharing = sum(self.dispatcher.effect(call) != "edits" for call in calls)
-        is_alone = len(calls) == 1
         while calls:
             _honour_cancel()
             group = self._next_group(calls)
             is_edit = self.dispatcher.effect(group[0]) == "edits"
             if (setback := _setback(so_far)) and not await self._only_looks(group[0]):
                 results = self._announce(group, [_skipped(setback)] * len(group))
-            elif is_alone:
-                results = [await self.dispatcher.run(group[0])]
             elif is_edit:
                 results = await self._edit(group)
             else:

@@ -45,16 +45,16 @@ class Dispatcher:
         return next((schema.effect for schema in self.schemas if schema.name == call.name), "unknown")
 
     async def run(self, call: ToolCall, action: Action | None = None) -> ToolResult:
+        """With an `action`, the protocol has worked it out already, and the call only stands for it."""
         self.emit(CallStarted(call, _is_check(action)))
-        result = await self.run_quietly(call, action)
+        result = await self.catching(call, self._prepare_and_run(call, action))
         self.emit(CallFinished(call, result))
         return result
 
-    async def run_quietly(self, call: ToolCall, action: Action | None = None) -> ToolResult:
-        """With an `action`, the protocol has worked it out already, and the call only stands for it."""
-        return await self.catching(call, self._prepare_and_run(call, action))
+    async def run_quietly(self, call: ToolCall) -> ToolResult:
+        return await self.catching(call, self._prepare_and_run(call))
 
-    async def _prepare_and_run(self, call: ToolCall, action: Action | None) -> ToolResult:
+    async def _prepare_and_run(self, call: ToolCall, action: Action | None = None) -> ToolResult:
         prepared = await self.prepare_call(call) if action is None else self.prepare_action(action)
         return await self.run_prepared(prepared, [call])
 
@@ -73,9 +73,10 @@ class Dispatcher:
         return ""
 
     async def prepare_call(self, call: ToolCall) -> Prepared:
+        tool = self._tool_named(call.name)
         while True:
             try:
-                return await self._prepared_by_its_tool(call)
+                return await tool.prepare(call.arguments)
             except OutsideProject as outside:
                 if not await self._open(outside.resolved):
                     raise
@@ -93,12 +94,12 @@ class Dispatcher:
         paths.open(place)
         return True
 
-    async def _prepared_by_its_tool(self, call: ToolCall) -> Prepared:
+    def _tool_named(self, name: str) -> Tool:
         for tool in self.tools:
-            if tool.schema.name == call.name:
-                return await tool.prepare(call.arguments)
+            if tool.schema.name == name:
+                return tool
         names = ", ".join(schema.name for schema in self.schemas if schema.advertised)
-        raise ToolError(f"There is no tool {call.name!r}. The tools are {names}.")
+        raise ToolError(f"There is no tool {name!r}. The tools are {names}.")
 
     async def catching(self, call: ToolCall, work: Awaitable[T]) -> T | ToolResult:
         """The work's outcome, with a failure as the call's result. No result leaves here with a secret in it."""

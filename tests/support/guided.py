@@ -12,6 +12,7 @@ from tests.support.provider import ScriptedProvider, says
 def small_model(labels, names="", drafts=(), text="Here is the answer.", arguments="", parts=(), **fields):
     """`labels` has a word for each clause, `names` the files that it picks, and `parts` those that it names one by one.
 
+    Where several texts are labelled, `labels` has those words for each text.
     `expects` is its reading of the whole request, and `function` the one that it means to change. The last draft is
     repeated, and one that is a reply is sent as it is.
     """
@@ -19,7 +20,7 @@ def small_model(labels, names="", drafts=(), text="Here is the answer.", argumen
 
     def reply(request):
         if request.format and "1" in request.format["properties"]:
-            return says(json.dumps(dict(enumerate(labels.split(), 1))))
+            return says(json.dumps(dict(enumerate(_labels_for(request, labels).split(), 1))))
         if request.format:
             wanted = request.format["properties"].items()
             return says(json.dumps({key: fields.get(key, field.get("enum", [""])[0]) for key, field in wanted}))
@@ -36,6 +37,13 @@ def small_model(labels, names="", drafts=(), text="Here is the answer.", argumen
         return says(fields.get("expects", "") if request.max_tokens == MAX_KIND_TOKENS else text)
 
     return ScriptedProvider(*[reply] * 80)
+
+
+def _labels_for(request, labels):
+    if isinstance(labels, str):
+        return labels
+    text = " ".join(line.partition(" ")[2] for line in request.messages[-1].content.split("\n"))
+    return labels[text]
 
 
 def _reply_with(draft, request):

@@ -267,7 +267,7 @@ async def test_a_message_typed_during_the_turn_steers_it(tmp_path):
 async def test_a_plan_is_carried_out_once_it_is_agreed_even_after_resuming(project):
     first = await guide(project, "I want a first function. plan only", small_model("add readonly"))
     assert files_in(project) == PROJECT
-    model = small_model("agree", names="notes.py", drafts=[BOTH], they_want="to have the code changed")
+    model = small_model("agree", names="notes.py", drafts=[BOTH])
     async with scripted_session(project, model, resume=first.session, tool_calls="guided") as session:
         await session.run("go ahead")
     assert files_in(project)["notes.py"] == BOTH and "first function" in drafts_asked_of(model)[0]

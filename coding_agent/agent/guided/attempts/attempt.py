@@ -76,7 +76,7 @@ class Attempts:
         for path in paths:
             patch = await self.with_draft(patch, path, seed)
         patch = await without_strays(patch, self.drafter.turn.intent, bool(self.drafter.plan.swept))
-        await self.add(patch, seed)
+        await self.judge_and_add(patch, seed)
 
     async def with_draft(self, patch: Patch, path: str, seed: int, problem: Problem | None = None) -> Patch:
         """The patch with a new draft of one file, in which whatever the user excluded is put back."""
@@ -90,7 +90,7 @@ class Attempts:
             return patch  # It is refused for that. Restored, it would pass for a copy, and lead to another file.
         return restored
 
-    async def add(self, patch: Patch, seed: int) -> None:
+    async def judge_and_add(self, patch: Patch, seed: int) -> None:
         """Judge and repair some drafts, and remember them as an attempt."""
         if not self.made:
             self._token_limit = self._tokens_written + MAX_RETRY_TOKENS

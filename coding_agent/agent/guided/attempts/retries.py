@@ -58,7 +58,7 @@ async def _write_anew(attempts: Attempts, seed: int) -> None:
     if patch is None:
         await attempts.make(attempts.paths, seed)
     else:
-        await attempts.add(patch, seed)
+        await attempts.judge_and_add(patch, seed)
 
 
 async def _retry_until_the_test_passes(attempts: Attempts) -> None:
@@ -73,7 +73,7 @@ async def _retry_until_the_test_passes(attempts: Attempts) -> None:
         patch = attempts.start
         for path in attempts.paths:
             patch = await _next_fix(attempts, patch, path, seed)
-        await attempts.add(patch, seed)
+        await attempts.judge_and_add(patch, seed)
 
 
 async def _next_fix(attempts: Attempts, patch: Patch, path: str, seed: int) -> Patch:

@@ -2,45 +2,87 @@
 
 from dataclasses import replace
 
+from coding_agent.agent.context.trimming import clip
 from coding_agent.agent.guided.intent import Intent
 from coding_agent.agent.guided.memory import Memory
 from coding_agent.agent.guided.model import Model
 from coding_agent.agent.guided.understand.request import names_a_place, understand
-from coding_agent.agent.guided.understand.second_opinions import is_a_hint
+from coding_agent.agent.guided.understand.second_opinions import DECLINES, ORDERS, is_a_bug_report, is_a_hint, stance_of
+from coding_agent.agent.guided.understand.whole import MAX_REQUEST
+from coding_agent.code.index.words import telling_stems
+
+MAX_REPLY = 25  # Words. A longer message says what it is about.
+MAX_RESTATEMENT_TOKENS = 16
 
 
 async def understand_message(model: Model, message: str, memory: Memory) -> Intent:
-    text = await _whole_request(model, message, memory)
-    intent = await understand(model, text)
-    if intent.kind == "unclear" and memory.recent.text and not memory.proposed:  # It may lean on the last request.
-        together = await understand(model, f"{memory.recent.text}\n{text}")
+    if await _answers_our_question(model, message, memory):
+        return await understand(model, f"{memory.proposed}\n{message}")
+    intent = await understand(model, message)
+    if memory.proposed:
+        return await _as_a_reply(model, intent, memory.proposed)
+    if intent.kind == "unclear" and memory.recent.text:  # It may lean on the last request.
+        together = await understand(model, f"{memory.recent.text}\n{message}")
         return replace(intent, kind="change") if together.edits else intent
-    if intent.kind == "agree":
-        return await _agreed(model, intent, memory.proposed)
-    return intent
+    return replace(intent, kind="chat") if intent.kind == "agree" else intent
 
 
-async def _whole_request(model: Model, text: str, memory: Memory) -> str:
-    """A message that answers our question joins the request that raised it."""
-    may_be_a_hint = memory.asked_where and names_a_place(text)
-    if memory.is_unclear or (may_be_a_hint and await is_a_hint(model, memory.proposed, text)):
-        return f"{memory.proposed}\n{text}"
-    return text
+async def _answers_our_question(model: Model, message: str, memory: Memory) -> bool:
+    if memory.is_unclear:
+        return True
+    return memory.asked_where and names_a_place(message) and await is_a_hint(model, memory.proposed, message)
 
 
-async def _agreed(model: Model, reply: Intent, proposed: str) -> Intent:
-    if not proposed:
-        return replace(reply, kind="chat")
-    agreed = await understand(model, proposed)
-    kind = next(iter(agreed.edit_kinds), None)
-    if kind is None and not await _is_a_go_ahead(model, proposed, reply.text):
-        return replace(reply, kind="chat")
-    exclusions = (*agreed.exclusions, *reply.exclusions)
-    return replace(agreed, text=f"{proposed}\n{reply.text}", kind=kind or "add", exclusions=exclusions)
+async def _as_a_reply(model: Model, reply: Intent, earlier: str) -> Intent:
+    """A reply like "please fix it" joins the `earlier` message, which changed nothing."""
+    if reply.kind == "agree":
+        return await _after_agreeing(model, reply, earlier)
+    if not reply.edits or len(reply.text.split()) > MAX_REPLY:
+        return reply
+    wish = await _restated(model, earlier, reply.text)
+    borrowed = (telling_stems(wish) & telling_stems(earlier)) - telling_stems(reply.text)
+    if not borrowed:
+        return reply
+    if await stance_of(model, reply.text) == DECLINES:
+        return Intent(reply.text, "chat")
+    return await _joined(model, await understand(model, earlier), reply, wish)
 
 
-async def _is_a_go_ahead(model: Model, asked: str, reply: str) -> bool:
-    """After a mere question, "ok" may only acknowledge the answer."""
-    options = ["only to understand the code", "to have the code changed"]
-    question = f'A user asked "{asked}", got an answer, and said "{reply}". Do they want {" or ".join(options)}?'
-    return await model.choose(question, "they_want", options) == options[1]
+async def _after_agreeing(model: Model, reply: Intent, earlier: str) -> Intent:
+    """After a plan, "ok" is a go-ahead. After a mere question, it only acknowledges the answer."""
+    discussed, stance = await understand(model, earlier), await stance_of(model, reply.text)
+    if discussed.edit_kinds and stance != DECLINES:
+        exclusions = (*discussed.exclusions, *reply.exclusions)
+        return replace(discussed, text=f"{earlier}\n{reply.text}", kind=discussed.edit_kinds[0], exclusions=exclusions)
+    if stance != ORDERS:
+        return Intent(reply.text, "chat")
+    return await _joined(model, discussed, reply, await _restated(model, earlier, reply.text))
+
+
+async def _joined(model: Model, discussed: Intent, reply: Intent, wish: str) -> Intent:
+    """The model's `wish` gives only the kind. Read alone, "do it" gets any."""
+    text = f"{discussed.text}\n{reply.text}"
+    wished = await understand(model, wish)
+    if not wished.edits:
+        wished = Intent(wish, "change", edit_kinds=("change",))
+    if wished.kind == "change" and await is_a_bug_report(model, text):
+        wished = Intent(wish, "fix", edit_kinds=("fix",))
+    return replace(
+        reply,
+        text=text,
+        kind=wished.kind,
+        edit_kinds=wished.edit_kinds[:1],
+        exclusions=(*discussed.exclusions, *reply.exclusions),
+        docs="" if reply.kind == "docs" else reply.docs,
+    )
+
+
+async def _restated(model: Model, earlier: str, reply: str) -> str:
+    """What the reply asks for. To say that, the model borrows words from the earlier message, if it needs any."""
+    opening = "They now want the agent to"
+    question = (
+        f'A user asked their coding agent:\n\n"""{clip(earlier, MAX_REQUEST)}"""\n\n'
+        f'It answered, and they now write:\n\n"""{reply}"""\n\n'
+        "What do they now want the agent to do? Answer in a few words."
+    )
+    return (await model.say(question, MAX_RESTATEMENT_TOKENS, opening, ("\n", ". "))).removeprefix(opening).strip()

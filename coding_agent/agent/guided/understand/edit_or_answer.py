@@ -32,11 +32,11 @@ async def kind_of_edit(
 async def _by_the_readings(
     model: Model, intent: Intent, expected: Kind | None, labels: Sequence[str], clauses: Sequence[str]
 ) -> Kind | None:
-    """Unless the labels and the whole reading both find an edit, the restatement decides."""
+    """Beside a question, the labels and the whole reading must both find an edit. In doubt, the restatement decides."""
     is_expected = expected in EDIT_KINDS
     has_a_question = not intent.condition and not {"question", "review"}.isdisjoint(labels)
     asks_something = not intent.condition and _asks_something(clauses)
-    if asks_something and not is_expected:
+    if asks_something and not (is_expected and intent.edits):
         return None
     if _is_an_order(intent, expected, has_a_question):
         return expected if is_expected else intent.kind

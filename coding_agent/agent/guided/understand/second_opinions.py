@@ -41,17 +41,31 @@ _TYPE = _Question(
         "Planning a trip. `node map.js route 7` gives 90 miles, and the atlas says 62.": _BUG_REPORT,
     },
 )
-_ORDERS = "orders a change"
+ORDERS = "orders a change"
 _WISH = _Question(
     "Each message asks something. Does it also tell you to change the code now?",
     "the user",
     {
         "Why does the map show 3 pins when I drop 4? I'd like to understand it first.": "only asks",
-        "Why does the map show 3 pins when I drop 4? Please sort that out.": _ORDERS,
+        "Why does the map show 3 pins when I drop 4? Please sort that out.": ORDERS,
         "My deck has 51 cards. How would I fix that?": "only asks",
-        "My deck has 51 cards. Can you see what's wrong and fix it?": _ORDERS,
+        "My deck has 51 cards. Can you see what's wrong and fix it?": ORDERS,
         "The route looks long to me. Is that a bug, or is it meant to avoid tolls?": "only asks",
         "I ship the map tomorrow. Please go over it and list what is risky.": "only asks",
+    },
+)
+DECLINES = "declines"
+_STANCE = _Question(
+    "You have answered a question about the user's code. Does their reply tell you to change the code now?",
+    "the user",
+    {
+        "I see, thanks": "only replies",
+        "ugh. can you sort that out": ORDERS,
+        "no need, I'll do it myself": DECLINES,
+        "yes, go on": ORDERS,
+        "right": "only replies",
+        "oh no. I need that by Friday, and don't touch old.js": ORDERS,
+        "not now": DECLINES,
     },
 )
 _FILES, _COMMAND = "edit files", "run a command"
@@ -116,7 +130,7 @@ async def is_a_bug_report(model: Model, text: str) -> bool:
 
 async def order_beside_a_question(model: Model, text: str) -> Kind | None:
     """The edit that a request like "Why is that? Fix it" orders. Either opinion alone finds some that are not there."""
-    if await _WISH.answer(model, text) != _ORDERS:
+    if await _WISH.answer(model, text) != ORDERS:
         return None
     kinds: dict[str, Kind] = {_BUG_REPORT: "fix", "request": "add"}
     return kinds.get(await _TYPE.answer(model, text))
@@ -126,6 +140,11 @@ async def is_a_hint(model: Model, task: str, reply: str) -> bool:
     """Whether a reply helps with the task that failed, and is not the next task."""
     task, reply = clip(task, MAX_REQUEST // 2), clip(reply, MAX_REQUEST // 3)
     return await _FOLLOW_UP.answer(model, f"Task: {task}\nReply: {reply}") == _SAME
+
+
+async def stance_of(model: Model, reply: str) -> str:
+    """Whether a reply to our answer `ORDERS` a change, `DECLINES` one, or does neither."""
+    return await _STANCE.answer(model, reply)
 
 
 async def is_a_command(model: Model, clause: str) -> bool:

@@ -20,6 +20,7 @@ ANSWER, EDIT = "answer explain", "edit change"
         ("list the limits", "question", ANSWER, " list the", OLD),
         ("I want a higher limit. what would you do?", "change question", ANSWER, " increase the", OLD),
         ("I want a higher limit. would you do that?", "change question", EDIT, " increase the", NEW),
+        ("I have five notes. Which line cuts them off?", "question question", EDIT, " remove the", OLD),
         ("Use a new limit, which is 5", "change question", ANSWER, " increase the", NEW),
         ("I take this over soon. Walk me through it", "change review", ANSWER, " provide a", OLD),
         ("The limit is wrong. Tell me why, no edits please", "fix question readonly", EDIT, " fix the", OLD),
