@@ -9,9 +9,12 @@ from evals.scratch import scratch_for
 pytestmark = pytest.mark.usefixtures("tools")
 
 SMALL = {name: task for name, task in load_tasks().items() if task.project.size == "small" and not task.held_out}
+ONE_OF_EACH_KIND = set({(task.project.language, task.kind): name for name, task in SMALL.items()}.values())
 
 
-@pytest.mark.parametrize("name", SMALL)
+@pytest.mark.parametrize(
+    "name", [name if name in ONE_OF_EACH_KIND else pytest.param(name, marks=pytest.mark.slow) for name in SMALL]
+)
 def test_the_check_fails_on_the_untouched_project_and_passes_on_the_solution(name):
     if program := SMALL[name].project.missing_program:
         pytest.skip(f"{program} is not installed")

@@ -153,6 +153,13 @@ async def test_the_user_picks_when_the_model_and_the_search_disagree(tmp_path):
     assert report.files_changed == ("prices.py",)
 
 
+async def test_the_user_is_asked_when_the_model_passes_over_the_file_that_they_named(tmp_path):
+    put(tmp_path, {"prices.py": "discount_rate = 1\n", "utils.py": "size = 1\n"})
+    model = small_model("add", names="prices.py", drafts=["size = 1\ndiscount = 2"])
+    report = await guide(tmp_path, "add a discount to utils.py", model, approver=ScriptedApprover(choices=[1]))
+    assert report.files_changed == ("utils.py",)
+
+
 async def test_the_user_is_not_asked_only_because_another_file_changed_last(tmp_path):
     put(tmp_path, {"prices.py": "discount_rate = 1\n", "other.py": "size = 1\n"})
     first = await guide(tmp_path, "double it in other.py", small_model("change", drafts=["size = 2"]))
@@ -267,7 +274,8 @@ async def test_a_message_typed_during_the_turn_steers_it(tmp_path):
 async def test_a_plan_is_carried_out_once_it_is_agreed_even_after_resuming(project):
     first = await guide(project, "I want a first function. plan only", small_model("add readonly"))
     assert files_in(project) == PROJECT
-    model = small_model("agree", names="notes.py", drafts=[BOTH])
+    labels = {"I want a first function. plan only": "add readonly", "go ahead": "agree"}
+    model = small_model(labels, names="notes.py", drafts=[BOTH])
     async with scripted_session(project, model, resume=first.session, tool_calls="guided") as session:
         await session.run("go ahead")
     assert files_in(project)["notes.py"] == BOTH and "first function" in drafts_asked_of(model)[0]

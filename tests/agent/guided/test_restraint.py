@@ -214,9 +214,10 @@ async def test_no_other_file_changes_if_the_request_says_so(tmp_path):
 async def test_an_exclusion_that_comes_with_the_go_ahead_holds(tmp_path):
     put(tmp_path, LIMITS)
     first = await guide(tmp_path, "raise the limits. plan only", small_model("change readonly"))
-    model = small_model("agree exclude", names="limits.py", drafts=[RAISED])
-    await guide(tmp_path, "ok, but don't touch limits.py", model, resume=first.session)
-    assert files_in(tmp_path)["limits.py"] == LIMITS["limits.py"]
+    labels = {"raise the limits. plan only": "change readonly", "ok, but don't touch limits.py": "agree exclude"}
+    model, events = small_model(labels, names="limits.py", drafts=[RAISED]), []
+    await guide(tmp_path, "ok, but don't touch limits.py", model, events=events, resume=first.session)
+    assert Notice("Leaving limits.py alone.") in events and files_in(tmp_path)["limits.py"] == LIMITS["limits.py"]
 
 
 @pytest.mark.parametrize(("verdict", "limit"), [("true", 5), ("false", 9), ("unclear", 1)])

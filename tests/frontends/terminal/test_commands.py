@@ -62,14 +62,14 @@ def test_commands_report_and_mistakes_are_explained(repl, server, tmp_path):
 
 
 def test_a_background_job_can_be_read_and_stopped(repl, tmp_path):
-    (tmp_path / "serve.sh").write_text("echo $((4400 + 17)); sleep 60\n")
-    terminal = repl(call("run_command", cmd="sh serve.sh", background=True), say("Started."))
+    (tmp_path / "count.sh").write_text("echo $((4400 + 17)); sleep 60\n")
+    terminal = repl(call("run_command", cmd="sh count.sh", background=True), say("Started."))
     terminal.send("serve")
     terminal.wait_for("the model's command?")
     terminal.ask("y", "Started.")
-    terminal.ask("/jobs", "sh serve.sh (running)")
+    terminal.ask("/jobs", "sh count.sh (running)")
     terminal.ask("/jobs 1", "4417")
-    terminal.ask("/jobs stop 1", "Stopped sh serve.sh")
+    terminal.ask("/jobs stop 1", "Stopped sh count.sh")
 
 
 def write(name):

@@ -20,6 +20,7 @@ from coding_agent.code.index.words import Query, shares_a_word
 from coding_agent.core.history import Confidence
 
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?")
+_FRAME = re.compile(r'\s*(?:File ".*", line \d|at .*:\d+:\d|/\S+:\d+$)')  # Of a pasted traceback.
 _GIVEN = re.compile(r"(?:\bto|=) (\d+(?:\.\d+)?)(?=[.,]?(?:$|\n)|[.,] )")  # With a unit, it may need converting.
 
 
@@ -64,11 +65,9 @@ def _by_quotes(intent: Intent, command: str, output: str, evidence: str) -> Conf
 
 
 def _shows_the_fix(intent: Intent, failure: str, output: str) -> bool:
-    """That a command no longer fails proves a fix, unless the request gives a number which it does not print.
-
-    Those of a pasted traceback do not count.
-    """
-    return intent.kind == "fix" and numbers_in_the_prose(intent.text) <= numbers_in(f"{failure} {output}")
+    """That a command no longer fails proves a fix, unless the request gives a number which it does not print."""
+    own_words = [line for line in intent.text.split("\n") if line.strip() not in failure and not _FRAME.match(line)]
+    return intent.kind == "fix" and numbers_in_the_prose("\n".join(own_words)) <= numbers_in(output)
 
 
 async def _by_search(patch: Patch, judge: Judge) -> Confidence | None:

@@ -191,7 +191,11 @@ async def _with_pick_or_runners_up(turn: Turn, candidates: Candidates, plan: Pla
 
 def _is_disputed(turn: Turn, candidates: Candidates, paths: Sequence[str], ranked: list[str]) -> bool:
     """Whether the model and the search disagree about a single file. That of the turn before may only rank higher."""
-    if len(paths) != 1 or paths[0] not in ranked[1:] or turn.intent.has_command_line:
+    if len(paths) != 1 or paths[0] not in ranked[1:]:
+        return False
+    if ranked[0] in candidates.named_files:
+        return True
+    if turn.intent.has_command_line:  # The program changes in any case.
         return False
     found = [unit.path for unit in candidates.units if unit.path in ranked]
     return paths[0] not in found[:1]

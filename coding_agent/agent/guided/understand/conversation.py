@@ -1,9 +1,10 @@
 """Reading a message that may lean on the one before it: a hint, a go-ahead, or an answer to our question."""
 
 from dataclasses import replace
+from typing import cast
 
 from coding_agent.agent.context.trimming import clip
-from coding_agent.agent.guided.intent import Intent
+from coding_agent.agent.guided.intent import EDIT_KINDS, EditKind, Intent, Kind
 from coding_agent.agent.guided.memory import Memory
 from coding_agent.agent.guided.model import Model
 from coding_agent.agent.guided.understand.request import names_a_place, understand
@@ -49,32 +50,47 @@ async def _as_a_reply(model: Model, reply: Intent, earlier: str) -> Intent:
 
 
 async def _after_agreeing(model: Model, reply: Intent, earlier: str) -> Intent:
-    """After a plan, "ok" is a go-ahead. After a mere question, it only acknowledges the answer."""
+    """After a plan, "ok" is a go-ahead. After a question, it only acknowledges the answer."""
     discussed, stance = await understand(model, earlier), await stance_of(model, reply.text)
-    if discussed.edit_kinds and stance != DECLINES:
-        exclusions = (*discussed.exclusions, *reply.exclusions)
-        return replace(discussed, text=f"{earlier}\n{reply.text}", kind=discussed.edit_kinds[0], exclusions=exclusions)
-    if stance != ORDERS:
+    is_a_plan = bool(discussed.edit_kinds) and "?" not in earlier
+    if stance == DECLINES or (stance != ORDERS and not is_a_plan):
         return Intent(reply.text, "chat")
+    if discussed.edit_kinds:
+        return _as_planned(discussed, reply)
     return await _joined(model, discussed, reply, await _restated(model, earlier, reply.text))
 
 
-async def _joined(model: Model, discussed: Intent, reply: Intent, wish: str) -> Intent:
-    """The model's `wish` gives only the kind. Read alone, "do it" gets any."""
-    text = f"{discussed.text}\n{reply.text}"
-    wished = await understand(model, wish)
-    if not wished.edits:
-        wished = Intent(wish, "change", edit_kinds=("change",))
-    if wished.kind == "change" and await is_a_bug_report(model, text):
-        wished = Intent(wish, "fix", edit_kinds=("fix",))
+def _as_planned(plan: Intent, reply: Intent) -> Intent:
+    """The plan keeps its conditions and its other parts, and gains the reply's exclusions."""
     return replace(
-        reply,
-        text=text,
-        kind=wished.kind,
-        edit_kinds=wished.edit_kinds[:1],
-        exclusions=(*discussed.exclusions, *reply.exclusions),
-        docs="" if reply.kind == "docs" else reply.docs,
+        plan,
+        text=f"{plan.text}\n{reply.text}",
+        kind=next(iter(plan.edit_kinds), plan.kind),
+        exclusions=(*plan.exclusions, *reply.exclusions),
+        cases=tuple(_as_planned(case, reply) for case in plan.cases),
     )
+
+
+async def _joined(model: Model, discussed: Intent, reply: Intent, wish: str) -> Intent:
+    text = f"{discussed.text}\n{reply.text}"
+    joined = replace(reply, text=text, exclusions=(*discussed.exclusions, *reply.exclusions))
+    if len(reply.edit_kinds) > 1:
+        return joined
+    kind = await _kind_of(model, wish, text)
+    if kind not in EDIT_KINDS:
+        return replace(joined, kind=kind, edit_kinds=())
+    if discussed.edit_kinds:
+        return _as_planned(discussed, reply)
+    docs = "" if reply.kind == "docs" else reply.docs
+    return replace(joined, kind=kind, edit_kinds=(cast(EditKind, kind),), docs=docs)
+
+
+async def _kind_of(model: Model, wish: str, text: str) -> Kind:
+    """That of the model's restatement. Read alone, "do it" gets any."""
+    wished = await understand(model, wish)
+    if wished.edits and wished.kind != "change":
+        return wished.kind
+    return "fix" if await is_a_bug_report(model, text) else "change"
 
 
 async def _restated(model: Model, earlier: str, reply: str) -> str:

@@ -105,7 +105,7 @@ def _without_an_edit(intent: Intent, expected: Kind | None) -> Intent:
     """A command runs only if no reading takes the request for a question."""
     is_overruled = intent.kind in ("run", "commit", "undo", "agree") and expected == "question"
     if intent.edits or is_overruled:
-        return Intent(intent.text, "question")
+        return Intent(intent.text, "question", exclusions=intent.exclusions)
     return intent
 
 

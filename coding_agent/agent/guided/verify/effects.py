@@ -2,11 +2,14 @@
 
 import re
 
+from coding_agent.agent.guided.intent import Intent
 from coding_agent.agent.guided.locate.examples import FLAG, commands_in, numbers_in, numbers_in_the_prose
+from coding_agent.agent.guided.locate.ranking import paths_in
 from coding_agent.agent.guided.verify.trials import Output, Trials
 from coding_agent.code.edit.calls import parameters_of
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.patch import Patch
+from coding_agent.code.grammars import language_of
 from coding_agent.code.outline import Unit
 from coding_agent.code.validate.problem import Problem
 
@@ -16,17 +19,18 @@ async def lack_of_effect(trials: Trials, patch: Patch, command: str, path: str) 
     before, after = await trials.run(command, trials.turn.untouched), await trials.run(command, patch)
     if after and before == after:
         text = f"`{command}` prints the same as before the change."
-        return Problem(path, text, blocks=_is_the_reported_output(trials, after))
+        return Problem(path, text, blocks=_is_the_reported_output(trials.turn.intent, command, after))
     flag = await _idle_flag(trials, patch, command)
     if flag is None:
         return None
     return _unused_parameter(patch) or Problem(path, f"`{command}` prints the same without `--{flag}`.", blocks=False)
 
 
-def _is_the_reported_output(trials: Trials, output: Output) -> bool:
-    """Whether a bug report is about what its one command prints: it gives figures, and they are all there."""
-    intent = trials.turn.intent
+def _is_the_reported_output(intent: Intent, command: str, output: Output) -> bool:
+    """Whether a bug report is about what its one command prints: it names no data file, and its figures are there."""
     if intent.kind != "fix" or len(commands_in(intent.wanted)) != 1:
+        return False
+    if any(not language_of(path) for path in paths_in(intent.wanted) if path not in command):
         return False
     reported = numbers_in_the_prose(intent.wanted)
     return bool(reported) and reported <= numbers_in(output.text)
@@ -40,8 +44,10 @@ async def _idle_flag(trials: Trials, patch: Patch, command: str) -> str | None:
     if flag is None:
         return None
     without = re.sub(rf" --{flag}\b.*?(?= --|$)", "", command)
-    plain = await trials.run(without, trials.turn.untouched)
-    return flag if plain and not plain.failed and plain == await trials.run(command, patch) else None
+    before = await trials.run(without, trials.turn.untouched)
+    if before is None or before.failed:
+        return None
+    return flag if await trials.run(without, patch) == await trials.run(command, patch) else None
 
 
 def _unused_parameter(patch: Patch) -> Problem | None:

@@ -44,6 +44,20 @@ async def test_a_plan_goes_ahead_unless_it_is_declined(tmp_path, reply, stance, 
     assert files_in(tmp_path) == files
 
 
-async def test_what_the_question_put_off_limits_stays_so(tmp_path):
-    await reply_to(tmp_path, f"{QUESTION} don't touch notes.py", "question exclude", "mend it", "fix", ORDERS)
+async def test_thanks_for_an_answer_about_a_bug_changes_nothing(tmp_path):
+    first = "The limit is wrong. Why is that? Don't change anything."
+    await reply_to(tmp_path, first, "fix question readonly", "ok thanks", "agree", REPLIES)
     assert files_in(tmp_path) == OLD
+
+
+@pytest.mark.parametrize("label", ["question", "fix"])
+async def test_what_the_question_put_off_limits_stays_so(tmp_path, label):
+    first = "The fourth note is refused. Why is that? Don't touch notes.py"
+    await reply_to(tmp_path, first, f"{label} question exclude", "mend it", "fix", ORDERS)
+    assert files_in(tmp_path) == OLD
+
+
+async def test_a_plan_keeps_its_condition(tmp_path):
+    first = "if LIMIT is below 2, accept a fourth note. plan only"
+    model = await reply_to(tmp_path, first, "precondition change readonly", "do it", "create", ORDERS)
+    assert files_in(tmp_path) == OLD and "Is it true or false" in model.requests[-1].messages[-1].content

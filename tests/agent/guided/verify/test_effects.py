@@ -40,9 +40,10 @@ async def test_a_flag_whose_value_is_dropped_is_not_applied(tmp_path):
     assert (files_in(tmp_path), report.stop_reason) == (PROJECT, "stuck")
 
 
-async def test_a_flag_that_may_work_unseen_is_applied_with_a_doubt(tmp_path):
+@pytest.mark.parametrize("draft", [DECLARED, DECLARED.replace("(21)", "(21) * 3")], ids=["never on", "always on"])
+async def test_a_flag_that_may_work_unseen_is_applied_with_a_doubt(tmp_path, draft):
     put(tmp_path, PROJECT)
-    report = await guide(tmp_path, RATE, small_model("cli", names="cli.py", drafts=[DECLARED]), sandbox="on")
+    report = await guide(tmp_path, RATE, small_model("cli", names="cli.py", drafts=[draft]), sandbox="on")
     assert report.files_changed == ("cli.py",) and "prints the same without `--rate`" in report.answer
 
 
@@ -51,9 +52,10 @@ async def test_a_flag_that_may_work_unseen_is_applied_with_a_doubt(tmp_path):
     [
         ("`python3 cli.py` says 42 which is too much", ()),
         ("`python3 cli.py` says 42 and so does `python3 cli.py --help`", ("fares.py",)),
+        ("`python3 cli.py` says 42 while receipt.txt is empty", ("fares.py",)),
         ("`python3 cli.py` writes no receipt", ("fares.py",)),
     ],
-    ids=["its output", "two commands", "something else"],
+    ids=["its output", "two commands", "a file", "something else"],
 )
 async def test_a_fix_is_refused_if_the_output_that_was_reported_stays(tmp_path, task, changed):
     put(tmp_path, PROJECT)

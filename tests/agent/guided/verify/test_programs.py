@@ -201,8 +201,9 @@ async def test_the_program_is_drafted_too_if_the_example_gives_it_a_new_flag(tmp
     assert Notice("Working on notes.py, cli.py.") in events
 
 
-async def test_the_line_numbers_of_a_pasted_traceback_are_not_what_the_fix_must_print(tmp_path):
+@pytest.mark.parametrize(("wish", "level"), [("it crashes", "tested"), ("it should print 4", "likely")])
+async def test_only_the_users_own_numbers_are_what_a_fix_must_print(tmp_path, wish, level):
     put(tmp_path, {"notes.py": FIRST, "cli.py": SHOUTS})
-    task = 'it crashes:\n```\n$ python3 cli.py\n  File "cli.py", line 4\n  File "notes.py", line 2, in first\n```'
+    task = f'{wish}:\n```\n$ python3 cli.py\n  File "cli.py", line 4\n  File "notes.py", line 2, in first\n```'
     model = small_model("fix detail", names="notes.py", drafts=[FIRST.replace("[0]", '[0] if notes else "none"')])
-    assert (await guide(tmp_path, task, model, sandbox="on")).confidence.level == "tested"
+    assert (await guide(tmp_path, task, model, sandbox="on")).confidence.level == level
