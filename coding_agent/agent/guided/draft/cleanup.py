@@ -1,6 +1,7 @@
 """What a small model does to a file unasked, and how to see or undo it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from coding_agent.agent.guided.intent import Intent
@@ -44,14 +45,14 @@ def with_its_spacing(old: Document, new: Document, request: str) -> Document:
 
 
 def with_unswept_lines(old: Document, new: Document, word: str) -> Document:
-    """Put back the changed lines that never had the word to be swept, unless the others now depend on the change."""
+    """Put back the changed or dropped lines that never had the word, unless the others now depend on the change."""
     swept = [line for line in old.lines if word.lower() in line.lower()]
     results = {name for line in swept for name in _ASSIGNED.findall(line)}  # Their uses may have to follow.
     for was, first, last in reversed(list(_replacements(old, new))):
         if any(line in swept for line in was) or results.intersection(re.findall(r"\w+", " ".join(was))):
             continue
         restored = new.spliced([(first, last, was)])
-        is_worse = set(undefined_names(restored)) - set(undefined_names(new))
+        is_worse = set(undefined_names(restored)) - set(undefined_names(new)) - set(undefined_names(old))
         if not is_worse and not new_syntax_errors(new.path, new.text, restored.text):
             new = restored
     return new
@@ -62,8 +63,13 @@ def _replacements(old: Document, new: Document) -> Iterator[tuple[list[str], int
     for tag, i, i_end, j, j_end in line_changes(old.lines, new.lines):
         if tag == "replace" and i_end - i == j_end - j:
             yield from (([line], number, number) for number, line in enumerate(old.lines[i:i_end], j + 1))
-        elif tag == "replace":
+        elif tag == "replace" or (tag == "delete" and not _has_moved(old, new, old.lines[i:i_end])):
             yield old.lines[i:i_end], j + 1, j_end
+
+
+def _has_moved(old: Document, new: Document, lines: list[str]) -> bool:
+    before, after = Counter(map(str.strip, old.lines)), Counter(map(str.strip, new.lines))
+    return all(after[line] >= before[line] for line in map(str.strip, lines) if line)
 
 
 def with_lost_bindings(old: Document, new: Document) -> Document:

@@ -44,3 +44,10 @@ async def test_the_replacement_is_not_taken_for_what_is_to_be_replaced(tmp_path)
     model = small_model("change", names="c.js", drafts=[replacing("console.log", "log.info")])
     report = await guide(tmp_path, "change all console.log calls to log.info", model)
     assert report.files_changed == ("c.js",)
+
+
+async def test_a_line_without_the_word_is_not_swept_away_with_the_others(tmp_path):
+    put(tmp_path, {"a.js": 'console.warn("low");\nrun();\nconsole.log(1);\n'})
+    model = small_model("everywhere", drafts=["run();"], search_for="console.log")
+    await guide(tmp_path, "strip out every console.log", model)
+    assert files_in(tmp_path) == {"a.js": 'console.warn("low");\nrun();\n'}

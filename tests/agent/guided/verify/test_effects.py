@@ -40,7 +40,7 @@ async def test_a_flag_whose_value_is_dropped_is_not_applied(tmp_path):
     assert (files_in(tmp_path), report.stop_reason) == (PROJECT, "stuck")
 
 
-@pytest.mark.parametrize("draft", [DECLARED, DECLARED.replace("(21)", "(21) * 3")], ids=["never on", "always on"])
+@pytest.mark.parametrize("draft", [DECLARED, DECLARED.replace("(21)", "(21), 63")], ids=["never on", "always on"])
 async def test_a_flag_that_may_work_unseen_is_applied_with_a_doubt(tmp_path, draft):
     put(tmp_path, PROJECT)
     report = await guide(tmp_path, RATE, small_model("cli", names="cli.py", drafts=[draft]), sandbox="on")
