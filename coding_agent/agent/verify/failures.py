@@ -14,6 +14,8 @@ _FAILURE = re.compile(
     )""",
     re.M | re.X,
 )
+_PYTEST_ERROR = re.compile(r"^(?:(?:>|    ).*\n(?:.*\^\n)?)?(?:E .*\n?){1,8}", re.M)
+_END_OF_A_TRACEBACK = re.compile(r"^    \S.*\n(?: +[~^]+\n)?[\w.]*(?:Error|Exception)\b.*(?:\n.+){0,4}", re.M)
 _NO_RUNNER = re.compile(r"No module named '?pytest|: (?:command )?not found$", re.M)
 _NO_TESTS = re.compile(r"^(?:=+ )?no tests ran|^Ran 0 tests|^[#ℹ] tests 0$", re.M)
 _NOISE = re.compile(
@@ -50,8 +52,8 @@ def report_on(output: str, names: frozenset[str]) -> str:
 
 
 def complaint(output: str, size: int) -> str:
-    """What went wrong in the first failure. pytest's report also quotes the whole test, which is left out."""
-    marked = re.search(r"^(?:(?:>|    ).*\n(?:.*\^\n)?)?(?:E .*\n?){1,8}", output, re.MULTILINE)
+    """What went wrong in the first failure. The rest of the test, or of the traceback, is left out."""
+    marked = _PYTEST_ERROR.search(output) or _END_OF_A_TRACEBACK.search(output)
     return trim_output(re.sub(r" at 0x[0-9a-f]+", "", marked[0]) if marked else output, size)
 
 

@@ -57,3 +57,12 @@ def test_the_complaint_is_about_the_failure_that_is_meant():
 )
 def test_passes_do_not_crowd_out_the_failure(passed):
     assert trim_output(f"{passed}\n" * 99 + "expected 1 to be 2", 100) == "expected 1 to be 2"
+
+
+@pytest.mark.parametrize("error", ["AssertionError: '1:48' != '0:48'", "clock.RangeError"])
+def test_the_complaint_about_a_long_traceback_has_its_error(error):
+    frames = '  File "/home/ann/projects/clock/clock.py", line 26, in check\n    check(seconds)\n    ^^^^^\n' * 9
+    output = (
+        f"FAIL: test_time (test_clock.Tests.test_time)\nTraceback (most recent call last):\n{frames}{error}\n\nRan 5"
+    )
+    assert complaint(output, 300) == f"    check(seconds)\n{error}"
