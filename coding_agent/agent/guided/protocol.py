@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from coding_agent.agent.context.window import ContextWindow
 from coding_agent.agent.guided.answer import SOURCES, question_with_facts, sources_of
-from coding_agent.agent.guided.change import change
 from coding_agent.agent.guided.commands import commit, consult_tools, run_request
 from coding_agent.agent.guided.conditions import check_condition, has_a_precondition, unmet
 from coding_agent.agent.guided.intent import Intent
@@ -100,6 +99,8 @@ class GuidedProtocol:
             intent = replace(intent.in_the_case(holds, reason), condition="")
             turn = replace(turn, intent=intent)
         if intent.edits:
+            from coding_agent.agent.guided.change import change  # Slow to import, and only an edit needs it.
+
             outcome = await change(turn)
             outcomes.append(outcome)
             if outcome.failed or outcome.patch is None:
