@@ -45,16 +45,16 @@ class Dispatcher:
         return next((schema.effect for schema in self.schemas if schema.name == call.name), "unknown")
 
     async def run(self, call: ToolCall, action: Action | None = None) -> ToolResult:
-        """With an `action`, the protocol has worked it out already, and the call only stands for it."""
         self.emit(CallStarted(call, _is_check(action)))
-        result = await self.catching(call, self._prepare_and_run(call, action))
+        result = await self.run_quietly(call, action)
         self.emit(CallFinished(call, result))
         return result
 
-    async def run_quietly(self, call: ToolCall) -> ToolResult:
-        return await self.catching(call, self._prepare_and_run(call))
+    async def run_quietly(self, call: ToolCall, action: Action | None = None) -> ToolResult:
+        """With an `action`, the protocol has worked it out already, and the call only stands for it."""
+        return await self.catching(call, self._prepare_and_run(call, action))
 
-    async def _prepare_and_run(self, call: ToolCall, action: Action | None = None) -> ToolResult:
+    async def _prepare_and_run(self, call: ToolCall, action: Action | None) -> ToolResult:
         prepared = await self.prepare_call(call) if action is None else self.prepare_action(action)
         return await self.run_prepared(prepared, [call])
 

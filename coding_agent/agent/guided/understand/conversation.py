@@ -51,12 +51,14 @@ async def _as_a_reply(model: Model, reply: Intent, earlier: str) -> Intent:
 
 async def _after_agreeing(model: Model, reply: Intent, earlier: str) -> Intent:
     """After a plan, "ok" is a go-ahead. After a question, it only acknowledges the answer."""
-    discussed, stance = await understand(model, earlier), await stance_of(model, reply.text)
-    is_a_plan = bool(discussed.edit_kinds) and "?" not in earlier
-    if stance == DECLINES or (stance != ORDERS and not is_a_plan):
+    stance = await stance_of(model, reply.text)
+    if stance == DECLINES or (stance != ORDERS and "?" in earlier):
         return Intent(reply.text, "chat")
+    discussed = await understand(model, earlier)
     if discussed.edit_kinds:
         return _as_planned(discussed, reply)
+    if stance != ORDERS:
+        return Intent(reply.text, "chat")
     return await _joined(model, discussed, reply, await _restated(model, earlier, reply.text))
 
 

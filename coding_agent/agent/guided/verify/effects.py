@@ -66,4 +66,5 @@ def _gained_parameters(old: Document, new: Document, function: Unit) -> list[str
     before = old.named(function.name)
     if before is None:
         return []
-    return [name for name in parameters_of(new, function).names if name not in parameters_of(old, before).names]
+    old_names = parameters_of(old, before).names
+    return [name for name in parameters_of(new, function).names if name not in old_names]
