@@ -12,13 +12,13 @@ from coding_agent.code.outline import Unit
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-MARK = "@probe"  # It opens a probe's line. Then come a label and each variable, with tabs between them.
+MARK = "@probe:"  # It comes before each field of a probe's line: a label, and then the variables.
+_ESCAPED_MARK = MARK.replace("@", "\\x40")  # So that a traceback which quotes a probe is not taken for its output.
 
-# A plain object's own repr shows none of its fields.
-_PYTHON_VARIABLES = (
-    "*[f\"{k} = {__import__('types').SimpleNamespace(**v.__dict__) if hasattr(v, '__dict__') else v!r:.200}\""
-    " for k, v in locals().items()]"
-)
+# A plain object's own repr shows none of its fields. Those that the function mentions come first.
+_PYTHON_OBJECT = "__import__('types').SimpleNamespace(**dict(sorted(vars(v).items(), key=lambda f: f[0] not in USED)))"
+_PYTHON_VALUE = f"repr({_PYTHON_OBJECT} if hasattr(v, '__dict__') else v)[:200]"
+_PYTHON_VARIABLES = f"*[k + ' = ' + {_PYTHON_VALUE} for k, v in locals().items()]"
 
 Insertion = tuple[int, str]  # The offset in bytes, and the text.
 
@@ -34,7 +34,7 @@ def with_probes(document: Document, labels: Mapping[Unit, int], variables: bool 
     for unit, label in labels.items():
         if function := next((node for node in functions if _defines(node, unit)), None):
             probe = _python_probes if document.is_python else _javascript_probes
-            insertions += probe(function, f"{MARK}\\t{label}", variables)
+            insertions += probe(function, f"{_ESCAPED_MARK}{label}", variables)
     source = document.text.encode(errors="replace")
     for offset, text in sorted(insertions, reverse=True):
         source = source[:offset] + text.encode() + source[offset:]
@@ -42,8 +42,9 @@ def with_probes(document: Document, labels: Mapping[Unit, int], variables: bool 
 
 
 def _python_probes(function: Node, heading: str, variables: bool) -> Iterator[Insertion]:
-    values = f", {_PYTHON_VARIABLES}" if variables else ""
-    probe = f'print("{heading}"{values}, sep="\\t", file=__import__("sys").stderr)'
+    used = sorted({text_of(node) for node in descendants(function) if node.type == "identifier"})
+    values = f", {_PYTHON_VARIABLES.replace('USED', repr(used))}" if variables else ""
+    probe = f'print("{heading}"{values}, sep="{_ESCAPED_MARK}", file=__import__("sys").stderr)'
     for statement in _probed_statements(function):
         row, column = statement.start_point
         indent = text_of(function).split("\n")[row - function.start_point[0]][:column]
@@ -53,7 +54,7 @@ def _python_probes(function: Node, heading: str, variables: bool) -> Iterator[In
 def _javascript_probes(function: Node, heading: str, variables: bool) -> Iterator[Insertion]:
     def probe(place: Node) -> str:
         names = _javascript_names(function, place) if variables else []
-        pattern = "\\t".join([heading, *(f"{name} = %j" for name in names)])
+        pattern = _ESCAPED_MARK.join([heading, *(f"{name} = %j" for name in names)])
         return f'console.error("{pattern}", {", ".join(names)})'
 
     body = _body(function)

@@ -7,6 +7,12 @@ _PYTHON_FRAME = r'File "([^"\n]{1,500})", line (\d{1,7})'
 _PLACE = r"(?<![\w./\\@~-])([\w./\\@~-]{1,500}\.[A-Za-z]\w{0,4})(?::line |:|\(| on line )(\d{1,7})"
 _FRAME = re.compile(f"{_PYTHON_FRAME}|{_PLACE}")
 _INSTALLED = re.compile(r"/(?:node_modules|(?:site|dist)-packages|lib/python[\d.]+)/")
+_PASTED_FRAMES = re.compile(
+    r'^Traceback .*\n|^ *File ".*", line \d.*\n(?:    .*\n)*'  # Python's.
+    r"|^ +at .*(?::\d+:\d+|<anonymous>).*\n?|^\S*/\S+:\d+\n(?:.*\n *\^+\n)?",  # Node's.
+    re.MULTILINE,
+)
+_FENCED = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
 _MAX_PLACES = 200
 
 
@@ -21,6 +27,18 @@ def innermost_first(text: str) -> list[tuple[str, int]]:
     found = places(text)
     python = [place for place in found if place[0].endswith(".py")]
     return list(dict.fromkeys([*reversed(python), *found]))[:_MAX_PLACES]
+
+
+def without_quotes_of(output: str, text: str) -> str:
+    """A text without the frames of a traceback, and without the lines and fenced blocks that it has from an output."""
+    printed = set(map(str.strip, output.split("\n"))) - {""}
+
+    def is_pasted(block: str) -> bool:
+        return any(line.strip() in printed or _PASTED_FRAMES.match(f"{line}\n") for line in block.split("\n"))
+
+    text = _FENCED.sub(lambda block: "" if is_pasted(block[0]) else block[0], text)
+    lines = [line for line in _PASTED_FRAMES.sub("", text).split("\n") if line.strip() not in printed]
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
 
 
 def is_installed(name: str) -> bool:

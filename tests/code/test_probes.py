@@ -74,9 +74,9 @@ def run(folder, document):
 def test_each_function_that_runs_prints_its_label_and_variables(tmp_path, document, variables):
     labels = {function: label for label, function in enumerate(document.functions)}
     plain, probed = run(tmp_path, document), run(tmp_path, with_probes(document, labels, variables=True))
-    lines = [line.split("\t") for line in probed.stderr.splitlines()]
+    lines = [line.split(MARK) for line in probed.stderr.splitlines()]
     assert probed.stdout == plain.stdout
-    assert {(mark, int(label)) for mark, label, *_ in lines} == {
-        (MARK, label) for function, label in labels.items() if function.name != "unused"
+    assert {(start, int(label)) for start, label, *_ in lines} == {
+        ("", label) for function, label in labels.items() if function.name != "unused"
     }
     assert set(variables) <= {field for line in lines for field in line}

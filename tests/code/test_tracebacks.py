@@ -1,6 +1,6 @@
 import pytest
 
-from coding_agent.code.tracebacks import innermost_first, places
+from coding_agent.code.tracebacks import innermost_first, places, without_quotes_of
 
 
 @pytest.mark.parametrize(
@@ -24,3 +24,16 @@ def test_python_prints_the_innermost_place_last():
     assert innermost_first('File "outer.py", line 1\nFile "inner.py", line 2')[0] == ("inner.py", 2)
     assert innermost_first("outer.py:1: in a\ninner.py:2: KeyError")[0] == ("inner.py", 2)
     assert innermost_first("at b (inner.js:2:1)\nat a (outer.js:1:1)")[0] == ("inner.js", 2)
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        'Traceback (most recent call last):\n  File "/home/a/b.py", line 7, in f\n    g()\n    ~^^\nKeyError: 1\n',
+        "/home/a/b.js:7\n  g();\n  ^\n\nKeyError: 1\n    at f (/home/a/b.js:7:3)\n    at Array.map (<anonymous>)\n",
+        "```\nF..\nKeyError: 1\nRan 3 tests in 0.1s\n```\n",
+    ],
+)
+def test_a_report_keeps_its_own_words_and_loses_what_it_pastes(pasted):
+    own = "Do it like this:\n```\nh(2)\n```"
+    assert without_quotes_of("KeyError: 1", f"It dies:\n\n{pasted}\n{own}") == f"It dies:\n\n{own}"

@@ -16,12 +16,11 @@ from coding_agent.agent.guided.draft.drafter import Drafter
 from coding_agent.agent.guided.locate.exclusions import resolve_exclusion, spare_excluded_tests, with_quoted_exception
 from coding_agent.agent.guided.locate.plan import make_plan, with_companions
 from coding_agent.agent.guided.locate.ranking import locate
-from coding_agent.agent.guided.locate.suspects import describe_crash
 from coding_agent.agent.guided.refactors import Refactored, refactor_by_code
 from coding_agent.agent.guided.report import Outcome
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.verify.judge import Judge
-from coding_agent.agent.guided.verify.programs import Programs
+from coding_agent.agent.guided.verify.programs import Programs, describe_crash
 from coding_agent.agent.guided.verify.trials import Trials
 from coding_agent.agent.verify.checks import some
 from coding_agent.code.edit.patch import Patch
@@ -52,8 +51,9 @@ async def _make_brief(turn: Turn, judge: Judge) -> Brief:
     candidates = await locate(turn.untouched, turn.project.index, turn.intent.wanted, notes, turn.recent.paths)
     if turn.intent.kind == "fix" and (brief := await brief_from_failures(turn, judge, candidates)):
         return brief
-    plan = await make_plan(turn, candidates, judge.exclusions, describe_crash(turn.untouched, crash))
-    return Brief(turn, candidates, plan, judge.exclusions)
+    failure = describe_crash(turn.untouched, crash)
+    plan = await make_plan(turn, candidates, judge.exclusions, failure)
+    return Brief(turn, candidates, plan, judge.exclusions, crash=failure)
 
 
 async def _draft_and_apply(brief: Brief, judge: Judge, start: Patch) -> Outcome:

@@ -70,6 +70,10 @@ class Intent:
         return self.kind in ("add", "cli", "create", "unittest") and not may_remove
 
     @property
+    def only_fixes(self) -> bool:
+        return self.kind == "fix" and set(self.edit_kinds) <= {"fix", "change"}
+
+    @property
     def keeps_behaviour(self) -> bool:
         return self.edits and bool(self.edit_kinds) and set(self.edit_kinds) <= {"refactor", "rename", "move"}
 

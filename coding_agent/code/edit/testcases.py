@@ -27,6 +27,16 @@ def without_last_case(file: Document) -> Document:
     return file.with_lines(file.lines[: cases[-2].last] if len(cases) > 1 else [])
 
 
+def with_cases_skipped(file: Document, except_at: int = 0) -> Document:
+    """A Python or JavaScript file in which no test runs, other than the one at a line."""
+    lines = list(file.lines)
+    for case in cases_in(file):
+        if not case.first <= except_at <= case.last:
+            opening = lines[case.first - 1].replace("def test", "def _test", 1)
+            lines[case.first - 1] = re.sub(r"^(\s*(?:test|it))\(", r"\1.skip(", opening)
+    return file.with_lines(lines)
+
+
 def with_cases(file: Document, draft: Document) -> Document:
     """The file with a draft's new tests after its own last one."""
     last, added = cases_in(file)[-1], list[str]()

@@ -17,10 +17,10 @@ from coding_agent.agent.guided.verify.judge import Judge
 from coding_agent.agent.guided.verify.programs import MAX_QUOTED, Programs
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index.words import Query, shares_a_word
+from coding_agent.code.tracebacks import without_quotes_of
 from coding_agent.core.history import Confidence
 
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?")
-_FRAME = re.compile(r'\s*(?:File ".*", line \d|at .*:\d+:\d|/\S+:\d+$)')  # Of a pasted traceback.
 _GIVEN = re.compile(r"(?:\bto|=) (\d+(?:\.\d+)?)(?=[.,]?(?:$|\n)|[.,] )")  # With a unit, it may need converting.
 
 
@@ -50,7 +50,10 @@ async def _by_example(patch: Patch, programs: Programs) -> Confidence | None:
     if is_mended or (promised and prints_exactly(after.text, promised)):
         return Confidence("tested", evidence)
     if programs.turn.intent.kind == "fix":
-        return Confidence("likely" if printed else "unsure", evidence)
+        gained = (numbers_in(after.text) - numbers_in(before.text)) & numbers_in_the_prose(programs.turn.intent.wanted)
+        if printed and (has_failed or gained):
+            return Confidence("likely", evidence)
+        return Confidence("unsure", f"See whether this is right. {evidence}")
     return _by_quotes(programs.turn.intent, programs.example.command, after.text, evidence)
 
 
@@ -66,8 +69,8 @@ def _by_quotes(intent: Intent, command: str, output: str, evidence: str) -> Conf
 
 def _shows_the_fix(intent: Intent, failure: str, output: str) -> bool:
     """That a command no longer fails proves a fix, unless the request gives a number which it does not print."""
-    own_words = [line for line in intent.text.split("\n") if line.strip() not in failure and not _FRAME.match(line)]
-    return intent.kind == "fix" and numbers_in_the_prose("\n".join(own_words)) <= numbers_in(output)
+    own_words = without_quotes_of(failure, intent.text)
+    return intent.kind == "fix" and numbers_in_the_prose(own_words) <= numbers_in(output)
 
 
 async def _by_search(patch: Patch, judge: Judge) -> Confidence | None:

@@ -15,6 +15,8 @@ async def best_after_retries(attempts: Attempts) -> Attempt:
     """The best attempt. If the first has no fault that code can see, there is no other."""
     if attempts.drafter.brief.failing_test:
         await _retry_until_the_test_passes(attempts)
+    elif attempts.drafter.brief.crash and len(attempts.paths) == 1:
+        await _retry_until_it_runs(attempts)
     else:
         await _retry_while_faulty(attempts)
     if attempts.drafter.plan.swept:
@@ -74,6 +76,18 @@ async def _retry_until_the_test_passes(attempts: Attempts) -> None:
         for path in attempts.paths:
             patch = await _next_fix(attempts, patch, path, seed)
         await attempts.judge_and_add(patch, seed)
+
+
+async def _retry_until_it_runs(attempts: Attempts) -> None:
+    """A traceback is a good lead, so a runner-up gets only one turn."""
+    runners_up = _runners_up(attempts)[:1]
+    for seed in range(1, MAX_ATTEMPTS_AT_A_TEST):
+        if _is_settled(attempts) or attempts.is_out_of_tokens:
+            return
+        if runners_up and seed == MAX_ATTEMPTS:
+            await _try_instead(attempts, runners_up.pop())
+        else:
+            await attempts.make(attempts.paths, seed)
 
 
 async def _next_fix(attempts: Attempts, patch: Patch, path: str, seed: int) -> Patch:

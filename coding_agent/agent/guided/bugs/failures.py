@@ -10,6 +10,7 @@ from coding_agent.agent.guided.locate.views import shown
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.verify.judge import Judge
 from coding_agent.agent.guided.verify.programs import MAX_QUOTED
+from coding_agent.agent.verify.checks import Run
 from coding_agent.agent.verify.failures import complaint
 from coding_agent.agent.verify.problems import type_errors
 from coding_agent.code.edit.patch import Patch
@@ -29,13 +30,25 @@ async def brief_from_failures(turn: Turn, judge: Judge, candidates: Candidates) 
         return Brief(turn, candidates, Plan(tuple(errors), type_errors=errors), judge.exclusions)
     if test := await _test_to_fix(turn, candidates):
         return Brief(turn, candidates, Plan((test,)), judge.exclusions)
-    run = await judge.tests(turn.untouched)
-    if run is None or not run.failures or not await _is_about(turn, candidates, run.output):
+    run = await _failing_run(judge, candidates)
+    if run is None:
         return None
     candidates = await locate(turn.untouched, turn.project.index, turn.intent.wanted, run.output, turn.recent.paths)
-    failure = _describe_failure(turn.untouched, run.output)
+    failure = describe_failure(turn.untouched, run.output)
     plan = await make_plan(turn, candidates, judge.exclusions, failure)
     return Brief(turn, candidates, plan, judge.exclusions, failure)
+
+
+async def run_to_mend(judge: Judge, candidates: Candidates) -> Run | None:
+    """The failed run of the tests that the request is about, unless it is the tests or the types that are wrong."""
+    if _TYPE_CHECKER.search(judge.turn.intent.wanted) or await _test_to_fix(judge.turn, candidates):
+        return None
+    return await _failing_run(judge, candidates)
+
+
+async def _failing_run(judge: Judge, candidates: Candidates) -> Run | None:
+    run = await judge.tests(judge.turn.untouched)
+    return run if run and run.failures and await _is_about(judge.turn, candidates, run.output) else None
 
 
 async def _test_to_fix(turn: Turn, candidates: Candidates) -> str | None:
@@ -71,7 +84,7 @@ async def _is_about(turn: Turn, candidates: Candidates, output: str) -> bool:
     return any(unit in blamed or unit.short_name in called for unit in candidates.units[:2])
 
 
-def _describe_failure(patch: Patch, output: str) -> str:
+def describe_failure(patch: Patch, output: str) -> str:
     said, test = complaint(output, MAX_QUOTED), failing_test(patch, output)
     if test is None:
         return f"The tests fail:\n{said}"

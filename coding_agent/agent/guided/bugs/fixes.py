@@ -1,10 +1,10 @@
-"""Possible fixes for one function: a comparison's other bound, and the model's new line and new version."""
+"""Possible fixes for one function: the model's new line, and its new version."""
 
 import re
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Sequence
 
 from coding_agent.agent.context.trimming import clip
-from coding_agent.agent.guided.bugs.symptoms import values_in
+from coding_agent.agent.guided.bugs.values import values_in
 from coding_agent.agent.guided.locate.views import readable, shown
 from coding_agent.agent.guided.model import CodeForm, fenced
 from coding_agent.agent.guided.turn import Turn
@@ -12,7 +12,6 @@ from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.excerpts import Excerpt
 from coding_agent.code.edit.imports import with_imports
 from coding_agent.code.edit.patch import Patch
-from coding_agent.code.grammars import line_range, nodes_in
 from coding_agent.code.outline import Unit
 
 MAX_README = 600  # Characters.
@@ -21,36 +20,23 @@ MAX_SENTENCE_TOKENS = 50
 MAX_LINE_TOKENS = 50
 ROOM_TO_GROW = 80  # Tokens.
 
-_OTHER_BOUND = {"<": b"<=", "<=": b"<", ">": b">=", ">=": b">"}
-_COMPARISONS = ("comparison_operator", "binary_expression")
 _ORDER = "Say what is wrong in one sentence, then give the corrected function."
 _CODE_AND_HEADINGS = re.compile(r"^```.*?^```|^(?:    |#)[^\n]*", re.MULTILINE | re.DOTALL)
 
 
-def with_other_bounds(patch: Patch, function: Unit) -> Iterator[Patch]:
-    """The function with each `<` as `<=` in turn, and so on. Freer changes by code often fit a figure by chance."""
-    file = patch.document(function.path)
-    source = file.text.encode(errors="replace")
-    for node in nodes_in(file.path, file.text):
-        is_a_bound = node.type in _OTHER_BOUND and node.parent and node.parent.type in _COMPARISONS
-        if is_a_bound and function.first <= line_range(node)[0] <= function.last:
-            text = source[: node.start_byte] + _OTHER_BOUND[node.type] + source[node.end_byte :]
-            yield patch.with_files(Document(file.path, text.decode()))
-
-
-async def fixes_by_the_model(turn: Turn, function: Unit, calls: Sequence[str]) -> AsyncIterator[Patch]:
+async def fixes_by_the_model(turn: Turn, report: str, function: Unit, calls: Sequence[str]) -> AsyncIterator[Patch]:
     """`calls` has the function's variables, for each time that the command ran it."""
     excerpt = Excerpt(turn.untouched.document(function.path), function)
-    prompt = _prompt(turn, excerpt, calls)
+    prompt = _prompt(turn, f"Bug report: {report}", excerpt, calls)
     for rewrite in (_with_a_new_line, _with_a_new_version):
         fixed = await rewrite(turn, excerpt, prompt)
         if fixed.tokens != excerpt.document.tokens:
             yield await with_imports(turn.untouched.with_files(fixed), fixed.path)
 
 
-def _prompt(turn: Turn, excerpt: Excerpt, calls: Sequence[str]) -> str:
+def _prompt(turn: Turn, report: str, excerpt: Excerpt, calls: Sequence[str]) -> str:
     """What all functions share comes first, so that the server reads it once."""
-    file, report = excerpt.document, f"Bug report: {turn.intent.wanted}"
+    file = excerpt.document
     code = shown(file, "\n\n".join([*map(file.text_of, _constants_of(excerpt)), excerpt.text]))
     order = f"The bug is in `{excerpt.unit.short_name}`. {_ORDER}"
     reported = max(calls, key=lambda call: (len(values_in(call) & values_in(report)), len(call)), default="")

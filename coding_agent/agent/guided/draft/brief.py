@@ -14,6 +14,7 @@ from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.edit.references import refers_to
 from coding_agent.code.index.roles import is_docs, is_own_code, is_test
+from coding_agent.code.tracebacks import without_quotes_of
 from coding_agent.code.validate.losses import is_data
 from coding_agent.code.validate.problem import Problem
 from coding_agent.core.history import standing_text
@@ -32,6 +33,7 @@ class Brief:
     plan: Plan
     exclusions: Exclusions
     failing_test: str = ""  # Its code and its complaint, if the change is to make one pass.
+    crash: str = ""  # Where and how the user's command fails.
 
     def prompt(self, patch: Patch, path: str, code: str, order: str, problem: Problem | None = None) -> str:
         """The code to rewrite comes last of all code, since a small model copies from whatever it read last."""
@@ -87,7 +89,10 @@ class Brief:
             elsewhere += [intent.docs, *self.plan.for_the_docs]
         if self.exclusions.enforce(intent, readable(untouched, self.plan.paths)):
             elsewhere += intent.exceptions
-        return intent.without(*elsewhere)
+        request = intent.without(*elsewhere)
+        if self.crash or self.failing_test:  # It would copy from a pasted traceback.
+            request = without_quotes_of(self.crash, request)
+        return "\n\n".join(filter(None, [request, self.crash]))
 
     def _references(self, patch: Patch, path: str) -> list[str]:
         """The files that the request cites or this one builds on, and what has been changed in the others so far."""

@@ -36,6 +36,7 @@ from coding_agent.code.validate.problem import Problem
 
 MAX_WHOLE = 2400  # Characters. Copying more takes a small model minutes, and it starts to drop lines.
 ROOM_TO_GROW = 400  # Tokens.
+ROOM_FOR_A_FIX = 120
 MAX_NEW_FILE_TOKENS = 900
 MAX_NEW_TESTS_TOKENS = 300
 MAX_EXCERPTS = 40
@@ -65,6 +66,8 @@ class Drafter:
         document, problem = patch.document(path), problem or self.plan.type_errors.get(path)
         if len(document.text) > MAX_WHOLE:
             return await self._draft_in_parts(patch, document, seed, problem)
+        if seed and self.brief.crash and self._may_focus(document):  # A sample of the whole file acts out the report.
+            return await self._draft_function(patch, document, seed) or patch
         if seed and problem is None and (focused := await self._draft_function(patch, document, seed)):
             return focused
         return await self._draft_whole(patch, document, seed, problem)
@@ -229,11 +232,7 @@ class Drafter:
         return await with_imports(patch.with_files(new), old.path, [Document(old.path, written)])
 
     async def _write(self, prompt: str, file: Document, code: str, opening: str, seed: int, lead: str = "") -> str:
-        max_tokens = self.turn.budget.tokens(code) + ROOM_TO_GROW if code else MAX_NEW_FILE_TOKENS
-        if is_test(file.path) and not code:
-            max_tokens = MAX_NEW_TESTS_TOKENS
-        if seed:  # The first draft may have run out of room.
-            max_tokens = max_tokens * 3 // 2
+        max_tokens = self._max_tokens(file, code, seed)
         fence = fence_for(f"{code}\n```" if is_docs(file.path) else code)
         form = CodeForm(file.language, max_tokens, opening, self._stops(file) if code else (), fence, lead)
         written = await self.turn.model.write(prompt, form, seed)
@@ -246,6 +245,15 @@ class Drafter:
         if draft.text and not own and not lead:  # It gave the file's name, and was about to open another fence.
             return await self._write(prompt, file, code, opening, seed, lead=file.path)
         return own
+
+    def _max_tokens(self, file: Document, code: str, seed: int) -> int:
+        if code and self.brief.crash:  # A draft that grows more than this acts out the report.
+            return self.turn.budget.tokens(code) + ROOM_FOR_A_FIX
+        if code:
+            max_tokens = self.turn.budget.tokens(code) + ROOM_TO_GROW
+        else:
+            max_tokens = MAX_NEW_TESTS_TOKENS if is_test(file.path) else MAX_NEW_FILE_TOKENS
+        return max_tokens * 3 // 2 if seed else max_tokens  # The first draft may have run out of room.
 
     def _stops(self, file: Document) -> tuple[str, ...]:
         """How a small model goes on to show off its code. What the file has already is no such sign."""

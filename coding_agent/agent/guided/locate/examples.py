@@ -1,12 +1,16 @@
 """The commands that a request or a README spells out, and what the request says that they print."""
 
 import re
+from difflib import SequenceMatcher
+from itertools import combinations
 
 from coding_agent.agent.guided.locate.views import readable
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.patch import Patch
 
 MAX_COMMANDS = 50
+MAX_BLOCKS = 10
+MIN_LIKENESS = 0.4
 
 FLAG = re.compile(r"(?<![\w-])--([a-z][\w-]*)")
 _PROSE = re.compile(r"\w[,.?!](?: |$)|\b(?:shows|prints|says|gives|crashes|fails|should|is|but|when)\b")
@@ -26,6 +30,8 @@ _COMMAND_NAMES = (
     re.compile(r"command[:,]? (?:called |named )?([a-z][\w-]*)"),
 )
 _NEXT_LINE = r"\n[ \t]*([^$`\s].*)"
+_FENCED = re.compile(r"^ *```\w*\n(.*?)\n *```", re.MULTILINE | re.DOTALL)
+_PROMPT_LINE = re.compile(r"^ *\$ .*\n", re.MULTILINE)
 
 
 def commands_in(text: str) -> list[str]:
@@ -67,6 +73,23 @@ def promised_output(command: str, text: str) -> str:
         return quoted[1] or quoted[2]
     below = re.search(rf"\$ \S+ {arguments}{_NEXT_LINE}", text)
     return below[1].strip() if below else ""
+
+
+def twin_blocks(text: str) -> list[tuple[str, str]]:
+    """Pairs of pasted blocks that are alike, as an output and its right version are."""
+    pairs = combinations(_blocks_in(text)[:MAX_BLOCKS], 2)
+    return [(one, other) for one, other in pairs if _likeness(one, other) >= MIN_LIKENESS]
+
+
+def _blocks_in(text: str) -> list[str]:
+    """What is between fences, or else each paragraph without its heading. A line with a prompt is no output."""
+    blocks = _FENCED.findall(text) or re.split(r"\n\s*\n|^.*:\n", text, flags=re.MULTILINE)
+    return [_PROMPT_LINE.sub("", block) for block in blocks if block.strip()]
+
+
+def _likeness(one: str, other: str) -> float:
+    """By words in any order, since the order may be the bug."""
+    return SequenceMatcher(None, sorted(one.split()), sorted(other.split())).ratio()
 
 
 def quoted_phrases(text: str) -> list[str]:

@@ -12,6 +12,7 @@ from coding_agent.agent.guided.turn import Turn
 from coding_agent.code.grammars import language_of
 from coding_agent.code.index.roles import has_role, is_docs, is_own_code, is_test
 from coding_agent.code.index.words import words
+from coding_agent.code.tracebacks import without_quotes_of
 
 SHOWN_FILES = 3
 MAX_NAMED = 4
@@ -40,7 +41,8 @@ async def select_files(turn: Turn, candidates: Candidates, ranked: list[str], fa
     creates = "create" in intent.edit_kinds or not ranked
     code = previews(turn.untouched, candidates, _worth_showing(turn, ranked), turn.budget.size(turn.budget.retrieved))
     verb, opening = ("create or change", "I will") if creates else ("change", "I will change `")
-    question = f"Task: {intent.text}\nWhich files will you {verb}? Answer in one sentence."
+    task = without_quotes_of(failure, intent.text) if failure else intent.text
+    question = f"Task: {task}\nWhich files will you {verb}? Answer in one sentence."
     prompt = "\n\n".join(filter(None, [listing(candidates.files), *code, failure, question]))
     sentence = await turn.model.say(prompt, MAX_SENTENCE_TOKENS, opening, _SENTENCE_ENDS)
     said = _named_in(turn, sentence, candidates.files)

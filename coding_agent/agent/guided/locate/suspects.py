@@ -50,10 +50,6 @@ def raised_in(patch: Patch, output: str) -> list[Frame]:
     return [frame for frame in _frames(patch, innermost_first(output)) if is_own_code(frame.unit.path)]
 
 
-def describe_crash(patch: Patch, output: str) -> str:
-    return "".join(f"It fails in `{one.unit.name}`, in {one.unit.path}." for one in raised_in(patch, output)[:1])
-
-
 def failing_test(patch: Patch, output: str) -> Frame | None:
     tests = [frame for frame in _frames(patch, places(output)) if is_test(frame.unit.path)]
     # A JavaScript runner names the line where the test starts, and then the one that failed.

@@ -11,6 +11,7 @@ from typing import cast
 
 from coding_agent.agent.context.trimming import clip
 from coding_agent.agent.guided.intent import EDIT_KINDS, EditKind, Intent, Kind
+from coding_agent.agent.guided.locate.examples import twin_blocks
 from coding_agent.agent.guided.locate.ranking import PROGRAM, paths_in
 from coding_agent.agent.guided.model import Model, with_examples
 from coding_agent.agent.guided.understand.clauses import (
@@ -22,7 +23,12 @@ from coding_agent.agent.guided.understand.clauses import (
 )
 from coding_agent.agent.guided.understand.edit_or_answer import OPENS_A_QUESTION, kind_of_edit
 from coding_agent.agent.guided.understand.labels import read_labels
-from coding_agent.agent.guided.understand.second_opinions import is_a_command, is_documentation, off_limits
+from coding_agent.agent.guided.understand.second_opinions import (
+    is_a_bug_report,
+    is_a_command,
+    is_documentation,
+    off_limits,
+)
 from coding_agent.agent.guided.understand.whole import expected_kind
 from coding_agent.code.index.words import Query, shares_a_word
 from coding_agent.core.messages import Message
@@ -75,6 +81,8 @@ async def understand(model: Model, text: str) -> Intent:
     kind = await kind_of_edit(model, intent, expected, labels, clauses)
     if kind is None:
         return _without_an_edit(intent, expected)
+    if kind in ("add", "change") and _may_show_an_output(text) and await is_a_bug_report(model, text):
+        kind = "fix"
     labels = _for_an_edit(labels, clauses, kind)
     if kind != "fix":  # A bug report is full of "not".
         labels = await _with_missed_exclusion(model, text, labels, clauses)
@@ -99,6 +107,11 @@ def _is_plain(labels: Sequence[str], clauses: Sequence[str]) -> bool:
     if labels[0] == "question":
         return OPENS_A_QUESTION.match(clauses[0]) is not None
     return labels[0] != "docs"
+
+
+def _may_show_an_output(text: str) -> bool:
+    """Pasted lines sway both readings."""
+    return re.search(PROGRAM, text) is not None and bool(twin_blocks(text))
 
 
 def _without_an_edit(intent: Intent, expected: Kind | None) -> Intent:

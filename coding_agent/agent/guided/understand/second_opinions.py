@@ -104,6 +104,17 @@ _FOLLOW_UP = _Question(
         "Task: speed up the sorting\nReply: never mind, add a shuffle method": "a new task",
     },
 )
+_MORE = "a fix and more"
+_SCOPE = _Question(
+    "Does the user ask for the fix of one bug, or for other work too?",
+    "asks for",
+    {
+        "test_zoom is red, and the others too were slow today. Please get it going.": "one fix",
+        "The map shows 3 pins, not 4. While you're at it, make the pins blue.": _MORE,
+        "A deck has 52 cards, and mine gets 51. I also tried it with jokers. Put it right.": "one fix",
+        "The route should be 62 miles, not 90, and the heading has a typo as well": _MORE,
+    },
+)
 _OFF_LIMITS = "Off limits:"
 _LIMITS = with_examples(
     "You are about to edit a project for the user. Name what they have put off limits, if anything.",
@@ -134,6 +145,10 @@ async def order_beside_a_question(model: Model, text: str) -> Kind | None:
         return None
     kinds: dict[str, Kind] = {_BUG_REPORT: "fix", "request": "add"}
     return kinds.get(await _TYPE.answer(model, text))
+
+
+async def has_another_order(model: Model, report: str) -> bool:
+    return await _SCOPE.answer(model, report) == _MORE
 
 
 async def is_a_hint(model: Model, task: str, reply: str) -> bool:

@@ -83,6 +83,8 @@ class Judge:
         intent = self.turn.intent
         if intent.only_adds:
             return set()
+        if intent.only_fixes:  # A report speaks of much that has to stay.
+            return {unit.short_name for path in patch.changed for unit in _helpers(patch, path)}
         removable = set(re.findall(r"[\w$@./-]*\w|\w+", intent.wanted)) - set(patch.changed)
         removable |= self.changed_by_code - set(self.plan.paths)
         for path in patch.changed:
@@ -100,8 +102,7 @@ class Judge:
         gained = [other for other in new.definitions if not old.named(other.name)]
         if any(is_spoken_of(one.short_name, intent.wanted) for one in (unit, *gained)):
             return True
-        users = {old.unit_at(line) for line in old.lines_using(unit.short_name)} - {unit}
-        return any(user.kind != LINE_RANGE and new.named(user.name) for user in users)
+        return _is_a_helper(unit, old, new)
 
     async def _against_the_request(self, patch: Patch) -> list[Problem]:
         missing = [*await self._missing_names(patch), *self._leftovers(patch), *self._passed_over(patch)]
@@ -204,6 +205,17 @@ class Judge:
                 lacking = await lacking_definition(self.turn, patch, error.text)
                 problems.append(replace(lacking or error, blocks=blocks))
         return problems
+
+
+def _helpers(patch: Patch, path: str) -> list[Unit]:
+    old, new = patch.original(path), patch.document(path)
+    return [unit for unit in old.definitions if _is_a_helper(unit, old, new)]
+
+
+def _is_a_helper(unit: Unit, old: Document, new: Document) -> bool:
+    """Whether a definition was used by another that is still there."""
+    users = {old.unit_at(line) for line in old.lines_using(unit.short_name)} - {unit}
+    return any(user.kind != LINE_RANGE and new.named(user.name) for user in users)
 
 
 def _may_be_a_hook(file: Document, function: Unit) -> bool:

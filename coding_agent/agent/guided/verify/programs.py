@@ -3,6 +3,7 @@
 import re
 import shlex
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from coding_agent.agent.guided.locate.examples import (
     FLAG,
@@ -64,11 +65,19 @@ class Programs:
 
     async def crash_report(self) -> str:
         """How the user's own command fails today, if it does so in the project's code."""
-        for command in self.users_commands[:1]:
-            output = await self.trials.run(command, self.turn.untouched)
-            if output and output.failed and raised_in(self.turn.untouched, output.text):
-                return output.text
-        return ""
+        return await self._crash_of(self.users_commands[0]) if self.users_commands else ""
+
+    async def adopt_crashing(self, commands: list[str]) -> bool:
+        """Make the first that crashes the user's example. A report may begin with one that works, for contrast."""
+        for command in commands[:MAX_DOCUMENTED]:
+            if await self._crash_of(command):
+                self.users_commands = list(dict.fromkeys([command, *commands]))
+                return True
+        return False
+
+    async def _crash_of(self, command: str) -> str:
+        output = await self.trials.run(command, self.turn.untouched)
+        return output.text if output and output.failed and raised_in(self.turn.untouched, output.text) else ""
 
     async def example_for(self, program: Document, data: str = "") -> str:
         """A command that tries out what a program is to gain: the user's, else the model's. It may be empty."""
@@ -111,7 +120,7 @@ class Programs:
                 return command
         return ""
 
-    @property
+    @cached_property
     def users_commands(self) -> list[str]:
         """Where one runs on into a sentence, the README shows how much of it is the command."""
         wanted = re.sub(r"\bpython ", "python3 ", self.turn.intent.wanted)
@@ -199,6 +208,13 @@ class Programs:
         if not is_the_same and not is_an_accident(after.text):
             return None
         return Problem(frames[0].unit.path, text, frames[0].line, repairable=True)
+
+
+def describe_crash(patch: Patch, output: str) -> str:
+    for frame in raised_in(patch, output)[:1]:
+        line = patch.document(frame.unit.path).lines[frame.line - 1].strip()
+        return f"It fails in `{frame.unit.name}`, in {frame.unit.path}, at `{line}`:\n{error_in(output)[:MAX_QUOTED]}"
+    return ""
 
 
 def _is_worth_telling(start: Start, before: Output | None, after: Output) -> bool:

@@ -22,13 +22,13 @@ class Trials:
     turn: Turn
     _outputs: dict[object, Output | None] = field(default_factory=dict)
 
-    async def run(self, command: str, patch: Patch, again: bool = False) -> Output | None:
-        """None if it could not run, or did not end."""
+    async def run(self, command: str, patch: Patch, again: bool = False, label: str = "") -> Output | None:
+        """None if it could not run, or did not end. The user sees the `label`, if there is one."""
         if self.turn.planning or not self.turn.project.is_sandboxed:
             return None
         key = (command, patch.changes())
         if again or key not in self._outputs:
-            call = ToolCall("run_command", {"cmd": command, "trial": True})
+            call = ToolCall("run_command", {"cmd": label or command, "trial": True})
             action = Command(command, TIMEOUT, trial=patch.changes())
             (result,) = await self.turn.agent.run(Step(calls=(call,), hidden=True), action)
             self._outputs[key] = None

@@ -1,11 +1,14 @@
 """A bug that is reported only by what a command prints."""
 
 import re
+import shutil
+import sys
 from decimal import Decimal
 
 import pytest
 
-from coding_agent.agent.guided.bugs.symptoms import values_in
+from coding_agent.agent.guided.bugs.values import values_in
+from coding_agent.agent.guided.understand.clauses import split_clauses
 from tests.support.guided import files_in, guide, put, small_model
 from tests.support.provider import ScriptedProvider, says
 
@@ -213,9 +216,98 @@ async def test_a_named_function_that_the_command_never_runs_is_drafted_as_usual(
 )
 async def test_a_report_that_the_command_cannot_settle_is_drafted_as_usual(tmp_path, task):
     put(tmp_path, PROJECT)
-    model = debugging_model({}, names="party.py", drafts=[FIXED])
+    model = debugging_model({}, names="party.py", drafts=[FIXED], **{"asks for": "a fix and more"})
     await guide(tmp_path, task, model, sandbox="on")
     assert prompts_of(model) == [] and files_in(tmp_path)["party.py"] == FIXED
+
+
+async def test_a_word_such_as_also_does_not_overrule_the_model(tmp_path):
+    put(tmp_path, PROJECT)
+    await guide(tmp_path, f"{REPORT} and was also wrong last week", debugging_model(RIGHT), sandbox="on")
+    assert files_in(tmp_path) == PROJECT | {"party.py": FIXED}
+
+
+LISTING = {
+    "cli.py": 'import rows\n\nif __name__ == "__main__":\n    print(*rows.rows(), sep="\\n")\n',
+    "rows.py": 'def rows():\n    return sorted(["pear", "fig", "apple"], key=len)\n',
+}
+
+
+@pytest.mark.parametrize(
+    ("report", "line"),
+    [
+        ("`python cli.py` prints\n```\nfig\npear\napple\n```\nnot\n```\napple\nfig\npear\n```", "key=str)"),
+        ("`python cli.py`\n\nWanted:\napple\nfig\npear\n\nGot:\nfig\npear\napple", "key=str)"),
+        ("```\n$ python cli.py\nfig\npear\napple\n```\nis too long for\n```\nfig\npear\n```", "key=len)[:-1]"),
+    ],
+    ids=["in fences", "under headings", "a line too many"],
+)
+async def test_pasted_lines_decide_between_fixes(tmp_path, report, line):
+    put(tmp_path, LISTING)
+    version = LISTING["rows.py"].replace("key=len)", line)
+    lines = {"rows": ("key=len", "key=len, reverse=True")}
+    labels = " ".join(["change"] * len(split_clauses(report)))
+    model = debugging_model(lines, {"rows": version}, labels=labels, expects="edit add", type="bug report")
+    result = await guide(tmp_path, report, model, sandbox="on")
+    assert (files_in(tmp_path)["rows.py"], result.confidence.level) == (version, "tested")
+
+
+async def test_blocks_that_the_command_does_not_print_are_no_symptom(tmp_path):
+    put(tmp_path, LISTING)
+    model = debugging_model({}, names="rows.py", drafts=[LISTING["rows.py"]], labels="fix fix fix fix")
+    await guide(tmp_path, "`python cli.py` has\n```\nfig tree\n```\nfor\n```\nfig leaf\n```", model, sandbox="on")
+    assert prompts_of(model) == []
+
+
+TESTS = """import unittest
+
+import fares
+import party
+
+
+class Fares(unittest.TestCase):
+    def test_refund(self):
+        self.assertEqual(fares.refund(8), 4)
+
+    def test_family(self):
+        self.assertEqual(fares.fare(party.adults([18, 40, 41, 7])), 42)
+"""
+
+
+@pytest.mark.parametrize("runner", ["unittest", "pytest"])
+async def test_only_the_functions_that_a_failing_test_runs_are_tried(tmp_path, runner):
+    project = PROJECT | {"test_fares.py": TESTS}
+    put(tmp_path, project)
+    model = debugging_model(RIGHT | {"fare": ("ADULT * adults", "42")})
+    report = await guide(tmp_path, "test_family fails", model, sandbox="on", check=f"{sys.executable} -m {runner}")
+    shown = "\n".join(prompts_of(model))
+    assert "ages = [18, 40, 41, 7]" in shown and "refund" not in shown
+    assert (report.files_changed, files_in(tmp_path)["party.py"]) == (("party.py",), FIXED)
+    assert report.confidence.level == "tested"
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
+async def test_a_mistaken_method_that_fails_a_test_is_fixed_without_the_model(tmp_path):
+    clock = 'function pad(n) {\n  return String(n).padEnd(2, "0");\n}\nmodule.exports = { pad };\n'
+    test = """const test = require("node:test");
+const assert = require("node:assert");
+const { pad } = require("./clock.js");
+
+test("pads", () => {
+  assert.equal(pad(5), "05");
+});
+"""
+    put(tmp_path, {"clock.js": clock, "other.js": "exports.a = 1;\n", "clock.test.js": test})
+    model = debugging_model({})
+    await guide(tmp_path, "a test fails", model, sandbox="on", check="node --test")
+    assert (files_in(tmp_path)["clock.js"], prompts_of(model)) == (clock.replace("padEnd", "padStart"), [])
+
+
+async def test_a_failing_test_that_no_one_function_mends_gets_a_draft_of_a_file(tmp_path):
+    put(tmp_path, PROJECT | {"test_fares.py": TESTS})
+    model = debugging_model({}, names="party.py", drafts=[FIXED])
+    await guide(tmp_path, "test_family fails", model, sandbox="on", check=None)
+    assert prompts_of(model) and files_in(tmp_path)["party.py"] == FIXED
 
 
 async def test_an_ordinal_is_no_figure_to_aim_at(tmp_path):

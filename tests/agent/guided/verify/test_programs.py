@@ -101,6 +101,30 @@ async def test_a_reported_crash_is_followed_into_the_caller(tmp_path):
     assert (files_in(tmp_path), report.confidence.level) == (drafts, "tested")
 
 
+async def test_the_draft_is_told_of_the_command_that_crashes_and_not_of_one_that_works(tmp_path):
+    cli = 'import sys\n\nimport notes\n\nif __name__ == "__main__":\n    print(notes.first(sys.argv[1:]))\n'
+    put(tmp_path, {"notes.py": FIRST, "cli.py": cli})
+    model = small_model("fix", names="notes.py", drafts=[replacing("notes[0]", "notes[:1]")])
+    report = await guide(tmp_path, "`python3 cli.py a` works while `python3 cli.py` crashes", model, sandbox="on")
+    assert "`return notes[0]`:\nIndexError" in drafts_asked_of(model)[0]
+    assert (report.confidence.level, report.confidence.evidence) == ("tested", "`python3 cli.py` now prints: []")
+
+
+async def test_a_copy_of_the_file_that_crashes_is_followed_by_another_try_there(tmp_path):
+    put(tmp_path, {"notes.py": FIRST, "cli.py": SHOUTS})
+    draft = FIRST.replace("notes[0]", 'notes[0] if notes else "none"')
+    await guide(tmp_path, "`python3 cli.py` crashes", small_model("fix", drafts=[FIRST, draft]), sandbox="on")
+    assert files_in(tmp_path) == {"notes.py": draft, "cli.py": SHOUTS}
+
+
+async def test_a_fix_may_not_drop_a_function_because_the_report_mentions_it(tmp_path):
+    project = {"notes.py": f"{NOTES}\n\n{FIRST}", "cli.py": CLI}
+    put(tmp_path, project)
+    model = small_model("fix", names="notes.py", drafts=[NOTES.replace("len(notes)", "len(set(notes))")])
+    await guide(tmp_path, "count is wrong for twins though first is right", model)
+    assert files_in(tmp_path) == project
+
+
 async def test_a_crash_may_give_way_to_a_clear_error(tmp_path):
     put(tmp_path, {"notes.py": FIRST, "cli.py": SHOUTS})
     draft = FIRST.replace("    return", '    if not notes:\n        raise ValueError("no notes")\n    return')
