@@ -15,10 +15,11 @@ if TYPE_CHECKING:
 MARK = "@probe:"  # It comes before each field of a probe's line: a label, and then the variables.
 _ESCAPED_MARK = MARK.replace("@", "\\x40")  # So that a traceback which quotes a probe is not taken for its output.
 
-# A plain object's own repr shows none of its fields. Those that the function mentions come first.
-_PYTHON_OBJECT = "__import__('types').SimpleNamespace(**dict(sorted(vars(v).items(), key=lambda f: f[0] not in USED)))"
-_PYTHON_VALUE = f"repr({_PYTHON_OBJECT} if hasattr(v, '__dict__') else v)[:200]"
-_PYTHON_VARIABLES = f"*[k + ' = ' + {_PYTHON_VALUE} for k, v in locals().items()]"
+# A plain object's own repr shows none of its fields.
+_PYTHON_VARIABLES = (
+    "*[f\"{k} = {__import__('types').SimpleNamespace(**v.__dict__) if hasattr(v, '__dict__') else v!r:.200}\""
+    " for k, v in locals().items()]"
+)
 
 Insertion = tuple[int, str]  # The offset in bytes, and the text.
 
@@ -42,8 +43,7 @@ def with_probes(document: Document, labels: Mapping[Unit, int], variables: bool 
 
 
 def _python_probes(function: Node, heading: str, variables: bool) -> Iterator[Insertion]:
-    used = sorted({text_of(node) for node in descendants(function) if node.type == "identifier"})
-    values = f", {_PYTHON_VARIABLES.replace('USED', repr(used))}" if variables else ""
+    values = f", {_PYTHON_VARIABLES}" if variables else ""
     probe = f'print("{heading}"{values}, sep="{_ESCAPED_MARK}", file=__import__("sys").stderr)'
     for statement in _probed_statements(function):
         row, column = statement.start_point

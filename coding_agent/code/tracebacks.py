@@ -8,8 +8,8 @@ _PLACE = r"(?<![\w./\\@~-])([\w./\\@~-]{1,500}\.[A-Za-z]\w{0,4})(?::line |:|\(| 
 _FRAME = re.compile(f"{_PYTHON_FRAME}|{_PLACE}")
 _INSTALLED = re.compile(r"/(?:node_modules|(?:site|dist)-packages|lib/python[\d.]+)/")
 _PASTED_FRAMES = re.compile(
-    r'^Traceback .*\n|^ *File ".*", line \d.*\n(?:    .*\n)*'  # Python's.
-    r"|^ +at .*(?::\d+:\d+|<anonymous>).*\n?|^\S*/\S+:\d+\n(?:.*\n *\^+\n)?",  # Node's.
+    r'^Traceback \(most recent call last\):\n|^ *File ".*", line \d.*\n(?:    .*\n)*'  # Python's.
+    r"|^ +at .*(?:[a-z]:\d+:\d+|<anonymous>)\)?$\n?|^\S*/\S+:\d+\n(?:.*\n *\^+\n)?",  # Node's.
     re.MULTILINE,
 )
 _FENCED = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
@@ -30,15 +30,12 @@ def innermost_first(text: str) -> list[tuple[str, int]]:
 
 
 def without_quotes_of(output: str, text: str) -> str:
-    """A text without the frames of a traceback, and without the lines and fenced blocks that it has from an output."""
+    """A text without any traceback, and without the lines that it has from an output."""
     printed = set(map(str.strip, output.split("\n"))) - {""}
-
-    def is_pasted(block: str) -> bool:
-        return any(line.strip() in printed or _PASTED_FRAMES.match(f"{line}\n") for line in block.split("\n"))
-
-    text = _FENCED.sub(lambda block: "" if is_pasted(block[0]) else block[0], text)
+    text = _FENCED.sub(lambda block: "" if _PASTED_FRAMES.search(block[0]) else block[0], text)
     lines = [line for line in _PASTED_FRAMES.sub("", text).split("\n") if line.strip() not in printed]
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
+    text = _FENCED.sub(lambda block: block[0] if block[0].count("\n") > 1 else "", "\n".join(lines))
+    return re.sub(r"\n{3,}", "\n\n", text).strip()
 
 
 def is_installed(name: str) -> bool:

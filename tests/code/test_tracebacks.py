@@ -31,9 +31,9 @@ def test_python_prints_the_innermost_place_last():
     [
         'Traceback (most recent call last):\n  File "/home/a/b.py", line 7, in f\n    g()\n    ~^^\nKeyError: 1\n',
         "/home/a/b.js:7\n  g();\n  ^\n\nKeyError: 1\n    at f (/home/a/b.js:7:3)\n    at Array.map (<anonymous>)\n",
-        "```\nF..\nKeyError: 1\nRan 3 tests in 0.1s\n```\n",
+        "```\nF..\nTraceback (most recent call last):\nRan 3 tests in 0.1s\n```\n",
     ],
 )
 def test_a_report_keeps_its_own_words_and_loses_what_it_pastes(pasted):
-    own = "Do it like this:\n```\nh(2)\n```"
+    own = "Traceback above. It runs\n  at 09:30:00\nlike this:\n```\nh(2)\n```"
     assert without_quotes_of("KeyError: 1", f"It dies:\n\n{pasted}\n{own}") == f"It dies:\n\n{own}"

@@ -8,7 +8,11 @@ from coding_agent.agent.guided.attempts.evidence import confidence_in
 from coding_agent.agent.guided.attempts.finishing import with_tests_and_docs
 from coding_agent.agent.guided.attempts.retries import best_after_retries
 from coding_agent.agent.guided.bugs.debugging import debug
-from coding_agent.agent.guided.bugs.failures import brief_from_failures
+from coding_agent.agent.guided.bugs.failures import (
+    asks_to_mend_the_tests,
+    brief_from_failures,
+    leaves_the_tests_failing,
+)
 from coding_agent.agent.guided.cli.feature import add_to_command_line
 from coding_agent.agent.guided.conditions import check_condition, ignores_the_condition, unmet
 from coding_agent.agent.guided.draft.brief import Brief
@@ -34,6 +38,9 @@ async def change(turn: Turn) -> Outcome:
         turn.agent.emit(Notice(f"Leaving {some(off_limits)} alone."))
     await spare_excluded_tests(turn)
     judge = Judge(turn, exclusions, Programs(turn, Trials(turn)))
+    if await asks_to_mend_the_tests(judge):
+        turn = replace(turn, intent=turn.intent.as_a_fix())
+        judge = Judge(turn, exclusions, Programs(turn, Trials(turn)))
     if refactored := await refactor_by_code(turn, exclusions):
         return await _complete_refactoring(turn, judge, refactored)
     if outcome := await debug(judge):
@@ -53,7 +60,7 @@ async def _make_brief(turn: Turn, judge: Judge) -> Brief:
         return brief
     failure = describe_crash(turn.untouched, crash)
     plan = await make_plan(turn, candidates, judge.exclusions, failure)
-    return Brief(turn, candidates, plan, judge.exclusions, crash=failure)
+    return Brief(turn, candidates, plan, judge.exclusions, crash=failure if turn.intent.only_fixes else "")
 
 
 async def _draft_and_apply(brief: Brief, judge: Judge, start: Patch) -> Outcome:
@@ -80,6 +87,9 @@ async def _reason_to_change_nothing(attempts: Attempts, best: Attempt) -> Outcom
     if attempts.drafter.brief.failing_test and best.is_sound and not best.mended:
         tried = ", ".join(dict.fromkeys(path for attempt in attempts.made for path in attempt.patch.changed))
         return Outcome(f"I changed nothing: none of my attempts in {tried} made the failing test pass.", failed=True)
+    if best.is_sound and await leaves_the_tests_failing(attempts.judge, best.patch):
+        text = "I changed nothing: the tests still fail with my edit to them. If the fault is in the code, say so."
+        return Outcome(text, failed=True)
     if attempts.was_cut_off and not best.patch.changed:
         return Outcome("I changed nothing: each draft ran past its length limit. Ask for less at once.", failed=True)
     if best.is_sound and ignores_the_condition(turn.intent, best.patch):

@@ -82,6 +82,10 @@ class Intent:
         """The request without its exclusions."""
         return self.without(*self.exclusions)
 
+    def as_a_fix(self) -> "Intent":
+        """Of several orders, only one need be the fix."""
+        return replace(self, kind="fix", edit_kinds=self.edit_kinds if len(self.orders) > 1 else ("fix",))
+
     def in_the_case(self, holds: bool, reason: str) -> "Intent":
         """The second order leans on the condition for its subject, so what was found takes that place."""
         if not self.cases:

@@ -314,6 +314,7 @@ async def test_a_changed_function_keeps_its_name_unless_the_request_gives_anothe
 async def test_a_documented_function_is_written_anew_when_the_model_keeps_copying_its_bug(project):
     head = 'def count(notes):\n    """How many there are."""\n'
     put(project, {"notes.py": f"{head}    return len(notes) - 1\n"})
+    (project / "cli.py").unlink()
     model = small_model("fix", drafts=[f"{head}    return len(notes) - 1", f"{head}    return len(notes)"])
     report = await guide(project, "count() is wrong", model, **RUNS)
     assert report.confidence.level == "tested" and "- 1" not in text_of(model.requests[-1]) + model.requests[-1].prefill

@@ -1,7 +1,7 @@
 import pytest
 
 from coding_agent.code.edit.document import Document
-from coding_agent.code.edit.slips import BOLD_SLIPS, SLIPS, without_a_slip
+from coding_agent.code.edit.slips import without_a_slip
 
 
 @pytest.mark.parametrize(
@@ -13,13 +13,9 @@ from coding_agent.code.edit.slips import BOLD_SLIPS, SLIPS, without_a_slip
             ["return 'é' if all(a) else a < 2", "return 'é' if any(a) else a <= 2"],
         ),
         ("a.py", "return a.min, 'max'  # any(a)", []),
-        ("a.py", "b = 1", []),
-        ("a.py", "a = f(b=1)", ["a += f(b=1)"]),
-        ("a.py", "a.total = 1", ["a.total += 1"]),
-        ("a.py", "return a / 2", ["return a // 2"]),
-        ("a.js", "return a / 2;", []),
+        ("a.py", "return a << 2, '<'", []),
         ("a.js", "return a.some(Boolean);", ["return a.every(Boolean);"]),
-        ("a.js", "return a || 2;", ["return a ?? 2;", "return a && 2;"]),
+        ("a.js", "return a.pop() > 2;", ["return a.shift() > 2;", "return a.pop() >= 2;"]),
     ],
 )
 def test_one_word_of_the_function_changes_at_a_time(path, body, versions):
@@ -27,5 +23,5 @@ def test_one_word_of_the_function_changes_at_a_time(path, body, versions):
         f"def f(a):\n    {body}\n\nb = 1 < 2\n" if path == "a.py" else f"function f(a) {{\n  {body}\n}}\nb = 1 < 2;\n"
     )
     file = Document(path, text)
-    found = without_a_slip(file, file.functions[0], [*SLIPS, *BOLD_SLIPS])
+    found = without_a_slip(file, file.functions[0])
     assert [version.text for version in found] == [text.replace(body, version) for version in versions]

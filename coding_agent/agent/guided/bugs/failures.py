@@ -8,6 +8,7 @@ from coding_agent.agent.guided.locate.ranking import Candidates, locate
 from coding_agent.agent.guided.locate.suspects import failing_test, suspects
 from coding_agent.agent.guided.locate.views import shown
 from coding_agent.agent.guided.turn import Turn
+from coding_agent.agent.guided.understand.second_opinions import is_for_failing_tests
 from coding_agent.agent.guided.verify.judge import Judge
 from coding_agent.agent.guided.verify.programs import MAX_QUOTED
 from coding_agent.agent.verify.checks import Run
@@ -21,6 +22,7 @@ from coding_agent.code.validate.problem import Problem
 MAX_TEST_LINES = 10
 MAX_TYPE_CHECKED = 40
 
+_TESTS = re.compile(r"\b(?:py|unit)?test", re.IGNORECASE)
 _TYPE_CHECKER = re.compile(r"\btyp(?:e|ing)[ -]?(?:check|errors?\b(?!:))|mypy|pyright|\btsc\b")
 
 
@@ -34,9 +36,27 @@ async def brief_from_failures(turn: Turn, judge: Judge, candidates: Candidates) 
     if run is None:
         return None
     candidates = await locate(turn.untouched, turn.project.index, turn.intent.wanted, run.output, turn.recent.paths)
-    failure = describe_failure(turn.untouched, run.output)
+    failure = _describe_failure(turn.untouched, run.output)
     plan = await make_plan(turn, candidates, judge.exclusions, failure)
     return Brief(turn, candidates, plan, judge.exclusions, failure)
+
+
+async def asks_to_mend_the_tests(judge: Judge) -> bool:
+    """Whether a request that was taken for an addition or a change is for tests that fail today."""
+    turn = judge.turn
+    if turn.intent.kind not in ("add", "change") or not _TESTS.search(turn.intent.text):
+        return False
+    run = await judge.tests(turn.untouched)
+    return bool(run and run.failures) and await is_for_failing_tests(turn.model, turn.intent.text)
+
+
+async def leaves_the_tests_failing(judge: Judge, patch: Patch) -> bool:
+    """Whether a fix that changes only tests mends none of those that fail in them."""
+    if judge.turn.intent.kind != "fix" or not all(map(is_test, patch.changed)):
+        return False
+    before, after = await judge.tests(judge.turn.untouched), await judge.tests(patch)
+    test = failing_test(judge.turn.untouched, before.output) if before else None
+    return bool(before and after and test and test.unit.path in patch.changed and before.failures <= after.failures)
 
 
 async def run_to_mend(judge: Judge, candidates: Candidates) -> Run | None:
@@ -84,7 +104,7 @@ async def _is_about(turn: Turn, candidates: Candidates, output: str) -> bool:
     return any(unit in blamed or unit.short_name in called for unit in candidates.units[:2])
 
 
-def describe_failure(patch: Patch, output: str) -> str:
+def _describe_failure(patch: Patch, output: str) -> str:
     said, test = complaint(output, MAX_QUOTED), failing_test(patch, output)
     if test is None:
         return f"The tests fail:\n{said}"

@@ -24,19 +24,19 @@ _ORDER = "Say what is wrong in one sentence, then give the corrected function."
 _CODE_AND_HEADINGS = re.compile(r"^```.*?^```|^(?:    |#)[^\n]*", re.MULTILINE | re.DOTALL)
 
 
-async def fixes_by_the_model(turn: Turn, report: str, function: Unit, calls: Sequence[str]) -> AsyncIterator[Patch]:
+async def fixes_by_the_model(turn: Turn, function: Unit, calls: Sequence[str]) -> AsyncIterator[Patch]:
     """`calls` has the function's variables, for each time that the command ran it."""
     excerpt = Excerpt(turn.untouched.document(function.path), function)
-    prompt = _prompt(turn, f"Bug report: {report}", excerpt, calls)
+    prompt = _prompt(turn, excerpt, calls)
     for rewrite in (_with_a_new_line, _with_a_new_version):
         fixed = await rewrite(turn, excerpt, prompt)
         if fixed.tokens != excerpt.document.tokens:
             yield await with_imports(turn.untouched.with_files(fixed), fixed.path)
 
 
-def _prompt(turn: Turn, report: str, excerpt: Excerpt, calls: Sequence[str]) -> str:
+def _prompt(turn: Turn, excerpt: Excerpt, calls: Sequence[str]) -> str:
     """What all functions share comes first, so that the server reads it once."""
-    file = excerpt.document
+    file, report = excerpt.document, f"Bug report: {turn.intent.wanted}"
     code = shown(file, "\n\n".join([*map(file.text_of, _constants_of(excerpt)), excerpt.text]))
     order = f"The bug is in `{excerpt.unit.short_name}`. {_ORDER}"
     reported = max(calls, key=lambda call: (len(values_in(call) & values_in(report)), len(call)), default="")

@@ -2,19 +2,24 @@
 
 import re
 
-from coding_agent.agent.context.trimming import clip
-from coding_agent.agent.guided.bugs.failures import describe_failure, run_to_mend
-from coding_agent.agent.guided.bugs.symptoms import FailingTest, MissingValue, Symptom, WrongLines, has_lines
+from coding_agent.agent.guided.bugs.failures import run_to_mend
+from coding_agent.agent.guided.bugs.symptoms import (
+    FailingTest,
+    MissingValue,
+    Symptom,
+    WrongLines,
+    has_lines,
+    has_spaced_lines,
+)
 from coding_agent.agent.guided.bugs.values import figures_in, is_a_figure, values_in, written_values
-from coding_agent.agent.guided.locate.examples import FLAG, twin_blocks
+from coding_agent.agent.guided.locate.examples import FLAG, are_alike, prints, twin_blocks
 from coding_agent.agent.guided.locate.ranking import PROGRAM, locate
 from coding_agent.agent.guided.locate.suspects import Frame, failing_test
 from coding_agent.agent.guided.locate.views import readable
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.understand.second_opinions import has_another_order
 from coding_agent.agent.guided.verify.judge import Judge
-from coding_agent.agent.guided.verify.programs import MAX_QUOTED
-from coding_agent.agent.verify.failures import complaint
+from coding_agent.agent.verify.failures import report_on
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.edit.testcases import with_cases_skipped
 from coding_agent.code.index.roles import has_several_sources, is_test
@@ -51,7 +56,10 @@ async def _by_the_command(judge: Judge) -> Symptom | None:
     output = await programs.trials.run(commands[0], turn.untouched)
     if output is None or output.failed or await _asks_for_more(turn, commands[0]):
         return None
-    return _wrong_lines(turn, commands[0], output.text) or await _missing_value(turn, commands, output.text)
+    lines = _wrong_lines(turn, commands[0], output.text)
+    if lines and len(commands) == 1:  # Else the other block may be what another command prints.
+        return lines
+    return await _missing_value(turn, commands, output.text)
 
 
 async def _by_the_tests(judge: Judge) -> FailingTest | None:
@@ -61,34 +69,39 @@ async def _by_the_tests(judge: Judge) -> FailingTest | None:
     if command is None or not has_several_sources(await patch.files()):
         return None
     run = await run_to_mend(judge, await locate(patch, turn.project.index, turn.intent.wanted))
-    test = failing_test(patch, run.output) if run else None
-    if run is None or test is None:
+    if run is None:
         return None
-    if await _asks_for_more(turn, command.text):
+    named = frozenset(name for name in run.failures if _is_named(name, turn.intent.wanted))
+    test = failing_test(patch, report_on(run.output, named))
+    if test is None or await _asks_for_more(turn, command.text):
         return None
-    own_words = clip(without_quotes_of(run.output, turn.intent.wanted), MAX_QUOTED)
-    report = f"{own_words}\n\n{describe_failure(patch, run.output)}"
-    alone = await _with_only(test, patch)
-    return FailingTest(command.text, report, complaint(run.output, MAX_QUOTED), alone, run.seconds)
+    return FailingTest(command.text, named or run.failures, await _with_only(turn, test), run.seconds)
 
 
-async def _with_only(test: Frame, patch: Patch) -> Patch:
-    paths = list(filter(is_test, await patch.files()))[:MAX_TEST_FILES]
-    others = [with_cases_skipped(file) for file in readable(patch, paths) if file.path != test.unit.path]
-    return patch.with_files(*others, with_cases_skipped(patch.document(test.unit.path), except_at=test.line))
+def _is_named(failure: str, request: str) -> bool:
+    """Runners put a Python test's file before its name, or its class after it."""
+    return prints(request, failure.rpartition("::")[2].partition(" (")[0])
+
+
+async def _with_only(turn: Turn, test: Frame) -> Patch:
+    patch = turn.untouched
+    paths = [test.unit.path, *filter(is_test, await patch.files())][:MAX_TEST_FILES]
+    files = readable(patch, filter(turn.may_write, paths))
+    return patch.with_files(*(with_cases_skipped(file, test.line if file.path == paths[0] else 0) for file in files))
 
 
 def _wrong_lines(turn: Turn, command: str, printed: str) -> WrongLines | None:
     """Two blocks of the report that are alike, of which the command prints one."""
     for first, second in twin_blocks(turn.intent.wanted):
-        shown = [block for block in (first, second) if has_lines(printed, block)]
+        has = has_spaced_lines if first.split() == second.split() else has_lines
+        shown = [block for block in (first, second) if has(printed, block)]
         if not shown:
             continue
         wrong = max(shown, key=len)
         right = second if wrong == first else first
-        only_drops_lines = has_lines(wrong, right) and not has_lines(right, wrong)
+        only_drops_lines = has(wrong, right) and not has(right, wrong)
         if right not in shown or only_drops_lines:
-            return WrongLines(command, turn.intent.wanted, wrong, right)
+            return WrongLines(command, wrong, right, has)
     return None
 
 
@@ -119,8 +132,11 @@ async def _asks_for_more(turn: Turn, command: str) -> bool:
     rest = intent.without(*intent.exclusions, intent.test, intent.docs)
     if not set(FLAG.findall(rest)) <= set(FLAG.findall(command)):
         return True
-    is_doubtful = set(intent.edit_kinds) != {"fix"} or _ANOTHER_ORDER.search(rest) is not None
-    return is_doubtful and await has_another_order(turn.model, without_quotes_of("", rest))
+    pasted = "\n".join(block for pair in twin_blocks(rest) for block in pair)
+    is_one_order = intent.only_fixes if pasted else set(intent.edit_kinds) == {"fix"}  # Pasted lines get "change".
+    if is_one_order and not _ANOTHER_ORDER.search(rest):
+        return False
+    return await has_another_order(turn.model, without_quotes_of(pasted, rest))
 
 
 async def _right_figure(turn: Turn, report: str, printed: str) -> str:
@@ -144,6 +160,16 @@ async def _missing_name(turn: Turn, report: str, printed: str) -> str:
         "Which number or name should the program print, according to the user?"
     )
     said = await turn.model.say(question, MAX_NAME_TOKENS, opening, ('"', "\n"))
-    name = next(iter(written_values(said.removeprefix(opening))), "")
+    said = said.removeprefix(opening).strip()
+    if _is_a_missing_phrase(said, report, printed):
+        return said
+    name = next(iter(written_values(said)), "")
     is_missing = name.lower() in values_in(report) - values_in(printed)
     return name if is_missing and not is_a_figure(name) else ""
+
+
+def _is_a_missing_phrase(phrase: str, report: str, printed: str) -> bool:
+    """Whether some words are the user's own, and stand for a line that is printed otherwise."""
+    if " " not in phrase or not prints(report, phrase) or prints(printed, phrase):
+        return False
+    return any(are_alike(phrase, line) for line in printed.split("\n"))

@@ -1,15 +1,19 @@
 """What shows a bug, and so tells when it is fixed."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
+from textwrap import dedent
 
 from coding_agent.agent.context.trimming import clip
 from coding_agent.agent.guided.attempts.attempt import Attempt
 from coding_agent.agent.guided.attempts.evidence import confidence_in
 from coding_agent.agent.guided.bugs.values import ROUND_NUMBERS, Value, figures_in, is_a_figure, values_in
+from coding_agent.agent.guided.locate.examples import prints
 from coding_agent.agent.guided.verify.judge import Judge
 from coding_agent.agent.guided.verify.programs import MAX_QUOTED
 from coding_agent.agent.guided.verify.trials import Output
+from coding_agent.agent.verify.failures import failing
 from coding_agent.code.edit.patch import Patch
 from coding_agent.core.history import Confidence
 
@@ -20,7 +24,6 @@ MAX_SECONDS_FOR_SLIPS = 40
 @dataclass(frozen=True)
 class Symptom(ABC):
     command: str  # It runs the faulty code.
-    report: str  # What the model is told.
 
     @property
     @abstractmethod
@@ -30,7 +33,7 @@ class Symptom(ABC):
     @property
     def own_values(self) -> set[Value]:
         """A function that comes to spell one of these out may pass, and fix nothing."""
-        return values_in(self.command) - ROUND_NUMBERS
+        return set()
 
     @property
     def max_slips(self) -> int:
@@ -46,7 +49,7 @@ class Symptom(ABC):
 
 @dataclass(frozen=True)
 class FailingTest(Symptom):
-    complaint: str
+    names: frozenset[str]  # Those that the user names, else all that fail.
     alone: Patch  # The project, with its other tests switched off.
     seconds: float  # That the tests take.
 
@@ -55,23 +58,24 @@ class FailingTest(Symptom):
         return "the failing test passes"
 
     @property
-    def own_values(self) -> set[Value]:
-        """The results alone. An input may be the very bound that the code lacks."""
-        results = [line for line in self.complaint.split("\n") if "(" not in line]
-        return values_in(" ".join(figures_in("\n".join(results)))) - ROUND_NUMBERS
-
-    @property
     def max_slips(self) -> int:
         return min(MAX_SLIPS, int(MAX_SECONDS_FOR_SLIPS / self.seconds))
 
     async def is_cured(self, judge: Judge, patch: Patch) -> bool:
-        return bool(await judge.mended_tests(patch))
+        """The one test goes first, under a short time limit, since a fix may loop for ever."""
+        trials = judge.programs.trials
+        before = await trials.run(self.command, self.alone)
+        after = await trials.run(self.command, self.alone.including(*patch.changes()))
+        if before is None or after is None or (after.failed and failing(after.text) >= failing(before.text)):
+            return False
+        return bool(await judge.mended_tests(patch) & self.names)
 
 
 @dataclass(frozen=True)
 class MissingValue(Symptom):
+    report: str
     printed: str  # What the command prints today.
-    expected: str  # The figure or name that it should print too, as the user wrote it.
+    expected: str  # The figure, name or phrase that it should print too, as the user wrote it.
 
     @property
     def goal(self) -> str:
@@ -79,6 +83,8 @@ class MissingValue(Symptom):
 
     @property
     def own_values(self) -> set[Value]:
+        if " " in self.expected:
+            return _spelled_out(f"{self.command} {self.printed}", self.expected)
         values = values_in(f"{self.command} {self.printed} {self.expected}") - ROUND_NUMBERS
         return values | values_in(self.expected) if self._is_exacting else values
 
@@ -100,13 +106,18 @@ class MissingValue(Symptom):
     @property
     def _is_exacting(self) -> bool:
         """Whether the expected value can hardly come by chance. One digit can, and a name that a filter lets by."""
-        return is_a_figure(self.expected) and len(self.expected) > 1
+        return " " in self.expected or (is_a_figure(self.expected) and len(self.expected) > 1)
 
     def _cured_line(self, output: Output | None) -> str:
         """The line of a new output that has what is expected, or nothing."""
         lines = output.text.split("\n") if output and not output.failed else []
-        line = next((line for line in lines if values_in(self.expected) <= values_in(line)), "")
+        line = next(filter(self._has_the_value, lines), "")
         return clip(" ".join(line.split()), MAX_QUOTED)
+
+    def _has_the_value(self, line: str) -> bool:
+        if " " in self.expected:
+            return prints(line, self.expected)
+        return values_in(self.expected) <= values_in(line)
 
     def _persists_in(self, output: Output) -> bool:
         """Whether each line with a figure of the report is printed as before. The right one is then in another row."""
@@ -120,6 +131,7 @@ class MissingValue(Symptom):
 class WrongLines(Symptom):
     wrong: str  # Lines that the user has pasted, and that the command prints today.
     right: str  # Those that the user has pasted to take their place.
+    has: Callable[[str, str], bool]  # Whether a text has some lines.
 
     @property
     def goal(self) -> str:
@@ -127,21 +139,35 @@ class WrongLines(Symptom):
 
     @property
     def own_values(self) -> set[Value]:
-        return values_in(" ".join([self.command, *figures_in(self.right)])) - ROUND_NUMBERS
+        return _spelled_out(f"{self.command} {self.wrong}", self.right)
 
     async def is_cured(self, judge: Judge, patch: Patch) -> bool:
         output = await judge.programs.trials.run(self.command, patch)
-        if output is None or output.failed or not has_lines(output.text, self.right):
+        if output is None or output.failed or not self.has(output.text, self.right):
             return False
-        return has_lines(self.right, self.wrong) or not has_lines(output.text, self.wrong)
+        return self.has(self.right, self.wrong) or not self.has(output.text, self.wrong)
 
     async def confidence(self, judge: Judge, attempt: Attempt) -> Confidence:
         return Confidence("tested", f"`{self.command}` now prints the lines that you expect.")
 
 
+def _spelled_out(today: str, expected: str) -> set[Value]:
+    """A word that is only expected may rightly come into the code, to mend its wording."""
+    return values_in(" ".join([today, *figures_in(expected)])) - ROUND_NUMBERS
+
+
 def has_lines(text: str, lines: str) -> bool:
     """Whether a text has some whole lines in a row, whatever their spacing."""
     return _unspaced(lines) in _unspaced(text)
+
+
+def has_spaced_lines(text: str, lines: str) -> bool:
+    """The same, where the spacing is the bug."""
+    return _trimmed(dedent(lines)) in _trimmed(text)
+
+
+def _trimmed(text: str) -> str:
+    return "\n".join(map(str.rstrip, text.strip().split("\n"))) + "\n"
 
 
 def _unspaced(text: str) -> str:

@@ -10,6 +10,7 @@ from coding_agent.code.edit.patch import Patch
 
 MAX_COMMANDS = 50
 MAX_BLOCKS = 10
+MAX_BLOCK = 4000  # Characters.
 MIN_LIKENESS = 0.4
 
 FLAG = re.compile(r"(?<![\w-])--([a-z][\w-]*)")
@@ -77,19 +78,19 @@ def promised_output(command: str, text: str) -> str:
 
 def twin_blocks(text: str) -> list[tuple[str, str]]:
     """Pairs of pasted blocks that are alike, as an output and its right version are."""
-    pairs = combinations(_blocks_in(text)[:MAX_BLOCKS], 2)
-    return [(one, other) for one, other in pairs if _likeness(one, other) >= MIN_LIKENESS]
+    pairs = combinations(_blocks_in(text.replace("\r\n", "\n"))[:MAX_BLOCKS], 2)
+    return [(one, other) for one, other in pairs if are_alike(one, other)]
 
 
 def _blocks_in(text: str) -> list[str]:
     """What is between fences, or else each paragraph without its heading. A line with a prompt is no output."""
     blocks = _FENCED.findall(text) or re.split(r"\n\s*\n|^.*:\n", text, flags=re.MULTILINE)
-    return [_PROMPT_LINE.sub("", block) for block in blocks if block.strip()]
+    return [_PROMPT_LINE.sub("", block) for block in blocks if block.strip() and len(block) <= MAX_BLOCK]
 
 
-def _likeness(one: str, other: str) -> float:
+def are_alike(one: str, other: str) -> bool:
     """By words in any order, since the order may be the bug."""
-    return SequenceMatcher(None, sorted(one.split()), sorted(other.split())).ratio()
+    return SequenceMatcher(None, sorted(one.split()), sorted(other.split())).ratio() >= MIN_LIKENESS
 
 
 def quoted_phrases(text: str) -> list[str]:

@@ -22,7 +22,6 @@ MAX_SENTENCE_TOKENS = 60
 MAX_PATH_TOKENS = 20
 
 _SENTENCE_ENDS = ("\n", ". ", " but ", " leaving ", " except ", " without ")  # After these come the files that stay.
-_MANIFESTS = ("package.json", "tsconfig.json", "pyproject.toml", "Cargo.toml", "go.mod")
 _NEXT_FILE = re.compile(r",? (?:and|then|also) (?=(?:\w+ ){0,3}`[\w./-]+\.\w+`)")
 _REMARK = re.compile(r"`(?P<path>[\w./-]+)`(?: file)? to (?P<action>.*[^\s.,])")
 _NUMBERED = re.compile(r"(?P<start>.*/V?)(?P<number>\d+)(?P<end>_[^/]*)")
@@ -129,8 +128,7 @@ def _files_in(turn: Turn, sentence: str, candidates: Candidates, ranked: list[st
         ranked = _apart_from(new, ranked)
     if new and set(turn.intent.edit_kinds) == {"create"}:
         ranked = [path for path in ranked if path in candidates.named_files]
-    present = _without_manifests([path for path in paths if path in ranked], [*ranked[:1], *candidates.named_files])
-    return new + present
+    return new + [path for path in paths if path in ranked]
 
 
 def _new_files(turn: Turn, paths: list[str], files: Sequence[str], ranked: list[str]) -> list[str]:
@@ -139,7 +137,7 @@ def _new_files(turn: Turn, paths: list[str], files: Sequence[str], ranked: list[
     new = [path for path in new if _is_asked_for(path, turn.intent, is_alone=len(new) == 1)]
     if turn.intent.kind != "create" and any(map(is_own_code, ranked)):
         new = [path for path in new if not language_of(path)]
-    return [_numbered_last(_among_its_kind(path, files), files) for path in new]
+    return [_numbered_last(path, files) for path in new]
 
 
 def _is_asked_for(path: str, intent: Intent, is_alone: bool) -> bool:
@@ -156,13 +154,6 @@ def _apart_from(new: list[str], paths: list[str]) -> list[str]:
     return [path for path in paths if not is_own_code(path) and PurePosixPath(path).parent not in folders]
 
 
-def _without_manifests(paths: list[str], wanted: Sequence[str]) -> list[str]:
-    """A small model adds a manifest to most lists of source files, and then invents a change to it."""
-    if not any(map(is_own_code, paths)):
-        return paths
-    return [path for path in paths if path in wanted or not path.endswith(_MANIFESTS)]
-
-
 def _named_in(turn: Turn, sentence: str, files: Sequence[str]) -> list[str]:
     sentence = re.sub(r"`/(?=[\w.])", "`", sentence)  # It means the project's root.
     said = [*paths_in(sentence), *named_files(turn.untouched, files, sentence)]
@@ -174,16 +165,6 @@ def _existing_twin(path: str, files: Sequence[str]) -> str | None:
     name = PurePosixPath(path).name.lower()
     twins = [other for other in files if PurePosixPath(other).name.lower() == name]
     return path if path in twins else next(iter(twins), None)
-
-
-def _among_its_kind(path: str, files: Sequence[str]) -> str:
-    """A bare name goes where all files of its type are, if they have one folder."""
-    folders = [
-        PurePosixPath(other).parent for other in files if PurePosixPath(other).suffix == PurePosixPath(path).suffix
-    ]
-    if "/" in path or language_of(path) or len(folders) < 2 or len(set(folders)) > 1:
-        return path
-    return str(folders[0] / path)
 
 
 def _numbered_last(path: str, files: Sequence[str]) -> str:

@@ -115,6 +115,17 @@ _SCOPE = _Question(
         "The route should be 62 miles, not 90, and the heading has a typo as well": _MORE,
     },
 )
+_THE_CODE = "fix the code that fails the tests"
+_TESTS = _Question(
+    "Some of the project's tests fail. What does the user want you to do?",
+    "I must",
+    {
+        "test_zoom in test_map.py fails with 3 != 4. fix it": _THE_CODE,
+        "test_deck.py still expects 51 cards, which is out of date. fix it": "correct the test itself",
+        "the suite is red since Monday, can you make it green?": _THE_CODE,
+        "add a shuffle method, and never mind the tests": "something else",
+    },
+)
 _OFF_LIMITS = "Off limits:"
 _LIMITS = with_examples(
     "You are about to edit a project for the user. Name what they have put off limits, if anything.",
@@ -149,6 +160,10 @@ async def order_beside_a_question(model: Model, text: str) -> Kind | None:
 
 async def has_another_order(model: Model, report: str) -> bool:
     return await _SCOPE.answer(model, report) == _MORE
+
+
+async def is_for_failing_tests(model: Model, text: str) -> bool:
+    return await _TESTS.answer(model, text) == _THE_CODE
 
 
 async def is_a_hint(model: Model, task: str, reply: str) -> bool:

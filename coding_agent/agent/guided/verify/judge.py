@@ -83,9 +83,10 @@ class Judge:
         intent = self.turn.intent
         if intent.only_adds:
             return set()
-        if intent.only_fixes:  # A report speaks of much that has to stay.
-            return {unit.short_name for path in patch.changed for unit in _helpers(patch, path)}
         removable = set(re.findall(r"[\w$@./-]*\w|\w+", intent.wanted)) - set(patch.changed)
+        if intent.only_fixes:  # A report speaks of much that has to stay, unless it is to be spelled otherwise.
+            helpers = {unit.short_name for path in patch.changed for unit in _helpers(patch, path)}
+            return helpers | removable if any(_respells(patch, path, removable) for path in patch.changed) else helpers
         removable |= self.changed_by_code - set(self.plan.paths)
         for path in patch.changed:
             old, new = patch.original(path), patch.document(path)
@@ -205,6 +206,12 @@ class Judge:
                 lacking = await lacking_definition(self.turn, patch, error.text)
                 problems.append(replace(lacking or error, blocks=blocks))
         return problems
+
+
+def _respells(patch: Patch, path: str, words: set[str]) -> bool:
+    """Whether a file is no code, or has gained a definition by one of the words."""
+    old, new = patch.original(path), patch.document(path)
+    return not old.is_code or any(unit.short_name in words and not old.named(unit.name) for unit in new.definitions)
 
 
 def _helpers(patch: Patch, path: str) -> list[Unit]:

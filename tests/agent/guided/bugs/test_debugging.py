@@ -9,7 +9,7 @@ import pytest
 
 from coding_agent.agent.guided.bugs.values import values_in
 from coding_agent.agent.guided.understand.clauses import split_clauses
-from tests.support.guided import files_in, guide, put, small_model
+from tests.support.guided import files_in, guide, put, replacing, small_model
 from tests.support.provider import ScriptedProvider, says
 
 FARES = """ADULT = 14
@@ -40,7 +40,7 @@ RIGHT = {"adults": ("age > 20", "age >= 18")}
 
 def debugging_model(lines, versions=None, says_also=None, labels="fix", **options):
     """`lines` has the wrong line and its correction, and `versions` a new version, by the function's name."""
-    rest = small_model(labels, **{"right": "42.00"} | options)
+    rest = small_model(labels, **{"right": "42.00", "drafts": [replacing("x", "x")]} | options)
 
     def reply(request):
         function = re.search(r"The bug is in `(\w+)`", request.messages[-1].content)
@@ -107,6 +107,13 @@ async def test_a_new_version_of_the_function_is_tried_after_a_new_line(tmp_path)
     version = "def adults(ages):\n    return sum(age >= 18 for age in ages)"
     await guide(tmp_path, REPORT, debugging_model({}, {"adults": version}), sandbox="on")
     assert files_in(tmp_path)["party.py"] == f"{version}\n"
+
+
+@pytest.mark.parametrize(("draft", "kept"), [(FIXED, FIXED), (PARTY.replace("20", "40"), PARTY)])
+async def test_the_last_try_is_a_whole_file_and_the_figure_still_decides(tmp_path, draft, kept):
+    put(tmp_path, PROJECT)
+    await guide(tmp_path, REPORT, debugging_model({}, names="party.py", drafts=[draft]), sandbox="on")
+    assert files_in(tmp_path) == PROJECT | {"party.py": kept}
 
 
 async def test_a_fix_that_spells_out_the_expected_figure_is_passed_over(tmp_path):
@@ -252,6 +259,50 @@ async def test_pasted_lines_decide_between_fixes(tmp_path, report, line):
     assert (files_in(tmp_path)["rows.py"], result.confidence.level) == (version, "tested")
 
 
+async def test_pasted_lines_may_differ_only_in_their_spacing(tmp_path):
+    put(tmp_path, LISTING)
+    report = "`python cli.py` prints\n```\nfig\npear\n```\nnot\n```\nfig\n  pear\n```"
+    version = 'def rows():\n    return [" " * 2 * at + row for at, row in enumerate(["fig", "pear", "apple"])]\n'
+    labels = " ".join(["fix"] * len(split_clauses(report)))
+    await guide(
+        tmp_path,
+        report,
+        debugging_model({"rows": ("sorted", "1 * sorted")}, {"rows": version}, labels=labels),
+        sandbox="on",
+    )
+    assert files_in(tmp_path)["rows.py"] == version
+
+
+async def test_a_phrase_that_the_report_expects_decides_between_fixes(tmp_path):
+    put(tmp_path, LISTING | {"cli.py": LISTING["cli.py"].replace(', sep="\\n"', "")})
+    version = LISTING["rows.py"].replace(", key=len", "")
+    lines, said = {"rows": ("key=len", "key=len, reverse=True")}, {"It should print": "apple fig pear"}
+    report = await guide(
+        tmp_path,
+        "`python cli.py` must give apple fig pear",
+        debugging_model(lines, {"rows": version}, said),
+        sandbox="on",
+    )
+    assert (files_in(tmp_path)["rows.py"], report.confidence.level) == (version, "tested")
+
+
+async def test_a_block_that_another_command_prints_is_not_what_the_first_should(tmp_path):
+    put(tmp_path, LISTING)
+    report = "`python cli.py` is right:\n```\nfig\npear\n```\n`python cli.py 2` is wrong:\n```\npear\nfig\n```"
+    labels = " ".join(["fix"] * len(split_clauses(report)))
+    model = debugging_model({}, names="rows.py", drafts=[LISTING["rows.py"]], labels=labels)
+    await guide(tmp_path, report, model, sandbox="on")
+    assert prompts_of(model) == []
+
+
+async def test_a_word_that_the_report_expects_may_come_into_the_code(tmp_path):
+    rows = 'def rows():\n    return ["Amount owed today"]\n'
+    put(tmp_path, LISTING | {"rows.py": rows})
+    model = debugging_model({"rows": ("owed", "due")}, says_also={"It should print": "Amount due today"})
+    await guide(tmp_path, "`python cli.py` must give Amount due today", model, sandbox="on")
+    assert files_in(tmp_path)["rows.py"] == rows.replace("owed", "due")
+
+
 async def test_blocks_that_the_command_does_not_print_are_no_symptom(tmp_path):
     put(tmp_path, LISTING)
     model = debugging_model({}, names="rows.py", drafts=[LISTING["rows.py"]], labels="fix fix fix fix")
@@ -274,14 +325,14 @@ class Fares(unittest.TestCase):
 """
 
 
+BOUND = PROJECT | {"party.py": PARTY.replace("20", "18"), "test_fares.py": TESTS}
+
+
 @pytest.mark.parametrize("runner", ["unittest", "pytest"])
-async def test_only_the_functions_that_a_failing_test_runs_are_tried(tmp_path, runner):
-    project = PROJECT | {"test_fares.py": TESTS}
-    put(tmp_path, project)
-    model = debugging_model(RIGHT | {"fare": ("ADULT * adults", "42")})
-    report = await guide(tmp_path, "test_family fails", model, sandbox="on", check=f"{sys.executable} -m {runner}")
-    shown = "\n".join(prompts_of(model))
-    assert "ages = [18, 40, 41, 7]" in shown and "refund" not in shown
+async def test_a_wrong_bound_in_what_a_failing_test_runs_is_fixed_without_the_model(tmp_path, runner):
+    put(tmp_path, BOUND)
+    check = f"{sys.executable} -m {runner}"
+    report = await guide(tmp_path, "test_family fails", small_model("fix"), sandbox="on", check=check)
     assert (report.files_changed, files_in(tmp_path)["party.py"]) == (("party.py",), FIXED)
     assert report.confidence.level == "tested"
 
@@ -303,11 +354,47 @@ test("pads", () => {
     assert (files_in(tmp_path)["clock.js"], prompts_of(model)) == (clock.replace("padEnd", "padStart"), [])
 
 
-async def test_a_failing_test_that_no_one_function_mends_gets_a_draft_of_a_file(tmp_path):
+@pytest.mark.parametrize(("wish", "is_fixed"), [("fix the code that fails the tests", True), ("something else", False)])
+async def test_a_wish_for_passing_tests_is_a_fix_whatever_its_label(tmp_path, wish, is_fixed):
+    put(tmp_path, BOUND)
+    model = small_model("add", names="fares.py", drafts=[replacing("x", "x")], **{"I must": wish})
+    await guide(tmp_path, "get the tests going", model, sandbox="on", check=None)
+    assert (files_in(tmp_path)["party.py"] == FIXED) == is_fixed
+
+
+@pytest.mark.parametrize(
+    ("task", "labels"),
+    [
+        ("`refund` should give a third though the tests miss it", "fix"),
+        ("Add a discount. Make the failing test pass.", "add change"),
+    ],
+    ids=["for code that it never runs", "with a second order"],
+)
+async def test_a_failing_test_does_not_take_the_place_of_a_request(tmp_path, task, labels):
+    put(tmp_path, BOUND)
+    model = small_model(labels, "fares.py", [replacing("x", "x")], **{"asks for": "a fix and more"})
+    report = await guide(tmp_path, task, model, sandbox="on", check=None)
+    assert report.files_changed == ()
+
+
+async def test_tests_that_are_read_only_still_lead_to_the_fix(tmp_path):
+    put(tmp_path, BOUND)
+    await guide(tmp_path, "test_family fails", small_model("fix"), sandbox="on", check=None, deny=("edit:test_*.py",))
+    assert files_in(tmp_path)["party.py"] == FIXED
+
+
+async def test_a_failing_test_that_no_one_word_mends_gets_a_draft_of_a_file(tmp_path):
     put(tmp_path, PROJECT | {"test_fares.py": TESTS})
-    model = debugging_model({}, names="party.py", drafts=[FIXED])
-    await guide(tmp_path, "test_family fails", model, sandbox="on", check=None)
-    assert prompts_of(model) and files_in(tmp_path)["party.py"] == FIXED
+    await guide(tmp_path, "test_family fails", small_model("fix", "party.py", [FIXED]), sandbox="on", check=None)
+    assert files_in(tmp_path)["party.py"] == FIXED
+
+
+async def test_an_edit_to_a_test_that_still_fails_is_not_applied(tmp_path):
+    put(tmp_path, BOUND)
+    draft = f"{TESTS}\n    def test_none(self):\n        self.assertEqual(fares.fare(0), 0)\n"
+    model = small_model("fix", drafts=[draft], fix="a mistake in the test itself")
+    report = await guide(tmp_path, "fix test_fares.py", model, sandbox="on", check=None)
+    assert (report.files_changed, report.stop_reason) == ((), "stuck")
 
 
 async def test_an_ordinal_is_no_figure_to_aim_at(tmp_path):

@@ -12,15 +12,6 @@ NEW_PROJECT = {
 
 
 @pytest.mark.parametrize(
-    ("folder", "path"), [("db", "db/ages.sql"), ("reports", "ages.sql")], ids=["one folder", "two folders"]
-)
-async def test_a_new_file_with_a_bare_name_goes_where_all_of_its_type_are(tmp_path, folder, path):
-    put(tmp_path, {"db/pets.sql": "CREATE TABLE pets (id);\n", f"{folder}/vets.sql": "SELECT 1;\n"})
-    model = small_model("create", names="ages.sql", drafts=["ALTER TABLE pets ADD age;"])
-    assert (await guide(tmp_path, "pets need an age", model)).files_changed == (path,)
-
-
-@pytest.mark.parametrize(
     ("task", "made"),
     [
         ("make a greeter", ["greet.py"]),

@@ -62,7 +62,7 @@ async def test_the_readme_shows_where_a_command_in_a_sentence_ends(tmp_path):
     put(tmp_path, {"notes.py": NOTES, "cli.py": CLI, "README.md": "    python3 cli.py\n"})
     model = small_model("fix detail", names="notes.py", drafts=[NOTES.replace("len(notes)", "len(set(notes))")])
     report = await guide(tmp_path, "python3 cli.py counts twins, which is wrong", model, sandbox="on")
-    assert report.confidence.evidence == "`python3 cli.py` now prints: 1"
+    assert report.confidence.evidence.endswith("`python3 cli.py` now prints: 1")
 
 
 async def test_a_fix_with_which_the_users_command_starts_to_crash_is_not_applied(tmp_path):
@@ -123,6 +123,19 @@ async def test_a_fix_may_not_drop_a_function_because_the_report_mentions_it(tmp_
     model = small_model("fix", names="notes.py", drafts=[NOTES.replace("len(notes)", "len(set(notes))")])
     await guide(tmp_path, "count is wrong for twins though first is right", model)
     assert files_in(tmp_path) == project
+
+
+async def test_a_fix_that_only_makes_the_output_differ_is_unsure(tmp_path):
+    put(tmp_path, {"notes.py": NOTES, "cli.py": CLI})
+    model = small_model("fix", names="notes.py", drafts=[replacing("len(notes)", "sorted(notes)")])
+    report = await guide(tmp_path, "`python3 cli.py` looks wrong", model, sandbox="on")
+    assert (report.files_changed, report.confidence.level) == (("notes.py",), "unsure")
+
+
+async def test_a_fix_may_respell_a_key_that_the_report_names(tmp_path):
+    put(tmp_path, {"config.json": '{"tiemout": 3}\n'})
+    await guide(tmp_path, "fix `tiemout` in config.json", small_model("fix", drafts=['{"timeout": 3}']))
+    assert files_in(tmp_path) == {"config.json": '{"timeout": 3}\n'}
 
 
 async def test_a_crash_may_give_way_to_a_clear_error(tmp_path):
