@@ -2,6 +2,7 @@
 
 import shutil
 import tomllib
+from collections import Counter
 from pathlib import Path
 from typing import Literal
 
@@ -71,4 +72,6 @@ def load_tasks(folder: Path = FOLDER) -> dict[str, Task]:
         for path, document in documents.items()
         for name, fields in document.get("tasks", {}).items()
     ]
+    if twins := [name for name, count in Counter(task.name for task in tasks).items() if count > 1]:
+        raise ValueError(f"More than one task is named {', '.join(twins)}.")
     return {task.name: task for task in sorted(tasks, key=lambda task: (task.held_out, task.project.size == "large"))}

@@ -40,8 +40,7 @@ async def select_files(turn: Turn, candidates: Candidates, ranked: list[str], fa
     creates = "create" in intent.edit_kinds or not ranked
     code = previews(turn.untouched, candidates, _worth_showing(turn, ranked), turn.budget.size(turn.budget.retrieved))
     verb, opening = ("create or change", "I will") if creates else ("change", "I will change `")
-    task = without_quotes_of(failure, intent.text) if failure else intent.text
-    question = f"Task: {task}\nWhich files will you {verb}? Answer in one sentence."
+    question = f"Task: {_task(intent, failure)}\nWhich files will you {verb}? Answer in one sentence."
     prompt = "\n\n".join(filter(None, [listing(candidates.files), *code, failure, question]))
     sentence = await turn.model.say(prompt, MAX_SENTENCE_TOKENS, opening, _SENTENCE_ENDS)
     said = _named_in(turn, sentence, candidates.files)
@@ -61,6 +60,11 @@ async def select_files(turn: Turn, candidates: Candidates, ranked: list[str], fa
     if len(set(candidates.named_files) & set(paths)) < 2:  # Else they are the user's own choice.
         paths = await _narrowed(turn, prompt, paths, remarks)
     return Selection(paths, parts if len(paths) > 1 else {}, remarks)
+
+
+def _task(intent: Intent, failure: str) -> str:
+    """A failure that we describe need not be read twice."""
+    return without_quotes_of(failure, intent.text) if failure else intent.text
 
 
 def _worth_showing(turn: Turn, ranked: list[str]) -> list[str]:
