@@ -46,3 +46,11 @@ def test_a_task_and_its_project_may_each_have_a_file_to_themselves(tmp_path):
     (tmp_path / "a.toml").write_text('[tasks.greet]\nproject = "hello"\nkind = "change"\nprompts = ["say hi"]')
     (tmp_path / "b.toml").write_text('[projects.hello]\nlanguage = "ruby"')
     assert load_tasks(tmp_path)["greet"].project.language == "ruby"
+
+
+def test_two_tasks_of_one_name_are_refused(tmp_path):
+    task = '[projects.a]\nlanguage = "python"\n\n[tasks.twin]\nproject = "a"\nkind = "change"\nprompts = ["Go."]\n'
+    for name in ("one.toml", "other.toml"):
+        (tmp_path / name).write_text(task)
+    with pytest.raises(ValueError, match="named twin"):
+        load_tasks(tmp_path)
