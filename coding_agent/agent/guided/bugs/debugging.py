@@ -51,7 +51,7 @@ async def debug(judge: Judge) -> Outcome | None:
     if not suspects:
         return None
     turn.agent.emit(Notice(f"Looking for a fix with which {symptom.goal}."))
-    attempt = await _first_cure(judge, symptom, _fixes(judge, symptom, suspects))
+    attempt = await _first_cure(judge, symptom, suspects)
     if attempt is None:
         return None if isinstance(symptom, FailingTest) else _without_a_cure(symptom, suspects)
     plan = with_companions(turn, candidates, judge.exclusions, Plan(), attempt.patch)
@@ -85,9 +85,9 @@ def _those_named(suspects: list[Unit], candidates: Candidates, exclusions: Exclu
     return suspects
 
 
-async def _first_cure(judge: Judge, symptom: Symptom, fixes: AsyncIterator[Patch]) -> Attempt | None:
+async def _first_cure(judge: Judge, symptom: Symptom, suspects: Sequence[Unit]) -> Attempt | None:
     """The first fix with which the symptom is gone, and nothing else breaks."""
-    async for patch in fixes:
+    async for patch in _fixes(judge, symptom, suspects):
         if not _is_a_special_case(patch, symptom) and await symptom.is_cured(judge, patch):
             attempt = Attempt(patch, tuple(await judge.problems(patch)))
             if attempt.is_sound:

@@ -55,8 +55,12 @@ async def leaves_the_tests_failing(judge: Judge, patch: Patch) -> bool:
     if judge.turn.intent.kind != "fix" or not all(map(is_test, patch.changed)):
         return False
     before, after = await judge.tests(judge.turn.untouched), await judge.tests(patch)
-    test = failing_test(judge.turn.untouched, before.output) if before else None
-    return bool(before and after and test and test.unit.path in patch.changed and before.failures <= after.failures)
+    if before is None or after is None:
+        return False
+    test = failing_test(judge.turn.untouched, before.output)
+    if test is None or test.unit.path not in patch.changed:
+        return False
+    return before.failures <= after.failures
 
 
 async def run_to_mend(judge: Judge, candidates: Candidates) -> Run | None:

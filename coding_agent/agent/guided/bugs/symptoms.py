@@ -83,7 +83,7 @@ class MissingValue(Symptom):
 
     @property
     def own_values(self) -> set[Value]:
-        if " " in self.expected:
+        if self._is_a_phrase:
             return _spelled_out(f"{self.command} {self.printed}", self.expected)
         values = values_in(f"{self.command} {self.printed} {self.expected}") - ROUND_NUMBERS
         return values | values_in(self.expected) if self._is_exacting else values
@@ -104,9 +104,13 @@ class MissingValue(Symptom):
         return Confidence("tested", evidence)
 
     @property
+    def _is_a_phrase(self) -> bool:
+        return " " in self.expected
+
+    @property
     def _is_exacting(self) -> bool:
         """Whether the expected value can hardly come by chance. One digit can, and a name that a filter lets by."""
-        return " " in self.expected or (is_a_figure(self.expected) and len(self.expected) > 1)
+        return self._is_a_phrase or (is_a_figure(self.expected) and len(self.expected) > 1)
 
     def _cured_line(self, output: Output | None) -> str:
         """The line of a new output that has what is expected, or nothing."""
@@ -115,7 +119,7 @@ class MissingValue(Symptom):
         return clip(" ".join(line.split()), MAX_QUOTED)
 
     def _has_the_value(self, line: str) -> bool:
-        if " " in self.expected:
+        if self._is_a_phrase:
             return prints(line, self.expected)
         return values_in(self.expected) <= values_in(line)
 

@@ -21,9 +21,8 @@ async def functions_run(trials: Trials, command: str, project: Patch, files: Seq
     labels = {function: label for label, function in enumerate(functions)}
     probed = [with_probes(file, {function: labels[function] for function in file.functions}) for file in files]
     by_label = {str(label): function for function, label in labels.items()}
-    return [
-        by_label[label] for label, *_ in await _probe(trials, command, project.with_files(*probed)) if label in by_label
-    ]
+    found = await _probe(trials, command, project.with_files(*probed))
+    return [by_label[label] for label, *_ in found if label in by_label]
 
 
 async def variables_in(trials: Trials, command: str, function: Unit) -> list[str]:
