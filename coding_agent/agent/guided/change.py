@@ -8,10 +8,13 @@ from coding_agent.agent.guided.attempts.evidence import confidence_in
 from coding_agent.agent.guided.attempts.finishing import with_tests_and_docs
 from coding_agent.agent.guided.attempts.retries import best_after_retries
 from coding_agent.agent.guided.bugs.debugging import debug
+from coding_agent.agent.guided.bugs.failing_test import mend_a_slip
 from coding_agent.agent.guided.bugs.failures import (
     asks_to_mend_the_tests,
-    brief_from_failures,
+    brief_for_a_failing_run,
+    failing_run,
     leaves_the_tests_failing,
+    plan_for_types_or_a_test,
 )
 from coding_agent.agent.guided.cli.feature import add_to_command_line
 from coding_agent.agent.guided.conditions import check_condition, ignores_the_condition, unmet
@@ -19,7 +22,7 @@ from coding_agent.agent.guided.draft.brief import Brief
 from coding_agent.agent.guided.draft.drafter import Drafter
 from coding_agent.agent.guided.locate.exclusions import resolve_exclusion, spare_excluded_tests, with_quoted_exception
 from coding_agent.agent.guided.locate.plan import make_plan, with_companions
-from coding_agent.agent.guided.locate.ranking import locate
+from coding_agent.agent.guided.locate.ranking import Candidates, locate
 from coding_agent.agent.guided.refactors import Refactored, refactor_by_code
 from coding_agent.agent.guided.report import Outcome
 from coding_agent.agent.guided.turn import Turn
@@ -37,30 +40,40 @@ async def change(turn: Turn) -> Outcome:
     if off_limits := exclusions.paths | exclusions.names:  # Said at once, so that the user can correct a misreading.
         turn.agent.emit(Notice(f"Leaving {some(off_limits)} alone."))
     await spare_excluded_tests(turn)
-    judge = Judge(turn, exclusions, Programs(turn, Trials(turn)))
-    if await asks_to_mend_the_tests(judge):
+    if await asks_to_mend_the_tests(turn):
         turn = replace(turn, intent=turn.intent.as_a_fix())
-        judge = Judge(turn, exclusions, Programs(turn, Trials(turn)))
+    judge = Judge(turn, exclusions, Programs(turn, Trials(turn)))
     if refactored := await refactor_by_code(turn, exclusions):
         return await _complete_refactoring(turn, judge, refactored)
     if outcome := await debug(judge):
         return outcome
     if outcome := await add_to_command_line(judge):
         return outcome
-    brief = await _make_brief(turn, judge)
-    return await _draft_and_apply(brief, judge, turn.untouched)
+    return await _locate_and_draft(turn, judge)
 
 
-async def _make_brief(turn: Turn, judge: Judge) -> Brief:
-    """Find the files to draft."""
+async def _locate_and_draft(turn: Turn, judge: Judge) -> Outcome:
     crash = await judge.programs.crash_report()
     notes = "\n".join(filter(None, [*turn.notes, crash]))
     candidates = await locate(turn.untouched, turn.project.index, turn.intent.wanted, notes, turn.recent.paths)
-    if turn.intent.kind == "fix" and (brief := await brief_from_failures(turn, judge, candidates)):
-        return brief
+    if turn.intent.kind == "fix" and (outcome := await _fix_failing_checks(turn, judge, candidates)):
+        return outcome
     failure = describe_crash(turn.untouched, crash)
     plan = await make_plan(turn, candidates, judge.exclusions, failure)
-    return Brief(turn, candidates, plan, judge.exclusions, crash=failure if turn.intent.only_fixes else "")
+    brief = Brief(turn, candidates, plan, judge.exclusions, crash=failure if turn.intent.only_fixes else "")
+    return await _draft_and_apply(brief, judge, turn.untouched)
+
+
+async def _fix_failing_checks(turn: Turn, judge: Judge, candidates: Candidates) -> Outcome | None:
+    """None if neither the type checker nor the tests bear on the request."""
+    if plan := await plan_for_types_or_a_test(turn, candidates):
+        return await _draft_and_apply(Brief(turn, candidates, plan, judge.exclusions), judge, turn.untouched)
+    run = await failing_run(judge, candidates)
+    if run is None:
+        return None
+    if outcome := await mend_a_slip(judge, run):
+        return outcome
+    return await _draft_and_apply(await brief_for_a_failing_run(judge, run), judge, turn.untouched)
 
 
 async def _draft_and_apply(brief: Brief, judge: Judge, start: Patch) -> Outcome:

@@ -26,28 +26,34 @@ _TESTS = re.compile(r"\b(?:py|unit)?test", re.IGNORECASE)
 _TYPE_CHECKER = re.compile(r"\btyp(?:e|ing)[ -]?(?:check|errors?\b(?!:))|mypy|pyright|\btsc\b")
 
 
-async def brief_from_failures(turn: Turn, judge: Judge, candidates: Candidates) -> Brief | None:
-    """None if neither the type checker nor the tests bear on the request."""
+async def plan_for_types_or_a_test(turn: Turn, candidates: Candidates) -> Plan | None:
+    """None unless the request is to fix type errors, or a test that is itself wrong."""
     if errors := await _type_errors(turn, candidates):
-        return Brief(turn, candidates, Plan(tuple(errors), type_errors=errors), judge.exclusions)
-    if test := await _test_to_fix(turn, candidates):
-        return Brief(turn, candidates, Plan((test,)), judge.exclusions)
-    run = await _failing_run(judge, candidates)
-    if run is None:
-        return None
+        return Plan(tuple(errors), type_errors=errors)
+    test = await _test_to_fix(turn, candidates)
+    return Plan((test,)) if test else None
+
+
+async def failing_run(judge: Judge, candidates: Candidates) -> Run | None:
+    """The failed run of the tests, if the request is about that."""
+    run = await judge.tests(judge.turn.untouched)
+    return run if run and run.failures and await _is_about(judge.turn, candidates, run.output) else None
+
+
+async def brief_for_a_failing_run(judge: Judge, run: Run) -> Brief:
+    turn = judge.turn
     candidates = await locate(turn.untouched, turn.project.index, turn.intent.wanted, run.output, turn.recent.paths)
     failure = _describe_failure(turn.untouched, run.output)
     plan = await make_plan(turn, candidates, judge.exclusions, failure)
     return Brief(turn, candidates, plan, judge.exclusions, failure)
 
 
-async def asks_to_mend_the_tests(judge: Judge) -> bool:
+async def asks_to_mend_the_tests(turn: Turn) -> bool:
     """Whether a request that was taken for an addition or a change is for tests that fail today."""
-    turn = judge.turn
-    if turn.intent.kind not in ("add", "change") or not _TESTS.search(turn.intent.text):
+    if turn.planning or turn.intent.kind not in ("add", "change") or not _TESTS.search(turn.intent.text):
         return False
-    run = await judge.tests(turn.untouched)
-    return bool(run and run.failures) and await is_for_failing_tests(turn.model, turn.intent.text)
+    run = await turn.project.checks.try_out(turn.untouched)
+    return isinstance(run, Run) and bool(run.failures) and await is_for_failing_tests(turn.model, turn.intent.text)
 
 
 async def leaves_the_tests_failing(judge: Judge, patch: Patch) -> bool:
@@ -61,18 +67,6 @@ async def leaves_the_tests_failing(judge: Judge, patch: Patch) -> bool:
     if test is None or test.unit.path not in patch.changed:
         return False
     return before.failures <= after.failures
-
-
-async def run_to_mend(judge: Judge, candidates: Candidates) -> Run | None:
-    """The failed run of the tests that the request is about, unless it is the tests or the types that are wrong."""
-    if _TYPE_CHECKER.search(judge.turn.intent.wanted) or await _test_to_fix(judge.turn, candidates):
-        return None
-    return await _failing_run(judge, candidates)
-
-
-async def _failing_run(judge: Judge, candidates: Candidates) -> Run | None:
-    run = await judge.tests(judge.turn.untouched)
-    return run if run and run.failures and await _is_about(judge.turn, candidates, run.output) else None
 
 
 async def _test_to_fix(turn: Turn, candidates: Candidates) -> str | None:

@@ -2,33 +2,18 @@
 
 import re
 
-from coding_agent.agent.guided.bugs.failures import run_to_mend
-from coding_agent.agent.guided.bugs.symptoms import (
-    FailingTest,
-    MissingValue,
-    Symptom,
-    WrongLines,
-    has_lines,
-    has_spaced_lines,
-)
+from coding_agent.agent.guided.bugs.symptoms import MissingValue, Symptom, WrongLines, has_lines, has_spaced_lines
 from coding_agent.agent.guided.bugs.values import figures_in, is_a_figure, values_in, written_values
 from coding_agent.agent.guided.locate.examples import FLAG, are_alike, prints, twin_blocks
-from coding_agent.agent.guided.locate.ranking import PROGRAM, locate
-from coding_agent.agent.guided.locate.suspects import Frame, failing_test
-from coding_agent.agent.guided.locate.views import readable
+from coding_agent.agent.guided.locate.ranking import PROGRAM
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.understand.second_opinions import has_another_order
 from coding_agent.agent.guided.verify.judge import Judge
-from coding_agent.agent.verify.failures import report_on
-from coding_agent.code.edit.patch import Patch
-from coding_agent.code.edit.testcases import with_cases_skipped
-from coding_agent.code.index.roles import has_several_sources, is_test
 from coding_agent.code.index.words import shares_a_word
 from coding_agent.code.tracebacks import without_quotes_of
 
 MAX_COMMAND_TOKENS = 30
 MAX_NAME_TOKENS = 10
-MAX_TEST_FILES = 40
 
 _NO_FIGURE = "not given"
 _ORDINAL = re.compile(r"\b\d+(?:st|nd|rd|th)\b")
@@ -38,56 +23,25 @@ _ANOTHER_ORDER = re.compile(r"\b(?:also|as well|too(?! \w)|while you|and (?:then
 
 
 async def reproduce(judge: Judge) -> Symptom | None:
-    """None if the request is no bug report, or nothing tells when the bug is fixed."""
-    turn = judge.turn
+    """None if the request is no bug report, or no output tells when the bug is fixed.
+
+    A crash is left to a draft of its file, since nearly any change to a function can avoid one.
+    """
+    turn, programs = judge.turn, judge.programs
     if turn.intent.kind != "fix" or not turn.project.is_sandboxed or turn.planning:
         return None
-    return await _by_the_command(judge) or await _by_the_tests(judge)
-
-
-async def _by_the_command(judge: Judge) -> Symptom | None:
-    """A crash is left to a draft of its file, since nearly any change to a function can avoid one."""
-    turn, programs = judge.turn, judge.programs
     if not _PROGRAM.search(turn.intent.wanted):
         return None
     commands = programs.users_commands or [await _command_within_a_sentence(turn)]
     if not commands[0] or await programs.adopt_crashing(commands):
         return None
     output = await programs.trials.run(commands[0], turn.untouched)
-    if output is None or output.failed or await _asks_for_more(turn, commands[0]):
+    if output is None or output.failed or await asks_for_more(turn, commands[0]):
         return None
     lines = _wrong_lines(turn, commands[0], output.text)
     if lines and len(commands) == 1:  # Else the other block may be what another command prints.
         return lines
     return await _missing_value(turn, commands, output.text)
-
-
-async def _by_the_tests(judge: Judge) -> FailingTest | None:
-    """In a project of one file there is no place to search for, and a draft of the whole does well."""
-    turn, patch = judge.turn, judge.turn.untouched
-    command = await turn.project.checks.command()
-    if command is None or not has_several_sources(await patch.files()):
-        return None
-    run = await run_to_mend(judge, await locate(patch, turn.project.index, turn.intent.wanted))
-    if run is None:
-        return None
-    named = frozenset(name for name in run.failures if _is_named(name, turn.intent.wanted))
-    test = failing_test(patch, report_on(run.output, named))
-    if test is None or await _asks_for_more(turn, command.text):
-        return None
-    return FailingTest(command.text, named or run.failures, await _with_only(turn, test), run.seconds)
-
-
-def _is_named(failure: str, request: str) -> bool:
-    """Runners put a Python test's file before its name, or its class after it."""
-    return prints(request, failure.rpartition("::")[2].partition(" (")[0])
-
-
-async def _with_only(turn: Turn, test: Frame) -> Patch:
-    patch = turn.untouched
-    paths = [test.unit.path, *filter(is_test, await patch.files())][:MAX_TEST_FILES]
-    files = readable(patch, filter(turn.may_write, paths))
-    return patch.with_files(*(with_cases_skipped(file, test.line if file.path == paths[0] else 0) for file in files))
 
 
 def _wrong_lines(turn: Turn, command: str, printed: str) -> WrongLines | None:
@@ -124,7 +78,7 @@ async def _command_within_a_sentence(turn: Turn) -> str:
     return re.sub(r"^python ", "python3 ", command)
 
 
-async def _asks_for_more(turn: Turn, command: str) -> bool:
+async def asks_for_more(turn: Turn, command: str) -> bool:
     """Whether curing the symptom might leave a part of the request undone. Tests and documents follow anyway."""
     intent = turn.intent
     if intent.exceptions:  # Only a draft of the whole file is held to them.

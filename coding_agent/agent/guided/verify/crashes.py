@@ -16,6 +16,7 @@ _ERROR = re.compile(r"^\[?\w*Error\b.*", re.MULTILINE)  # Node.js does not print
 MISSING_HERE = re.compile(r"No module named|EOFError|Connection|name resolution|ENOTFOUND|EAI_AGAIN|Read-only|environ")
 _UNKNOWN_ARGUMENT = re.compile(r"unrecognized arguments|invalid choice|(?:unknown|no such) (?:option|command)", re.I)
 _NO_SUCH_FILE = re.compile(r"no such file", re.IGNORECASE)
+_AN_ERROR = re.compile(r"\b(?:raise|throw|error|exception|message)\b", re.IGNORECASE)
 _NODE_ERROR = re.compile(r"^(?P<code>.*)\n\s*\^+\n\n(?:Type|Range)Error\b", re.MULTILINE)
 
 
@@ -35,6 +36,12 @@ def is_an_accident(output: str) -> bool:
     if raised := _NODE_ERROR.search(output):
         return "throw" not in raised["code"]
     return "Traceback (most recent call last)" in output and "\n    raise " not in output
+
+
+def may_be_wanted(output: str, request: str) -> bool:
+    """Whether a request speaks of an error to be given, or names the one in an output."""
+    name = error_in(output).partition(":")[0]
+    return _AN_ERROR.search(request) is not None or name in re.findall(r"\w+", request)
 
 
 def is_surely_unmet(before: Output | None, after: Output) -> bool:

@@ -143,9 +143,14 @@ class Judge:
                     continue
                 if not await users_of(patch, unit):
                     may_be_asked_for = intent.kind != "fix" and shares_a_word(unit.name, intent.text)
-                    is_useless = _keeps_all_old_code(patch) and not may_be_asked_for
+                    is_useless = not may_be_asked_for and await self._alters_nothing(patch)
                     return [Problem(path, f"Nothing calls the new `{unit.name}`. Use it.", blocks=is_useless)]
         return []
+
+    async def _alters_nothing(self, patch: Patch) -> bool:
+        if _keeps_all_old_code(patch):
+            return True
+        return not self.turn.intent.keeps_behaviour and await self.programs.print_as_before(patch)
 
     def _leftovers(self, patch: Patch) -> list[Problem]:
         """Lines that a change meant for everywhere has passed over."""

@@ -23,6 +23,7 @@ from coding_agent.agent.guided.verify.crashes import (
     is_a_usage_error,
     is_an_accident,
     is_surely_unmet,
+    may_be_wanted,
 )
 from coding_agent.agent.guided.verify.effects import lack_of_effect
 from coding_agent.agent.guided.verify.new_example import write_example
@@ -32,6 +33,7 @@ from coding_agent.code.edit.modules import module_name
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index.roles import is_docs, is_own_code
 from coding_agent.code.languages import run_command
+from coding_agent.code.tracebacks import without_quotes_of
 from coding_agent.code.validate.problem import Problem
 
 MAX_PROGRAMS = 2
@@ -96,6 +98,14 @@ class Programs:
         before = await self.trials.run(self.example.command, self.turn.untouched)
         after = await self.trials.run(self.example.command, patch)
         return (before, after) if before and after else None
+
+    async def print_as_before(self, patch: Patch) -> bool:
+        """Whether the user has quoted commands, and the patch makes no difference to any."""
+        for command in self.users_commands[:MAX_DOCUMENTED]:
+            before = await self.trials.run(command, self.turn.untouched)
+            if before is None or before != await self.trials.run(command, patch):
+                return False
+        return bool(self.users_commands)
 
     async def promised(self) -> str:
         """What the user says that their example will print. In a bug report, such output is the symptom."""
@@ -199,13 +209,14 @@ class Programs:
         return self.turn.intent.only_adds or self.turn.intent.keeps_behaviour
 
     def _unfixed_crash(self, patch: Patch, before: Output, after: Output, text: str) -> Problem | None:
-        """The crash that the user reported is still there, or has moved on to a caller that has to change too."""
+        """The reported crash is still there, has moved on to a caller, or has only got another message."""
         were_running = {(frame.unit.path, frame.unit.name) for frame in raised_in(self.turn.untouched, before.text)}
         frames = [one for one in raised_in(patch, after.text) if (one.unit.path, one.unit.name) in were_running]
         if self.turn.intent.kind != "fix" or not frames or MISSING_HERE.search(after.text):
             return None
         is_the_same = error_in(before.text) == error_in(after.text)
-        if not is_the_same and not is_an_accident(after.text):
+        is_on_purpose = not is_the_same and not is_an_accident(after.text)
+        if is_on_purpose and may_be_wanted(after.text, without_quotes_of(before.text, self.turn.intent.text)):
             return None
         return Problem(frames[0].unit.path, text, frames[0].line, repairable=True)
 

@@ -61,3 +61,11 @@ async def test_a_fix_is_refused_if_the_output_that_was_reported_stays(tmp_path, 
     put(tmp_path, PROJECT)
     model = small_model("fix detail", names="fares.py", drafts=[replacing("miles * 2", "2 * miles")])
     assert (await guide(tmp_path, task, model, sandbox="on")).files_changed == changed
+
+
+@pytest.mark.parametrize(("product", "changed"), [("2 * miles", ()), ("miles * 3", ("fares.py",))])
+async def test_a_fix_with_an_uncalled_function_must_alter_what_the_command_prints(tmp_path, product, changed):
+    put(tmp_path, PROJECT)
+    draft = FARES.replace("miles * 2", product) + "\n\ndef adjust(total):\n    return total + 21\n"
+    model = small_model("fix", names="fares.py", drafts=[draft])
+    assert (await guide(tmp_path, "`python3 cli.py` is too cheap", model, sandbox="on")).files_changed == changed

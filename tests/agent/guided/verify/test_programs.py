@@ -138,11 +138,21 @@ async def test_a_fix_may_respell_a_key_that_the_report_names(tmp_path):
     assert files_in(tmp_path) == {"config.json": '{"timeout": 3}\n'}
 
 
-async def test_a_crash_may_give_way_to_a_clear_error(tmp_path):
+@pytest.mark.parametrize(
+    ("wish", "is_applied"),
+    [
+        ("", False),
+        (" with IndexError: list index out of range", False),
+        (" with an IndexError", False),
+        (" and should raise something clear", True),
+        (" where a ValueError is due", True),
+    ],
+)
+async def test_a_crash_gives_way_to_another_error_only_on_request(tmp_path, wish, is_applied):
     put(tmp_path, {"notes.py": FIRST, "cli.py": SHOUTS})
     draft = FIRST.replace("    return", '    if not notes:\n        raise ValueError("no notes")\n    return')
-    await guide(tmp_path, "`python3 cli.py` crashes", small_model("fix", drafts=[draft]), sandbox="on")
-    assert files_in(tmp_path) == {"notes.py": draft, "cli.py": SHOUTS}
+    await guide(tmp_path, f"`python3 cli.py` crashes{wish}", small_model("fix detail", drafts=[draft]), sandbox="on")
+    assert files_in(tmp_path) == {"notes.py": draft if is_applied else FIRST, "cli.py": SHOUTS}
 
 
 async def test_a_command_that_cannot_run_in_the_sandbox_refuses_no_fix(tmp_path):
