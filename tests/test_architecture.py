@@ -14,9 +14,10 @@ PAGE = (Path(__file__).parents[1] / "docs" / "architecture.md").read_text(encodi
 _, NATIVE, GUIDED, SHARED = re.findall(r"```text\n(.*?)\n```", PAGE, re.DOTALL)
 
 
-def functions_in(walk):
-    lines = [line.strip().split("  ")[0] for line in walk.split("\n")]
-    return [name for line in lines if " or " not in line for name in line.split(", ")]
+def functions_in(walk, protocol):
+    other = "Guided:" if protocol == "native" else "Native:"
+    lines = [line.strip().split("  ")[0] for line in walk.split("\n") if other not in line]
+    return [name for line in lines for name in line.split(", ")]
 
 
 @pytest.mark.parametrize("protocol", ["native", "guided"])
@@ -31,4 +32,4 @@ async def test_the_walk_follows_the_code(tmp_path, protocol):
     finally:
         sys.setprofile(None)
     assert report.files_changed == ("settings.py",)
-    assert set(functions_in(f"{walk}\n{SHARED}")) - called == set()
+    assert set(functions_in(f"{walk}\n{SHARED}", protocol)) - called == set()

@@ -34,7 +34,7 @@ class TurnProtocol(Protocol):
     def name(self) -> str: ...
 
     def request(self) -> Request:
-        """The fixed prompt and the history: what every request of this protocol starts with."""
+        """The fixed prompt and the history: what each request that sees the conversation starts with."""
 
     def opening(self) -> Request:
         """What the first request of the next turn will start with, so that the server can read it beforehand."""
@@ -46,7 +46,7 @@ class TurnProtocol(Protocol):
 @dataclass(frozen=True)
 class Prepared:
     action: Action
-    run: Callable[[Verdict], Awaitable["ToolResult | Retry"]]
+    run: Callable[[Verdict], Awaitable["ToolResult | Retry"]]  # For an Edit, `Editor._write`.
     diff: str = ""
     # Slow work on the action, such as formatting. It is done once, just before the action is shown.
     finalize: Callable[[], Awaitable["Prepared"]] | None = None

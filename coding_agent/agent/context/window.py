@@ -1,4 +1,4 @@
-"""Every request passes through here, so that none is too large for the model's window."""
+"""Every request with the history passes through here, so that none is too large for the model's window."""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -67,7 +67,7 @@ class Turn:
         return False
 
     async def call(self, call: ToolCall, action: Action | None = None) -> ToolResult:
-        """Make a call that the user sees, and may refuse with a reason."""
+        """Make a call that the user sees, and may refuse with a reason. With an `action`, the call is only shown."""
         await self.model.heed_corrections()
         (result,) = await self.agent.run(Step(calls=(call,)), action)
         if result.objection and result.status != "ok":  # If only some files were refused, the others are written.
