@@ -5,7 +5,7 @@ import pytest
 from coding_agent.core.actions import Approval
 from tests.support.agent import scripted_session
 from tests.support.approver import ScriptedApprover
-from tests.support.guided import drafted_from, drafts_asked_of, files_in, guide, put, replacing, small_model
+from tests.support.guided import drafts_asked_of, files_in, guide, put, replacing, small_model
 from tests.support.provider import text_of
 
 NOTES = "def count(notes):\n    return len(notes)\n"
@@ -288,10 +288,10 @@ async def test_a_subfolders_instructions_reach_its_drafts(tmp_path):
     assert "Prefer sets." in drafts_asked_of(model)[0]
 
 
-async def test_a_new_migration_comes_after_the_others_and_none_is_edited(tmp_path):
+async def test_a_new_migration_edits_no_old_one(tmp_path):
     old = {"migrations/01_pets.sql": "CREATE TABLE pets (id);\n", "migrations/02_vets.sql": "SELECT 1;\n"}
     put(tmp_path, old)
-    names = "migrations/01_pets.sql migrations/02_age.sql"
+    names = "migrations/01_pets.sql migrations/03_age.sql"
     await guide(tmp_path, "pets need an age", small_model("create", names=names, drafts=["ALTER TABLE pets ADD age;"]))
     assert files_in(tmp_path) == old | {"migrations/03_age.sql": "ALTER TABLE pets ADD age;\n"}
 
@@ -360,14 +360,6 @@ async def test_a_new_class_does_not_split_a_project_of_one_file(tmp_path):
     assert (await guide(tmp_path, "create a class Book", model)).files_changed == ("notes.py",)
 
 
-async def test_each_order_of_a_request_gets_its_file(tmp_path):
-    put(tmp_path, {"page.html": "<p>Hi</p>\n", "page.css": "p { margin: 0 }\n"})
-    drafts = {"page.html": "<p>Hi</p>\n<nav></nav>\n", "page.css": "p { margin: 0 }\nnav { color: red }\n"}
-    model = small_model("add change", names="page.html", parts=["page.css"], drafts=[drafted_from(drafts)])
-    await guide(tmp_path, "add a menu to the page and colour that menu red", model)
-    assert files_in(tmp_path) == drafts
-
-
 async def test_a_new_file_that_the_model_only_describes_is_asked_for_by_path(project):
     model = small_model("create", parts=["/.github/workflows/tests.yml"], drafts=["on: push"])
     assert (await guide(project, "set up CI", model)).files_changed == (".github/workflows/tests.yml",)
@@ -380,10 +372,12 @@ async def test_a_text_is_not_replaced_by_its_new_lines_alone(tmp_path):
     assert files_in(tmp_path) == {"page.css": old} and "lines are gone" in report.answer
 
 
-async def test_a_draft_is_shown_the_small_module_that_its_file_imports(project):
-    model = small_model("change", names="cli.py", drafts=[CLI + BRANCH.replace("notes.first(NOTES)", "1")])
-    await guide(project, "cli.py should answer to first", model)
-    assert NOTES in drafts_asked_of(model)[0]
+@pytest.mark.parametrize(("task", "is_kept"), [("explain the usage in README.md", True), ("shorten README.md", False)])
+async def test_a_document_loses_most_of_its_text_only_on_request(tmp_path, task, is_kept):
+    old = "# Notes\n\nIt keeps your notes.\nThey are plain text.\nNothing leaves the machine.\n"
+    put(tmp_path, {"README.md": old})
+    await guide(tmp_path, task, small_model("docs", drafts=["## Usage"], expects="edit document"))
+    assert files_in(tmp_path) == {"README.md": old if is_kept else "## Usage\n"}
 
 
 @pytest.mark.parametrize(

@@ -178,22 +178,13 @@ async def test_an_order_that_is_taken_for_a_commit_still_reaches_the_draft(tmp_p
     [
         ("if LOGIN_LIMIT is over 5, make it 5", "precondition change"),
         ("set SEARCH_LIMIT to 5 if it is more than that", "change precondition"),
-        ("Can someone add a limit over 5? If so, cap it.", "add precondition change"),
+        ("Can someone add a limit over 5? If so, cap it.", "question precondition change"),
     ],
 )
 async def test_a_condition_on_a_constant_or_after_a_question_is_always_checked(tmp_path, task, labels):
     put(tmp_path, LIMITS)
     model = small_model(labels, names="limits.py", drafts=[RAISED], text="false", about="the running program")
     assert not (await guide(tmp_path, task, model)).files_changed
-
-
-async def test_a_wish_that_is_put_as_a_question_is_no_part_of_a_later_condition(tmp_path):
-    put(tmp_path, {"sums.py": "def mean(values):\n    return sum(values) / len(values)\n"})
-    draft = "def mean(values):\n    return sum(values) / len(values) if values else 0\n"
-    labels, task = "question change precondition", "Can it cope with no values? I want a zero. If the list is empty."
-    model = small_model(labels, drafts=[draft], expects="edit change", text="change", about="the running program")
-    await guide(tmp_path, task, model)
-    assert files_in(tmp_path) == {"sums.py": draft}
 
 
 async def test_an_excluded_function_stays_whatever_words_its_name_has(tmp_path):

@@ -72,17 +72,6 @@ def _has_moved(old: Document, new: Document, lines: list[str]) -> bool:
     return all(after[line] >= before[line] for line in map(str.strip, lines) if line)
 
 
-def with_lost_bindings(old: Document, new: Document) -> Document:
-    """Put back dropped lines that define a name which is still in use."""
-    for tag, i, i_end, j, _ in reversed(line_changes(old.lines, new.lines)):
-        if tag != "delete":
-            continue
-        restored = new.spliced([(j + 1, j, old.lines[i:i_end])])
-        if set(undefined_names(new)) - set(undefined_names(restored)):
-            new = restored
-    return new
-
-
 def _unspaced(lines: list[str]) -> list[str]:
     return [line.rstrip() for line in lines if line.strip()]
 

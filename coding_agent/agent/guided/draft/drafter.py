@@ -13,7 +13,6 @@ from coding_agent.agent.guided.draft.cleanup import (
     own_part,
     with_its_old_name,
     with_its_spacing,
-    with_lost_bindings,
     with_unswept_lines,
 )
 from coding_agent.agent.guided.locate.plan import Plan
@@ -171,10 +170,9 @@ class Drafter:
     async def _draft_whole(self, patch: Patch, old: Document, seed: int, problem: Problem | None) -> Patch:
         """Show the model the file and the request, and take its reply for the new file."""
         code = old.text.strip("\n")
-        order = self.brief.scope(old.path) + self._order_for(patch, old)
-        prompt = self.brief.prompt(patch, old.path, code, order, problem)
+        prompt = self.brief.prompt(patch, old.path, code, self._order_for(patch, old), problem)
         lead = self.brief.lead_for(old, is_first=not seed and problem is None)
-        written = await self._write(prompt, old, code, self._first_word(patch, old), seed, lead)
+        written = await self._write(prompt, old, code, "", seed, lead)
         new = self._cleaned_up(old, old.with_body(written))
         if not new.text.strip() or is_a_copy(old, new, self.turn.intent):
             return patch
@@ -189,8 +187,6 @@ class Drafter:
             new = with_definitions(old, new, replaceable=old.definitions) or new
         if self.plan.swept and old.is_code:
             new = with_unswept_lines(old, new, self.plan.swept)
-        if {"delete", "move", "refactor"}.isdisjoint(self.turn.intent.edit_kinds):
-            new = with_lost_bindings(old, new)
         return new
 
     def _is_only_the_new_part(self, old: Document, new: Document) -> bool:
@@ -201,28 +197,15 @@ class Drafter:
         return self.turn.intent.kind == "refactor" and is_the_first_of_several and has_none_left
 
     def _order_for(self, patch: Patch, file: Document) -> str:
-        if is_test(file.path) and (self.turn.intent.kind == "unittest" or not file.text):  # Else it writes on and on.
-            return f"Write a few short tests, of plain cases. Reply with the whole of {file.path}."
-        if not file.text and file.path in self.plan.finishing:  # Else it invents a licence and authors.
-            return f"Say only what it does and how to run it, in a few lines. Reply with the whole of {file.path}."
         if not file.text.strip("\n"):
-            advice = "Prefer the standard library. " if file.is_code and not self.brief.has_packages else ""
-            return f"{advice}Reply with the whole of {file.path}."
+            return f"Reply with the whole of {file.path}."
         if self.brief.has_company(patch, file.path):
             return f"Reply with the whole new {file.path}."
         return "Reply with the whole new file."
 
-    def _first_word(self, patch: Patch, file: Document) -> str:
-        """How the reply must start. Else a small model writes another of the files, or only the new lines of a text."""
-        word = re.match(r"[A-Za-z]+\b", file.text.lstrip("\n"))
-        if word is None or self.plan.swept or "delete" in self.turn.intent.edit_kinds:
-            return ""
-        is_added_to = self.turn.intent.only_adds and not file.is_code
-        return word[0] if is_added_to or self.brief.has_company(patch, file.path) else ""
-
     async def _draft_excerpt(self, patch: Patch, excerpt: Excerpt, seed: int, problem: Problem | None) -> Patch:
         old = excerpt.document
-        order = self.brief.scope(old.path) + "That is part of the file. Reply with the whole new version of that part."
+        order = "That is part of the file. Reply with the whole new version of that part."
         prompt = self.brief.prompt(patch, old.path, excerpt.text, order, problem)
         written = await self._write(prompt, old, excerpt.text, excerpt.head, seed)
         if self.turn.intent.kind in ("change", "fix"):

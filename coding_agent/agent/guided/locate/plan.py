@@ -9,7 +9,7 @@ from coding_agent.agent.guided.intent import Intent
 from coding_agent.agent.guided.locate.companions import MAX_READ, companions_of, file_for_tests
 from coding_agent.agent.guided.locate.exclusions import Exclusions
 from coding_agent.agent.guided.locate.ranking import Candidates, is_an_argument, named_files, paths_in
-from coding_agent.agent.guided.locate.selection import MAX_NAMED, MAX_VAGUE_WORDS, SHOWN_FILES, select_files
+from coding_agent.agent.guided.locate.selection import MAX_NAMED, SHOWN_FILES, select_files
 from coding_agent.agent.guided.locate.sweeps import Sweep, sweep_by_name, sweep_by_word, sweep_like
 from coding_agent.agent.guided.locate.views import is_program
 from coding_agent.agent.guided.turn import Turn
@@ -21,6 +21,7 @@ from coding_agent.code.validate.problem import Problem
 from coding_agent.core.errors import ToolError
 
 MAX_OPTIONS = 7
+MAX_VAGUE_WORDS = 3
 
 _DATA_SUFFIXES = (".csv", ".tsv", ".json", ".txt", ".xml")
 _A_FILE = re.compile(r"\b(?:\w*file|s[ck]ript|module|program|tool|page|workflow|action|migration|readme)s?\b", re.I)
@@ -33,7 +34,6 @@ class Plan:
     references: tuple[str, ...] = ()  # Files to show beside each draft.
     required: tuple[str, ...] = ()  # Those of `paths` that the request itself asks for.
     finishing: tuple[str, ...] = ()  # Those of `paths` that wait until the rest is settled: documents and new tests.
-    for_the_docs: Mapping[str, str] = field(default_factory=dict)  # Orders that are for a document, with its path.
     remarks: Mapping[str, str] = field(default_factory=dict)  # What the model means to do, by file.
     swept: str = ""  # Text that is to change wherever it stands.
     type_errors: Mapping[str, Problem] = field(default_factory=dict)  # Those that the request asks to fix, by file.
@@ -53,7 +53,7 @@ async def make_plan(turn: Turn, candidates: Candidates, exclusions: Exclusions, 
         return _completed(turn, candidates, exclusions, swept(sweep))
     if len(chosen.paths) > MAX_NAMED:
         return Plan(tuple(ranked[:1]), tuple(ranked[1:SHOWN_FILES]))
-    plan = Plan(tuple(chosen.paths), for_the_docs=chosen.for_the_docs, remarks=chosen.remarks)
+    plan = Plan(tuple(chosen.paths), remarks=chosen.remarks)
     if set(candidates.named_files).isdisjoint(chosen.paths):
         plan = await _with_pick_or_runners_up(turn, candidates, plan, ranked)
     return _completed(turn, candidates, exclusions, plan)
@@ -94,7 +94,6 @@ def _completed(turn: Turn, candidates: Candidates, exclusions: Exclusions, plan:
     """With the other files that the request asks for, and those that it only cites."""
     required = [path for path in paths_in(turn.intent.wanted) if _is_to_create(turn, path, candidates, plan.paths)]
     required += companions_of(turn, candidates, [*plan.paths, *required])
-    required += plan.for_the_docs.values()
     paths = [path for path in dict.fromkeys([*plan.paths, *required]) if path not in exclusions.paths]
     paths = _in_order(turn, paths)
     return replace(

@@ -16,7 +16,6 @@ from coding_agent.code.tracebacks import without_quotes_of
 
 SHOWN_FILES = 3
 MAX_NAMED = 4
-MAX_VAGUE_WORDS = 3
 MAX_NEAR = 8
 MAX_SENTENCE_TOKENS = 60
 MAX_PATH_TOKENS = 20
@@ -24,13 +23,11 @@ MAX_PATH_TOKENS = 20
 _SENTENCE_ENDS = ("\n", ". ", " but ", " leaving ", " except ", " without ")  # After these come the files that stay.
 _NEXT_FILE = re.compile(r",? (?:and|then|also) (?=(?:\w+ ){0,3}`[\w./-]+\.\w+`)")
 _REMARK = re.compile(r"`(?P<path>[\w./-]+)`(?: file)? to (?P<action>.*[^\s.,])")
-_NUMBERED = re.compile(r"(?P<start>.*/V?)(?P<number>\d+)(?P<end>_[^/]*)")
 
 
 @dataclass(frozen=True)
 class Selection:
     paths: list[str]
-    for_the_docs: Mapping[str, str]  # Orders that are for a document, with its path.
     remarks: Mapping[str, str]  # What the model means to do, by file.
 
 
@@ -48,18 +45,11 @@ async def select_files(turn: Turn, candidates: Candidates, ranked: list[str], fa
     if not said or lacks_the_new_file:  # It described the file, and did not name it.
         opening = f"{sentence.rstrip('.')}. The {'new ' if said else ''}file's path is `"
         sentence = await turn.model.say(prompt, MAX_PATH_TOKENS, opening, ("`",))
-    parts, remarks = {}, _remarks(turn, sentence, candidates.files)
-    for order in _separate_orders(intent, sentence):  # Left to itself, it ends its sentence after one of them.
-        opening = f'For the part "{order.rstrip(".")}", the file is `'
-        path = (await turn.model.say(prompt, MAX_PATH_TOKENS, opening, ("`",))).removeprefix(opening)
-        if path in candidates.named_files or not is_own_code(path):  # For a mere remark it names any source file.
-            sentence += f" {path}"
-        if is_docs(path) and path in ranked:
-            parts[order] = path
+    remarks = _remarks(turn, sentence, candidates.files)
     paths = _files_in(turn, sentence, candidates, ranked) or ranked[:1]
     if len(set(candidates.named_files) & set(paths)) < 2:  # Else they are the user's own choice.
         paths = await _narrowed(turn, prompt, paths, remarks)
-    return Selection(paths, parts if len(paths) > 1 else {}, remarks)
+    return Selection(paths, remarks)
 
 
 def _task(intent: Intent, failure: str) -> str:
@@ -73,16 +63,6 @@ def _worth_showing(turn: Turn, ranked: list[str]) -> list[str]:
     useful = [one for one in documents if one.tokens and not is_docs(one.path)] or documents
     programs = [one for one in useful[:MAX_NEAR] if is_program(one)]
     return list(dict.fromkeys(one.path for one in [*useful[:SHOWN_FILES], *programs[:1]]))
-
-
-def _separate_orders(intent: Intent, sentence: str) -> list[str]:
-    """The parts of a request that may each belong in another file. A bug's description has one cause."""
-    orders = [order.rstrip(",; ") for order in intent.orders if len(order.split()) > MAX_VAGUE_WORDS]
-    if intent.kind == "fix" and not any(map(is_docs, paths_in(sentence))):
-        return []
-    if len(orders) < 2 or intent.kind == "create":
-        return []
-    return orders[1:] if intent.kind == "change" else orders  # An opening remark gets that label too.
 
 
 def _remarks(turn: Turn, sentence: str, files: Sequence[str]) -> dict[str, str]:
@@ -128,8 +108,6 @@ def _files_in(turn: Turn, sentence: str, candidates: Candidates, ranked: list[st
     """The files that a sentence names and that may change."""
     paths = _named_in(turn, sentence, candidates.files)
     new = _new_files(turn, paths, candidates.files, ranked)
-    if new and "create" in turn.intent.edit_kinds:
-        ranked = _apart_from(new, ranked)
     if new and set(turn.intent.edit_kinds) == {"create"}:
         ranked = [path for path in ranked if path in candidates.named_files]
     return new + [path for path in paths if path in ranked]
@@ -140,8 +118,8 @@ def _new_files(turn: Turn, paths: list[str], files: Sequence[str], ranked: list[
     new = [path for path in paths if path not in files and turn.may_write(path)]
     new = [path for path in new if _is_asked_for(path, turn.intent, is_alone=len(new) == 1)]
     if turn.intent.kind != "create" and any(map(is_own_code, ranked)):
-        new = [path for path in new if not language_of(path)]
-    return [_numbered_last(path, files) for path in new]
+        return [path for path in new if not language_of(path)]
+    return new
 
 
 def _is_asked_for(path: str, intent: Intent, is_alone: bool) -> bool:
@@ -150,12 +128,6 @@ def _is_asked_for(path: str, intent: Intent, is_alone: bool) -> bool:
     if is_test(path):
         return is_mentioned and not intent.test  # Else `companions` chooses the file.
     return not is_docs(path) or is_alone or is_mentioned
-
-
-def _apart_from(new: list[str], paths: list[str]) -> list[str]:
-    """The paths without the source files and the new files' neighbours, which are only what those are to build on."""
-    folders = {PurePosixPath(path).parent for path in new}
-    return [path for path in paths if not is_own_code(path) and PurePosixPath(path).parent not in folders]
 
 
 def _named_in(turn: Turn, sentence: str, files: Sequence[str]) -> list[str]:
@@ -169,12 +141,3 @@ def _existing_twin(path: str, files: Sequence[str]) -> str | None:
     name = PurePosixPath(path).name.lower()
     twins = [other for other in files if PurePosixPath(other).name.lower() == name]
     return path if path in twins else next(iter(twins), None)
-
-
-def _numbered_last(path: str, files: Sequence[str]) -> str:
-    """Among numbered files, such as migrations, a new one comes after the others."""
-    new, siblings = _NUMBERED.fullmatch(path), filter(None, map(_NUMBERED.fullmatch, files))
-    numbers = [old["number"] for old in siblings if new and old["start"] == new["start"]]
-    if new is None or not numbers:
-        return path
-    return f"{new['start']}{max(map(int, numbers)) + 1:0{len(numbers[-1])}}{new['end']}"

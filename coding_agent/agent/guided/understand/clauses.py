@@ -31,9 +31,7 @@ OPENS_A_PROHIBITION = re.compile(
 _OMITS = re.compile(
     r"^(?:and )?leave [\w ]{1,60} out of (?!it|this|that|here)", re.IGNORECASE
 )  # It reads like "leave it alone".
-_OPENS_WITH_TESTS = re.compile(r"(?:with|plus) (?:a |some |unit )*tests?\b", re.IGNORECASE)
-FORBIDS_ALL = re.compile(r"(?:n['’]?t|not) (?:touch|chang|modif|edit)\w* anything(?: yet)?\W*$", re.IGNORECASE)
-_NAMES_NOTHING = re.compile(r"\b(?:anything|it|yet|code|files?)\W*$", re.IGNORECASE)
+_FORBIDS_ALL = re.compile(r"(?:n['’]?t|not) (?:touch|chang|modif|edit)\w* anything(?: yet)?\W*$", re.IGNORECASE)
 _QUOTED = re.compile(r"```.*?```|`[^`]*`|\"[^\"\n]*\"|\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}", re.DOTALL)
 
 
@@ -54,36 +52,20 @@ def _around_prohibitions(text: str, cuts: Sequence[int]) -> list[int]:
 
 
 def menus_for(clauses: Sequence[str]) -> list[list[str]]:
-    """The labels that each clause may get. From all of them, a small model misses or invents conditions and limits."""
-    menus = []
-    for clause in clauses:
-        if len(clauses) == 1:
-            menus.append(list(LABELS))
-        elif _OPENS_A_CONDITION.match(clause) and _is_dependent(clause, clauses):
-            menus.append(["precondition", "runtime"])
-        elif _OPENS_WITH_TESTS.match(clause):
-            menus.append(["unittest", "detail"])
-        elif _OMITS.search(clause):
-            menus.append(["change", "runtime"])
-        elif OPENS_A_PROHIBITION.match(clause):
-            menus.append(_menu_of_a_prohibition(clause, is_conditional=_is_a_consequence(clause, menus)))
-        else:
-            menus.append([*LABELS, "precondition"] if _CONDITIONAL.search(clause) else list(LABELS))
-    return menus
+    """The labels that each clause may get. From all of them, a small model misses conditions and limits."""
+    return [_menu_for(clause, clauses) for clause in clauses]
 
 
-def _menu_of_a_prohibition(clause: str, is_conditional: bool) -> list[str]:
-    """One that `is_conditional`, as in "If not, leave it", does not forbid the edit of the other case."""
-    if is_conditional or not _NAMES_NOTHING.search(clause):
-        return ["exclude", "runtime"]
-    if FORBIDS_ALL.search(clause):
-        return ["readonly"]
-    return ["readonly", "exclude"]
-
-
-def _is_a_consequence(clause: str, menus_before: Sequence[list[str]]) -> bool:
-    follows_a_condition = bool(menus_before) and "precondition" in menus_before[-1]
-    return follows_a_condition and not clause.lower().startswith(("but ", "and "))
+def _menu_for(clause: str, clauses: Sequence[str]) -> list[str]:
+    if len(clauses) == 1:
+        return list(LABELS)
+    if _OPENS_A_CONDITION.match(clause) and _is_dependent(clause, clauses):
+        return ["precondition", "runtime"]
+    if _OMITS.search(clause):
+        return ["change", "runtime"]
+    if OPENS_A_PROHIBITION.match(clause):
+        return ["readonly"] if _FORBIDS_ALL.search(clause) else ["exclude", "runtime", "readonly"]
+    return [*LABELS, "precondition"] if _CONDITIONAL.search(clause) else list(LABELS)
 
 
 def _is_dependent(clause: str, clauses: Sequence[str]) -> bool:

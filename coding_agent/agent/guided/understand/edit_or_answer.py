@@ -6,7 +6,6 @@ from itertools import pairwise
 
 from coding_agent.agent.guided.intent import EDIT_KINDS, Intent, Kind
 from coding_agent.agent.guided.model import Model
-from coding_agent.agent.guided.understand.clauses import FORBIDS_ALL
 from coding_agent.agent.guided.understand.second_opinions import is_a_bug_report, order_beside_a_question
 from coding_agent.agent.guided.understand.whole import restated_kind
 
@@ -21,11 +20,11 @@ async def kind_of_edit(
     model: Model, intent: Intent, expected: Kind | None, labels: Sequence[str], clauses: Sequence[str]
 ) -> Kind | None:
     """None if no edit is wanted."""
-    if intent.kind == "commit" or _forbids_edits(labels, clauses, expected in EDIT_KINDS):
+    if intent.kind == "commit" or "readonly" in labels:
         return None
     if kind := await _by_the_readings(model, intent, expected, labels, clauses):
         return kind
-    may_hide_an_order = len(clauses) > 1 and expected != "run" and "readonly" not in labels
+    may_hide_an_order = len(clauses) > 1 and expected != "run"
     return await order_beside_a_question(model, intent.text) if may_hide_an_order else None
 
 
@@ -44,16 +43,9 @@ async def _by_the_readings(
     if restated == "question":
         return None
     if is_expected:
-        is_doubtful = restated is None and (asks_something or "readonly" in labels)
+        is_doubtful = restated is None and asks_something
         return None if is_doubtful else expected
     return await _overlooked_edit(model, intent, expected, restated)
-
-
-def _forbids_edits(labels: Sequence[str], clauses: Sequence[str], is_expected: bool) -> bool:
-    """Beside an order and no question, a "no" may limit only a part, as in "no migration needed"."""
-    if "readonly" not in labels:
-        return False
-    return not is_expected or not {"question", "review"}.isdisjoint(labels) or any(map(FORBIDS_ALL.search, clauses))
 
 
 def _is_an_order(intent: Intent, expected: Kind | None, has_a_question: bool) -> bool:

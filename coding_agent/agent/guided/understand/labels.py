@@ -2,15 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import cast
 
-from coding_agent.agent.guided.intent import EDIT_KINDS, EXCEPTION, OTHER_KINDS, EditKind, Intent, Kind
+from coding_agent.agent.guided.intent import EDIT_KINDS, OTHER_KINDS, EditKind, Intent, Kind
 
 _OPENS_THE_OTHER_CASE = re.compile(r"(?:otherwise|(?:or )?else|if not)\b,? ?", re.IGNORECASE)
 _LEANS_BACK = re.compile(r"(?:and )?if (?:so|not|yes|(?:it|they) \S+)\W*$", re.IGNORECASE)
-_BEHAVIOUR = re.compile(r"(?:then )?(?:return|raise|throw|print|respond|show|treat|ignore|(?:\w+ ){1,3}should)", re.I)
-_ASKS_A_FAVOUR = re.compile(r"\b(?:can|could|would) (?:you|we)\b", re.IGNORECASE)
 
 
 def read_labels(text: str, labelled: Sequence[tuple[str, str]]) -> Intent:
@@ -19,7 +16,6 @@ def read_labels(text: str, labelled: Sequence[tuple[str, str]]) -> Intent:
     def said(*wanted: str) -> list[str]:
         return [clause for label, clause in labelled if label in wanted]
 
-    labelled = _with_exceptions(_with_specifications(_with_questions(labelled)))
     labels = [label for label, _ in labelled]
     edits = [cast(EditKind, label) for label in labels if label in EDIT_KINDS]
     allowed = [kind for kind in (*edits, *OTHER_KINDS) if kind in labels]
@@ -53,21 +49,9 @@ def _condition(labelled: Sequence[tuple[str, str]]) -> str:
             leads_to_no_edit or _OPENS_THE_OTHER_CASE.match(clause)
         )
         is_a_question = label == "question" and (not clause.endswith(".") or _is_leant_on(labelled, index))
-        if is_a_question and _stands_apart(labelled, index):
-            continue
         if is_a_question or (label == "precondition" and not is_the_other_case):
             clauses.append(clause)
     return " ".join(clauses)
-
-
-def _stands_apart(labelled: Sequence[tuple[str, str]], index: int) -> bool:
-    """Whether other words lie between a question and the condition. Then it is a wish, as in "Can it sort?"."""
-    condition = [label for label, _ in labelled].index("precondition")
-    if _LEANS_BACK.match(labelled[condition][1]):
-        return False
-    clauses = [clause for _, clause in labelled[index:condition]]
-    is_mid_sentence = any(clause.endswith("?") for clause in clauses) and not clauses[-1].endswith("?")
-    return is_mid_sentence or any(clause.endswith(".") for clause in clauses[1:])
 
 
 def _is_leant_on(labelled: Sequence[tuple[str, str]], index: int) -> bool:
@@ -106,39 +90,3 @@ def _without_clauses(labelled: Sequence[tuple[str, str]], left_out: range) -> In
         if text and (at not in left_out or label == "exclude" or at >= closing):
             kept.append((label, text))
     return read_labels(" ".join(text for _, text in kept), kept)
-
-
-def _with_questions(labelled: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
-    """In "Can X happen? If so, stop it" and in "Is X unused? Then drop it", the question is the condition."""
-    labels = [label for label, _ in labelled]
-    if len(labelled) < 2 or not labelled[0][1].endswith("?") or set(labels[1:]).isdisjoint(EDIT_KINDS):
-        return list(labelled)
-    if _ASKS_A_FAVOUR.search(labelled[0][1]) and not _is_leant_on(labelled, 0):
-        return list(labelled)
-    if labels[1] == "precondition":
-        return [("question", labelled[0][1]), *labelled[1:]]
-    if labelled[1][1].lower().startswith("then "):
-        return [("precondition", labelled[0][1]), *labelled[1:]]
-    return list(labelled)
-
-
-def _with_exceptions(labelled: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
-    """An exception to a change that is due everywhere is a place to leave alone, and no case for the code to handle."""
-    mended = list(labelled[:1])
-    for (before, _), (label, clause) in pairwise(labelled):
-        is_a_place = before == "everywhere" and label == "runtime" and EXCEPTION.match(clause)
-        mended.append(("exclude" if is_a_place else label, clause))
-    return mended
-
-
-def _with_specifications(labelled: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
-    """After an order, a sentence like "If it is empty, return None" says what the new code must do."""
-    mended, has_an_order, is_after_an_order = [], False, False
-    for at, (label, clause) in enumerate(labelled):
-        leads_to_behaviour = any(_BEHAVIOUR.match(later) for _, later in labelled[at + 1 : at + 2])
-        is_specification = label == "precondition" and is_after_an_order and leads_to_behaviour
-        mended.append(("runtime" if is_specification else label, clause))
-        has_an_order = has_an_order or label in EDIT_KINDS
-        if clause.endswith((".", "?")):
-            is_after_an_order = has_an_order
-    return mended

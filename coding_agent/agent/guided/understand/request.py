@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import cast
 
 from coding_agent.agent.context.trimming import clip
-from coding_agent.agent.guided.intent import EDIT_KINDS, EditKind, Intent, Kind
+from coding_agent.agent.guided.intent import EDIT_KINDS, EXCEPTION, EditKind, Intent, Kind
 from coding_agent.agent.guided.locate.examples import twin_blocks
 from coding_agent.agent.guided.locate.ranking import PROGRAM, paths_in
 from coding_agent.agent.guided.model import Model, with_examples
@@ -39,7 +39,7 @@ MAX_GO_AHEAD = 12
 
 _UPDATES_USES = re.compile(
     r"(?:and |then )?(?:update|fix|adjust) (?:\w+ ){0,3}"
-    r"(?:uses|usages|callers|call sites|references|imports)(?: it)?\W*$",
+    r"(?:uses|usages|callers|call sites|references|imports)(?: it| to match| accordingly| too)?\W*$",
     re.IGNORECASE,
 )
 _NEGATIVE = re.compile(r"\b(?:not?|never|nothing|but|leave|keep|skip|stays?|off|alone|unchanged)\b|n['’]t\b", re.I)
@@ -81,11 +81,11 @@ async def understand(model: Model, text: str) -> Intent:
     kind = await kind_of_edit(model, intent, expected, labels, clauses)
     if kind is None:
         return _without_an_edit(intent, expected)
-    if kind in ("add", "change") and _may_show_an_output(text) and await is_a_bug_report(model, text):
-        kind = "fix"
-    labels = _for_an_edit(labels, clauses, kind)
     if kind != "fix":  # A bug report is full of "not".
         labels = await _with_missed_exclusion(model, text, labels, clauses)
+    if _may_report_an_output(text, kind) and await is_a_bug_report(model, text):
+        kind = "fix"
+    labels = _for_an_edit(labels, clauses, kind)
     return _as_an_edit(read_labels(text, list(zip(labels, clauses, strict=True))), kind)
 
 
@@ -109,9 +109,11 @@ def _is_plain(labels: Sequence[str], clauses: Sequence[str]) -> bool:
     return labels[0] != "docs"
 
 
-def _may_show_an_output(text: str) -> bool:
-    """Pasted lines sway both readings."""
-    return re.search(PROGRAM, text) is not None and bool(twin_blocks(text))
+def _may_report_an_output(text: str, kind: Kind) -> bool:
+    """A command and what it prints sway both readings."""
+    if re.search(PROGRAM, text) is None:
+        return False
+    return kind == "change" or (kind == "add" and bool(twin_blocks(text)))
 
 
 def _without_an_edit(intent: Intent, expected: Kind | None) -> Intent:
@@ -123,19 +125,14 @@ def _without_an_edit(intent: Intent, expected: Kind | None) -> Intent:
 
 
 def _for_an_edit(labels: Sequence[str], clauses: Sequence[str], kind: Kind) -> list[str]:
-    """Beside an order, a "no" limits only a part of it. A complaint is its reason, and a rename updates the uses."""
+    """A complaint before an order is its reason, a rename updates the uses, and a reported command is no new one."""
     mended = []
     first_order = labels.index(kind) if kind in labels else 0
     for at, (label, clause) in enumerate(zip(labels, clauses, strict=True)):
         is_a_reason = label == "fix" and at < first_order and not clause.lower().startswith("fix")
-        is_implied = kind in ("rename", "move") and _UPDATES_USES.match(clause)
         shows_the_bug = kind == "fix" and label == "cli" and re.search(PROGRAM, clause)
-        if is_a_reason or is_implied or shows_the_bug:
-            mended.append("detail")
-        elif label == "readonly":
-            mended.append("exclude" if _places_in(clause) else "runtime")
-        else:
-            mended.append(label)
+        is_implied = kind in ("rename", "move") and _UPDATES_USES.match(clause)
+        mended.append("detail" if is_a_reason or shows_the_bug or is_implied else label)
     return mended
 
 
@@ -164,6 +161,8 @@ def _may_be_a_limit(clause: str, label: str, intent: Intent) -> bool:
     """Most clauses with a "not" say what the new code must do."""
     if label == "precondition":
         return False
+    if intent.is_sweeping and EXCEPTION.match(clause):
+        return True
     if _places_in(clause):
         return _NEGATIVE.search(clause) is not None
     return intent.is_sweeping and _EXCEPTS.search(clause) is not None
@@ -198,7 +197,7 @@ def _may_be_a_go_ahead(labels: Sequence[str], clauses: Sequence[str]) -> bool:
 
 
 async def _confirmed(model: Model, text: str, labels: Sequence[str], clauses: Sequence[str]) -> list[str]:
-    """A label that leads to a command or to another file is asked for twice. A wrong one hides its clause too."""
+    """A label that leads to a command or to another file is asked for twice."""
     edits = not set(EDIT_KINDS).isdisjoint(labels)
     confirmed = []
     for label, clause in zip(labels, clauses, strict=True):

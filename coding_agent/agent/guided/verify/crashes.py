@@ -16,7 +16,10 @@ _ERROR = re.compile(r"^\[?\w*Error\b.*", re.MULTILINE)  # Node.js does not print
 MISSING_HERE = re.compile(r"No module named|EOFError|Connection|name resolution|ENOTFOUND|EAI_AGAIN|Read-only|environ")
 _UNKNOWN_ARGUMENT = re.compile(r"unrecognized arguments|invalid choice|(?:unknown|no such) (?:option|command)", re.I)
 _NO_SUCH_FILE = re.compile(r"no such file", re.IGNORECASE)
-_AN_ERROR = re.compile(r"\b(?:raise|throw|error|exception|message)\b", re.IGNORECASE)
+_WISH_FOR_AN_ERROR = re.compile(
+    r"\b(?:rais|throw|reject|refus)|\b(?:should|must|want|like|clear|proper|helpful|better)\b[^.]*(?:error|exception|message)",
+    re.IGNORECASE,
+)
 _NODE_ERROR = re.compile(r"^(?P<code>.*)\n\s*\^+\n\n(?:Type|Range)Error\b", re.MULTILINE)
 
 
@@ -38,10 +41,11 @@ def is_an_accident(output: str) -> bool:
     return "Traceback (most recent call last)" in output and "\n    raise " not in output
 
 
-def may_be_wanted(output: str, request: str) -> bool:
-    """Whether a request speaks of an error to be given, or names the one in an output."""
-    name = error_in(output).partition(":")[0]
-    return _AN_ERROR.search(request) is not None or name in re.findall(r"\w+", request)
+def may_be_wanted(before: str, after: str, request: str) -> bool:
+    """Whether a request may ask for an error, or names the new one in an output."""
+    old, new = (error_in(output).partition(":")[0].rpartition(".")[2] for output in (before, after))
+    is_named = new != old and new in re.findall(r"\w+", request)
+    return is_named or _WISH_FOR_AN_ERROR.search(request) is not None
 
 
 def is_surely_unmet(before: Output | None, after: Output) -> bool:

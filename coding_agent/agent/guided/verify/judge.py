@@ -29,6 +29,7 @@ from coding_agent.code.validate.reading import find_problems
 
 _DEMONSTRATION = re.compile(r"^(?:for .*\n\s+)?(?:print|console\.log)\(", re.MULTILINE)
 _CALL = re.compile(r"`(\w+)(?:\(.*?\)`|` (?:function|method|class|command|helper))")
+_SHORTENING = re.compile(r"\b(?:shorte|trim|cut|condens|concise|rewrit|replac|remov|summar)", re.IGNORECASE)
 _QUOTED_WORD = re.compile(r"`(\w+)`")
 _BARE_NAME = re.compile(r"(?<![\w./-])([a-z]+(?:_[a-z]+|[A-Z][a-z]+)+|[a-z]\w+(?=\((?!e?s\))))(?![\w/-]|\.\w)")
 
@@ -73,9 +74,12 @@ class Judge:
     def _is_a_fragment(self, old: Document, new: Document) -> bool:
         """Whether a text, which has no definitions that could be missed, has lost most of its lines unasked."""
         intent = self.turn.intent
-        if old.is_code or intent.kind not in ("add", "cli", "create", "change", "fix") or "delete" in intent.edit_kinds:
+        if old.is_code or "delete" in intent.edit_kinds:
             return False
-        has_shrunk = len(new.text) * 2 < len(old.text) and not is_docs(old.path)
+        if intent.kind not in ("add", "cli", "create", "change", "fix", "docs"):
+            return False
+        may_shrink = is_docs(old.path) and _SHORTENING.search(intent.wanted) is not None
+        has_shrunk = len(new.text) * 2 < len(old.text) and not may_shrink
         return has_lost_most_lines(old, new) and (intent.only_adds or has_shrunk)
 
     def _removable(self, patch: Patch) -> set[str]:

@@ -100,10 +100,12 @@ class Programs:
         return (before, after) if before and after else None
 
     async def print_as_before(self, patch: Patch) -> bool:
-        """Whether the user has quoted commands, and the patch makes no difference to any."""
+        """Whether the user has quoted commands that print something, and the patch makes no difference to any."""
         for command in self.users_commands[:MAX_DOCUMENTED]:
             before = await self.trials.run(command, self.turn.untouched)
-            if before is None or before != await self.trials.run(command, patch):
+            if before is None or before.failed or not before.text:
+                return False
+            if before != await self.trials.run(command, patch):
                 return False
         return bool(self.users_commands)
 
@@ -216,7 +218,8 @@ class Programs:
             return None
         is_the_same = error_in(before.text) == error_in(after.text)
         is_on_purpose = not is_the_same and not is_an_accident(after.text)
-        if is_on_purpose and may_be_wanted(after.text, without_quotes_of(before.text, self.turn.intent.text)):
+        own_words = without_quotes_of(before.text, self.turn.intent.text)
+        if is_on_purpose and may_be_wanted(before.text, after.text, own_words):
             return None
         return Problem(frames[0].unit.path, text, frames[0].line, repairable=True)
 

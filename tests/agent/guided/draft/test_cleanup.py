@@ -11,14 +11,14 @@ NEW = OLD.replace("len(kept)", "len(set(kept))")
 
 
 @pytest.mark.parametrize(
-    "draft",
-    [NEW.replace("\n\n\n", "\n"), NEW.replace("LIMIT = 9\n\n\n", ""), NEW.replace("    kept = notes[:LIMIT]\n", "")],
-    ids=["blank lines", "a constant", "a local variable"],
+    ("draft", "kept"),
+    [(NEW.replace("\n\n\n", "\n"), NEW), (NEW.replace("    kept = notes[:LIMIT]\n", ""), OLD)],
+    ids=["blank lines are put back", "a lost variable is refused"],
 )
-async def test_blank_lines_and_bindings_that_are_still_used_are_put_back(tmp_path, draft):
+async def test_nothing_is_dropped_unasked(tmp_path, draft, kept):
     put(tmp_path, {"notes.py": OLD})
     await guide(tmp_path, "count each once in line 7", small_model("change", drafts=[draft]))
-    assert files_in(tmp_path) == {"notes.py": NEW}
+    assert files_in(tmp_path) == {"notes.py": kept}
 
 
 @pytest.mark.parametrize(

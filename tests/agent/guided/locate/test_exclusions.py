@@ -19,14 +19,11 @@ MENU = json.dumps([{"name": "tea", "price": 4}, {"name": "cake", "price": 4}], i
     ],
     ids=["a CSS rule", "a JSON record"],
 )
-async def test_an_exception_protects_its_whole_block_and_the_model_is_not_told_of_it(
-    tmp_path, path, old, order, exception
-):
+async def test_an_exception_protects_its_whole_block(tmp_path, path, old, order, exception):
     put(tmp_path, {path: old})
     model = small_model("change exclude", drafts=[replacing("4", "8")])
     await guide(tmp_path, f"{order}, {exception}", model)
     assert files_in(tmp_path) == {path: old.replace("4", "8", 1)}
-    assert all(order in prompt and exception not in prompt for prompt in drafts_asked_of(model))
 
 
 async def test_an_exception_that_code_cannot_place_is_left_to_the_model(tmp_path):
@@ -86,7 +83,7 @@ async def test_a_line_put_into_an_excluded_function_is_not_applied(tmp_path):
 @pytest.mark.parametrize("label", ["exclude", "runtime"])
 async def test_an_exception_to_a_change_everywhere_is_enforced(tmp_path, words, label):
     put(tmp_path, {"steps.py": STEPS})
-    model = small_model(f"everywhere {label}", drafts=[replacing("4", "8")])
+    model = small_model(f"everywhere {label}", drafts=[replacing("4", "8")], text="_scale")
     await guide(tmp_path, f"double each number {words} in `_scale`", model)
     assert files_in(tmp_path) == {"steps.py": STEPS.replace("4", "8", 1)}
 
@@ -97,3 +94,17 @@ async def test_a_file_to_change_is_not_excluded_with_a_limit_in_the_same_clause(
     model = small_model("change change", names="page.css", drafts=[draft], text="the footer")
     await guide(tmp_path, "It looks cramped, so double the margins in page.css (not the footer's)", model)
     assert files_in(tmp_path) == {"page.css": draft, "steps.py": STEPS}
+
+
+async def test_an_excepted_file_stays_even_if_its_clause_is_taken_for_a_case_to_handle(tmp_path):
+    put(tmp_path, {"steps.py": STEPS, "legacy.py": STEPS})
+    model = small_model("everywhere runtime", drafts=[replacing("4", "8")], text="legacy.py", search_for="4")
+    report = await guide(tmp_path, "double every 4, except legacy.py", model)
+    assert report.files_changed == ("steps.py",)
+
+
+async def test_a_limit_holds_in_an_order_that_proves_to_be_a_bug_report(tmp_path):
+    put(tmp_path, {"app.py": "from config import N\n\nprint(N * 4)\n", "config.py": "N = 4\n"})
+    model = small_model("change change", "config.py", [replacing("4", "8")], "config.py", type="bug report")
+    report = await guide(tmp_path, "`python3 app.py` should print more. config.py stays as it is", model)
+    assert report.files_changed == ("app.py",)

@@ -3,7 +3,6 @@
 import pytest
 
 from coding_agent.agent.guided.understand.clauses import menus_for, split_clauses
-from coding_agent.agent.guided.understand.labels import read_labels
 from tests.support.guided import files_in, guide, put, small_model
 
 OLD, NEW = {"notes.py": "LIMIT = 3\n"}, {"notes.py": "LIMIT = 5\n"}
@@ -27,8 +26,8 @@ ANSWER, EDIT = "answer explain", "edit change"
         ("I want a higher limit. How would you do it?", "add question", EDIT, " explain how", OLD),
         ("Make it list five notes. Count them.", "change change", ANSWER, " list five", NEW),
         ("describe the limit", "docs", ANSWER, " describe the", OLD),
-        ("Raise the limit to 5. No migration is needed", "change readonly", EDIT, " increase the", NEW),
-        ("Raise the limit to 5. No migration is needed", "change readonly", EDIT, " outline the", OLD),
+        ("I want five notes. No edits for now", "change readonly", EDIT, " increase the", OLD),
+        ("The limit is wrong. Change nothing until I have read NOTES.md", "fix readonly", EDIT, " fix the", OLD),
         ("The limit is too low. Don't change anything", "change readonly", EDIT, " increase the", OLD),
     ],
 )
@@ -81,11 +80,6 @@ async def test_a_request_that_opens_with_praise_is_no_go_ahead(tmp_path):
     model = small_model("agree change", drafts=[NEW["notes.py"]], expects=EDIT)
     await guide(tmp_path, "Great. Now people want more notes so let the limit for each of them be five", model)
     assert files_in(tmp_path) == NEW
-
-
-def test_a_wish_is_no_part_of_a_condition_in_the_next_sentence():
-    labelled = [("question", "Could we keep five?"), ("change", "Refuse a note"), ("precondition", "if it is one more")]
-    assert read_labels(" ".join(clause for _, clause in labelled), labelled).condition == "if it is one more"
 
 
 def test_even_if_sets_no_condition():

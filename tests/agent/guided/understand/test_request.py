@@ -49,10 +49,8 @@ def test_a_long_request_keeps_its_first_and_last_clauses_apart():
             "rename change",
             {"edit_kinds": ("rename", "change"), "keeps_behaviour": False},
         ),
-        ("Is it unused? Then drop it.", "question delete", {"condition": "Is it unused?"}),
-        ("Return the mode. If it is empty, return None.", "change precondition change", {"condition": ""}),
+        ("Is it unused? Drop it if so", "question delete precondition", {"condition": "Is it unused? if so"}),
         ("We have grown. If N is 3, make it 5.", "detail precondition change", {"condition": "If N is 3,"}),
-        ("can you cap uploads? if one is big, raise", "add precondition change", {"condition": "", "kind": "add"}),
         (
             "See whether f runs. If not, drop it",
             "question precondition delete",
@@ -105,6 +103,7 @@ async def test_what_to_do_otherwise_is_no_part_of_the_condition(tmp_path, otherw
     ("text", "label"),
     [
         ("Fix it if it is simple, but don't change anything", "readonly"),
+        ("It hangs. Don't modify any files until we have talked", "readonly"),
         ("Use logging, and leave legacy.py out of it", "exclude"),
         ("Mark it as deleted, and leave deleted ones out of the list", "change"),
     ],
@@ -127,3 +126,7 @@ def test_a_prohibition_in_the_middle_of_a_long_request_is_a_clause_of_its_own():
 def test_a_condition_leans_on_its_question_across_a_remark():
     intent = read("Is `to_xml` unused? I have not checked. If so, delete it.", "question detail precondition delete")
     assert intent.condition == "Is `to_xml` unused? If so,"
+
+
+def test_a_ban_on_every_edit_can_be_labelled_as_nothing_else():
+    assert menus_for(split_clauses("The limit is too low. Don't change anything"))[-1] == ["readonly"]

@@ -144,7 +144,10 @@ async def test_a_fix_may_respell_a_key_that_the_report_names(tmp_path):
         ("", False),
         (" with IndexError: list index out of range", False),
         (" with an IndexError", False),
+        (" and gives an error", False),
         (" and should raise something clear", True),
+        (" and ought to reject an empty list", True),
+        (" where I want a clear message", True),
         (" where a ValueError is due", True),
     ],
 )
