@@ -157,7 +157,7 @@ def _wire_conversation(
     hooks = Hooks(settings.hooks, bench.guard, bench.checkpoints, log.id, emit)
     remember = bench.approvals.remember
     dispatcher = Dispatcher(tools, prepare_action, bench.guard, remember, bench.checkpoints, approver, emit, hooks)
-    batches = Batches(dispatcher, budget, pending, editor.combined)
+    batches = Batches(dispatcher, budget, pending, editor.prepare_as_is)
     tracker = UsageTracker(settings.max_steps, approver)
     history = History(emit, log.steps)
     agent = Agent(provider, batches, history, emit, tracker, bench.budget, paths.secrets)

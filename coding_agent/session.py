@@ -217,7 +217,7 @@ class Session:
             if rounds == MAX_STOP_HOOK_ROUNDS:
                 return replace(ending, stop_reason="stuck")
             rounds += 1
-            await agent.run(Step(prompt=f"The user's hook says that the work is not finished:\n{reason}"))
+            agent.record(Step(prompt=f"The user's hook says that the work is not finished:\n{reason}"))
             later = await agent.play(protocol, Task(reason, planning=task.planning))
             ending = replace(later, check=later.check or ending.check)
         return ending

@@ -14,22 +14,29 @@ PAGE = (Path(__file__).parents[1] / "docs" / "architecture.md").read_text(encodi
 _, NATIVE, GUIDED, SHARED = re.findall(r"```text\n(.*?)\n```", PAGE, re.DOTALL)
 
 
-def functions_in(walk, protocol):
+def functions_in(walk, protocol, folder=""):
+    """Each function of the walk, with its file."""
     other = "Guided:" if protocol == "native" else "Native:"
-    lines = [line.strip().split("  ")[0] for line in walk.split("\n") if other not in line]
-    return [name for line in lines for name in line.split(", ")]
+    rows = [re.split(r" {2,}", line.strip()) for line in walk.split("\n") if other not in line]
+    return {(name, folder + path) for names, path, *_ in rows for name in names.split(", ")}
+
+
+def names_of(code):
+    path = code.co_filename.rpartition("/coding_agent/")[2]
+    return {(code.co_name, path), (code.co_qualname, path)}
 
 
 @pytest.mark.parametrize("protocol", ["native", "guided"])
 async def test_the_walk_follows_the_code(tmp_path, protocol):
     put(tmp_path, {"settings.py": "RETRIES = 3\n"})
     native = ScriptedProvider(calls("str_replace", path="settings.py", old_str="3", new_str="5"), says("Done."))
-    model, walk = (native, NATIVE) if protocol == "native" else (small_model("change", drafts=["RETRIES = 5"]), GUIDED)
+    model = native if protocol == "native" else small_model("change", drafts=["RETRIES = 5"])
+    walk = functions_in(NATIVE, protocol) if protocol == "native" else functions_in(GUIDED, protocol, "agent/guided/")
     called = set()
-    sys.setprofile(lambda frame, *_: called.update([frame.f_code.co_name, frame.f_code.co_qualname]))
+    sys.setprofile(lambda frame, *_: called.update(names_of(frame.f_code)))
     try:
         report = await play(tmp_path, model, "set RETRIES to 5 in settings.py", tool_calls=protocol)
     finally:
         sys.setprofile(None)
     assert report.files_changed == ("settings.py",)
-    assert set(functions_in(f"{walk}\n{SHARED}", protocol)) - called == set()
+    assert (walk | functions_in(SHARED, protocol)) - called == set()

@@ -80,22 +80,23 @@ class Agent:
         finally:
             # However the step ends, each call has a result, so the history stays valid.
             missing = len(step.calls) - len(results)
-            self._record(replace(step, results=(*results, *[CANCELLED] * missing)))
+            self.record(replace(step, results=(*results, *[CANCELLED] * missing)))
         if any(result.images for result in results) and not self.provider.model.vision:
             self.emit(no_vision(self.provider.model))
         return tuple(results)
 
-    async def take_corrections(self) -> list[str]:
+    def take_corrections(self) -> list[str]:
         """Record and return what the user has typed since the model was last asked."""
         corrections = []
         while self.history.unread:
             text = self.history.unread.popleft()
             self.emit(Steered(text))
-            await self.run(Step(prompt=text, correction=text))
+            self.record(Step(prompt=text, correction=text))
             corrections.append(text)
         return corrections
 
-    def _record(self, step: Step) -> None:
+    def record(self, step: Step) -> None:
+        """Add a step to the history."""
         if step.task and any(earlier.task for earlier in self.steps):  # Another protocol has taken over the turn.
             step = replace(step, task="", prompt="", images=())
         if step.task:

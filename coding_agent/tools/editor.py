@@ -82,15 +82,15 @@ class Editor:
                 self._sent_back.add(fingerprint)
                 raise ToolError(f"Not written: {hazard} If it is meant just so, send the same call again.")
             self._doubts[edit.changes[0]] = hazard
-        return self.combined(edit, written_out)
+        return self.prepare_as_is(edit, written_out)
 
     def prepare_checked(self, edit: Edit) -> Prepared:
         """Prepare an edit that a protocol has worked out and checked by itself."""
         if edit.restores:
-            return replace(self.combined(edit), action=edit, finalize=None)
-        return self.combined(with_secrets_restored(edit, self._paths))
+            return replace(self.prepare_as_is(edit), action=edit, finalize=None)
+        return self.prepare_as_is(with_secrets_restored(edit, self._paths))
 
-    def combined(self, edit: Edit, written_out: bool = False) -> Prepared:
+    def prepare_as_is(self, edit: Edit, written_out: bool = False) -> Prepared:
         """Give an edit its diff and the function that writes it. All its changes are approved and written as one."""
         changes = _effective(edit.changes)
         if not changes:

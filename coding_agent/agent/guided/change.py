@@ -7,7 +7,7 @@ from coding_agent.agent.guided.attempts.attempt import Attempt, Attempts
 from coding_agent.agent.guided.attempts.evidence import confidence_in
 from coding_agent.agent.guided.attempts.finishing import with_tests_and_docs
 from coding_agent.agent.guided.attempts.retries import best_after_retries
-from coding_agent.agent.guided.bugs.debugging import debug
+from coding_agent.agent.guided.bugs.debugging import fix_reproduced_bug
 from coding_agent.agent.guided.bugs.failing_test import mend_a_slip
 from coding_agent.agent.guided.bugs.failures import (
     asks_to_mend_the_tests,
@@ -20,7 +20,7 @@ from coding_agent.agent.guided.cli.feature import add_to_command_line
 from coding_agent.agent.guided.conditions import check_condition, ignores_the_condition, unmet
 from coding_agent.agent.guided.draft.brief import Brief
 from coding_agent.agent.guided.draft.drafter import Drafter
-from coding_agent.agent.guided.locate.exclusions import resolve_exclusion, spare_excluded_tests, with_quoted_exception
+from coding_agent.agent.guided.locate.exclusions import resolve_exclusion, spare_excluded_tests, with_quoted_exemption
 from coding_agent.agent.guided.locate.plan import make_plan, with_companions
 from coding_agent.agent.guided.locate.ranking import Candidates, locate
 from coding_agent.agent.guided.refactors import Refactored, refactor_by_code
@@ -45,7 +45,7 @@ async def change(turn: Turn) -> Outcome:
     judge = Judge(turn, exclusions, Programs(turn, Trials(turn)))
     if refactored := await refactor_by_code(turn, exclusions):
         return await _complete_refactoring(turn, judge, refactored)
-    if outcome := await debug(judge):
+    if outcome := await fix_reproduced_bug(judge):
         return outcome
     if outcome := await add_to_command_line(judge):
         return outcome
@@ -81,7 +81,7 @@ async def _draft_and_apply(brief: Brief, judge: Judge, start: Patch) -> Outcome:
     if not plan.paths:
         return Outcome("Which file should I change or create? Tell me its name.", failed=True, asks_where=True)
     turn.agent.emit(Notice(f"Working on {', '.join(plan.paths)}."))
-    exclusions = await with_quoted_exception(turn, brief.exclusions, plan.paths)
+    exclusions = await with_quoted_exemption(turn, brief.exclusions, plan.paths)
     drafter = Drafter(replace(brief, exclusions=exclusions))
     judge = replace(judge, plan=plan, exclusions=exclusions)
 

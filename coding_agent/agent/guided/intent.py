@@ -11,7 +11,7 @@ OTHER_KINDS: tuple[str, ...] = get_args(get_args(Kind)[0])  # The first that a r
 
 _COMMAND_LINE = re.compile(r"(?<![\w-])--\w|\b(?:sub)?command\b|\bcli\b", re.IGNORECASE)
 EXCEPT = "except|with the exception of|all but|apart from|aside from|other than"  # Its synonyms, as a pattern.
-EXCEPTION = re.compile(rf"(?:{EXCEPT}|besides|but (?:not|(?=the|for|[\w.-]+\W*$)))(?: ?for)?", re.IGNORECASE)
+EXEMPTION = re.compile(rf"(?:{EXCEPT}|besides|but (?:not|(?=the|for|[\w.-]+\W*$)))(?: ?for)?", re.IGNORECASE)
 _TO_A_NUMBER = re.compile(r"\bto \d")
 _EVERY = re.compile(r"\b(?:all|every|everywhere|each(?= `))\b", re.IGNORECASE)
 
@@ -46,19 +46,19 @@ class Intent:
         return "cli" in self.edit_kinds or _COMMAND_LINE.search(self.wanted) is not None
 
     @property
-    def exceptions(self) -> tuple[str, ...]:
-        """The exclusions that take one thing out of many like it."""
-        return tuple(filter(EXCEPTION.match, self.exclusions))
+    def exemptions(self) -> tuple[str, ...]:
+        """The exclusions that take one thing out of many like it, as in "all but the footer"."""
+        return tuple(filter(EXEMPTION.match, self.exclusions))
 
     @property
     def excepted(self) -> str:
-        """What the exceptions speak of."""
-        return EXCEPTION.sub("", " ".join(self.exceptions)).strip(" ,.?")
+        """What the exemptions speak of."""
+        return EXEMPTION.sub("", " ".join(self.exemptions)).strip(" ,.?")
 
     @property
     def is_sweeping(self) -> bool:
         """Whether the same change may be due in many places."""
-        return "everywhere" in self.edit_kinds or bool(self.exceptions) or _EVERY.search(self.wanted) is not None
+        return "everywhere" in self.edit_kinds or bool(self.exemptions) or _EVERY.search(self.wanted) is not None
 
     @property
     def sets_a_number(self) -> bool:

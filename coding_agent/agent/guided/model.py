@@ -84,7 +84,7 @@ class Model:
         return Request(messages, max_tokens, temperature=temperature, seed=seed or None, brief=True, shown=False)
 
     async def heed_corrections(self) -> None:
-        if corrections := await self.agent.take_corrections():
+        if corrections := self.agent.take_corrections():
             raise Correction("\n".join(corrections))
 
     async def _send(self, request: Request) -> Reply:

@@ -47,12 +47,12 @@ class GuidedProtocol:
 
     async def play(self, task: Task) -> Ending:
         memory = Memory.from_history(self._agent.history.steps)
-        await self._agent.run(Step(task=task.text, prompt=task.prompt))
+        self._agent.record(Step(task=task.text, prompt=task.prompt))
         outcomes: list[Outcome] = []
         intent = await self._carry_out(task, memory, outcomes)
 
         answer = "\n\n".join(outcome.text for outcome in outcomes)
-        await self._agent.run(Step(text=answer, state=memory.after(intent, outcomes).as_state()))
+        self._agent.record(Step(text=answer, state=memory.after(intent, outcomes).as_state()))
         confidence = next((outcome.confidence for outcome in outcomes if outcome.confidence), None)
         ending = Ending(answer, confidence=confidence, keeps_behaviour=intent.keeps_behaviour)
         if self._agent.history.changed_this_turn and self._project.checks.broken:

@@ -60,10 +60,10 @@ class NativeProtocol:
         facts = self._history.unheard(await self._briefing.facts())
         code = await self._briefing.code(task)
         prompt = "\n\n".join(filter(None, [standing_text(facts), code, task.prompt]))
-        await self._agent.run(Step(task=task.text, prompt=prompt, images=task.images, standing=facts))
+        self._agent.record(Step(task=task.text, prompt=prompt, images=task.images, standing=facts))
         turn = NativeTurn(task, self._agent, self._checks, self._schemas)
         while True:
-            await self._agent.take_corrections()
+            self._agent.take_corrections()
             reply = await self._usable_reply()
             if isinstance(reply, BadReply):
                 why = f"Stopped: the model's replies kept being {reply.label}. Try a smaller task or another model."
@@ -71,13 +71,13 @@ class NativeProtocol:
             ending = await turn.run(reply) if reply.calls else await turn.conclude(reply)
             if ending:
                 return ending
-            await self._pass_on_instructions(reply.calls, turn.results)
+            self._pass_on_instructions(reply.calls, turn.results)
 
-    async def _pass_on_instructions(self, calls: Sequence[ToolCall], results: Sequence[ToolResult]) -> None:
+    def _pass_on_instructions(self, calls: Sequence[ToolCall], results: Sequence[ToolResult]) -> None:
         named = [str(call.arguments["path"]) for call in calls if "path" in call.arguments]
         changed = [path for result in results for path in result.changed[:_FILES_LOOKED_UP]]
         if found := self._history.unheard(self._briefing.instructions_for([*named, *changed])):
-            await self._agent.run(Step(prompt=standing_text(found), standing=found))
+            self._agent.record(Step(prompt=standing_text(found), standing=found))
 
     async def _usable_reply(self) -> ParsedReply | BadReply:
         """Ask until a reply can be used, each time with a changed request. In the end, give the last bad one."""
@@ -89,7 +89,7 @@ class NativeProtocol:
             self._emit(Notice(f"The model's reply was {reply.label}. Asking again."))
             if len(bad_replies) == _BAD_REPLIES_BEFORE_TEXT and BadReply.CUT_OFF not in bad_replies:
                 self._describe_tools()  # The server's own parser may be what loses the calls.
-            await self._agent.run(Step(prompt=reply.note.format(tools=", ".join(tool.name for tool in self._offered))))
+            self._agent.record(Step(prompt=reply.note.format(tools=", ".join(tool.name for tool in self._offered))))
         return reply
 
     async def _read(self, brief: bool) -> ParsedReply | BadReply:

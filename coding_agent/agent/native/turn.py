@@ -80,16 +80,16 @@ class NativeTurn:
             names = ", ".join(dict.fromkeys(call.name for call in reply.calls))
             return await self.stop(Ending(f"Stopped unfinished: the model kept repeating itself ({names})."))
         if pace in _NUDGES:
-            await self._agent.run(Step(prompt=_NUDGES[pace]))
+            self._agent.record(Step(prompt=_NUDGES[pace]))
         return None
 
     async def conclude(self, reply: ParsedReply) -> Ending | None:
         answer = reply.text
-        await self._agent.run(Step(text=answer, plan=self._is_plan(answer)))
-        if reply.doubtful and (await self._send_back(_DOUBTFUL, times=1)):
+        self._agent.record(Step(text=answer, plan=self._is_plan(answer)))
+        if reply.doubtful and self._send_back(_DOUBTFUL, times=1):
             return None
         # After a refusal, a nudge could pass for the consent that was withheld.
-        if stops_short(answer) and not self._refused and (await self._send_back(_STOPPED_SHORT, times=2)):
+        if stops_short(answer) and not self._refused and self._send_back(_STOPPED_SHORT, times=2):
             return None
         check = await self._verify()
         if check and check.outcome == "failed":
@@ -101,11 +101,11 @@ class NativeTurn:
     async def _proofread(self, answer: str, check: CheckReport | None) -> Ending | None:
         """Send an answer back, once each, for mistakes in its edits and for a claim that is not true."""
         found = "" if self._notes[_FINDINGS] else (await self._checks.proofread(answer))
-        if found and (await self._send_back(_FINDINGS, times=1, found=found)):
+        if found and self._send_back(_FINDINGS, times=1, found=found):
             self._answers.append(answer)
             return None
         fact = "" if self._asks_about_earlier_work() else contradiction(answer, self._record)
-        if fact and (await self._send_back(_CONTRADICTED, times=1, fact=fact)):
+        if fact and self._send_back(_CONTRADICTED, times=1, fact=fact):
             return None
         return Ending(self._final_words(answer, f"({fact})" if fact else ""), check=check)
 
@@ -120,11 +120,11 @@ class NativeTurn:
         """Send a failing check back. A model that was told of it and has changed nothing since has said why."""
         if _ASKS_FOR_A_FAILURE.search(self._task.text) and all(map(is_test, self._history.changed_this_turn)):
             return Ending(self._final_words(answer), check=check)
-        if not self._answers and (await self._send_back(_CHECK_FAILS, _CHECK_RETRIES, detail=check.detail)):
+        if not self._answers and self._send_back(_CHECK_FAILS, _CHECK_RETRIES, detail=check.detail):
             self._answers.append(answer)
             return None
         verdict = f"`{check.command}` still fails. {(await self._checks.settle())}".strip()
-        await self._agent.run(Step(prompt=verdict))
+        self._agent.record(Step(prompt=verdict))
         return Ending(self._final_words(answer, verdict), "checks_failed", self._checks.report)
 
     def _final_words(self, *parts: str) -> str:
@@ -160,9 +160,9 @@ class NativeTurn:
         effect = self._effects[call.name]
         return effect == "edits" or (effect == "runs" and bool(_SHELL_EDIT.search(str(call.arguments.get("cmd")))))
 
-    async def _send_back(self, note: str, times: int, **fields: str) -> bool:
+    def _send_back(self, note: str, times: int, **fields: str) -> bool:
         if self._notes[note] >= times:
             return False
         self._notes[note] += 1
-        await self._agent.run(Step(prompt=note.format(**fields)))
+        self._agent.record(Step(prompt=note.format(**fields)))
         return True

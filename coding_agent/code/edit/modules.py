@@ -1,4 +1,7 @@
-"""The imports and exports of Python and JavaScript modules, as data."""
+"""The imports and exports of Python and JavaScript modules, as data.
+
+`rope` is not used: it knows only Python, and its moves break relative imports.
+"""
 
 import os
 import re

@@ -31,7 +31,7 @@ async def apply(attempt: Attempt, judge: Judge, confidence: Confidence | None) -
 
 
 async def _submit_edit(turn: Turn, judge: Judge, patch: Patch) -> Outcome | None:
-    """Apply the patch as one edit, or say why not.
+    """Apply the patch as one edit. Return None if it is applied, and else the reason.
 
     Where no copy could be tested, the check runs on the project itself, and an edit that breaks it is taken back.
     """

@@ -1,4 +1,4 @@
-"""An attempt at a change: draft the files, judge the patch, and repair its slips."""
+"""An attempt at a change: draft the files, judge the patch, and repair its faults."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -94,7 +94,7 @@ class Attempts:
         """Judge and repair some drafts, and remember them as an attempt."""
         if not self.made:
             self._token_limit = self._tokens_written + MAX_RETRY_TOKENS
-        attempt = await self._pruned(patch) or await self._judged_and_repaired(patch, seed)
+        attempt = await self._with_only_passing_tests(patch) or await self._judged_and_repaired(patch, seed)
         if attempt.is_sound:
             attempt = replace(attempt, mended=await self.judge.mended_tests(attempt.patch))
         self.made.append(attempt)
@@ -121,8 +121,8 @@ class Attempts:
     def _tokens_written(self) -> int:
         return self.drafter.turn.agent.tracker.usage.output_tokens
 
-    async def _pruned(self, patch: Patch) -> Attempt | None:
-        """Tests for code that the request leaves as it is, without those that fail. The user is told of each."""
+    async def _with_only_passing_tests(self, patch: Patch) -> Attempt | None:
+        """Where only tests were asked for, drop those that fail, and tell the user of each. Else None."""
         if self.drafter.turn.intent.kind != "unittest" or not patch.changed:
             return None
         patch, pruned = await without_failing_tests(self.judge, patch)
@@ -132,7 +132,7 @@ class Attempts:
         return attempt.telling([pruned]) if attempt.is_sound else None
 
     async def _judged_and_repaired(self, patch: Patch, seed: int) -> Attempt:
-        """Mend each slip in the draft. Where that fails, or in a patch of several files, the file is drafted anew."""
+        """Mend each fault in the draft. Where that fails, or in a patch of several files, the file is drafted anew."""
         repairs: Counter[str] = Counter()
         tried: set[tuple[str, str]] = set()
         versions = [await self.judged(patch)]

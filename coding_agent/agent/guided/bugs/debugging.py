@@ -40,7 +40,7 @@ MAX_SUSPECTS = 8  # That the model tries to fix.
 _LITERAL = re.compile(r"""["']([^"'\n]+)["']|(?<![\w.])(\d[\d.]*)""")
 
 
-async def debug(judge: Judge) -> Outcome | None:
+async def fix_reproduced_bug(judge: Judge) -> Outcome | None:
     """Apply the first fix with which the symptom is gone, and nothing else breaks. None if nothing shows the bug."""
     turn = judge.turn
     symptom = await reproduce(judge)

@@ -81,7 +81,7 @@ async def _command_within_a_sentence(turn: Turn) -> str:
 async def asks_for_more(turn: Turn, command: str) -> bool:
     """Whether curing the symptom might leave a part of the request undone. Tests and documents follow anyway."""
     intent = turn.intent
-    if intent.exceptions:  # Only a draft of the whole file is held to them.
+    if intent.exemptions:  # Only a draft of the whole file is held to them.
         return True
     rest = intent.without(*intent.exclusions, intent.test, intent.docs)
     if not set(FLAG.findall(rest)) <= set(FLAG.findall(command)):

@@ -150,7 +150,7 @@ class _Reply:
         lines: list[str] = []
         for opening in self._argument_openings(parser.is_shared):
             before = "\n".join([head, *lines, ""])
-            written = await self._write(feature.program, before + start + opening, ("\n",), MAX_ARGUMENTS_TOKENS)
+            written = await self._ask_for_code(feature.program, before + start + opening, ("\n",), MAX_ARGUMENTS_TOKENS)
             lines.append(_OTHER_NAME.sub("", written.removeprefix(before)))
         if lines:  # Else the parser's variable would go unused.
             program = parser.program.spliced([(parser.last + 1, parser.last, lines)])
@@ -204,7 +204,7 @@ class _Reply:
         before = f"{declaration}{header}\n"
         opening = "".join(f"{inner}{line}\n" for line in first_lines) + inner[:-1]  # The last space is part of a token.
         stop = (f"\n{outer}}}", f"\n{outer}el", f"\n{outer}case ", f"\n{outer}default", "\n\n\n", "\nif ", "\ndef ")
-        written = await self._write(program.path, before + opening, stop)
+        written = await self._ask_for_code(program.path, before + opening, stop)
         body = _indented_under(header, written.removeprefix(before))
         if not "".join(body).strip():
             raise Unusable
@@ -251,14 +251,16 @@ class _Reply:
     async def _function(self, path: str, opening: str) -> Document:
         """One function, without whatever the model goes on to write."""
         stop = ("\n\n\n", "\ndef ", "\nfunction ", "\nexport ", "\nmodule.", "\n#", "\n//", "\nconst ", "\nprint")
-        draft = Document(path, await self._write(path, opening, stop))
+        draft = Document(path, await self._ask_for_code(path, opening, stop))
         if not draft.functions:
             raise Unusable
         code = draft.text_of(draft.functions[0])
         self._say(path, code)
         return Document(path, f"{code}\n")
 
-    async def _write(self, path: str, opening: str, stop: tuple[str, ...], max_tokens: int = MAX_CODE_TOKENS) -> str:
+    async def _ask_for_code(
+        self, path: str, opening: str, stop: tuple[str, ...], max_tokens: int = MAX_CODE_TOKENS
+    ) -> str:
         lead = f"{self.said}In {path}" if self.said or path != self.feature.program else ""
         if self.function and path == self.feature.program:
             lead = f"{lead}, I only call `{self.function}`"

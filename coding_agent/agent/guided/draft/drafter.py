@@ -172,7 +172,7 @@ class Drafter:
         code = old.text.strip("\n")
         prompt = self.brief.prompt(patch, old.path, code, self._order_for(patch, old), problem)
         lead = self.brief.lead_for(old, is_first=not seed and problem is None)
-        written = await self._write(prompt, old, code, "", seed, lead)
+        written = await self._ask_for_code(prompt, old, code, "", seed, lead)
         new = self._cleaned_up(old, old.with_body(written))
         if not new.text.strip() or is_a_copy(old, new, self.turn.intent):
             return patch
@@ -207,14 +207,16 @@ class Drafter:
         old = excerpt.document
         order = "That is part of the file. Reply with the whole new version of that part."
         prompt = self.brief.prompt(patch, old.path, excerpt.text, order, problem)
-        written = await self._write(prompt, old, excerpt.text, excerpt.head, seed)
+        written = await self._ask_for_code(prompt, old, excerpt.text, excerpt.head, seed)
         if self.turn.intent.kind in ("change", "fix"):
             before, after = Document(old.path, excerpt.text), Document(old.path, written)
             written = with_its_old_name(before, after, self.turn.intent.text).text
         new = excerpt.replaced(written)
         return await with_imports(patch.with_files(new), old.path, [Document(old.path, written)])
 
-    async def _write(self, prompt: str, file: Document, code: str, opening: str, seed: int, lead: str = "") -> str:
+    async def _ask_for_code(
+        self, prompt: str, file: Document, code: str, opening: str, seed: int, lead: str = ""
+    ) -> str:
         max_tokens = self._max_tokens(file, code, seed)
         fence = fence_for(f"{code}\n```" if is_docs(file.path) else code)
         form = CodeForm(file.language, max_tokens, opening, self._stops(file) if code else (), fence, lead)
@@ -226,7 +228,7 @@ class Drafter:
             draft = without_last_case(draft)
         own = own_part(draft.text, file, [*self.plan.paths, *self.plan.references])
         if draft.text and not own and not lead:  # It gave the file's name, and was about to open another fence.
-            return await self._write(prompt, file, code, opening, seed, lead=file.path)
+            return await self._ask_for_code(prompt, file, code, opening, seed, lead=file.path)
         return own
 
     def _max_tokens(self, file: Document, code: str, seed: int) -> int:

@@ -45,7 +45,7 @@ class Exclusions:
     paths: frozenset[str] = frozenset()
     names: frozenset[str] = frozenset()  # Of definitions.
     terms: frozenset[str] = frozenset()  # If it names neither: its words, which mark the lines that it means.
-    quoted: str = ""  # Text that marks the line which an exception means.
+    quoted: str = ""  # Text that marks the line which an exemption means.
 
     def restored(self, old: Document, new: Document) -> Document:
         """The new version of a file, with what is excluded put back wherever it has a clear place."""
@@ -83,8 +83,8 @@ class Exclusions:
         return [name for name in sorted(self.names) if old.named(name) and texts(old, name) != texts(new, name)]
 
     def enforce(self, intent: Intent, documents: Sequence[Document]) -> bool:
-        """Whether code has found what the exceptions mean: files, or lines here that the request would change."""
-        if not intent.exceptions or intent.exceptions != intent.exclusions:
+        """Whether code has found what the exemptions mean: files, or lines here that the request would change."""
+        if not intent.exemptions or intent.exemptions != intent.exclusions:
             return False
         if self.quoted:  # It may be only one of several.
             return False
@@ -143,10 +143,10 @@ async def _excluded_units(intent: Intent, index: Index) -> set[Unit]:
     return units - set(await named_units(index, intent.wanted))
 
 
-async def with_quoted_exception(turn: Turn, exclusions: Exclusions, paths: Sequence[str]) -> Exclusions:
-    """Where an exception's words do not show what it means, as in "the private helper", the model points it out."""
+async def with_quoted_exemption(turn: Turn, exclusions: Exclusions, paths: Sequence[str]) -> Exclusions:
+    """Where an exemption's words do not show what it means, as in "the private helper", the model points it out."""
     intent = turn.intent
-    if len(intent.exclusions) != 1 or not intent.exceptions or exclusions.names or exclusions.quoted:
+    if len(intent.exclusions) != 1 or not intent.exemptions or exclusions.names or exclusions.quoted:
         return exclusions
     documents = readable(turn.untouched, paths)
     code = "\n\n".join(map(shown, documents))
@@ -164,7 +164,7 @@ async def with_quoted_exception(turn: Turn, exclusions: Exclusions, paths: Seque
 
 
 async def _quoted_text(intent: Intent, patch: Patch) -> str:
-    """The text that a request's one exception quotes, if the project has it."""
+    """The text that a request's one exemption quotes, if the project has it."""
     quotes = _QUOTED.findall(intent.excepted)
     if len(quotes) != 1 or len(intent.exclusions) != 1 or paths_in(intent.excepted):
         return ""
@@ -172,8 +172,8 @@ async def _quoted_text(intent: Intent, patch: Patch) -> str:
 
 
 def _excepted_by_stem(intent: Intent, files: Sequence[str], terms: set[str]) -> frozenset[str]:
-    """The files that an exception names without their suffix, as "except production" does."""
-    if not intent.exceptions:
+    """The files that an exemption names without their suffix, as "except production" does."""
+    if not intent.exemptions:
         return frozenset()
     return frozenset(path for path in files if PurePosixPath(path).stem.lower() in terms)
 

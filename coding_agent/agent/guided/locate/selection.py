@@ -66,8 +66,8 @@ def _worth_showing(turn: Turn, ranked: list[str]) -> list[str]:
 
 
 def _remarks(turn: Turn, sentence: str, files: Sequence[str]) -> dict[str, str]:
-    """The sentence in its parts, each of which starts with a file. The model gets an exception the wrong way round."""
-    if turn.intent.exceptions:
+    """The sentence in its parts, each of which starts with a file. The model gets an exemption the wrong way round."""
+    if turn.intent.exemptions:
         return {}
     remarks: dict[str, str] = {}
     for part in _NEXT_FILE.split(sentence):

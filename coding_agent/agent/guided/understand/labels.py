@@ -37,6 +37,28 @@ def read_labels(text: str, labelled: Sequence[tuple[str, str]]) -> Intent:
     )
 
 
+def with_conditional_bans(labels: Sequence[str], clauses: Sequence[str]) -> list[str]:
+    """In "If so, raise it. If not, change nothing", the ban is for one case, and does not forbid the other's edit."""
+    return ["exclude" if _is_a_conditional_ban(labels, clauses, at) else label for at, label in enumerate(labels)]
+
+
+def _is_a_conditional_ban(labels: Sequence[str], clauses: Sequence[str], at: int) -> bool:
+    if labels[at] != "readonly" or at < 2:
+        return False
+    if _OPENS_THE_OTHER_CASE.match(clauses[at]):
+        first_case = labels[:at]
+    elif _is_a_lead_in(labels[at - 1], clauses[at - 1]):
+        first_case = labels[: at - 1]
+    else:
+        return False
+    return "precondition" in first_case and not set(first_case).isdisjoint(EDIT_KINDS)
+
+
+def _is_a_lead_in(label: str, clause: str) -> bool:
+    """Whether a clause is a condition, or an "otherwise,", for what follows it."""
+    return clause.endswith(",") and (label == "precondition" or _OPENS_THE_OTHER_CASE.fullmatch(clause) is not None)
+
+
 def _condition(labelled: Sequence[tuple[str, str]]) -> str:
     """The conditions, with any question that they lean on. A later one that leads to no edit says what to do else."""
     labels = [label for label, _ in labelled]

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import cast
 
 from coding_agent.agent.context.trimming import clip
-from coding_agent.agent.guided.intent import EDIT_KINDS, EXCEPTION, EditKind, Intent, Kind
+from coding_agent.agent.guided.intent import EDIT_KINDS, EXEMPTION, EditKind, Intent, Kind
 from coding_agent.agent.guided.locate.examples import twin_blocks
 from coding_agent.agent.guided.locate.ranking import PROGRAM, paths_in
 from coding_agent.agent.guided.model import Model, with_examples
@@ -22,7 +22,7 @@ from coding_agent.agent.guided.understand.clauses import (
     split_clauses,
 )
 from coding_agent.agent.guided.understand.edit_or_answer import OPENS_A_QUESTION, kind_of_edit
-from coding_agent.agent.guided.understand.labels import read_labels
+from coding_agent.agent.guided.understand.labels import read_labels, with_conditional_bans
 from coding_agent.agent.guided.understand.second_opinions import (
     is_a_bug_report,
     is_a_command,
@@ -73,7 +73,9 @@ async def understand(model: Model, text: str) -> Intent:
     clauses = split_clauses(text)
     labels = await _label(model, clauses, menus_for(clauses))
     if len(clauses) > 1:
-        labels = await _confirmed(model, text, await _relabelled(model, text, labels, clauses), clauses)
+        labels = await _relabelled(model, text, labels, clauses)
+        labels = await _confirmed(model, text, labels, clauses)
+        labels = with_conditional_bans(labels, clauses)
     intent = read_labels(text, list(zip(labels, clauses, strict=True)))
     if _is_plain(labels, clauses):
         return intent
@@ -161,7 +163,7 @@ def _may_be_a_limit(clause: str, label: str, intent: Intent) -> bool:
     """Most clauses with a "not" say what the new code must do."""
     if label == "precondition":
         return False
-    if intent.is_sweeping and EXCEPTION.match(clause):
+    if intent.is_sweeping and EXEMPTION.match(clause):
         return True
     if _places_in(clause):
         return _NEGATIVE.search(clause) is not None
@@ -182,7 +184,7 @@ def _places_in(clause: str) -> list[str]:
 
 async def _relabelled(model: Model, text: str, labels: list[str], clauses: Sequence[str]) -> list[str]:
     """Mend the labels that one clause has passed on to its neighbours."""
-    if set(labels) == {"exclude"} and not OPENS_A_PROHIBITION.match(text):  # The order took its exception's label.
+    if set(labels) == {"exclude"} and not OPENS_A_PROHIBITION.match(text):  # The order took its exemption's label.
         return [*await _label(model, clauses[:1], [list(LABELS)]), *labels[1:]]
     if _may_be_a_go_ahead(labels, clauses) and await _label(model, [text], [list(LABELS)]) == ["agree"]:
         # Cut from its "ok", a "go ahead" gets any label.

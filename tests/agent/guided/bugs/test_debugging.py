@@ -36,6 +36,7 @@ PROJECT = {"cli.py": CLI, "fares.py": FARES, "party.py": PARTY}
 REPORT = "`python cli.py` gives a fare of 28 where 42.00 is due"
 FIXED = PARTY.replace("> 20", ">= 18")
 RIGHT = {"adults": ("age > 20", "age >= 18")}
+BLAMED = re.compile(r"The bug is in `(\w+)`")
 
 
 def debugging_model(lines, versions=None, says_also=None, labels="fix", **options):
@@ -43,7 +44,7 @@ def debugging_model(lines, versions=None, says_also=None, labels="fix", **option
     rest = small_model(labels, **{"right": "42.00", "drafts": [replacing("x", "x")]} | options)
 
     def reply(request):
-        function = re.search(r"The bug is in `(\w+)`", request.messages[-1].content)
+        function = BLAMED.search(request.messages[-1].content)
         if function and request.prefill.startswith("The wrong line"):
             return says(lines.get(function[1], ("", ""))["should be" in request.prefill])
         if function and "```" in request.prefill:
@@ -55,9 +56,7 @@ def debugging_model(lines, versions=None, says_also=None, labels="fix", **option
 
 
 def prompts_of(model):
-    return [
-        request.messages[-1].content for request in model.requests if "The bug is in" in request.messages[-1].content
-    ]
+    return [request.messages[-1].content for request in model.requests if BLAMED.search(request.messages[-1].content)]
 
 
 async def test_the_fix_that_gives_the_right_figure_is_applied_and_no_other(tmp_path):
@@ -183,7 +182,7 @@ async def test_only_the_place_that_a_report_names_is_tried_and_the_figure_still_
     model = debugging_model(RIGHT | {"fare": ("ADULT = 14", "ADULT = 21")})
     report = await guide(tmp_path, f"{REPORT} from {place}", model, sandbox="on")
     assert (files_in(tmp_path), report.confidence.level) == (PROJECT | {"party.py": FIXED}, "tested")
-    assert not any("The bug is in `fare`" in prompt for prompt in prompts_of(model))
+    assert "fare" not in BLAMED.findall("\n".join(prompts_of(model)))
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,7 @@ TOTAL = 'add a command so that `python cli.py total` prints "Total 6"'
 ABOVE = "give list a flag as in `python cli.py list --above 1`"
 RIGHT_TOTAL = ' print("Total", sum(pins.load()))'
 FILTER = " print(pins.table([pin for pin in pins.load() if pin > above]))"
+FOR_A_PIECE = "Reply with the new code"
 
 
 def piecewise_model(bodies, functions=(), argument=" type=int, default=0)", labels="cli", **options):
@@ -48,7 +49,7 @@ def piecewise_model(bodies, functions=(), argument=" type=int, default=0)", labe
     def reply(request):
         if "Add one line" in request.messages[-1].content:
             return says("  # the sum")
-        if "Reply with the new code" not in request.messages[-1].content:
+        if FOR_A_PIECE not in request.messages[-1].content:
             return rest.script[0](request)
         line = request.prefill.rpartition("\n")[2]
         if "add_argument" in line:
@@ -179,4 +180,4 @@ async def test_the_models_example_ends_before_any_shell_syntax(tmp_path):
 async def test_a_request_for_anything_more_is_drafted_whole(tmp_path, request_):
     model = piecewise_model([RIGHT_TOTAL], names="cli.py", drafts=[CLI], labels="cli cli")
     await add(tmp_path, request_, model)
-    assert drafts_asked_of(model) and not any("the new code" in prompt for prompt in drafts_asked_of(model))
+    assert drafts_asked_of(model) and not any(FOR_A_PIECE in prompt for prompt in drafts_asked_of(model))

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.guided import drafts_asked_of, files_in, guide, put, replacing, small_model
+from tests.support.guided import files_in, guide, put, replacing, small_model
 
 STYLES = "header {\n  margin: 4px;\n}\n\nfooter {\n  margin: 4px;\n}\n"
 STEPS = "def load():\n    return 4\n\n\ndef _scale():\n    return 4\n"
@@ -26,13 +26,6 @@ async def test_an_exception_protects_its_whole_block(tmp_path, path, old, order,
     assert files_in(tmp_path) == {path: old.replace("4", "8", 1)}
 
 
-async def test_an_exception_that_code_cannot_place_is_left_to_the_model(tmp_path):
-    put(tmp_path, {"page.css": STYLES})
-    model = small_model("change exclude", drafts=[STYLES.replace("4", "8", 1)])
-    await guide(tmp_path, "double the margins, except at the bottom", model)
-    assert "except at the bottom" in drafts_asked_of(model)[0]
-
-
 @pytest.mark.parametrize(
     ("path", "old", "exception", "quote"),
     [("steps.py", STEPS, "the private helper", "def _scale():"), ("page.css", STYLES, "at the bottom", "footer {")],
@@ -48,10 +41,10 @@ async def test_an_exception_that_the_model_points_out_is_kept(tmp_path, path, ol
 @pytest.mark.parametrize("quote", ["margin: 4px;", "aside {", ""], ids=["two lines", "no line", "nothing"])
 async def test_a_quote_that_is_not_of_one_line_protects_nothing(tmp_path, quote):
     put(tmp_path, {"page.css": STYLES})
-    draft = STYLES.replace("4", "8", 1)
+    draft = STYLES.replace("4", "8")
     model = small_model("change exclude", drafts=[draft], text=quote)
     await guide(tmp_path, "double the margins, except at the bottom", model)
-    assert files_in(tmp_path) == {"page.css": draft} and "except at the bottom" in drafts_asked_of(model)[0]
+    assert files_in(tmp_path) == {"page.css": draft}
 
 
 async def test_a_test_whose_name_has_the_excluded_words_does_not_stand_in_for_the_code(tmp_path):

@@ -130,3 +130,21 @@ def test_a_condition_leans_on_its_question_across_a_remark():
 
 def test_a_ban_on_every_edit_can_be_labelled_as_nothing_else():
     assert menus_for(split_clauses("The limit is too low. Don't change anything"))[-1] == ["readonly"]
+
+
+@pytest.mark.parametrize(
+    ("text", "labels", "edits"),
+    [
+        ("If N is 3, make it 5. If not, don't change anything.", "precondition change precondition readonly", True),
+        ("If N is 3, make it 5. If it is 4, leave it.", "precondition change precondition readonly", True),
+        ("If N is 3, make it 5. Otherwise change nothing.", "precondition change readonly", True),
+        ("If N is 3, make it 5. Otherwise, change nothing.", "precondition change detail readonly", True),
+        ("If N is 3, make it 5. Don't change anything yet.", "precondition change readonly", False),
+        ("N is wrong. If you see why, don't change anything.", "fix precondition readonly", False),
+        ("Make N 5 if it is 3, but don't change anything.", "change precondition readonly", False),
+    ],
+)
+async def test_a_ban_for_the_other_case_does_not_forbid_the_edit(tmp_path, text, labels, edits):
+    put(tmp_path, {"limits.py": "N = 3\n"})
+    model = small_model(labels, "limits.py", ["N = 5"], " true", expects="edit change")
+    assert bool((await guide(tmp_path, text, model)).files_changed) == edits
