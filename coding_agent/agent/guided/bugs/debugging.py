@@ -3,32 +3,31 @@
 A small model seldom picks the faulty function. So it tries to fix each one that runs, until the symptom is gone.
 """
 
-import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 
 from coding_agent.agent.guided.attempts.applying import apply
 from coding_agent.agent.guided.attempts.attempt import Attempt
 from coding_agent.agent.guided.attempts.evidence import confidence_in
+from coding_agent.agent.guided.bugs.completions import fixes_by_completion
 from coding_agent.agent.guided.bugs.fixes import fixes_by_the_model
 from coding_agent.agent.guided.bugs.reproducing import reproduce
 from coding_agent.agent.guided.bugs.search import (
     finished,
     fixes_of_one_word,
     functions_behind,
+    is_a_special_case,
     locate_report,
     those_named,
 )
 from coding_agent.agent.guided.bugs.symptoms import Symptom
 from coding_agent.agent.guided.bugs.tracing import variables_in
-from coding_agent.agent.guided.bugs.values import Value, values_in
 from coding_agent.agent.guided.draft.brief import Brief
 from coding_agent.agent.guided.draft.drafter import CutOff, Drafter
 from coding_agent.agent.guided.locate.plan import make_plan
 from coding_agent.agent.guided.locate.ranking import locate
 from coding_agent.agent.guided.report import Outcome
 from coding_agent.agent.guided.verify.judge import Judge
-from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index.roles import is_own_code
 from coding_agent.code.outline import Unit
@@ -36,8 +35,6 @@ from coding_agent.core.events import Notice
 from coding_agent.core.history import Confidence
 
 MAX_SUSPECTS = 8  # That the model tries to fix.
-
-_LITERAL = re.compile(r"""["']([^"'\n]+)["']|(?<![\w.])(\d[\d.]*)""")
 
 
 async def fix_reproduced_bug(judge: Judge) -> Outcome | None:
@@ -53,7 +50,7 @@ async def fix_reproduced_bug(judge: Judge) -> Outcome | None:
         return None
     turn.agent.emit(Notice(f"Looking for a fix with which {symptom.goal}."))
     async for fix in _fixes(judge, symptom, suspects):
-        if _is_a_special_case(fix, symptom) or await _evidence(judge, symptom, fix) is None:
+        if is_a_special_case(fix, symptom.own_values) or await _evidence(judge, symptom, fix) is None:
             continue
         if attempt := await finished(judge, fix, candidates):
             return await apply(attempt, judge, await _confidence(judge, symptom, attempt))
@@ -78,6 +75,8 @@ async def _fixes(judge: Judge, symptom: Symptom, suspects: Sequence[Unit]) -> As
     turn = judge.turn
     for patch in fixes_of_one_word(turn.untouched, suspects):
         yield patch
+    async for patch in fixes_by_completion(turn, suspects, f"Bug report: {turn.intent.wanted}"):
+        yield patch
     for function in suspects[:MAX_SUSPECTS]:
         turn.agent.emit(Notice(f"Trying `{function.name}` in {function.path}."))
         calls = await variables_in(judge.programs.trials, symptom.command, function)
@@ -97,17 +96,6 @@ async def _with_a_new_file(judge: Judge) -> Patch:
         return turn.untouched
     turn.agent.emit(Notice(f"Trying all of {path}."))
     return await Drafter(Brief(turn, candidates, plan, judge.exclusions)).draft(turn.untouched, path)
-
-
-def _is_a_special_case(patch: Patch, symptom: Symptom) -> bool:
-    gained = (_literals_in(patch.document(path)) - _literals_in(patch.original(path)) for path in patch.changed)
-    return any(literals & symptom.own_values for literals in gained)
-
-
-def _literals_in(file: Document) -> set[Value]:
-    """The numbers, and the words in the strings, of a file's functions."""
-    code = [file.lines[number - 1] for function in file.functions for number in file.code_lines(function)]
-    return values_in(" ".join(map("".join, _LITERAL.findall("\n".join(code)))))
 
 
 def _without_a_cure(symptom: Symptom, suspects: Sequence[Unit]) -> Outcome:

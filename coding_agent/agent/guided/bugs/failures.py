@@ -16,7 +16,6 @@ from coding_agent.agent.verify.failures import complaint
 from coding_agent.agent.verify.problems import type_errors
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index.roles import is_own_code, is_test
-from coding_agent.code.index.words import stems
 from coding_agent.code.validate.problem import Problem
 
 MAX_TEST_LINES = 10
@@ -50,7 +49,7 @@ async def brief_for_a_failing_run(judge: Judge, run: Run) -> Brief:
 
 async def asks_to_mend_the_tests(turn: Turn) -> bool:
     """Whether a request that was taken for an addition or a change is for tests that fail today."""
-    if turn.planning or turn.intent.kind not in ("add", "change") or not _TESTS.search(turn.intent.text):
+    if turn.planning or turn.intent.kind not in ("add", "change", "create") or not _TESTS.search(turn.intent.text):
         return False
     run = await turn.project.checks.try_out(turn.untouched)
     return isinstance(run, Run) and bool(run.failures) and await is_for_failing_tests(turn.model, turn.intent.text)
@@ -94,7 +93,7 @@ async def _is_about(turn: Turn, candidates: Candidates, output: str) -> bool:
     """Whether a failing test bears on the request: its words lead to the tests, or to the code that this one runs."""
     if not candidates.units or any(is_test(unit.path) for unit in candidates.units[:1]):
         return True
-    if any(map(is_test, candidates.named_files)) or "test" in stems(turn.intent.wanted) or turn.intent.test:
+    if any(map(is_test, candidates.named_files)) or _TESTS.search(turn.intent.wanted) or turn.intent.test:
         return True
     blamed = await suspects(turn.untouched, turn.project.index, output)
     test = failing_test(turn.untouched, output)

@@ -41,10 +41,10 @@ def _prompt(turn: Turn, excerpt: Excerpt, calls: Sequence[str]) -> str:
     order = f"The bug is in `{excerpt.unit.short_name}`. {_ORDER}"
     reported = max(calls, key=lambda call: (len(values_in(call) & values_in(report)), len(call)), default="")
     variables = f"Its variables in the faulty run:\n{fenced(reported)}" if reported else ""
-    return "\n\n".join(filter(None, [_readme_prose(turn), report, code, variables, order]))
+    return "\n\n".join(filter(None, [readme_prose(turn), report, code, variables, order]))
 
 
-def _readme_prose(turn: Turn) -> str:
+def readme_prose(turn: Turn) -> str:
     """It often has the rule that the code breaks."""
     readme = "".join(one.text for one in readable(turn.untouched, ["README.md"]))
     return clip(re.sub(r"\n{3,}", "\n\n", _CODE_AND_HEADINGS.sub("", readme)).strip(), MAX_README)

@@ -16,6 +16,7 @@ MAX_COMMAND_TOKENS = 30
 MAX_NAME_TOKENS = 10
 
 _NO_FIGURE = "not given"
+_TEST_RUNNER = re.compile(r"\b(?:node|pytest|unittest)(?: -[\w-]+)+")  # With its own flags.
 _ORDINAL = re.compile(r"\b\d+(?:st|nd|rd|th)\b")
 _PROGRAM = re.compile(PROGRAM)
 _ARGUMENTS = re.compile(r"""(?: [\w./:=@%+-]*\w| "[\w ]+")*""")  # Nothing that a shell would act on.
@@ -84,7 +85,7 @@ async def asks_for_more(turn: Turn, command: str) -> bool:
     if intent.exemptions:  # Only a draft of the whole file is held to them.
         return True
     rest = intent.without(*intent.exclusions, intent.test, intent.docs)
-    if not set(FLAG.findall(rest)) <= set(FLAG.findall(command)):
+    if not set(FLAG.findall(_TEST_RUNNER.sub("", rest))) <= set(FLAG.findall(command)):
         return True
     pasted = "\n".join(block for pair in twin_blocks(rest) for block in pair)
     is_one_order = intent.only_fixes if pasted else set(intent.edit_kinds) == {"fix"}  # Pasted lines get "change".

@@ -7,6 +7,7 @@ from itertools import islice
 from coding_agent.agent.guided.attempts.attempt import Attempt
 from coding_agent.agent.guided.attempts.finishing import with_tests_and_docs
 from coding_agent.agent.guided.bugs.tracing import functions_run
+from coding_agent.agent.guided.bugs.values import Value, values_in
 from coding_agent.agent.guided.draft.brief import Brief
 from coding_agent.agent.guided.draft.drafter import Drafter
 from coding_agent.agent.guided.locate.exclusions import Exclusions
@@ -15,6 +16,7 @@ from coding_agent.agent.guided.locate.ranking import PROGRAM, Candidates, locate
 from coding_agent.agent.guided.locate.views import is_program, readable
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.verify.judge import Judge
+from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.edit.slips import without_a_slip
 from coding_agent.code.index.roles import is_own_code
@@ -24,6 +26,8 @@ from coding_agent.code.probes import can_be_probed
 MAX_TRACED = 25  # Files.
 MAX_FUNCTION = 1500  # Characters.
 MAX_SLIPS = 60
+
+_LITERAL = re.compile(r"""["']([^"'\n]+)["']|(?<![\w.])(\d[\d.]*)""")
 
 
 async def locate_report(turn: Turn) -> Candidates:
@@ -57,6 +61,18 @@ def fixes_of_one_word(project: Patch, suspects: Sequence[Unit]) -> Iterator[Patc
     """They need no model."""
     files = (file for unit in suspects for file in without_a_slip(project.document(unit.path), unit))
     return map(project.with_files, islice(files, MAX_SLIPS))
+
+
+def is_a_special_case(fix: Patch, values: set[Value]) -> bool:
+    """Whether a fix spells out one of the example's values. It may then pass, and mend nothing."""
+    gained = (_literals_in(fix.document(path)) - _literals_in(fix.original(path)) for path in fix.changed)
+    return any(literals & values for literals in gained)
+
+
+def _literals_in(file: Document) -> set[Value]:
+    """The numbers, and the words in the strings, of a file's functions."""
+    code = [file.lines[number - 1] for function in file.functions for number in file.code_lines(function)]
+    return values_in(" ".join(map("".join, _LITERAL.findall("\n".join(code)))))
 
 
 async def finished(judge: Judge, fix: Patch, candidates: Candidates) -> Attempt | None:
