@@ -9,7 +9,6 @@ from contextlib import suppress
 from coding_agent.agent.guided.attempts.applying import apply
 from coding_agent.agent.guided.attempts.attempt import Attempt
 from coding_agent.agent.guided.attempts.evidence import confidence_in
-from coding_agent.agent.guided.bugs.completions import fixes_by_completion
 from coding_agent.agent.guided.bugs.fixes import fixes_by_the_model
 from coding_agent.agent.guided.bugs.reproducing import reproduce
 from coding_agent.agent.guided.bugs.search import (
@@ -74,8 +73,6 @@ async def _fixes(judge: Judge, symptom: Symptom, suspects: Sequence[Unit]) -> As
     """The quickest come first."""
     turn = judge.turn
     for patch in fixes_of_one_word(turn.untouched, suspects):
-        yield patch
-    async for patch in fixes_by_completion(turn, suspects, f"Bug report: {turn.intent.wanted}"):
         yield patch
     for function in suspects[:MAX_SUSPECTS]:
         turn.agent.emit(Notice(f"Trying `{function.name}` in {function.path}."))

@@ -18,7 +18,7 @@ PROJECT = {"bill.py": BILL, "cli.py": CLI, "test_bill.py": TEST}
 
 def completing_model(endings, labels="fix", **options):
     """`endings` has how it goes on from each start of a line. It finishes other lines as they are."""
-    rest = small_model(labels, "bill.py", [replacing("x", "x")], right="880", **options)
+    rest = small_model(labels, "bill.py", [replacing("x", "x")], **options)
 
     def reply(request):
         if not request.prefill.startswith("```python\ndef total") or request.stop != ("\n",):
@@ -46,12 +46,6 @@ async def fix(project, task, model):
 async def test_the_smallest_change_that_passes_the_test_is_applied(tmp_path, endings):
     report = await fix(tmp_path, "test_total fails", completing_model(endings))
     assert (files_in(tmp_path), report.confidence.level) == (PROJECT | {"bill.py": FIXED}, "tested")
-
-
-async def test_a_wrong_figure_is_mended_the_same_way(tmp_path):
-    model = completing_model({"tax": " = round(subtotal / 7)"})
-    await fix(tmp_path, "`python cli.py` prints 870 where 880 is due", model)
-    assert files_in(tmp_path) == PROJECT | {"bill.py": FIXED}
 
 
 async def test_a_line_that_spells_out_the_expected_figure_is_no_fix(tmp_path):
