@@ -8,7 +8,7 @@ from coding_agent.agent.guided.locate.ranking import Candidates, locate
 from coding_agent.agent.guided.locate.suspects import failing_test, suspects
 from coding_agent.agent.guided.locate.views import shown
 from coding_agent.agent.guided.turn import Turn
-from coding_agent.agent.guided.understand.second_opinions import is_for_failing_tests
+from coding_agent.agent.guided.understand.second_opinions import blames_the_test, is_for_failing_tests
 from coding_agent.agent.guided.verify.judge import Judge
 from coding_agent.agent.guided.verify.programs import MAX_QUOTED
 from coding_agent.agent.verify.checks import Run
@@ -73,9 +73,7 @@ async def _test_to_fix(turn: Turn, candidates: Candidates) -> str | None:
     test = next(filter(is_test, candidates.named_files), None)
     if test is None or turn.intent.exclusions:
         return None
-    options = ["the code that fails the test", "a mistake in the test itself"]
-    question = f'{turn.intent.text}\n\nWhat does that ask to fix: "{options[0]}" or "{options[1]}"?'
-    return test if await turn.model.choose(question, "fix", options) == options[1] else None
+    return test if await blames_the_test(turn.model, turn.intent.text) else None
 
 
 async def _type_errors(turn: Turn, candidates: Candidates) -> dict[str, Problem]:

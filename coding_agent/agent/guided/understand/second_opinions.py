@@ -11,6 +11,7 @@ from coding_agent.code.index.roles import is_docs
 
 MAX_PATH_TOKENS = 12
 MAX_QUOTE_TOKENS = 8
+MAX_VERDICT_TOKENS = 3
 
 _DOCUMENT = re.compile(r"\bdo[ck]|readme|changelog", re.IGNORECASE)
 
@@ -126,6 +127,35 @@ _TESTS = _Question(
         "add a shuffle method, and never mind the tests": "something else",
     },
 )
+_FAILS, _MISWRITTEN = "only that it fails", "a mistake in the test file"
+_NAMED_TEST = _Question(
+    "Each message is about a test. "
+    "Does the user say only that it fails, or do they point out a mistake in the test file?",
+    "the user reports",
+    {
+        "Fix the failing test tests/test_map.py::test_zoom": _FAILS,
+        "test_deck.py still expects 51 cards, which is out of date. fix it": _MISWRITTEN,
+        "deck.test.js is broken: expected 52, got 51. Please fix that test.": _FAILS,
+        "test_pins.py misspells the module's name": _MISWRITTEN,
+        "fix map_test.go": _FAILS,
+        "map.py is fine, it's the check in test_map.py that is off": _MISWRITTEN,
+    },
+)
+_OF_THE_TEST = "The user says that the test"
+_FIX_THE_CODE = f"{_OF_THE_TEST} fails, so I will fix the code."
+_EDIT_THE_TEST = f"{_OF_THE_TEST} is written wrongly, so I will edit the test."
+_VERDICTS = with_examples(
+    "A failing test means a bug in the code, unless the user says that the test is written wrongly.",
+    {
+        "Fix the failing test tests/test_map.py::test_zoom": _FIX_THE_CODE,
+        "test_deck.py still expects 51 cards, which is out of date. fix it": _EDIT_THE_TEST,
+        "deck.test.js:12 TypeError: expected 52, got undefined": _FIX_THE_CODE,
+        "test_pins.py misspells the module's name": _EDIT_THE_TEST,
+        "test_route.py shows that the tolls are added twice": _FIX_THE_CODE,
+        "map.py is fine, it's the check in test_map.py that is off": _EDIT_THE_TEST,
+        "map_test.go expects 4 pins but we give 3. Please fix that test.": _FIX_THE_CODE,
+    },
+)
 _OFF_LIMITS = "Off limits:"
 _LIMITS = with_examples(
     "You are about to edit a project for the user. Name what they have put off limits, if anything.",
@@ -164,6 +194,13 @@ async def has_another_order(model: Model, report: str) -> bool:
 
 async def is_for_failing_tests(model: Model, text: str) -> bool:
     return await _TESTS.answer(model, text) == _THE_CODE
+
+
+async def blames_the_test(model: Model, text: str) -> bool:
+    """People say "fix the test" when they mean the code that fails it. Either opinion alone takes many literally."""
+    reader = replace(model, prefix=_VERDICTS)
+    verdict = await reader.say(clip(text, MAX_REQUEST), MAX_VERDICT_TOKENS, _OF_THE_TEST)
+    return "written" in verdict and await _NAMED_TEST.answer(model, text) == _MISWRITTEN
 
 
 async def is_a_hint(model: Model, task: str, reply: str) -> bool:

@@ -36,6 +36,7 @@ PROJECT = {"cli.py": CLI, "fares.py": FARES, "party.py": PARTY}
 REPORT = "`python cli.py` gives a fare of 28 where 42.00 is due"
 FIXED = PARTY.replace("> 20", ">= 18")
 RIGHT = {"adults": ("age > 20", "age >= 18")}
+A_WRONG_TEST = {"the user reports": "a mistake in the test file"}
 BLAMED = re.compile(r"The bug is in `(\w+)`")
 
 
@@ -391,9 +392,17 @@ async def test_a_failing_test_that_no_one_word_mends_gets_a_draft_of_a_file(tmp_
 async def test_an_edit_to_a_test_that_still_fails_is_not_applied(tmp_path):
     put(tmp_path, BOUND)
     draft = f"{TESTS}\n    def test_none(self):\n        self.assertEqual(fares.fare(0), 0)\n"
-    model = small_model("fix", drafts=[draft], fix="a mistake in the test itself")
-    report = await guide(tmp_path, "fix test_fares.py", model, sandbox="on", check=None)
+    model = small_model("fix", drafts=[draft], text=" is written wrongly", **A_WRONG_TEST)
+    report = await guide(tmp_path, "test_fares.py is outdated", model, sandbox="on", check=None)
     assert (report.files_changed, report.stop_reason) == ((), "stuck")
+
+
+@pytest.mark.parametrize("opinion", [A_WRONG_TEST, {"text": " is written wrongly"}])
+async def test_one_opinion_that_a_failing_test_is_wrong_still_leads_to_the_code(tmp_path, opinion):
+    put(tmp_path, BOUND)
+    task = "Fix the failing test test_fares.py::test_family"
+    report = await guide(tmp_path, task, small_model("fix", **opinion), sandbox="on", check=None)
+    assert report.files_changed == ("party.py",)
 
 
 async def test_an_ordinal_is_no_figure_to_aim_at(tmp_path):
