@@ -12,7 +12,7 @@ from coding_agent.agent.history import History
 from coding_agent.agent.images import without_images
 from coding_agent.agent.loop import Agent, no_vision
 from coding_agent.agent.verify.checks import Checks
-from coding_agent.agent.verify.confidence import conclude
+from coding_agent.agent.verify.confidence import with_check_and_confidence
 from coding_agent.code.edit.patch import Patch
 from coding_agent.core.errors import AgentError, ContextOverflow, ToolError
 from coding_agent.core.events import Listener, Notice, TodosChanged, TurnEnded, TurnStarted
@@ -118,7 +118,8 @@ class Session:
             self._notes.clear()
             ending = await self._play(protocol, task)
             if not planning:
-                ending = await conclude(ending, conversation.checks, Patch(bench.paths, bench.tree))
+                untouched = Patch(bench.paths, bench.tree)
+                ending = await with_check_and_confidence(ending, conversation.checks, untouched)
         except (AgentError, ToolError) as failure:
             error = str(failure)
         except asyncio.CancelledError:

@@ -42,15 +42,15 @@ class Extensions:
 def load_extensions(project: Path) -> Extensions:
     """The first of each name wins: the project's, its repository's, then the user's; and a skill before a command."""
     found, taken = Extensions(), set[str]()
-    for file, default_name, locate in _candidates(project):
+    for file, default_name, resolve in _candidates(project):
         try:
-            markdown = read_markdown(locate(file))
+            markdown = read_markdown(resolve(file))
             is_skill = file.name == "SKILL.md"
             name = (markdown.fields.get("name") if is_skill else "") or default_name
             name = "-".join(name.split())
             if not NAME.fullmatch(name):
                 raise ValueError(f"{name[:40]!r} cannot be typed after a slash")
-            skill = _skill(name, markdown, locate(file.parent)) if is_skill else None
+            skill = _skill(name, markdown, resolve(file.parent)) if is_skill else None
             command = _command(markdown, skill)
         except (ValueError, ToolError) as error:
             found.problems.append(f"Skipping {file}: {str(error).rstrip('.')}.")
@@ -72,14 +72,14 @@ def _candidates(project: Path) -> Iterator[tuple[Path, str, Callable[[Path], Pat
         if place.is_relative_to(top):
             places[place] = partial(_inside, top)
     places[Path.home().resolve()] = Path.resolve
-    for root, locate in places.items():
+    for root, resolve in places.items():
         for folder in FOLDERS:
             for skill in sorted((root / folder / "skills").glob("*/")):
                 if any(skill.glob("SKILL.md")):
-                    yield skill / "SKILL.md", skill.name, locate
+                    yield skill / "SKILL.md", skill.name, resolve
             commands = root / folder / "commands"
             for file in sorted(commands.rglob("*.md")):
-                yield file, ":".join(file.relative_to(commands).with_suffix("").parts), locate
+                yield file, ":".join(file.relative_to(commands).with_suffix("").parts), resolve
 
 
 def _inside(project: Path, path: Path) -> Path:

@@ -24,8 +24,8 @@ _OPENINGS = (
     "<invokename=",
     *(f'{bracket}{{"{key}' for bracket in ("", "[") for key in ('name"', 'tool"', 'function"', 'type":"function"')),
 )
-_FENCED = tuple(fence + opening for fence in ("", "```", "```json", "```xml") for opening in _OPENINGS)
-_MARKERS = (*_FENCED, *TURN_MARKERS)
+_FENCED_OPENINGS = tuple(fence + opening for fence in ("", "```", "```json", "```xml") for opening in _OPENINGS)
+_MARKERS = (*_FENCED_OPENINGS, *TURN_MARKERS)
 _FIRST_CHARACTER = re.compile(r"[<\[{`]")
 _LOOKAHEAD = 80
 

@@ -18,7 +18,7 @@ MAX_FILES = 40  # Read to judge a turn. A command may have changed thousands.
 _SKIPS = re.compile(r"skip|xfail|deselect|ignore|disabled", re.IGNORECASE)
 
 
-async def conclude(ending: Ending, checks: Checks, untouched: Patch) -> Ending:
+async def with_check_and_confidence(ending: Ending, checks: Checks, untouched: Patch) -> Ending:
     """Complete a protocol's ending. The user's own check must pass, whether or not anything changed."""
     changes = await checks.changes()
     if ending.stop_reason == "step_limit" or not (changes or checks.must_pass):
@@ -28,10 +28,8 @@ async def conclude(ending: Ending, checks: Checks, untouched: Patch) -> Ending:
         ending = replace(ending, stop_reason="checks_failed")
     if not changes:
         return replace(ending, check=check, confidence=None)
-
-    return await _with_confidence(
-        replace(ending, check=check), checks, untouched.including(*text_changes(changes[:MAX_FILES]))
-    )
+    patch = untouched.including(*text_changes(changes[:MAX_FILES]))
+    return await _with_confidence(replace(ending, check=check), checks, patch)
 
 
 async def _with_confidence(ending: Ending, checks: Checks, patch: Patch) -> Ending:

@@ -14,7 +14,7 @@ from coding_agent.tools.editor import Editor, PendingEdits
 from coding_agent.tools.files.finder import Finder
 from coding_agent.tools.seen import SeenFiles
 from coding_agent.tools.symbols import Symbols
-from coding_agent.workspace.editing.matching import locate
+from coding_agent.workspace.editing.matching import find_ranges
 from coding_agent.workspace.encoding import require_text
 
 
@@ -86,7 +86,7 @@ class FileWriter:
 
         def change(new: str) -> FileChange:
             expected = arguments.expected_replacements
-            ranges = locate(file, old, new, everywhere=bool(arguments.all) or expected > 1)
+            ranges = find_ranges(file, old, new, everywhere=bool(arguments.all) or expected > 1)
             if 1 < expected != len(ranges):
                 raise ToolError(f"old_str occurs {len(ranges)} times, and expected_replacements is {expected}.")
             return file.replace(ranges)

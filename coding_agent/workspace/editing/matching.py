@@ -24,7 +24,7 @@ _LINE_LENGTH = 200
 _LINES_COMPARED = 20_000
 
 
-def locate(file: TextFile, old: str, new: str, everywhere: bool = False) -> list[Range]:
+def find_ranges(file: TextFile, old: str, new: str, everywhere: bool = False) -> list[Range]:
     """The ranges of the file's text to replace, each with its new text, or a ToolError that says how to do better."""
     old, new = with_lf(old).removeprefix("\ufeff"), with_lf(new)
     if not old:

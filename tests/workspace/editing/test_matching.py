@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from coding_agent.core.errors import ToolError
-from coding_agent.workspace.editing.matching import locate
+from coding_agent.workspace.editing.matching import find_ranges
 from coding_agent.workspace.text import TextFile
 
 NESTED = "class A:\n    def f(self):\n        go()\n        end()\n"
@@ -62,7 +62,7 @@ REFUSED = {
 
 def edited(content, old, new, everywhere=False):
     file = TextFile(Path("f.txt"), content.encode())
-    return file.replace(locate(file, old, new, everywhere)).after.decode()
+    return file.replace(find_ranges(file, old, new, everywhere)).after.decode()
 
 
 @pytest.mark.parametrize("before, old, new, after", FORGIVEN.values(), ids=FORGIVEN)

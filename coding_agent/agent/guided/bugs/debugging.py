@@ -80,10 +80,10 @@ async def _fixes(judge: Judge, symptom: Symptom, suspects: Sequence[Unit]) -> As
         async for patch in fixes_by_the_model(turn, function, calls):
             yield patch
     with suppress(CutOff):
-        yield await _with_a_new_file(judge)
+        yield await _draft_of_a_whole_file(judge)
 
 
-async def _with_a_new_file(judge: Judge) -> Patch:
+async def _draft_of_a_whole_file(judge: Judge) -> Patch:
     """The model picks a file and drafts it whole, as for any other change."""
     turn = judge.turn
     candidates = await locate(turn.untouched, turn.project.index, turn.intent.wanted, recent=turn.recent.paths)

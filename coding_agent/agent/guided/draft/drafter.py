@@ -176,7 +176,8 @@ class Drafter:
         new = self._cleaned_up(old, old.with_body(written))
         if not new.text.strip() or is_a_copy(old, new, self.turn.intent):
             return patch
-        return await with_imports(patch.with_files(new), old.path)
+        drafted = patch.with_files(new)
+        return await with_imports(drafted, old.path)
 
     def _cleaned_up(self, old: Document, new: Document) -> Document:
         """Put back what the model has changed or dropped unasked. A faultless draft comes through as it is."""

@@ -31,7 +31,7 @@ _COMMAND_NAMES = (
     re.compile(r"command[:,]? (?:called |named )?([a-z][\w-]*)"),
 )
 _NEXT_LINE = r"\n[ \t]*([^$`\s].*)"
-_FENCED = re.compile(r"^ *```\w*\n(.*?)\n *```", re.MULTILINE | re.DOTALL)
+_INSIDE_FENCES = re.compile(r"^ *```\w*\n(.*?)\n *```", re.MULTILINE | re.DOTALL)
 _PROMPT_LINE = re.compile(r"^ *\$ .*\n", re.MULTILINE)
 
 
@@ -84,7 +84,7 @@ def twin_blocks(text: str) -> list[tuple[str, str]]:
 
 def _blocks_in(text: str) -> list[str]:
     """What is between fences, or else each paragraph without its heading. A line with a prompt is no output."""
-    blocks = _FENCED.findall(text) or re.split(r"\n\s*\n|^.*:\n", text, flags=re.MULTILINE)
+    blocks = _INSIDE_FENCES.findall(text) or re.split(r"\n\s*\n|^.*:\n", text, flags=re.MULTILINE)
     return [_PROMPT_LINE.sub("", block) for block in blocks if block.strip() and len(block) <= MAX_BLOCK]
 
 

@@ -77,7 +77,7 @@ async def understand(model: Model, text: str) -> Intent:
         labels = await _confirmed(model, text, labels, clauses)
         labels = with_conditional_bans(labels, clauses)
     intent = read_labels(text, list(zip(labels, clauses, strict=True)))
-    if _is_plain(labels, clauses):
+    if _needs_no_second_reading(labels, clauses):
         return intent
     expected = await expected_kind(model, text)
     kind = await kind_of_edit(model, intent, expected, labels, clauses)
@@ -98,8 +98,8 @@ def names_a_place(reply: str) -> bool:
     return bool(paths_in(reply) or Query.parse(reply).names)
 
 
-def _is_plain(labels: Sequence[str], clauses: Sequence[str]) -> bool:
-    """Whether the labels need no second reading: those of a go-ahead, and most of a single clause's."""
+def _needs_no_second_reading(labels: Sequence[str], clauses: Sequence[str]) -> bool:
+    """True for the labels of a go-ahead, and for most of a single clause's."""
     if labels[0] == "agree" and set(labels) <= {"agree", "exclude", "readonly"}:
         return True
     if len(labels) > 1:

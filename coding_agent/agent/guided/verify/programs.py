@@ -161,9 +161,10 @@ class Programs:
         return [*starts, self.example]
 
     async def _find_example(self, patch: Patch, programs: list[Document], blamed: str) -> Start | None:
-        for command in self.users_commands:
-            self.is_users_example = self._has_sought_an_example = True
-            return Start(command, blamed, is_example=True)
+        if self.users_commands:
+            self.is_users_example = True
+            self._has_sought_an_example = True
+            return Start(self.users_commands[0], blamed, is_example=True)
         for program in programs:
             if program.path in patch.changed and self.turn.intent.has_command_line:
                 await self.example_for(patch.original(program.path))
