@@ -95,6 +95,29 @@ def has_rewritten(function: Unit, old: Document, new: Document) -> bool:
     return len(new.code_lines(now)) >= len(old.code_lines(function)) or statements[-1] in new.text_of(now)
 
 
+def with_one_definition_each(old: Document, new: Document) -> Document:
+    """A small model appends its corrected function to the file. In Python that hides the first, which can go."""
+    if not new.is_python:
+        return new
+    splices: list[Splice] = []
+    for name in {function.name for function in new.functions}:
+        versions = new.all_named(name)
+        if len(old.all_named(name)) > 1 or not _only_the_last_counts(new, versions):
+            continue
+        first, *later = versions
+        splices.append((first.first, first.last, new.text_of(later[-1]).split("\n")))
+        splices += [new.removal(version.first, version.last) for version in later]
+    return new.spliced(splices)
+
+
+def _only_the_last_counts(file: Document, versions: Sequence[Unit]) -> bool:
+    """Whether a function has several versions, and no branch, decorator or alias has a use for the earlier ones."""
+    if len(versions) < 2 or any(file.indent(version) or file.is_decorated(version) for version in versions):
+        return False
+    uses = [line for line in file.lines_using(versions[0].name) if line < versions[-1].first]
+    return all(file.unit_at(line) in file.functions for line in uses)
+
+
 def with_its_old_name(old: Document, new: Document, request: str) -> Document:
     """A small model renames the function that it changes, unasked, which would break every caller."""
     lost = [unit for unit in old.functions if not new.named(unit.name)]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from coding_agent.agent.guided.draft.cleanup import own_part, with_unswept_lines
+from coding_agent.agent.guided.draft.cleanup import own_part, with_one_definition_each, with_unswept_lines
 from coding_agent.code.edit.document import Document
 from tests.support.guided import files_in, guide, put, small_model
 
@@ -67,3 +67,29 @@ def test_a_document_keeps_a_heading_that_names_a_file():
 )
 def test_a_sweep_changes_a_line_without_its_word_only_where_the_rest_needs_that(old, draft, kept):
     assert with_unswept_lines(Document("a.py", old), Document("a.py", draft), "print").text == kept
+
+
+SIZE = "def size(notes):\n    return len(notes)\n"
+NEW_SIZE = SIZE.replace("len(notes)", "len(set(notes))")
+CALLER = "\n\ndef show(notes):\n    print(size(notes))\n"
+
+
+async def test_a_function_that_is_written_again_takes_the_place_of_the_first(tmp_path):
+    put(tmp_path, {"notes.py": SIZE + CALLER})
+    draft = f"{SIZE}{CALLER}\n\n# Corrected:\n{NEW_SIZE}"
+    await guide(tmp_path, "count each once in notes.py", small_model("change", drafts=[draft]))
+    assert files_in(tmp_path) == {"notes.py": NEW_SIZE + CALLER}
+
+
+@pytest.mark.parametrize(
+    ("old", "draft"),
+    [
+        (SIZE, f"{SIZE}\n\nplain_size = size\n\n\n{NEW_SIZE}"),
+        (SIZE, f"@overload\n{SIZE}\n\n{NEW_SIZE}"),
+        (SIZE, "if FAST:\n    def size(notes): return 1\nelse:\n    def size(notes): return 2\n"),
+        (f"{SIZE}\n\n{SIZE}", f"{SIZE}\n\n{NEW_SIZE}"),
+    ],
+    ids=["an alias", "an overload", "branches", "two from the start"],
+)
+def test_two_versions_stay_where_both_may_be_meant(old, draft):
+    assert with_one_definition_each(Document("notes.py", old), Document("notes.py", draft)).text == draft
