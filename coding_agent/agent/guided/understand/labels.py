@@ -8,6 +8,8 @@ from coding_agent.agent.guided.intent import EDIT_KINDS, OTHER_KINDS, EditKind, 
 
 _OPENS_THE_OTHER_CASE = re.compile(r"(?:otherwise|(?:or )?else|if not)\b,? ?", re.IGNORECASE)
 _LEANS_BACK = re.compile(r"(?:and )?if (?:so|not|yes|(?:it|they) \S+)\W*$", re.IGNORECASE)
+_STAYS_IN_THE_CASE = re.compile(r"\bif (?:so|yes|true|you|that|this|(?:it|they) \w+,)(?!.*(?:\bnot?|n['’]t)\b)", re.I)
+_FOR_THE_TIME_BEING = re.compile(r"\b(?:yet|until|for now)\b", re.IGNORECASE)
 
 
 def read_labels(text: str, labelled: Sequence[tuple[str, str]]) -> Intent:
@@ -43,20 +45,22 @@ def with_conditional_bans(labels: Sequence[str], clauses: Sequence[str]) -> list
 
 
 def _is_a_conditional_ban(labels: Sequence[str], clauses: Sequence[str], at: int) -> bool:
-    if labels[at] != "readonly" or at < 2:
+    if labels[at] != "readonly" or at < 2 or _FOR_THE_TIME_BEING.search(clauses[at]):
         return False
     if _OPENS_THE_OTHER_CASE.match(clauses[at]):
         first_case = labels[:at]
-    elif _is_a_lead_in(labels[at - 1], clauses[at - 1]):
+    elif _leads_to_the_other_case(labels[at - 1], clauses[at - 1]):
         first_case = labels[: at - 1]
     else:
         return False
     return "precondition" in first_case and not set(first_case).isdisjoint(EDIT_KINDS)
 
 
-def _is_a_lead_in(label: str, clause: str) -> bool:
-    """Whether a clause is a condition, or an "otherwise,", for what follows it."""
-    return clause.endswith(",") and (label == "precondition" or _OPENS_THE_OTHER_CASE.fullmatch(clause) is not None)
+def _leads_to_the_other_case(label: str, clause: str) -> bool:
+    """Whether a clause is an "otherwise,", or a second condition that is more than an "if so,"."""
+    if not clause.endswith(",") or _STAYS_IN_THE_CASE.search(clause):
+        return False
+    return label == "precondition" or _OPENS_THE_OTHER_CASE.fullmatch(clause) is not None
 
 
 def _condition(labelled: Sequence[tuple[str, str]]) -> str:
