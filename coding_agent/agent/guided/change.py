@@ -66,7 +66,7 @@ async def _locate_and_draft(turn: Turn, judge: Judge) -> Outcome:
 
 async def _fix_failing_checks(turn: Turn, judge: Judge, candidates: Candidates) -> Outcome | None:
     """None if neither the type checker nor the tests bear on the request."""
-    if plan := await plan_for_types_or_a_test(turn, candidates):
+    if plan := await plan_for_types_or_a_test(turn, candidates, judge.exclusions):
         return await _draft_and_apply(Brief(turn, candidates, plan, judge.exclusions), judge, turn.untouched)
     run = await failing_run(judge, candidates)
     if run is None:

@@ -33,6 +33,7 @@ class Prose:
     lines: set[int] = field(default_factory=set)  # Those that hold nothing else, from 1.
     summaries: dict[int, str] = field(default_factory=dict)  # A docstring's first paragraph, by its first line.
     docstring_ends: dict[int, int] = field(default_factory=dict)  # Its last line, likewise.
+    trailing: dict[int, str] = field(default_factory=dict)  # What follows a line's code: a gap and a comment.
 
 
 def find_prose(path: str, text: str) -> Prose:
@@ -45,6 +46,9 @@ def find_prose(path: str, text: str) -> Prose:
             if not node.type.endswith("comment"):
                 prose.docstring_ends[first] = last
                 prose.summaries[first] = f'{indent_of(lines[first - 1])}"""{_summary(text_of(node))}"""'
+        elif node.type.endswith("comment") and lines[first - 1].endswith(text_of(node)):
+            code = lines[first - 1].removesuffix(text_of(node)).rstrip()
+            prose.trailing[first] = lines[first - 1].removeprefix(code)
     return prose
 
 
@@ -112,9 +116,9 @@ class Document:
     @cached_property
     def tokens(self) -> list[str]:
         """What is left without comments, spacing and the style of quotes."""
-        code = "\n".join(self.lines[number - 1] for number in self.code_lines(self.whole))
+        code = "\n".join(map(self.code_on, self.code_lines(self.whole)))
         if self.is_code:
-            code = re.sub(r"[ \t]+(?:#|//) .*", "", code).replace("'", '"')
+            code = code.replace("'", '"')
         return re.findall(r"\w+|\S", code)
 
     @property
@@ -132,6 +136,10 @@ class Document:
         numbers = range(unit.first, min(unit.last, len(self.lines)) + 1)
         shown = (self.prose.summaries.get(n) if n in self.prose.lines else self.lines[n - 1] for n in numbers)
         return re.sub(r"\n{3,}", "\n\n", "\n".join(line for line in shown if line is not None)).strip("\n")
+
+    def code_on(self, line: int) -> str:
+        """A line without the comment at its end."""
+        return self.lines[line - 1].removesuffix(self.prose.trailing.get(line, ""))
 
     def code_lines(self, unit: Unit) -> list[int]:
         numbers = range(unit.first, unit.last + 1)
@@ -174,6 +182,9 @@ class Document:
     def lines_using(self, name: str) -> list[int]:
         """Return the lines whose code has a name, outside comments and strings."""
         return self._identifiers.get(name, [])
+
+    def names_on(self, line: int) -> set[str]:
+        return {name for name, lines in self._identifiers.items() if line in lines}
 
     def spliced(self, splices: Iterable[Splice]) -> "Document":
         """Insertions at one place keep their order. Ranges may overlap, as the blank lines of two removals do."""

@@ -39,11 +39,19 @@ async def fixes_by_completion(turn: Turn, suspects: Sequence[Unit], goal: str) -
         question = "\n\n".join(filter(None, [readme_prose(turn), goal, f"Write {file.path}."]))
         for number in numbers:
             above = f"```{file.language}\n{_code_above(file, function, number)}"
-            line = file.lines[number - 1]
+            line, comment = file.code_on(number), file.prose.trailing.get(number, "")
             for version in _smallest_first(line, await _other_versions(turn, question, above, line)):
-                fix = turn.untouched.with_files(file.spliced([(number, number, [version])]))
-                if not await find_problems(fix):
+                new = file.spliced([(number, number, [version + comment])])
+                fix = turn.untouched.with_files(new)
+                if not _has_become_constant(file, new, number) and not await find_problems(fix):
                     yield fix
+
+
+def _has_become_constant(old: Document, new: Document, number: int) -> bool:
+    """Whether a line has lost every name that it worked from. The model may just write the test's answer."""
+    first_word = _FIRST_WORD.match(old.lines[number - 1])
+    target = set(re.findall(r"\w+", first_word[0])) if first_word else set()
+    return bool(old.names_on(number) - target) and new.names_on(number) <= target
 
 
 def _lines_to_try(file: Document, function: Unit) -> list[int]:

@@ -3,6 +3,7 @@
 import re
 
 from coding_agent.agent.guided.draft.brief import Brief
+from coding_agent.agent.guided.locate.exclusions import Exclusions
 from coding_agent.agent.guided.locate.plan import Plan, make_plan
 from coding_agent.agent.guided.locate.ranking import Candidates, locate
 from coding_agent.agent.guided.locate.suspects import failing_test, suspects
@@ -25,11 +26,11 @@ _TESTS = re.compile(r"\b(?:py|unit)?test", re.IGNORECASE)
 _TYPE_CHECKER = re.compile(r"\btyp(?:e|ing)[ -]?(?:check|errors?\b(?!:))|mypy|pyright|\btsc\b")
 
 
-async def plan_for_types_or_a_test(turn: Turn, candidates: Candidates) -> Plan | None:
+async def plan_for_types_or_a_test(turn: Turn, candidates: Candidates, exclusions: Exclusions) -> Plan | None:
     """None unless the request is to fix type errors, or a test that is itself wrong."""
     if errors := await _type_errors(turn, candidates):
         return Plan(tuple(errors), type_errors=errors)
-    test = await _test_to_fix(turn, candidates)
+    test = await _test_to_fix(turn, candidates, exclusions)
     return Plan((test,)) if test else None
 
 
@@ -68,10 +69,11 @@ async def leaves_the_tests_failing(judge: Judge, patch: Patch) -> bool:
     return before.failures <= after.failures
 
 
-async def _test_to_fix(turn: Turn, candidates: Candidates) -> str | None:
-    """A test file that the request names is mostly where a bug shows, and only sometimes where it is."""
-    test = next(filter(is_test, candidates.named_files), None)
-    if test is None or turn.intent.exclusions:
+async def _test_to_fix(turn: Turn, candidates: Candidates, exclusions: Exclusions) -> str | None:
+    """A test that the request names is mostly where a bug shows, and only sometimes where it is."""
+    named = [*candidates.named_files, *(unit.path for unit in candidates.named_units)]
+    test = next(filter(is_test, named), None)
+    if test is None or test in exclusions.paths or any(map(_TESTS.search, turn.intent.exclusions)):
         return None
     return test if await blames_the_test(turn.model, turn.intent.text) else None
 

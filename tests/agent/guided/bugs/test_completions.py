@@ -18,7 +18,7 @@ PROJECT = {"bill.py": BILL, "cli.py": CLI, "test_bill.py": TEST}
 
 def completing_model(endings, labels="fix", **options):
     """`endings` has how it goes on from each start of a line. It finishes other lines as they are."""
-    rest = small_model(labels, "bill.py", [replacing("x", "x")], **options)
+    rest = small_model(labels, "bill.py", [replacing("880", "870")], **options)
 
     def reply(request):
         if not request.prefill.startswith("```python\ndef total") or request.stop != ("\n",):
@@ -48,9 +48,31 @@ async def test_the_smallest_change_that_passes_the_test_is_applied(tmp_path, end
     assert (files_in(tmp_path), report.confidence.level) == (PROJECT | {"bill.py": FIXED}, "tested")
 
 
-async def test_a_line_that_spells_out_the_expected_figure_is_no_fix(tmp_path):
-    await fix(tmp_path, "test_total fails", completing_model({"return": " 880"}))
+@pytest.mark.parametrize("endings", [{"return": " 880"}, {"return": " max(subtotal, 880)"}, {"tax": " = 110"}])
+async def test_a_line_that_spells_out_the_answer_is_no_fix(tmp_path, endings):
+    await fix(tmp_path, "test_total fails", completing_model(endings))
     assert files_in(tmp_path) == PROJECT
+
+
+async def test_the_mended_line_keeps_its_comment(tmp_path):
+    put(tmp_path, PROJECT | {"bill.py": BILL.replace("tax\n", "energy  # VAT included\n")})
+    model = completing_model({"return": " subtotal + tax + 10"})
+    await guide(tmp_path, "test_total fails", model, sandbox="on", check=None)
+    assert files_in(tmp_path)["bill.py"] == BILL.replace("tax\n", "tax + 10  # VAT included\n")
+
+
+@pytest.mark.parametrize(
+    ("task", "labels", "changed"),
+    [
+        ("test_total itself is wrong", "fix", "test_bill.py"),
+        ("test_bill.py expects the wrong figure. Don't touch cli.py", "fix exclude", "test_bill.py"),
+        ("test_total is wrong. Don't touch the tests", "fix exclude", "bill.py"),
+    ],
+)
+async def test_the_code_is_not_bent_to_a_test_that_the_user_blames(tmp_path, task, labels, changed):
+    blame = {"text": " is written wrongly", "the user reports": "a mistake in the test file"}
+    model = completing_model({"tax": " = round(subtotal / 7)"}, labels, **blame)
+    assert (await fix(tmp_path, task, model)).files_changed == (changed,)
 
 
 @pytest.mark.parametrize(
