@@ -88,3 +88,20 @@ def has_lost_most_lines(old: Document, new: Document) -> bool:
 def assertions(document: Document) -> list[str]:
     lines = (document.lines[number - 1].strip() for number in document.code_lines(document.whole))
     return list(filter(_ASSERTION.search, lines))
+
+
+def redefinitions(old: Document, new: Document) -> list[list[Unit]]:
+    """The versions of each Python function that is newly hidden by a later one of its name."""
+    if not new.is_python:
+        return []
+    names = dict.fromkeys(function.name for function in new.functions)
+    found = [new.all_named(name) for name in names if len(old.all_named(name)) <= 1]
+    return [versions for versions in found if _only_the_last_counts(new, versions)]
+
+
+def _only_the_last_counts(file: Document, versions: list[Unit]) -> bool:
+    """Whether a function has several versions, and no branch, decorator or alias has a use for the earlier ones."""
+    if len(versions) < 2 or any(file.indent(version) or file.is_decorated(version) for version in versions):
+        return False
+    uses = [line for line in file.lines_using(versions[0].name) if line < versions[-1].first]
+    return all(file.unit_at(line) in file.functions for line in uses)

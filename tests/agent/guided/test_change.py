@@ -372,7 +372,15 @@ async def test_a_text_is_not_replaced_by_its_new_lines_alone(tmp_path):
     assert files_in(tmp_path) == {"page.css": old} and "lines are gone" in report.answer
 
 
-@pytest.mark.parametrize(("task", "is_kept"), [("explain the usage in README.md", True), ("shorten README.md", False)])
+@pytest.mark.parametrize(
+    ("task", "is_kept"),
+    [
+        ("explain the usage in README.md", True),
+        ("document how to remove a note in README.md", True),
+        ("shorten README.md", False),
+        ("can you remove the text of README.md", False),
+    ],
+)
 async def test_a_document_loses_most_of_its_text_only_on_request(tmp_path, task, is_kept):
     old = "# Notes\n\nIt keeps your notes.\nThey are plain text.\nNothing leaves the machine.\n"
     put(tmp_path, {"README.md": old})

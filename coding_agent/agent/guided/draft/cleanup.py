@@ -11,6 +11,7 @@ from coding_agent.code.index.words import is_spoken_of, words
 from coding_agent.code.names import undefined_names
 from coding_agent.code.outline import Unit
 from coding_agent.code.syntax import new_syntax_errors
+from coding_agent.code.validate.losses import redefinitions
 from coding_agent.workspace.diffs import line_changes
 
 _ABOUT_THE_TEXT = re.compile(r"comment|doc|expla|space|blank|line|format|style|pep|head|note|todo", re.IGNORECASE)
@@ -95,27 +96,24 @@ def has_rewritten(function: Unit, old: Document, new: Document) -> bool:
     return len(new.code_lines(now)) >= len(old.code_lines(function)) or statements[-1] in new.text_of(now)
 
 
-def with_one_definition_each(old: Document, new: Document) -> Document:
+def with_one_definition_each(old: Document, new: Document, intent: Intent) -> Document:
     """A small model appends its corrected function to the file. In Python that hides the first, which can go."""
-    if not new.is_python:
-        return new
     splices: list[Splice] = []
-    for name in {function.name for function in new.functions}:
-        versions = new.all_named(name)
-        if len(old.all_named(name)) > 1 or not _only_the_last_counts(new, versions):
+    for first, *later in redefinitions(old, new):
+        if intent.only_adds and not is_spoken_of(first.name, intent.wanted):  # Another function of the same name.
             continue
-        first, *later = versions
         splices.append((first.first, first.last, new.text_of(later[-1]).split("\n")))
-        splices += [new.removal(version.first, version.last) for version in later]
-    return new.spliced(splices)
+        splices += [_removal(version, old, new) for version in later]
+    merged = new.spliced(splices)
+    return new if set(undefined_names(merged)) - set(undefined_names(new)) else merged
 
 
-def _only_the_last_counts(file: Document, versions: Sequence[Unit]) -> bool:
-    """Whether a function has several versions, and no branch, decorator or alias has a use for the earlier ones."""
-    if len(versions) < 2 or any(file.indent(version) or file.is_decorated(version) for version in versions):
-        return False
-    uses = [line for line in file.lines_using(versions[0].name) if line < versions[-1].first]
-    return all(file.unit_at(line) in file.functions for line in uses)
+def _removal(function: Unit, old: Document, new: Document) -> Splice:
+    """The comment above a function goes with it, unless that is the user's."""
+    comment = new.lines[new.start_of_comment(function.first) - 1 : function.first - 1]
+    if any(line in old.lines for line in comment):
+        return function.first, function.last, []
+    return new.removal(function.first, function.last)
 
 
 def with_its_old_name(old: Document, new: Document, request: str) -> Document:

@@ -182,7 +182,7 @@ class Drafter:
 
     def _cleaned_up(self, old: Document, new: Document) -> Document:
         """Put back what the model has changed or dropped unasked. A faultless draft comes through as it is."""
-        new = with_one_definition_each(old, new)
+        new = with_one_definition_each(old, new, self.turn.intent)
         new = with_its_spacing(old, new, self.turn.intent.text)
         if self.turn.intent.kind in ("change", "fix"):
             new = with_its_old_name(old, new, self.turn.intent.text)

@@ -17,7 +17,12 @@ MISSING_HERE = re.compile(r"No module named|EOFError|Connection|name resolution|
 _UNKNOWN_ARGUMENT = re.compile(r"unrecognized arguments|invalid choice|(?:unknown|no such) (?:option|command)", re.I)
 _NO_SUCH_FILE = re.compile(r"no such file", re.IGNORECASE)
 _WISH_FOR_AN_ERROR = re.compile(
-    r"\b(?:rais|throw|reject|refus)|\b(?:should|must|want|like|clear|proper|helpful|better)\b[^.]*(?:error|exception|message)",
+    r"\b(?:raise|throw|reject|refuse)\b"
+    r"|\b(?:should|must|want|like|clear|proper|helpful|better)\b[^.]*(?:error|exception|message|rais|throw|reject|refus)",
+    re.IGNORECASE,
+)
+_WISH_FOR_NONE = re.compile(
+    r"(?:\b(?:not?|never|without)|n['’]t)(?: (?:want|raise|throw|raising|throwing|an?|any|\w*error|exception)s?\b)+",
     re.IGNORECASE,
 )
 _NODE_ERROR = re.compile(r"^(?P<code>.*)\n\s*\^+\n\n(?:Type|Range)Error\b", re.MULTILINE)
@@ -45,7 +50,7 @@ def may_be_wanted(before: str, after: str, request: str) -> bool:
     """Whether a request may ask for an error, or names the new one in an output."""
     old, new = (error_in(output).partition(":")[0].rpartition(".")[2] for output in (before, after))
     is_named = new != old and new in re.findall(r"\w+", request)
-    return is_named or _WISH_FOR_AN_ERROR.search(request) is not None
+    return is_named or _WISH_FOR_AN_ERROR.search(_WISH_FOR_NONE.sub("", request)) is not None
 
 
 def is_surely_unmet(before: Output | None, after: Output) -> bool:

@@ -1,6 +1,7 @@
 """Judging a patch before anyone sees it: by reading it, by holding it to the request, and by running it."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from coding_agent.agent.guided.locate.examples import FLAG
@@ -23,13 +24,18 @@ from coding_agent.code.edit.uses import users_of
 from coding_agent.code.index.roles import has_several_sources, is_docs, is_own_code, is_test
 from coding_agent.code.index.words import is_spoken_of, shares_a_word
 from coding_agent.code.outline import Unit
-from coding_agent.code.validate.losses import has_lost_most_lines
+from coding_agent.code.validate.losses import has_lost_most_lines, redefinitions
 from coding_agent.code.validate.problem import Problem
 from coding_agent.code.validate.reading import find_problems
 
 _DEMONSTRATION = re.compile(r"^(?:for .*\n\s+)?(?:print|console\.log)\(", re.MULTILINE)
 _CALL = re.compile(r"`(\w+)(?:\(.*?\)`|` (?:function|method|class|command|helper))")
-_SHORTENING = re.compile(r"\b(?:shorte|trim|cut|condens|concise|rewrit|replac|remov|summar)", re.IGNORECASE)
+# Within a sentence, a verb such as "remove" is mostly what the document is to describe.
+_SHORTENING = re.compile(
+    r"\b(?:shorte|condens|concise)"
+    r"|(?:^|[.,;:!?] |\b(?:please|then|you|you to|let's) )(?:trim|cut|rewrite|replace|remove|summari[sz]e)\b",
+    re.IGNORECASE | re.MULTILINE,
+)
 _QUOTED_WORD = re.compile(r"`(\w+)`")
 _BARE_NAME = re.compile(r"(?<![\w./-])([a-z]+(?:_[a-z]+|[A-Z][a-z]+)+|[a-z]\w+(?=\((?!e?s\))))(?![\w/-]|\.\w)")
 
@@ -69,7 +75,16 @@ class Judge:
                 problems.append(Problem(path, "Most of its lines are gone, which nobody asked for. Keep them."))
             if self.turn.intent.kind == "fix" and await _has_gained_a_demonstration(patch, path):
                 problems.append(Problem(path, "It must not print anything when it is imported."))
-        return problems + self.exclusions.violations(patch)
+        return [*problems, *self._name_clashes(patch), *self.exclusions.violations(patch)]
+
+    def _name_clashes(self, patch: Patch) -> Iterator[Problem]:
+        """New functions that hide one of the user's."""
+        for path in patch.changed:
+            old = patch.original(path)
+            for *_, last in redefinitions(old, patch.document(path)):
+                if self.turn.intent.only_adds and old.named(last.name):
+                    text = f"There already is a `{last.name}`. Give the new one another name."
+                    yield Problem(path, text, last.first, repairable=True)
 
     def _is_a_fragment(self, old: Document, new: Document) -> bool:
         """Whether a text, which has no definitions that could be missed, has lost most of its lines unasked."""

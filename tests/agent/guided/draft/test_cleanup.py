@@ -3,6 +3,7 @@
 import pytest
 
 from coding_agent.agent.guided.draft.cleanup import own_part, with_one_definition_each, with_unswept_lines
+from coding_agent.agent.guided.intent import Intent
 from coding_agent.code.edit.document import Document
 from tests.support.guided import files_in, guide, put, small_model
 
@@ -74,6 +75,10 @@ NEW_SIZE = SIZE.replace("len(notes)", "len(set(notes))")
 CALLER = "\n\ndef show(notes):\n    print(size(notes))\n"
 
 
+def merged(old, draft):
+    return with_one_definition_each(Document("notes.py", old), Document("notes.py", draft), Intent("", "change")).text
+
+
 async def test_a_function_that_is_written_again_takes_the_place_of_the_first(tmp_path):
     put(tmp_path, {"notes.py": SIZE + CALLER})
     draft = f"{SIZE}{CALLER}\n\n# Corrected:\n{NEW_SIZE}"
@@ -88,8 +93,23 @@ async def test_a_function_that_is_written_again_takes_the_place_of_the_first(tmp
         (SIZE, f"@overload\n{SIZE}\n\n{NEW_SIZE}"),
         (SIZE, "if FAST:\n    def size(notes): return 1\nelse:\n    def size(notes): return 2\n"),
         (f"{SIZE}\n\n{SIZE}", f"{SIZE}\n\n{NEW_SIZE}"),
+        (SIZE, f"{SIZE}\n\nLIMIT = 5\n\n\n{NEW_SIZE.replace('notes):', 'notes, limit=LIMIT):')}"),
     ],
-    ids=["an alias", "an overload", "branches", "two from the start"],
+    ids=["an alias", "an overload", "branches", "two from the start", "a default from in between"],
 )
 def test_two_versions_stay_where_both_may_be_meant(old, draft):
-    assert with_one_definition_each(Document("notes.py", old), Document("notes.py", draft)).text == draft
+    assert merged(old, draft) == draft
+
+
+def test_the_users_comment_above_a_second_version_stays():
+    comment = "\n# Keep in step with report.sql.\n"
+    assert merged(SIZE + comment, SIZE + comment + NEW_SIZE) == NEW_SIZE + comment
+
+
+@pytest.mark.parametrize(
+    ("task", "result"), [("add a function for distinct notes", SIZE), ("add a check for twins to size", NEW_SIZE)]
+)
+async def test_an_addition_replaces_only_a_function_that_the_request_names(tmp_path, task, result):
+    put(tmp_path, {"notes.py": SIZE})
+    await guide(tmp_path, task, small_model("add", drafts=[f"{SIZE}\n\n{NEW_SIZE}"]))
+    assert files_in(tmp_path) == {"notes.py": result}
