@@ -15,6 +15,7 @@ from coding_agent.agent.guided.locate.ranking import paths_in
 from coding_agent.agent.guided.locate.sweeps import has_in_code
 from coding_agent.agent.guided.verify.judge import Judge
 from coding_agent.agent.guided.verify.programs import MAX_QUOTED, Programs
+from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index.words import Query, shares_a_word
 from coding_agent.code.tracebacks import without_quotes_of
@@ -47,7 +48,11 @@ async def _by_example(patch: Patch, programs: Programs) -> Confidence | None:
     is_mended = has_failed and _shows_the_fix(programs.turn.intent, before.text, after.text)
     evidence = f"`{programs.example.command}` now prints: {printed or 'nothing'}"
     promised = await programs.promised()
-    if is_mended or (promised and prints_exactly(after.text, promised)):
+    if promised and prints_exactly(after.text, promised):
+        return Confidence("tested", evidence)
+    if has_failed and programs.turn.intent.kind == "fix" and _adds_a_handler(patch):
+        return Confidence("unsure", f"The error is now caught, and its cause may still be there. {evidence}")
+    if is_mended:
         return Confidence("tested", evidence)
     if programs.turn.intent.kind == "fix":
         gained = (numbers_in(after.text) - numbers_in(before.text)) & numbers_in_the_prose(programs.turn.intent.wanted)
@@ -55,6 +60,13 @@ async def _by_example(patch: Patch, programs: Programs) -> Confidence | None:
             return Confidence("likely", evidence)
         return Confidence("unsure", f"See whether this is right. {evidence}")
     return _by_quotes(programs.turn.intent, programs.example.command, after.text, evidence)
+
+
+def _adds_a_handler(patch: Patch) -> bool:
+    def handlers(file: Document) -> int:
+        return sum(token in ("except", "catch", "rescue") for token in file.tokens)
+
+    return any(handlers(patch.document(path)) > handlers(patch.original(path)) for path in patch.changed)
 
 
 def _by_quotes(intent: Intent, command: str, output: str, evidence: str) -> Confidence:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from coding_agent.agent.guided.locate.examples import FLAG
 from coding_agent.agent.guided.locate.exclusions import Exclusions
 from coding_agent.agent.guided.locate.plan import Plan
-from coding_agent.agent.guided.locate.ranking import paths_in
+from coding_agent.agent.guided.locate.ranking import named_units, paths_in
 from coding_agent.agent.guided.locate.suspects import blame, failing_test, lacking_definition
 from coding_agent.agent.guided.locate.views import is_program, reads_as_a_program
 from coding_agent.agent.guided.turn import Turn
@@ -66,7 +66,7 @@ class Judge:
         return await mended_tests(self.turn.project.checks, before, after, patch)
 
     async def _by_reading(self, patch: Patch) -> list[Problem]:
-        problems = await find_problems(patch, self._removable(patch)) or hazards(patch)
+        problems = await find_problems(patch, await self._removable(patch)) or hazards(patch)
         for path in patch.changed:
             is_lost = reads_as_a_program(patch.original(path)) and not reads_as_a_program(patch.document(path))
             if is_lost and self.turn.intent.kind not in ("delete", "move", "rename") and not patch.deletes(path):
@@ -97,15 +97,14 @@ class Judge:
         has_shrunk = len(new.text) * 2 < len(old.text) and not may_shrink
         return has_lost_most_lines(old, new) and (intent.only_adds or has_shrunk)
 
-    def _removable(self, patch: Patch) -> set[str]:
+    async def _removable(self, patch: Patch) -> set[str]:
         """The definitions and files that may lose something."""
         intent = self.turn.intent
         if intent.only_adds:
             return set()
         removable = set(re.findall(r"[\w$@./-]*\w|\w+", intent.wanted)) - set(patch.changed)
-        if intent.only_fixes:  # A report speaks of much that has to stay, unless it is to be spelled otherwise.
-            helpers = {unit.short_name for path in patch.changed for unit in _helpers(patch, path)}
-            return helpers | removable if any(_respells(patch, path, removable) for path in patch.changed) else helpers
+        if intent.only_fixes:
+            return await self._removable_by_a_fix(patch, removable)
         removable |= self.changed_by_code - set(self.plan.paths)
         for path in patch.changed:
             old, new = patch.original(path), patch.document(path)
@@ -113,6 +112,14 @@ class Judge:
                 removable.add(path)
             removable |= {unit.short_name for unit in old.definitions if self._may_go(unit, old, new)}
         return removable
+
+    async def _removable_by_a_fix(self, patch: Patch, mentioned: set[str]) -> set[str]:
+        """A report speaks of much that has to stay, unless it is to get a name that nothing has yet."""
+        helpers = {unit.short_name for path in patch.changed for unit in _helpers(patch, path)}
+        taken = {unit.short_name for unit in await named_units(self.turn.project.index, self.turn.intent.wanted)}
+        if any(_respells(patch, path, mentioned - taken) for path in patch.changed):
+            return helpers | mentioned
+        return helpers
 
     def _may_go(self, unit: Unit, old: Document, new: Document) -> bool:
         """Whether the request speaks of a definition, or of the one in its place, or it was only a helper."""

@@ -209,7 +209,10 @@ class Programs:
             return True
         if start.is_example:
             return self.is_users_example and is_surely_unmet(before, after)
-        return self.turn.intent.only_adds or self.turn.intent.keeps_behaviour
+        intent = self.turn.intent
+        if intent.only_fixes and before:
+            return not may_be_wanted(before.text, after.text, intent.text)
+        return intent.only_adds or intent.keeps_behaviour
 
     def _unfixed_crash(self, patch: Patch, before: Output, after: Output, text: str) -> Problem | None:
         """The reported crash is still there, has moved on to a caller, or has only got another message."""

@@ -261,3 +261,32 @@ async def test_only_the_users_own_numbers_are_what_a_fix_must_print(tmp_path, wi
     task = f'{wish}:\n```\n$ python3 cli.py\n  File "cli.py", line 4\n  File "notes.py", line 2, in first\n```'
     model = small_model("fix detail", names="notes.py", drafts=[FIRST.replace("[0]", '[0] if notes else "none"')])
     assert (await guide(tmp_path, task, model, sandbox="on")).confidence.level == level
+
+
+@pytest.mark.parametrize(("wish", "is_applied"), [("", False), (" and should refuse them", True)])
+async def test_a_fix_that_makes_a_working_command_fail_is_not_applied(tmp_path, wish, is_applied):
+    put(tmp_path, {"notes.py": NOTES, "cli.py": CLI})
+    model = small_model("fix fix", "notes.py", [NOTES.replace("return len(notes)", 'raise SystemExit("Stop")')])
+    report = await guide(tmp_path, f"count() takes twins for two{wish}", model, sandbox="on")
+    assert bool(report.files_changed) == is_applied
+
+
+@pytest.mark.parametrize(
+    ("body", "level"),
+    [
+        ('return notes[0] if notes else "none"', "tested"),
+        ('try:\n        return notes[0]\n    except IndexError:\n        return "none"', "unsure"),
+    ],
+)
+async def test_a_crash_that_is_only_caught_proves_nothing(tmp_path, body, level):
+    put(tmp_path, {"notes.py": FIRST, "cli.py": SHOUTS})
+    model = small_model("fix", drafts=[FIRST.replace("return notes[0]", body)])
+    assert (await guide(tmp_path, "`python3 cli.py` crashes", model, sandbox="on")).confidence.level == level
+
+
+async def test_a_fix_does_not_swap_a_reported_function_for_another_files(tmp_path):
+    project = {"notes.py": FIRST, "sums.py": NOTES.replace("count", "count_all")}
+    put(tmp_path, project)
+    model = small_model("fix", "notes.py", ["def count_all(notes):\n    return notes[-1]\n"])
+    await guide(tmp_path, "`first` in notes.py disagrees with `count_all`", model)
+    assert files_in(tmp_path) == project
