@@ -54,7 +54,8 @@ class GuidedProtocol:
         answer = "\n\n".join(outcome.text for outcome in outcomes)
         self._agent.record(Step(text=answer, state=memory.after(intent, outcomes).as_state()))
         confidence = next((outcome.confidence for outcome in outcomes if outcome.confidence), None)
-        ending = Ending(answer, confidence=confidence, keeps_behaviour=intent.keeps_behaviour)
+        is_complete = not any(outcome.has_loose_ends for outcome in outcomes)
+        ending = Ending(answer, confidence=confidence, keeps_behaviour=intent.keeps_behaviour and is_complete)
         if self._agent.history.changed_this_turn and self._project.checks.broken:
             return replace(ending, stop_reason="checks_failed")
         return replace(ending, stop_reason="stuck") if any(outcome.failed for outcome in outcomes) else ending

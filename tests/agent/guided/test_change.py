@@ -145,6 +145,12 @@ async def test_a_refactor_that_the_tests_reach_is_tested(project):
     assert (await guide(project, "rewrite count()", model, **RUNS)).confidence.level == "tested"
 
 
+async def test_a_refactor_with_something_still_open_is_not_tested(project):
+    model = small_model("refactor", drafts=["def count(notes):\n    return sum(1 for _ in notes)"])
+    report = await guide(project, "rewrite count() around a one_each helper", model, **RUNS)
+    assert "one_each" in report.answer and report.confidence.level == "unsure"
+
+
 async def test_the_user_picks_when_the_model_and_the_search_disagree(tmp_path):
     put(tmp_path, {"prices.py": "discount_rate = 1\n", "other.py": "rate = 1\n"})
     approver = ScriptedApprover(choices=[1])

@@ -27,7 +27,8 @@ async def apply(attempt: Attempt, judge: Judge, confidence: Confidence | None) -
     if refused := [path for path in patch.changed if path not in turn.agent.history.changed_this_turn]:
         patch = patch.with_files(*map(patch.original, refused))
         return Outcome(f"{describe_patch(patch)}\n\nI left {', '.join(refused)} unchanged.", patch=patch)
-    return Outcome("\n\n".join([describe_patch(patch), *still_open]), attempt.is_unfinished, patch, confidence)
+    text = "\n\n".join([describe_patch(patch), *still_open])
+    return Outcome(text, attempt.is_unfinished, patch, confidence, has_loose_ends=bool(still_open))
 
 
 async def _submit_edit(turn: Turn, judge: Judge, patch: Patch) -> Outcome | None:

@@ -15,6 +15,7 @@ from coding_agent.agent.guided.locate.ranking import paths_in
 from coding_agent.agent.guided.locate.sweeps import has_in_code
 from coding_agent.agent.guided.verify.judge import Judge
 from coding_agent.agent.guided.verify.programs import MAX_QUOTED, Programs
+from coding_agent.agent.guided.verify.trials import Output
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index.words import Query, shares_a_word
@@ -44,22 +45,26 @@ async def _by_example(patch: Patch, programs: Programs) -> Confidence | None:
         return Confidence("unsure", f"`{altered}` no longer prints what it did. See whether you want that.")
     before, after = outputs
     printed = " ".join(after.text.split())[:MAX_QUOTED]
-    has_failed = programs.is_users_example and before.failed
-    is_mended = has_failed and _shows_the_fix(programs.turn.intent, before.text, after.text)
     evidence = f"`{programs.example.command}` now prints: {printed or 'nothing'}"
+    if programs.turn.intent.kind == "fix":
+        return _by_the_fixed_example(patch, programs, before, after, evidence)
     promised = await programs.promised()
     if promised and prints_exactly(after.text, promised):
         return Confidence("tested", evidence)
-    if has_failed and programs.turn.intent.kind == "fix" and _adds_a_handler(patch):
-        return Confidence("unsure", f"The error is now caught, and its cause may still be there. {evidence}")
-    if is_mended:
-        return Confidence("tested", evidence)
-    if programs.turn.intent.kind == "fix":
-        gained = (numbers_in(after.text) - numbers_in(before.text)) & numbers_in_the_prose(programs.turn.intent.wanted)
-        if printed and (has_failed or gained):
-            return Confidence("likely", evidence)
-        return Confidence("unsure", f"See whether this is right. {evidence}")
     return _by_quotes(programs.turn.intent, programs.example.command, after.text, evidence)
+
+
+def _by_the_fixed_example(patch: Patch, programs: Programs, before: Output, after: Output, evidence: str) -> Confidence:
+    intent = programs.turn.intent
+    has_failed = programs.is_users_example and before.failed
+    if has_failed and _adds_a_handler(patch):
+        return Confidence("unsure", f"The error is now caught, and its cause may still be there. {evidence}")
+    if has_failed and _shows_the_fix(intent, before.text, after.text):
+        return Confidence("tested", evidence)
+    gained = (numbers_in(after.text) - numbers_in(before.text)) & numbers_in_the_prose(intent.wanted)
+    if after.text.strip() and (has_failed or gained):
+        return Confidence("likely", evidence)
+    return Confidence("unsure", f"See whether this is right. {evidence}")
 
 
 def _adds_a_handler(patch: Patch) -> bool:
@@ -82,7 +87,7 @@ def _by_quotes(intent: Intent, command: str, output: str, evidence: str) -> Conf
 def _shows_the_fix(intent: Intent, failure: str, output: str) -> bool:
     """That a command no longer fails proves a fix, unless the request gives a number which it does not print."""
     own_words = without_quotes_of(failure, intent.text)
-    return intent.kind == "fix" and numbers_in_the_prose(own_words) <= numbers_in(output)
+    return numbers_in_the_prose(own_words) <= numbers_in(output)
 
 
 async def _by_search(patch: Patch, judge: Judge) -> Confidence | None:
