@@ -104,6 +104,8 @@ def with_one_definition_each(old: Document, new: Document, intent: Intent) -> Do
             continue
         splices.append((first.first, first.last, new.text_of(later[-1]).split("\n")))
         splices += [_removal(version, old, new) for version in later]
+    if not splices:
+        return new
     merged = new.spliced(splices)
     return new if set(undefined_names(merged)) - set(undefined_names(new)) else merged
 

@@ -79,10 +79,12 @@ class Judge:
 
     def _name_clashes(self, patch: Patch) -> Iterator[Problem]:
         """New functions that hide one of the user's."""
+        if not self.turn.intent.only_adds:
+            return
         for path in patch.changed:
             old = patch.original(path)
             for *_, last in redefinitions(old, patch.document(path)):
-                if self.turn.intent.only_adds and old.named(last.name):
+                if old.named(last.name):
                     text = f"There already is a `{last.name}`. Give the new one another name."
                     yield Problem(path, text, last.first, repairable=True)
 
