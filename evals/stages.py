@@ -58,6 +58,26 @@ async def intents(cases: list[Json], settings: Settings) -> AsyncIterator[tuple[
             yield case, str({key: value for key, value in vars(intent).items() if value and key != "text"}), scores
 
 
+async def kinds(cases: list[Json], settings: Settings) -> AsyncIterator[tuple[Json, str, Scores]]:
+    """Requests for an edit. Some kinds have their own route, such as a move, which code makes."""
+    async with await open_session(settings, []) as session:
+        assert isinstance(session.protocol, GuidedProtocol)
+        for case in cases:
+            intent = await understand(session.protocol.model, case["request"])
+            is_right = _kind_of_work(intent) == case["kind"]
+            yield case, f"{intent.kind}: {intent.edit_kinds}", {"all": is_right, case["kind"]: is_right}
+
+
+def _kind_of_work(intent: Intent) -> str:
+    if not intent.edits or intent.kind in ("unittest", "docs"):
+        return intent.kind
+    if intent.test or intent.docs:
+        return "change and more"
+    if intent.kind in ("move", "rename", "delete", "refactor") and set(intent.edit_kinds) == {intent.kind}:
+        return intent.kind
+    return "change"
+
+
 async def replies(cases: list[Json], settings: Settings) -> AsyncIterator[tuple[Json, str, Scores]]:
     """The message after a question that was answered."""
     async with await open_session(settings, []) as session:
@@ -104,7 +124,12 @@ async def measure(options: argparse.Namespace) -> None:
     cases = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()][:: options.every]
     settings = Settings(FOLDER, host=options.host, model=options.model, context=WINDOW, tool_calls="guided")
     settings = replace(settings, remember_model=False, embeddings=False, diagnostics=False)
-    stages: dict[str, Stage] = {"intent": intents, "replies": replies, "files": partial(files, ask=not options.ranking)}
+    stages: dict[str, Stage] = {
+        "intent": intents,
+        "kinds": kinds,
+        "replies": replies,
+        "files": partial(files, ask=not options.ranking),
+    }
     right, total = Counter[str](), Counter[str]()
     async for case, given, scores in stages[options.stage](cases, settings):
         total.update(scores.keys())
@@ -117,7 +142,7 @@ async def measure(options: argparse.Namespace) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m evals.stages", description=__doc__)
-    parser.add_argument("stage", choices=("intent", "replies", "files"))
+    parser.add_argument("stage", choices=("intent", "kinds", "replies", "files"))
     parser.add_argument("--model", required=True, help="the model's name on its server")
     parser.add_argument("--host", required=True, help="the server's address")
     parser.add_argument("--set", choices=("dev", "held-out"), default="dev")
