@@ -9,34 +9,46 @@ from tests.support.agent import play
 from tests.support.provider import ScriptedProvider, says
 
 
-def small_model(labels, names="", drafts=(), text="Here is the answer.", arguments="", parts=(), **fields):
+def small_model(labels, names="", drafts=(), text="Here is the answer.", arguments="", parts=(), moved=(), **fields):
     """`labels` has a word for each clause, `names` the files that it picks, and `parts` those that it names one by one.
 
     Where several texts are labelled, `labels` has those words for each text.
-    `expects` is its reading of the whole request, and `function` the one that it means to change. The last draft is
-    repeated, and one that is a reply is sent as it is.
+    `expects` is its reading of the whole request, `work` the kind of edit that it finds there, `moved` the names to
+    move, `values` those of new fields, `plan` what it says after the files, and `function` the one that it means to
+    change. The last draft is repeated, and one that is a reply is sent as it is.
     """
-    drafts, parts = list(drafts), list(parts)
+    drafts, parts, values = list(drafts), list(parts), list(fields.get("values", ()))
 
     def reply(request):
-        if request.format and "1" in request.format["properties"]:
-            return says(json.dumps(dict(enumerate(_labels_for(request, labels).split(), 1))))
         if request.format:
-            wanted = request.format["properties"].items()
-            return says(json.dumps({key: fields.get(key, field.get("enum", [""])[0]) for key, field in wanted}))
+            return says(json.dumps(_form(request, labels, {"names": moved, **fields})))
         if request.prefill.startswith("```sh\n"):
             return says(arguments)
+        if "values" in fields and request.stop[1:] == ("\n",):
+            return says(values.pop(0))
         if is_for_a_draft(request):
             return _reply_with(drafts.pop(0) if len(drafts) > 1 else drafts[0], request)
+        return says(sentence(request))
+
+    def sentence(request):
         if request.prefill.endswith(" function `") and "function" in fields:
-            return says(f"{fields['function']}`")
+            return f"{fields['function']}`"
         if request.prefill.endswith(" is `"):
-            return says(parts.pop(0) if parts else "")
+            return parts.pop(0) if parts else ""
         if request.prefill in ("I will", "I will change `"):
-            return says(f"{request.prefill.removesuffix('`')} `{'`, `'.join(names.split())}`")
-        return says(fields.get("expects", "") if request.max_tokens == MAX_KIND_TOKENS else text)
+            return f"{request.prefill.removesuffix('`')} `{'`, `'.join(names.split())}`{fields.get('plan', '')}"
+        if request.messages[0].content.startswith("Say what kind of edit"):
+            return fields.get("work", "")
+        return fields.get("expects", "") if request.max_tokens == MAX_KIND_TOKENS else text
 
     return ScriptedProvider(*[reply] * 80)
+
+
+def _form(request, labels, fields):
+    wanted = request.format["properties"]
+    if "1" in wanted:
+        return dict(enumerate(_labels_for(request, labels).split(), 1))
+    return {key: fields.get(key, field.get("enum", [""])[0]) for key, field in wanted.items()}
 
 
 def _labels_for(request, labels):

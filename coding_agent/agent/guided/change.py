@@ -122,4 +122,4 @@ async def _complete_refactoring(turn: Turn, judge: Judge, refactored: Refactored
         return await _draft_and_apply(Brief(turn, candidates, rest, exclusions), judge, patch)
     attempt = Attempt(patch, tuple(await judge.problems(patch)))
     confidence = Confidence("likely", "Code made the change, and found nothing that it breaks.")
-    return await apply(attempt, judge, confidence if attempt.is_clean else None)
+    return await apply(attempt, judge, await confidence_in(attempt, judge) or confidence)

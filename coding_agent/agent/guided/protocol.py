@@ -54,8 +54,7 @@ class GuidedProtocol:
         answer = "\n\n".join(outcome.text for outcome in outcomes)
         self._agent.record(Step(text=answer, state=memory.after(intent, outcomes).as_state()))
         confidence = next((outcome.confidence for outcome in outcomes if outcome.confidence), None)
-        is_complete = not any(outcome.has_loose_ends for outcome in outcomes)
-        ending = Ending(answer, confidence=confidence, keeps_behaviour=intent.keeps_behaviour and is_complete)
+        ending = Ending(answer, confidence=confidence, keeps_behaviour=intent.keeps_behaviour)
         if self._agent.history.changed_this_turn and self._project.checks.broken:
             return replace(ending, stop_reason="checks_failed")
         return replace(ending, stop_reason="stuck") if any(outcome.failed for outcome in outcomes) else ending

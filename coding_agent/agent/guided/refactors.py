@@ -11,7 +11,7 @@ from coding_agent.agent.guided.locate.sweeps import has_in_code, source_with
 from coding_agent.agent.guided.locate.views import readable
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.code.edit.imports import with_imports
-from coding_agent.code.edit.moving import move_definition, move_file, without, without_calls
+from coding_agent.code.edit.moving import move_definitions, move_file, without, without_calls
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.edit.references import surely_uses
 from coding_agent.code.edit.statements import statements
@@ -24,6 +24,7 @@ from coding_agent.core.errors import ToolError
 
 _NAME = re.compile(r"[\w$./-]*[\w$]")
 _RENAMES = re.compile(r"\b(?:rename|call|to|as|into)\b|->|→", re.IGNORECASE)
+_GOES_ON = re.compile(r"(?:and|also|then|plus)\b", re.IGNORECASE)
 _AS_A_PLACE = r"\b(?:in|inside|within|from|out of|aus|dans|en) (?:the )?(?:file )?"
 # They come with what is to be deleted, and do not narrow it.
 _FILLERS = {"all", "call", "calls", "file", "files", "line", "lines", "module", "script", "statement", "statements"}
@@ -39,13 +40,14 @@ class Refactored:
 async def refactor_by_code(turn: Turn, exclusions: Exclusions) -> Refactored | None:
     """None if the whole change takes a model."""
     intent = turn.intent
-    is_one_change = len(intent.edit_kinds) <= 1 or set(intent.edit_kinds) == {"rename"}
-    if not is_one_change or exclusions.terms:
+    if len(set(intent.edit_kinds)) > 1 or exclusions.terms:
         return None
     refactoring = _Refactoring(turn, turn.untouched, exclusions, await turn.untouched.files())
     if intent.kind == "delete":
         return await refactoring.delete()
-    if intent.kind in ("rename", "move") and (patch := await refactoring.rename_or_move()):
+    if intent.kind == "rename" and (patch := await refactoring.rename()):
+        return Refactored(patch)
+    if intent.kind == "move" and (patch := await refactoring.move()):
         return Refactored(patch)
     return None
 
@@ -57,38 +59,73 @@ class _Refactoring:
     exclusions: Exclusions
     files: list[str]
 
-    async def rename_or_move(self) -> Patch | None:
-        is_rename = self.turn.intent.kind == "rename"
-        keys = ("old_name", "new_name") if is_rename else ("move", "to")
-        question = f"{self.turn.intent.text}\n\nGive {' and '.join(keys)}, as JSON."
-        filled = await self.turn.model.fill(question, dict.fromkeys(keys, _TEXT))
-        old, new = (self._name_in(str(filled.get(key, ""))) for key in keys)
-        if not old or not new or old == new or self._is_one_of_several(old, new):
+    async def rename(self) -> Patch | None:
+        question = f"{self.turn.intent.text}\n\nGive old_name and new_name, as JSON."
+        filled = await self.turn.model.fill(question, {"old_name": _TEXT, "new_name": _TEXT})
+        old, new = (self._name_in(str(filled.get(key, ""))) for key in ("old_name", "new_name"))
+        if not old or not new or old == new or any(map(_RENAMES.search, self._orders_without(old, new))):
             return None
-        if paths_in(old):
-            return await self._move_file(old, new)
-        unit = await self._definition(old)
-        if paths_in(new):
-            return await self._move_definition(unit, new) if unit else None
-        return await self._rename(old, new, unit) if is_rename else None
+        if paths_in(old) or paths_in(new):
+            return await self._move([old], new)
+        return await self._rename(old, new, await self._definition(old))
 
-    def _is_one_of_several(self, old: str, new: str) -> bool:
-        """Whether another order is for another rename."""
-        others = [order for order in self.turn.intent.orders if old not in order and new not in order]
-        return any(map(_RENAMES.search, others))
+    async def move(self) -> Patch | None:
+        """Asked only for "move" and "to", a small model names the file that the code is in."""
+        question = f"{self.turn.intent.text}\n\nGive the names of what to move, and the file to move it to, as JSON."
+        filled = await self.turn.model.fill(question, {"names": {"type": "array", "items": _TEXT}, "to": _TEXT})
+        quotes = filled.get("names")
+        if not isinstance(quotes, list):
+            return None
+        names = list(dict.fromkeys(self._name_in(str(quote)) for quote in quotes))
+        new = self._name_in(str(filled.get("to", "")))
+        if not names or not all(names) or not new or new in names or await self._asks_for_more(*names, new):
+            return None
+        return await self._move(names, new)
+
+    def _orders_without(self, *names: str) -> list[str]:
+        return [order for order in self.turn.intent.orders if not any(name in order for name in names)]
+
+    async def _asks_for_more(self, *names: str) -> bool:
+        """Whether an order is about other code. A clause of background may have got an order's label too."""
+        if len(self.turn.intent.orders) < 2:
+            return False
+        for order in self._orders_without(*names):
+            if _GOES_ON.match(order) and (paths_in(order) or self.turn.intent.kind == "delete"):
+                return True
+            for word in _NAME.findall(order):
+                if await self.turn.project.index.named(word):
+                    return True
+        return False
+
+    async def _move(self, names: list[str], new: str) -> Patch | None:
+        """`new` may be only the end of the path that the user gave."""
+        typed = [path for path in paths_in(self.turn.intent.wanted) if f"/{path}".endswith(f"/{new}")]
+        if len(typed) != 1:
+            return None
+        if len(names) == 1 and paths_in(names[0]):
+            return await self._move_file(names[0], typed[0])
+        units = [unit for name in names if (unit := await self._definition(name))]
+        return await self._move_definitions(units, typed[0]) if len(units) == len(names) else None
 
     async def _move_file(self, old: str, new: str) -> Patch | None:
         found = named_files(self.patch, self.files, old)
-        if len(found) != 1 or not paths_in(new):
+        if len(found) != 1:
+            return None
+        if self.turn.intent.kind == "move" and await self._names_code_in(found[0]):
             return None
         return await move_file(self.patch, found[0], _beside(found[0], new))
 
-    async def _move_definition(self, unit: Unit, new: str) -> Patch | None:
-        home = self.patch.document(unit.path)
-        if not (home.is_python or home.is_javascript):
+    async def _names_code_in(self, path: str) -> bool:
+        """Then the file may only be where that code is now."""
+        named = await named_units(self.turn.project.index, self.turn.intent.wanted)
+        return any(unit.path == path and unit.short_name not in path for unit in named)
+
+    async def _move_definitions(self, units: list[Unit], new: str) -> Patch | None:
+        homes = [self.patch.document(unit.path) for unit in units]
+        if not all(home.is_python or home.is_javascript for home in homes):
             return None
-        path = next(iter(named_files(self.patch, self.files, new)), _beside(unit.path, new))
-        return await move_definition(self.patch, home.named(unit.name) or unit, path)
+        path = next(iter(named_files(self.patch, self.files, new)), _beside(units[0].path, new))
+        return await move_definitions(self.patch, units, path)
 
     async def delete(self) -> Refactored | None:
         question = f"{self.turn.intent.wanted}\n\nQuote in full what is to be deleted, as JSON."
@@ -96,6 +133,8 @@ class _Refactoring:
         paths = paths_in(quote)
         inside = " ".join(word for word in _NAME.findall(quote) if not paths_in(word))
         name = self._name_in(inside)
+        if await self._asks_for_more(*filter(None, [name]), *paths):
+            return None
         if name and await self.turn.project.index.named(name) and (unit := await self._definition(name)):
             is_whole = await self._is_whole(f"the whole {unit.kind} {unit.name}", "something inside it")
             return Refactored(await self._delete_definition(unit)) if is_whole else None

@@ -16,7 +16,6 @@ class Outcome:
     confidence: Confidence | None = None
     about: tuple[str, ...] = ()  # The files that an answer speaks of.
     asks_where: bool = False  # It has failed, and asks the user for the file or the function.
-    has_loose_ends: bool = False  # The text tells of something that is still open.
 
 
 def diff_of(patch: Patch) -> str:

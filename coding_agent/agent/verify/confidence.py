@@ -90,6 +90,8 @@ def _without_a_failing_test(ending: Ending, coverage: Coverage, patch: Patch) ->
     advice = Confidence("unsure", f"Nothing shows that it does what you asked. Read {_what_to_read(patch)}.")
     if ending.stop_reason != "answered":
         return Confidence("unsure", f"The task is unfinished. Read {_what_to_read(patch)}.")
+    if ending.confidence and ending.confidence.level == "unsure":
+        return ending.confidence
     is_covered = bool(coverage.reached) and not coverage.missed
     if ending.keeps_behaviour and is_covered:
         return Confidence(

@@ -81,7 +81,18 @@ def _callee(statement: Node) -> str:
     return text_of(call).removesuffix(arguments) if arguments else ""
 
 
-async def move_definition(patch: Patch, unit: Unit, path: str) -> Patch:
+async def move_definitions(patch: Patch, units: Sequence[Unit], path: str) -> Patch:
+    """Move some definitions to one file, in the order that they have, so that each still follows what it needs."""
+    units = sorted(units, key=lambda unit: (unit.path, unit.first))
+    for unit in units:
+        patch = await _move_definition(patch, patch.document(unit.path).named(unit.name) or unit, path)
+    for origin in dict.fromkeys(unit.path for unit in units):
+        if _imports_from(patch.document(path), origin) and _imports_from(patch.document(origin), path):
+            raise ToolError(f"{origin} and {path} would import each other.")
+    return patch
+
+
+async def _move_definition(patch: Patch, unit: Unit, path: str) -> Patch:
     origin = patch.document(unit.path)
     target = patch.document(path)
     _check_movable(unit, origin, target)
@@ -94,8 +105,6 @@ async def move_definition(patch: Patch, unit: Unit, path: str) -> Patch:
         patch = patch.with_files(_redirected(user, unit, target))
     for changed in (path, origin.path, *(user.path for user in users)):
         patch = await with_imports(patch, changed, [origin] if changed == path else [])
-    if _imports_from(patch.document(path), origin.path) and _imports_from(patch.document(origin.path), path):
-        raise ToolError(f"{origin.path} and {path} would import each other.")
     if not any(unit.name in one.names for one in imports_in(patch.document(origin.path))):
         _check_redirected(patch, [user.path for user in users], origin.path, unit.name)
     return patch

@@ -24,6 +24,10 @@ def is_data(document: Document) -> bool:
     return is_list or _RECORDS.search(document.path) is not None
 
 
+def is_settings(path: str) -> bool:
+    return _SETTINGS.search(path) is not None
+
+
 def losses(patch: Patch, may_remove: Collection[str]) -> Iterator[Problem]:
     moved = {patch.document(path).text for path in patch.changed if patch.is_new(path)}
     for path in patch.changed:
@@ -70,7 +74,7 @@ def _is_empty(document: Document, unit: Unit) -> bool:
 def _lost_content(old: Document, new: Document, may_remove: Collection[str]) -> str:
     if is_data(old):
         return "records" if len(new.text.split()) < len(old.text.split()) else ""
-    if _SETTINGS.search(old.path):
+    if is_settings(old.path):
         keys = Counter(_KEY.findall(old.text)) - Counter(_KEY.findall(new.text))
         return next((f"`{key}`" for key in keys if key not in may_remove and key not in new.text), "")
     is_about_a_removal = any(old.lines_using(name) and not new.lines_using(name) for name in may_remove)

@@ -18,7 +18,7 @@ PYTHON = {"sums.py": SUMS, "main.py": "from sums import scale\n\nprint(scale(1))
 
 async def done(project, files, task, label, old, new="", whole=None):
     put(project, files)
-    model = small_model(label, old_name=old, new_name=new, move=old, to=new, delete=old, asks_to_delete=whole)
+    model = small_model(label, old_name=old, new_name=new, moved=old.split(), to=new, delete=old, asks_to_delete=whole)
     report = await guide(project, task, model)
     assert not drafts_asked_of(model)
     return report, files_in(project)
@@ -73,6 +73,56 @@ async def test_a_move_between_commonjs_modules_moves_the_export(tmp_path):
         "b.js": f"{one}\nmodule.exports = {{ one }};\n",
         "m.js": 'const { two } = require("./a");\nconst { one } = require("./b");\none(two);\n',
     }
+
+
+async def test_several_definitions_move_together_whatever_their_order(tmp_path):
+    outer, inner = "function outer() {\n  return inner();\n}\n", "function inner() {\n  return 1;\n}\n"
+    rest = "function rest() {\n  return outer();\n}\n"
+    files = {"src/a.js": f"{outer}\n{inner}\n{rest}\nmodule.exports = {{ rest }};\n"}
+    task = "move inner and outer to src/b.js. I want to use them elsewhere"
+    _, files = await done(tmp_path, files, task, "move move move", "inner outer", "b.js")
+    assert files == {
+        "src/a.js": f'const {{ outer }} = require("./b");\n\n{rest}\nmodule.exports = {{ rest }};\n',
+        "src/b.js": f"{outer}\n{inner}\nmodule.exports = {{ outer, inner }};\n",
+    }
+
+
+async def test_a_function_moves_with_the_constant_that_it_needs(tmp_path):
+    files = PYTHON | {"sums.py": SUMS.replace("return 0", "return scale(0)")}
+    _, files = await done(tmp_path, files, "move scale and RATE to sizes.py", "move move", "scale RATE", "sizes.py")
+    assert files["sizes.py"].split() == SUMS.partition("def spare")[0].split()
+    assert files["sums.py"] == "from sizes import scale\n\n\ndef spare():\n    return scale(0)\n"
+
+
+async def test_the_file_that_code_is_moved_out_of_stays(tmp_path):
+    put(tmp_path, PYTHON)
+    model = small_model("move", moved=["sums.py"], to="sizes.py", drafts=[""])
+    await guide(tmp_path, "move `spare` from sums.py to sizes.py", model)
+    assert files_in(tmp_path) == PYTHON
+
+
+@pytest.mark.parametrize(
+    ("task", "labels"),
+    [
+        ("move spare to sizes.py and the rest to other.py", "move move"),
+        ("Move spare to sizes.py. RATE goes to other.py", "move move"),
+        ("delete spare and the comments", "delete delete"),
+    ],
+)
+async def test_code_does_not_do_half_of_a_request(tmp_path, task, labels):
+    put(tmp_path, PYTHON)
+    fields = {"to": "sizes.py", "delete": "spare", "asks_to_delete": "the whole function spare"}
+    model = small_model(labels, moved=["spare"], drafts=[""], **fields)
+    await guide(tmp_path, task, model)
+    assert drafts_asked_of(model) and files_in(tmp_path) == PYTHON
+
+
+async def test_a_model_that_moves_code_is_shown_that_code(tmp_path):
+    put(tmp_path, PYTHON)
+    model = small_model("move change", "sums.py", drafts=[""])
+    await guide(tmp_path, "move scale to sizes.py and make it round down", model)
+    first = drafts_asked_of(model)[0]
+    assert first.endswith(" sizes.py.") and "math.ceil(n * RATE)" in first
 
 
 async def test_a_move_that_would_make_a_cycle_is_refused(tmp_path):

@@ -3,7 +3,7 @@ import pytest
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.imports import with_imports
 from coding_agent.code.edit.modules import Import, exporting, importing, unexporting, unimporting
-from coding_agent.code.edit.moving import move_definition, move_file, without, without_calls
+from coding_agent.code.edit.moving import move_definitions, move_file, without, without_calls
 from coding_agent.code.edit.patch import Patch
 from coding_agent.core.errors import ToolError
 from coding_agent.guard.paths import PathPolicy
@@ -119,14 +119,14 @@ async def test_a_moved_file_keeps_its_bytes_and_its_relative_imports(tmp_path):
 
 async def test_a_moved_function_keeps_its_alias(tmp_path):
     patch = project(tmp_path, {"a.py": "def f():\n    return 1\n", "user.py": "from a import f as g\n\ng()\n"})
-    patch = await move_definition(patch, patch.document("a.py").named("f"), "b.py")
+    patch = await move_definitions(patch, [patch.document("a.py").named("f")], "b.py")
     assert patch.document("user.py").lines[0] == "from b import f as g"
 
 
 async def test_a_function_that_sets_a_global_is_not_moved(tmp_path):
     patch = project(tmp_path, {"a.py": "n = 0\ndef f():\n    global n\n    n = 1\n"})
     with pytest.raises(ToolError, match="global `n`"):
-        await move_definition(patch, patch.document("a.py").named("f"), "b.py")
+        await move_definitions(patch, [patch.document("a.py").named("f")], "b.py")
 
 
 def test_a_removal_takes_no_other_code_on_its_line():

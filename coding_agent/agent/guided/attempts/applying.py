@@ -26,9 +26,10 @@ async def apply(attempt: Attempt, judge: Judge, confidence: Confidence | None) -
         return refusal
     if refused := [path for path in patch.changed if path not in turn.agent.history.changed_this_turn]:
         patch = patch.with_files(*map(patch.original, refused))
-        return Outcome(f"{describe_patch(patch)}\n\nI left {', '.join(refused)} unchanged.", patch=patch)
+        text = f"{describe_patch(patch)}\n\nI left {', '.join(refused)} unchanged."
+        return Outcome(text, patch=patch, confidence=Confidence("unsure", "Only a part of the change is applied."))
     text = "\n\n".join([describe_patch(patch), *still_open])
-    return Outcome(text, attempt.is_unfinished, patch, confidence, has_loose_ends=bool(still_open))
+    return Outcome(text, attempt.is_unfinished, patch, confidence)
 
 
 async def _submit_edit(turn: Turn, judge: Judge, patch: Patch) -> Outcome | None:

@@ -8,6 +8,7 @@ from coding_agent.agent.guided.draft.drafter import CutOff, Drafter
 from coding_agent.agent.guided.draft.strays import without_strays
 from coding_agent.agent.guided.verify.judge import Judge
 from coding_agent.agent.guided.verify.pruning import without_failing_tests
+from coding_agent.agent.guided.verify.wiring import missing_field
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.validate.problem import Problem
 
@@ -74,7 +75,9 @@ class Attempts:
         """Draft each file afresh, and add the result to `made`. Seed 0 gives the model's likeliest reply."""
         patch = self.start
         for path in paths:
-            patch = await self.with_draft(patch, path, seed)
+            only_hands_on = path != paths[-1]  # The files come in the order of their use.
+            missing = await missing_field(self.drafter.turn, patch, path) if only_hands_on else None
+            patch = await self.with_draft(patch, path, seed, missing)
         patch = await without_strays(patch, self.drafter.turn.intent, bool(self.drafter.plan.swept))
         await self.judge_and_add(patch, seed)
 

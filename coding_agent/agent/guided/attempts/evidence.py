@@ -29,6 +29,8 @@ _GIVEN = re.compile(r"(?:\bto|=) (\d+(?:\.\d+)?)(?=[.,]?(?:$|\n)|[.,] )")  # Wit
 async def confidence_in(attempt: Attempt, judge: Judge) -> Confidence | None:
     if attempt.still_open:
         return Confidence("unsure", f"Look at {attempt.still_open[0].path}, where something is still open.")
+    if judge.turn.intent.keeps_behaviour:  # Only tests that reach the change speak for it.
+        return None
     patch = attempt.patch
     return (
         await _by_example(patch, judge.programs)

@@ -12,13 +12,16 @@ from coding_agent.agent.guided.model import fenced
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.patch import Patch
+from coding_agent.code.fields import fields_set, names_in
 from coding_agent.code.index.roles import is_docs, is_test
+from coding_agent.code.index.words import is_spoken_of
 from coding_agent.code.tracebacks import without_quotes_of
 from coding_agent.code.validate.problem import Problem
 from coding_agent.core.history import standing_text
 from coding_agent.workspace.diffs import unified_diff
 
 MAX_REFERENCE = 700  # Characters.
+MAX_TAKEN_OVER = 2400
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,17 @@ class Brief:
         """The files that the plan cites, and what has been changed in the others so far."""
         cited = readable(patch, [other for other in self.plan.references if other != path])
         views = [preview(one, self.candidates.units_in(one.path), MAX_REFERENCE) for one in cited]
-        return views if self.plan.swept else views + _done_so_far(patch, path)
+        return views if self.plan.swept else [*views, *self._code_to_take_over(patch, path), *_done_so_far(patch, path)]
+
+    def _code_to_take_over(self, patch: Patch, path: str) -> list[str]:
+        """What the request moves out of a file that is yet to be drafted. Unseen, it would be written from its name."""
+        if {"move", "refactor"}.isdisjoint(self.turn.intent.edit_kinds):
+            return []
+        views = []
+        for file in readable(patch, [other for other in self.plan.paths if other not in (path, *patch.changed)]):
+            named = [unit for unit in file.definitions if is_spoken_of(unit.name, self.turn.intent.wanted)]
+            views += [shown(file, clip(file.text_of(unit), MAX_TAKEN_OVER)) for unit in named]
+        return views
 
 
 def _told_of(problem: Problem, file: Document) -> str:
@@ -91,12 +104,20 @@ def _done_so_far(patch: Patch, path: str) -> list[str]:
         other = patch.paths.display(change.path)
         if other == path or is_test(other) or is_docs(other):
             continue
-        signatures = [f"`{unit.signature}`" for unit in patch.touched(other)]
-        if signatures and not is_test(path):  # Shown another file's code, a small model copies it.
-            views.append(f"{other} now has {', '.join(signatures)}. Use that.")
+        if patch.touched(other) and not is_test(path):  # Shown another file's code, a small model copies it.
+            views.append(_what_it_offers(patch, other))
         else:
             views.append(f"Already done in {other}:\n{fenced(_new_lines(unified_diff(change, other)))}")
     return views
+
+
+def _what_it_offers(patch: Patch, path: str) -> str:
+    """A file's new signatures and fields. It is empty if only the insides of its functions have changed."""
+    old, new = patch.original(path), patch.document(path)
+    known = {unit.signature for unit in old.definitions}
+    offers = [f"`{unit.signature}`" for unit in patch.touched(path) if unit.signature not in known]
+    offers += [f"the field `{name}`" for name in sorted(names_in(fields_set(new)) - names_in(fields_set(old)))]
+    return f"{path} now has {', '.join(offers)}. Use that." if offers else ""
 
 
 def _new_lines(diff: str) -> str:

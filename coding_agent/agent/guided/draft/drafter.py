@@ -16,6 +16,7 @@ from coding_agent.agent.guided.draft.cleanup import (
     with_one_definition_each,
     with_unswept_lines,
 )
+from coding_agent.agent.guided.draft.fields import add_field
 from coding_agent.agent.guided.locate.plan import Plan
 from coding_agent.agent.guided.locate.ranking import functions_named_in
 from coding_agent.agent.guided.locate.views import is_program
@@ -23,6 +24,7 @@ from coding_agent.agent.guided.model import CodeForm, fence_for
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.code.definitions import LINE_RANGE
 from coding_agent.code.edit.document import Document
+from coding_agent.code.edit.entries import MissingField
 from coding_agent.code.edit.excerpts import Excerpt, excerpt_around, with_definitions
 from coding_agent.code.edit.imports import with_imports
 from coding_agent.code.edit.patch import Patch
@@ -64,6 +66,8 @@ class Drafter:
     async def draft(self, patch: Patch, path: str, seed: int = 0, problem: Problem | None = None) -> Patch:
         """The patch with the model's new version of a file. `problem` is what was wrong with the last one."""
         document, problem = patch.document(path), problem or self.plan.type_errors.get(path)
+        if isinstance(problem, MissingField) and (added := await add_field(self.brief, patch, problem, seed)):
+            return added
         if len(document.text) > MAX_WHOLE:
             return await self._draft_in_parts(patch, document, seed, problem)
         if seed and self.brief.crash and self._may_focus(document):  # A sample of the whole file acts out the report.

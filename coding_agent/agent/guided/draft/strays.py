@@ -1,12 +1,13 @@
-"""Code that a draft has gained and nothing uses: copies of other files' functions, their helpers, and imports."""
+"""What a draft has gained unasked: uncalled copies of other files' functions, unused imports, and made-up data."""
 
 from coding_agent.agent.guided.intent import Intent
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.imports import without_unused_imports
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.index.roles import has_several_sources, is_own_code
-from coding_agent.code.index.words import is_spoken_of
+from coding_agent.code.index.words import is_spoken_of, stems
 from coding_agent.code.outline import Unit
+from coding_agent.code.validate.losses import is_data
 
 
 async def without_strays(patch: Patch, intent: Intent, is_a_sweep: bool) -> Patch:
@@ -14,6 +15,8 @@ async def without_strays(patch: Patch, intent: Intent, is_a_sweep: bool) -> Patc
 
     In a sweep it invents functions for a file that has nothing to change.
     """
+    if any(map(is_own_code, patch.changed)):
+        patch = _without_invented_records(patch, intent.text)
     if intent.keeps_behaviour or not has_several_sources(await patch.files()):
         return patch
     for path in filter(is_own_code, patch.changed):
@@ -24,6 +27,16 @@ async def without_strays(patch: Patch, intent: Intent, is_a_sweep: bool) -> Patc
             file = patch.document(path)
             patch = patch.with_files(file.spliced([file.removal(stray.first, stray.last)]))
         patch = without_unused_imports(patch, path, intent.text)
+    return patch
+
+
+def _without_invented_records(patch: Patch, request: str) -> Patch:
+    """Told that records may have a new field, a small model makes up a value for each."""
+    for path in patch.changed:
+        old, new = patch.original(path), patch.document(path)
+        known = stems(f"{request} {old.text} true false null")
+        if is_data(old) and old.text and any(word.isalpha() for word in stems(new.text) - known):
+            patch = patch.with_files(old)
     return patch
 
 

@@ -13,6 +13,7 @@ from coding_agent.code.grammars import language_of
 from coding_agent.code.index.roles import has_role, is_docs, is_own_code, is_test
 from coding_agent.code.index.words import words
 from coding_agent.code.tracebacks import without_quotes_of
+from coding_agent.code.validate.losses import is_data, is_settings
 
 SHOWN_FILES = 3
 MAX_NAMED = 4
@@ -21,7 +22,7 @@ MAX_SENTENCE_TOKENS = 60
 MAX_PATH_TOKENS = 20
 
 _SENTENCE_ENDS = ("\n", ". ", " but ", " leaving ", " except ", " without ")  # After these come the files that stay.
-_NEXT_FILE = re.compile(r",? (?:and|then|also) (?=(?:\w+ ){0,3}`[\w./-]+\.\w+`)")
+_NEXT_FILE = re.compile(r",? (?:and|then|also) (?=(?:\w+ (?:[\w`]+ ){0,5})?`[\w./-]+\.\w+`)")
 _REMARK = re.compile(r"`(?P<path>[\w./-]+)`(?: file)? to (?P<action>.*[^\s.,])")
 
 
@@ -35,7 +36,8 @@ async def select_files(turn: Turn, candidates: Candidates, ranked: list[str], fa
     """In a sentence of its own a small model is right about twice as often as under a grammar."""
     intent = turn.intent
     creates = "create" in intent.edit_kinds or not ranked
-    code = previews(turn.untouched, candidates, _worth_showing(turn, ranked), turn.budget.size(turn.budget.retrieved))
+    worth_showing = _worth_showing(turn, candidates, ranked)
+    code = previews(turn.untouched, candidates, worth_showing, turn.budget.size(turn.budget.retrieved))
     verb, opening = ("create or change", "I will") if creates else ("change", "I will change `")
     question = f"Task: {_task(intent, failure)}\nWhich files will you {verb}? Answer in one sentence."
     prompt = "\n\n".join(filter(None, [listing(candidates.files), *code, failure, question]))
@@ -48,7 +50,10 @@ async def select_files(turn: Turn, candidates: Candidates, ranked: list[str], fa
     remarks = _remarks(turn, sentence, candidates.files)
     paths = _files_in(turn, sentence, candidates, ranked) or ranked[:1]
     if len(set(candidates.named_files) & set(paths)) < 2:  # Else they are the user's own choice.
-        paths = await _narrowed(turn, prompt, paths, remarks)
+        if _is_a_guess(intent, sentence, paths):
+            paths = await _the_one_file(turn, prompt, paths)
+        elif intent.kind == "fix" and len(paths) <= MAX_NAMED:
+            paths = _with_one_cause(turn, paths, remarks)
     return Selection(paths, remarks)
 
 
@@ -57,12 +62,17 @@ def _task(intent: Intent, failure: str) -> str:
     return without_quotes_of(failure, intent.text) if failure else intent.text
 
 
-def _worth_showing(turn: Turn, ranked: list[str]) -> list[str]:
-    """The likeliest files, and the program. A document's name says enough, and a file of comments has nothing."""
+def _worth_showing(turn: Turn, candidates: Candidates, ranked: list[str]) -> list[str]:
+    """The likeliest files, the program, and settings that the search has found.
+
+    A document's name says enough, and a file of comments has nothing.
+    """
     documents = readable(turn.untouched, ranked)
     useful = [one for one in documents if one.tokens and not is_docs(one.path)] or documents
     programs = [one for one in useful[:MAX_NEAR] if is_program(one)]
-    return list(dict.fromkeys(one.path for one in [*useful[:SHOWN_FILES], *programs[:1]]))
+    settings = [one for one in useful[:MAX_NEAR] if is_settings(one.path) and not is_data(one)]
+    settings = [one for one in settings if candidates.units_in(one.path) and turn.intent.kind != "fix"]
+    return list(dict.fromkeys(one.path for one in [*useful[:SHOWN_FILES], *settings[:1], *programs[:1]]))
 
 
 def _remarks(turn: Turn, sentence: str, files: Sequence[str]) -> dict[str, str]:
@@ -77,21 +87,18 @@ def _remarks(turn: Turn, sentence: str, files: Sequence[str]) -> dict[str, str]:
     return remarks
 
 
-async def _narrowed(turn: Turn, prompt: str, paths: list[str], remarks: Mapping[str, str]) -> list[str]:
+async def _the_one_file(turn: Turn, prompt: str, paths: list[str]) -> list[str]:
     """Told to change a file that needs no change, a small model invents one."""
-    if _is_a_guess(turn.intent, paths, remarks):
-        sentence = await turn.model.say(prompt, MAX_PATH_TOKENS, "The one file that must change is `", ("`",))
-        picked = [path for path in _named_in(turn, sentence, paths) if path in paths] or paths[:1]
-        return list(dict.fromkeys([*picked, *filter(is_docs, paths)]))
-    if turn.intent.kind == "fix" and len(paths) <= MAX_NAMED:
-        return _with_one_cause(turn, paths, remarks)
-    return paths
+    sentence = await turn.model.say(prompt, MAX_PATH_TOKENS, "The one file that must change is `", ("`",))
+    picked = [path for path in _named_in(turn, sentence, paths) if path in paths] or paths[:1]
+    return list(dict.fromkeys([*picked, *filter(is_docs, paths)]))
 
 
-def _is_a_guess(intent: Intent, paths: list[str], remarks: Mapping[str, str]) -> bool:
+def _is_a_guess(intent: Intent, sentence: str, paths: list[str]) -> bool:
     """Whether the model has only listed the files that it was shown, with nothing of its own to do in each."""
     listed = [PurePosixPath(path).suffix for path in paths if not is_docs(path)]
-    if len(listed) < SHOWN_FILES or len(remarks) > 1 or intent.kind not in ("add", "change"):
+    explained = paths_in(sentence.partition(" to ")[2])
+    if len(listed) < SHOWN_FILES or explained or intent.kind not in ("add", "change"):
         return False
     return not intent.is_sweeping or len(set(listed)) > 1
 

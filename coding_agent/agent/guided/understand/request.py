@@ -29,6 +29,7 @@ from coding_agent.agent.guided.understand.second_opinions import (
     is_documentation,
     off_limits,
 )
+from coding_agent.agent.guided.understand.upkeep import with_kind_of_upkeep
 from coding_agent.agent.guided.understand.whole import expected_kind
 from coding_agent.code.index.words import Query, shares_a_word
 from coding_agent.core.messages import Message
@@ -37,6 +38,7 @@ MAX_CLAUSE = 240  # Characters.
 MIN_WISH = 6  # Words.
 MAX_GO_AHEAD = 12
 
+_SURE_ALONE = ("move", "rename", "delete", "unittest")  # As the label of a request's only clause.
 _UPDATES_USES = re.compile(
     r"(?:and |then )?(?:update|fix|adjust) (?:\w+ ){0,3}"
     r"(?:uses|usages|callers|call sites|references|imports)(?: it| to match| accordingly| too)?\W*$",
@@ -78,7 +80,7 @@ async def understand(model: Model, text: str) -> Intent:
         labels = with_conditional_bans(labels, clauses)
     intent = read_labels(text, list(zip(labels, clauses, strict=True)))
     if _needs_no_second_reading(labels, clauses):
-        return intent
+        return intent if intent.kind in _SURE_ALONE else await with_kind_of_upkeep(model, intent, None)
     expected = await expected_kind(model, text)
     kind = await kind_of_edit(model, intent, expected, labels, clauses)
     if kind is None:
@@ -88,7 +90,8 @@ async def understand(model: Model, text: str) -> Intent:
     if _may_report_an_output(text, kind) and await is_a_bug_report(model, text):
         kind = "fix"
     labels = _for_an_edit(labels, clauses, kind)
-    return _as_an_edit(read_labels(text, list(zip(labels, clauses, strict=True))), kind)
+    intent = _as_an_edit(read_labels(text, list(zip(labels, clauses, strict=True))), kind)
+    return await with_kind_of_upkeep(model, intent, expected)
 
 
 def names_a_place(reply: str) -> bool:

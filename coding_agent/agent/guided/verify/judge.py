@@ -13,6 +13,7 @@ from coding_agent.agent.guided.locate.views import is_program, reads_as_a_progra
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.verify.crashes import CRASH
 from coding_agent.agent.guided.verify.programs import MAX_QUOTED, Programs
+from coding_agent.agent.guided.verify.wiring import unwired_fields
 from coding_agent.agent.verify.checks import NotRun, Run
 from coding_agent.agent.verify.confidence import mended_tests
 from coding_agent.agent.verify.failures import complaint, report_on
@@ -135,7 +136,7 @@ class Judge:
 
     async def _against_the_request(self, patch: Patch) -> list[Problem]:
         missing = [*await self._missing_names(patch), *self._leftovers(patch), *self._passed_over(patch)]
-        return [*missing, *await self._without_effect(patch)]
+        return [*missing, *await unwired_fields(self.turn, patch), *await self._without_effect(patch)]
 
     def _passed_over(self, patch: Patch) -> list[Problem]:
         """Files that the request asks for, and that are as they were."""
