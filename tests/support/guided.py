@@ -28,20 +28,21 @@ def small_model(labels, names="", drafts=(), text="Here is the answer.", argumen
             return says(values.pop(0))
         if is_for_a_draft(request):
             return _reply_with(drafts.pop(0) if len(drafts) > 1 else drafts[0], request)
-        return says(sentence(request))
-
-    def sentence(request):
-        if request.prefill.endswith(" function `") and "function" in fields:
-            return f"{fields['function']}`"
-        if request.prefill.endswith(" is `"):
-            return parts.pop(0) if parts else ""
-        if request.prefill in ("I will", "I will change `"):
-            return f"{request.prefill.removesuffix('`')} `{'`, `'.join(names.split())}`{fields.get('plan', '')}"
-        if request.messages[0].content.startswith("Say what kind of edit"):
-            return fields.get("work", "")
-        return fields.get("expects", "") if request.max_tokens == MAX_KIND_TOKENS else text
+        return says(_sentence(request, names, parts, text, fields))
 
     return ScriptedProvider(*[reply] * 80)
+
+
+def _sentence(request, names, parts, text, fields):
+    if request.prefill.endswith(" function `") and "function" in fields:
+        return f"{fields['function']}`"
+    if request.prefill.endswith(" is `"):
+        return parts.pop(0) if parts else ""
+    if request.prefill in ("I will", "I will change `"):
+        return f"{request.prefill.removesuffix('`')} `{'`, `'.join(names.split())}`{fields.get('plan', '')}"
+    if request.messages[0].content.startswith("Say what kind of edit"):
+        return fields.get("work", "")
+    return fields.get("expects", "") if request.max_tokens == MAX_KIND_TOKENS else text
 
 
 def _form(request, labels, fields):

@@ -121,8 +121,7 @@ async def test_a_model_that_moves_code_is_shown_that_code(tmp_path):
     put(tmp_path, PYTHON)
     model = small_model("move change", "sums.py", drafts=[""])
     await guide(tmp_path, "move scale to sizes.py and make it round down", model)
-    first = drafts_asked_of(model)[0]
-    assert first.endswith(" sizes.py.") and "math.ceil(n * RATE)" in first
+    assert "math.ceil(n * RATE)" in next(prompt for prompt in drafts_asked_of(model) if prompt.endswith(" sizes.py."))
 
 
 async def test_a_move_that_would_make_a_cycle_is_refused(tmp_path):

@@ -80,11 +80,12 @@ class Brief:
         return views if self.plan.swept else [*views, *self._code_to_take_over(patch, path), *_done_so_far(patch, path)]
 
     def _code_to_take_over(self, patch: Patch, path: str) -> list[str]:
-        """What the request moves out of a file that is yet to be drafted. Unseen, it would be written from its name."""
-        if {"move", "refactor"}.isdisjoint(self.turn.intent.edit_kinds):
+        """What the request moves out of another file. Unseen, it would be written from its name."""
+        kinds = self.turn.intent.edit_kinds
+        if "move" not in kinds and not ("refactor" in kinds and patch.is_new(path)):
             return []
         views = []
-        for file in readable(patch, [other for other in self.plan.paths if other not in (path, *patch.changed)]):
+        for file in readable(self.turn.untouched, [other for other in self.plan.paths if other != path]):
             named = [unit for unit in file.definitions if is_spoken_of(unit.name, self.turn.intent.wanted)]
             views += [shown(file, clip(file.text_of(unit), MAX_TAKEN_OVER)) for unit in named]
         return views
