@@ -23,7 +23,7 @@ MAX_FILES = 40  # In a larger project, only those that the search finds.
 
 async def unwired_fields(turn: Turn, patch: Patch) -> list[Problem]:
     """Each problem is with the file that has to follow."""
-    if turn.intent.kind not in ("add", "change") or not has_several_sources(await patch.files()):
+    if {"add", "change"}.isdisjoint(turn.intent.edit_kinds) or not has_several_sources(await patch.files()):
         return []
     wiring = _Wiring(patch, await _likeliest_files(turn, patch), turn.intent.wanted)
     may_be_all = len(turn.intent.orders) == 1 and all(map(is_own_code, patch.changed))  # As in "give Yarn a lot".
