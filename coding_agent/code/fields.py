@@ -37,7 +37,7 @@ def fields_set(file: Document) -> list[Fields]:
     found: dict[str, set[str]] = {}
     open_ended = {"exports"}
     for node in nodes_in(file.path, file.text):
-        if name := _name_set_by(node):
+        if name := name_set_by(node):
             found.setdefault(_owner_of(node, file), set()).add(name)
         elif _copies_all_fields(node):
             open_ended.add(_owner_of(node, file))
@@ -48,7 +48,7 @@ def fields_read(file: Document) -> list[Fields]:
     found: dict[str, set[str]] = {}
     for node in nodes_in(file.path, file.text):
         for name in filter(str.isidentifier, _names_read_by(node)):
-            found.setdefault(_variable_of(node), set()).add(name)
+            found.setdefault(_receiver_of(node), set()).add(name)
     return [Fields(file.path, variable, frozenset(names)) for variable, names in found.items()]
 
 
@@ -66,7 +66,8 @@ def _copies_all_fields(node: Node) -> bool:
     return is_in_an_object and node.type in ("spread_element", "dictionary_splat")
 
 
-def _name_set_by(node: Node) -> str:
+def name_set_by(node: Node) -> str:
+    """Empty if the node sets no field."""
     if node.type == "pair":
         return _unquoted(field_text(node, "key"))
     if node.type == "shorthand_property_identifier":
@@ -104,11 +105,13 @@ def _is_called_or_assigned(node: Node) -> bool:
     return parent is not None and parent.type in (*_CALLS, *_ASSIGNMENTS) and parent.children[0] == node
 
 
-def _variable_of(node: Node) -> str:
-    """The first word of an expression. Each pattern is taken for a variable of its own."""
+def _receiver_of(node: Node) -> str:
+    """What the field is read from. Each pattern counts as one of its own."""
     if node.type == "object_pattern":
         return text_of(node)
-    return re.split(r"\W", text_of(node))[0]
+    if node.type in _CALLS:
+        return field_text(node, "function").rpartition(".")[0]
+    return text_of(node.children[0])
 
 
 def _strings(nodes: list[Node | None]) -> list[str]:

@@ -24,7 +24,7 @@ from coding_agent.core.errors import ToolError
 
 _NAME = re.compile(r"[\w$./-]*[\w$]")
 _RENAMES = re.compile(r"\b(?:rename|call|to|as|into)\b|->|→", re.IGNORECASE)
-_GOES_ON = re.compile(r"(?:and|also|then|plus)\b", re.IGNORECASE)
+_DELETES_MORE = re.compile(r"(?:and|also|then|plus|(?:delete|remove|drop)(?! (?:it|them)\b))\b", re.IGNORECASE)
 _AS_A_PLACE = r"\b(?:in|inside|within|from|out of|aus|dans|en) (?:the )?(?:file )?"
 # They come with what is to be deleted, and do not narrow it.
 _FILLERS = {"all", "call", "calls", "file", "files", "line", "lines", "module", "script", "statement", "statements"}
@@ -78,22 +78,27 @@ class _Refactoring:
             return None
         names = list(dict.fromkeys(self._name_in(str(quote)) for quote in quotes))
         new = self._name_in(str(filled.get("to", "")))
-        if not names or not all(names) or not new or new in names or await self._asks_for_more(*names, new):
+        if not names or not all(names) or not new or new in names or await self._asks_for_more(names, new):
             return None
         return await self._move(names, new)
 
     def _orders_without(self, *names: str) -> list[str]:
         return [order for order in self.turn.intent.orders if not any(name in order for name in names)]
 
-    async def _asks_for_more(self, *names: str) -> bool:
+    async def _asks_for_more(self, subjects: list[str], destination: str = "") -> bool:
         """Whether an order is about other code. A clause of background may have got an order's label too."""
-        if len(self.turn.intent.orders) < 2:
+        intent, index = self.turn.intent, self.turn.project.index
+        if len(intent.orders) < 2:
             return False
-        for order in self._orders_without(*names):
-            if _GOES_ON.match(order) and (paths_in(order) or self.turn.intent.kind == "delete"):
+        homes = [unit.path for name in subjects for unit in await index.named(name)]
+        known = {PurePosixPath(path).name for path in (*subjects, *homes, destination)}
+        if any(PurePosixPath(path).name not in known for path in paths_in(" ".join(intent.orders))):
+            return True
+        for order in self._orders_without(*subjects):
+            if intent.kind == "delete" and _DELETES_MORE.match(order):
                 return True
             for word in _NAME.findall(order):
-                if await self.turn.project.index.named(word):
+                if await index.named(word):
                     return True
         return False
 
@@ -133,7 +138,7 @@ class _Refactoring:
         paths = paths_in(quote)
         inside = " ".join(word for word in _NAME.findall(quote) if not paths_in(word))
         name = self._name_in(inside)
-        if await self._asks_for_more(*filter(None, [name]), *paths):
+        if await self._asks_for_more([name] if name else paths):
             return None
         if name and await self.turn.project.index.named(name) and (unit := await self._definition(name)):
             is_whole = await self._is_whole(f"the whole {unit.kind} {unit.name}", "something inside it")

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from coding_agent.code.edit.document import Document
+from coding_agent.code.fields import name_set_by
 from coding_agent.code.grammars import field_text, nodes_in, text_of
 from coding_agent.code.validate.problem import Problem
 from coding_agent.workspace.editing.indentation import indent_of
@@ -16,6 +16,17 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _STRING_OR_MARK = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`[^`]*`|\s(?:#|//)|[()\[\]{},;\n]""")
+_KEY_IN_CODE = re.compile(r"""["']?\w+["']?\??:""")
+_JSON_KEY = re.compile(r'(?<!\\)"(\w+)" ?:')
+_SETTING = re.compile(r"^[ \t]*(?P<key>(?P<name>\w+) ?[:=]).*", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class _Entry:
+    name: str
+    key: str  # The name as it is written, with its quotes and its colon or equals sign.
+    start: int
+    end: int  # Of its value.
 
 
 @dataclass(frozen=True)
@@ -36,7 +47,7 @@ class Gap:
     def filled(self, written: str) -> str:
         """Of what a model has written from here on, only the value is kept."""
         line = written.partition("\n")[0]
-        value = line if self.is_to_end_of_line else line[: end_of_value(line)]
+        value = re.split(" [#;]", line)[0] if self.is_to_end_of_line else line[: end_of_value(line)]
         space = " " if line.startswith(" ") else ""
         return f"{self.before}{space}{value.strip()}{self.after}" if value.strip() else ""
 
@@ -56,43 +67,48 @@ def end_of_value(text: str, start: int = 0) -> int:
 
 
 def gap_for_an_entry(file: Document, missing: MissingField) -> Gap | None:
-    """After the last of the fields that it belongs with, and spelled like that. None if there is no such entry."""
-    key = _last_key(file, missing.owner, missing.beside)
-    if key is None:
+    """After the last of the fields that it belongs with, and spelled like that. None unless the place is clear."""
+    entries = _entries_in_code(file, missing.owner) if file.is_code else _entries_in_settings(file)
+    entries = [entry for entry in entries if entry.name in missing.beside]
+    if not entries or len({entry.name for entry in entries}) < len(entries):  # They are in several sections.
         return None
-    text = file.text
-    entry = f"{key['quote']}{missing.name}{key['quote']}{key['mark']}"
-    indent = text[text.rfind("\n", 0, key.start()) + 1 : key.start()]
-    has_separators = file.is_code or file.path.endswith(".json")
-    end = end_of_value(text, key.end()) if has_separators else key.end()
+    last, text = entries[-1], file.text
+    key = last.key.replace(last.name, missing.name)
+    indent = text[text.rfind("\n", 0, last.start) + 1 : last.start]
     if indent.strip():  # The entries share a line.
-        return Gap(f"{text[:end]}, {entry}", text[end:]) if has_separators else None
-    rest_of_line, line_break, below = text[end:].partition("\n")
-    if (
-        len(indent_of(below.lstrip("\n"))) > len(indent) or "}" in rest_of_line
-    ):  # The value goes on, or the object ends.
+        return Gap(f"{text[: last.end]}, {key}", text[last.end :])
+    rest_of_line, line_break, below = text[last.end :].partition("\n")
+    goes_on = len(indent_of(below.lstrip("\n"))) > len(indent)
+    if goes_on or "}" in rest_of_line:
         return None
-    if not has_separators:
-        return Gap(f"{text[:end]}{rest_of_line}\n{indent}{entry}", line_break + below, is_to_end_of_line=True)
-    if rest_of_line.startswith((",", ";")):
-        return Gap(f"{text[:end]}{rest_of_line}\n{indent}{entry}", rest_of_line[0] + line_break + below)
-    comma = "," if below.lstrip().startswith("}") else ""
-    return Gap(f"{text[:end]}{comma}{rest_of_line}\n{indent}{entry}", line_break + below)
+    separator = rest_of_line[0] if rest_of_line.startswith((",", ";")) else ""
+    comma = "," if not separator and below.lstrip().startswith("}") else ""
+    before = f"{text[: last.end]}{comma}{rest_of_line}\n{indent}{key}"
+    return Gap(before, separator + line_break + below, is_to_end_of_line=_has_a_setting_a_line(file))
 
 
-def _last_key(file: Document, owner: str, names: Collection[str]) -> re.Match[str] | None:
-    unit = file.named(owner) or file.whole
-    start = len("\n".join(file.lines[: unit.first - 1]))
-    end = len("\n".join(file.lines[: unit.last]))
-    mark = r"\??:" if file.is_code else r" ?[:=]"
-    any_name = "|".join(map(re.escape, names))
-    pattern = rf"""(?P<quote>["']?)(?:{any_name})(?P=quote)(?P<mark>{mark})"""
-    keys = [key for key in re.compile(pattern).finditer(file.text, start, end) if _opens_an_entry(file.text, key)]
-    return keys[-1] if keys else None
+def _entries_in_code(file: Document, owner: str) -> list[_Entry]:
+    entries, data = [], file.text.encode()
+    for node in nodes_in(file.path, file.text):
+        name = name_set_by(node)
+        key = _KEY_IN_CODE.match(text_of(node)) if name else None
+        if key and file.unit_at(node.start_point[0] + 1).name == owner:
+            start = len(data[: node.start_byte].decode())
+            entries.append(_Entry(name, key[0], start, start + len(text_of(node))))
+    return entries
 
 
-def _opens_an_entry(text: str, key: re.Match[str]) -> bool:
-    return text[: key.start()].rstrip(" \t")[-1:] in ("", "\n", "{", ",")
+def _entries_in_settings(file: Document) -> list[_Entry]:
+    text = file.text
+    if not _has_a_setting_a_line(file):
+        return [_Entry(key[1], key[0], key.start(), end_of_value(text, key.end())) for key in _JSON_KEY.finditer(text)]
+    if re.search("\"\"\"|'''", text):  # A line inside such a string may look like a setting.
+        return []
+    return [_Entry(line["name"], line["key"], line.start("key"), line.end()) for line in _SETTING.finditer(text)]
+
+
+def _has_a_setting_a_line(file: Document) -> bool:
+    return not file.is_code and not file.path.endswith(".json")
 
 
 def gap_for_an_argument(file: Document, callee: str, keyword: str) -> Gap | None:

@@ -428,3 +428,13 @@ async def test_a_fix_that_only_adds_what_nothing_can_call_is_not_applied(tmp_pat
     put(tmp_path, {"book.py": old, "cli.py": "import book\n\nprint(book.Book().size())\n"})
     await guide(tmp_path, "the total in book.py is wrong", small_model("fix", drafts=[old + addition]))
     assert files_in(tmp_path)["book.py"] == (old + addition if is_applied else old)
+
+
+@pytest.mark.parametrize(("test", "is_applied"), [("false", False), ('process.argv.includes("--all")', True)])
+async def test_a_plain_word_does_not_pass_for_the_flag_that_was_asked_for(tmp_path, test, is_applied):
+    put(tmp_path, {"lists.js": "function out(hires) {\n  return hires;\n}\n", "dates.js": "const all = 1;\n"})
+    draft = f"function out(hires) {{\n  const all = {test};\n  return all ? hires : hires.slice(1);\n}}"
+    report = await guide(
+        tmp_path, "in lists.js, out() should heed --all", small_model("change change", "lists.js", [draft])
+    )
+    assert bool(report.files_changed) == is_applied

@@ -106,7 +106,10 @@ async def test_the_file_that_code_is_moved_out_of_stays(tmp_path):
     [
         ("move spare to sizes.py and the rest to other.py", "move move"),
         ("Move spare to sizes.py. RATE goes to other.py", "move move"),
+        ("move spare to sizes.py and move RATE to sizes.py", "move move"),
         ("delete spare and the comments", "delete delete"),
+        ("Delete spare. Delete the comments too", "delete delete"),
+        ("Delete spare. main.py can go too", "delete delete"),
     ],
 )
 async def test_code_does_not_do_half_of_a_request(tmp_path, task, labels):

@@ -7,6 +7,7 @@ from coding_agent.code.edit.entries import MissingField, gap_for_an_argument, ga
 
 
 def added(path, text, written, owner=""):
+    owner = owner or (Document(path, text).unit_at(1).name if Document(path, text).is_code else "")
     missing = MissingField(path, "", name="lot", owner=owner, beside=frozenset({"name", "size"}))
     gap = gap_for_an_entry(Document(path, text), missing)
     return gap and gap.filled(written)
@@ -30,8 +31,17 @@ def added(path, text, written, owner=""):
         ("a.js", "f({\n  size: 1, // cm\n});\n", " r.lot, // new", "f({\n  size: 1, // cm\n  lot: r.lot,\n});\n"),
         ("a.js", "f({\n  size: 1 // cm\n});\n", " r.lot", "f({\n  size: 1, // cm\n  lot: r.lot\n});\n"),
         ("a.ts", "type A = {\n  size?: 1;\n};\n", " string;", "type A = {\n  size?: 1;\n  lot?: string;\n};\n"),
-        ("a.js", "f({\n  size: a\n    ? 1\n    : 2,\n});\n", " 3", None),
-        ("a.js", "f({\n  size: a +\n    2,\n});\n", " 3", None),
+        ("a.js", "f({\n  size: a +\n    2,\n});\n", " 3", "f({\n  size: a +\n    2,\n  lot: 3,\n});\n"),
+        (
+            "a.js",
+            "f({ size: g(/[;)]/, 'é') }); // a, size: 1\n",
+            " 3",
+            "f({ size: g(/[;)]/, 'é'), lot: 3 }); // a, size: 1\n",
+        ),
+        ("a.ini", "size = 1\n", " 5  # seconds", "size = 1\nlot = 5\n"),
+        ("a.ini", "[a]\nsize = 1\n[b]\nsize = 2\n", " 3", None),
+        ("a.json", '{"a": {"size": 1}, "b": {"size": 2}}', " 3", None),
+        ("a.toml", 'size = """\nlarge\n"""\n', " 3", None),
         ("a.yaml", "size:\n  - 1\n", " 3", None),
         ("a.toml", "size = [\n  1,\n]\n", " 3", None),
         ("a.ini", "[a]\nsize = 1\n  2\n", " 3", None),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from coding_agent.agent.guided.draft.drafter import CutOff, Drafter
-from coding_agent.agent.guided.draft.strays import without_strays
+from coding_agent.agent.guided.draft.strays import files_with_invented_values, without_strays
 from coding_agent.agent.guided.verify.judge import Judge
 from coding_agent.agent.guided.verify.pruning import without_failing_tests
 from coding_agent.agent.guided.verify.wiring import missing_field
@@ -79,7 +79,10 @@ class Attempts:
             missing = await missing_field(self.drafter.turn, patch, path) if only_hands_on else None
             patch = await self.with_draft(patch, path, seed, missing)
         patch = await without_strays(patch, self.drafter.turn.intent, bool(self.drafter.plan.swept))
-        await self.judge_and_add(patch, seed)
+        invented = files_with_invented_values(patch, self.drafter.turn.intent.text)
+        await self.judge_and_add(patch.with_files(*map(patch.original, invented)), seed)
+        told = [Problem(path, "I left it as it was, since my draft made up values.", blocks=False) for path in invented]
+        self.made[-1] = self.made[-1].telling(told)
 
     async def with_draft(self, patch: Patch, path: str, seed: int, problem: Problem | None = None) -> Patch:
         """The patch with a new draft of one file, in which whatever the user excluded is put back."""

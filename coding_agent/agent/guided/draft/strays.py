@@ -15,8 +15,6 @@ async def without_strays(patch: Patch, intent: Intent, is_a_sweep: bool) -> Patc
 
     In a sweep it invents functions for a file that has nothing to change.
     """
-    if any(map(is_own_code, patch.changed)):
-        patch = _without_invented_records(patch, intent.text)
     if intent.keeps_behaviour or not has_several_sources(await patch.files()):
         return patch
     for path in filter(is_own_code, patch.changed):
@@ -30,14 +28,22 @@ async def without_strays(patch: Patch, intent: Intent, is_a_sweep: bool) -> Patc
     return patch
 
 
-def _without_invented_records(patch: Patch, request: str) -> Patch:
-    """Told that records may have a new field, a small model makes up a value for each."""
+def files_with_invented_values(patch: Patch, request: str) -> list[str]:
+    """Told that records may have a new field, a small model makes up a value for each. New records are left to it."""
+    if not any(map(is_own_code, patch.changed)):
+        return []
+    paths = []
     for path in patch.changed:
         old, new = patch.original(path), patch.document(path)
-        known = stems(f"{request} {old.text} true false null")
-        if is_data(old) and old.text and any(word.isalpha() for word in stems(new.text) - known):
-            patch = patch.with_files(old)
-    return patch
+        if is_data(old) and _count_records(old) == _count_records(new):
+            unknown = stems(new.text) - stems(f"{request} {old.text} true false null")
+            if any(map(str.isalpha, unknown)):
+                paths.append(path)
+    return paths
+
+
+def _count_records(file: Document) -> int:
+    return file.text.count("{") or len(file.text.strip().split("\n"))
 
 
 async def _stray_function(patch: Patch, drafted: Document, request: str, is_a_sweep: bool) -> Unit | None:

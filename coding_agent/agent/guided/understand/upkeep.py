@@ -17,6 +17,7 @@ MAX_TOKENS = 6
 
 _UPKEEP = ("move", "rename", "delete", "refactor", "unittest", "docs")
 _HINT = re.compile(r"\b(?:(?:re)?name|call (?:it|them)|tests?|specs?|suite|coverage)\b", re.IGNORECASE)
+_JOINS = re.compile(r"(?:and|also|then|plus)\b", re.IGNORECASE)
 _KINDS: dict[str, Kind] = {
     "move": "move",
     "rename": "rename",
@@ -52,7 +53,7 @@ async def with_kind_of_upkeep(model: Model, intent: Intent, expected: Kind | Non
     if not _may_be_upkeep(intent, expected):
         return intent
     kinds = await _kinds_in(model, intent.without(*intent.exclusions, intent.run, intent.commit))
-    if len(kinds) == 1 and kinds[0] in _UPKEEP:
+    if len(kinds) == 1 and kinds[0] in _UPKEEP and not _has_two_orders(intent):
         return _as_only(intent, kinds[0])
     if intent.keeps_behaviour and "change" in kinds:
         return replace(intent, edit_kinds=(*intent.edit_kinds, "change"))
@@ -66,6 +67,13 @@ def _may_be_upkeep(intent: Intent, expected: Kind | None) -> bool:
     if intent.docs or not {expected, *intent.edit_kinds}.isdisjoint(_UPKEEP):
         return True
     return _HINT.search(intent.text) is not None
+
+
+def _has_two_orders(intent: Intent) -> bool:
+    """Whether clauses with different labels are joined, as orders are and background seldom is."""
+    others = list(filter(None, [intent.test, intent.docs]))
+    is_mixed = len(set(intent.edit_kinds)) + len(others) > 1
+    return is_mixed and any(map(_JOINS.match, [*intent.orders, *others]))
 
 
 async def _kinds_in(model: Model, text: str) -> list[Kind]:

@@ -9,7 +9,7 @@ from coding_agent.agent.guided.locate.exclusions import Exclusions
 from coding_agent.agent.guided.locate.plan import Plan
 from coding_agent.agent.guided.locate.ranking import named_units, paths_in
 from coding_agent.agent.guided.locate.suspects import blame, failing_test, lacking_definition
-from coding_agent.agent.guided.locate.views import is_program, reads_as_a_program
+from coding_agent.agent.guided.locate.views import is_program, readable, reads_as_a_program
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.verify.crashes import CRASH
 from coding_agent.agent.guided.verify.programs import MAX_QUOTED, Programs
@@ -20,7 +20,7 @@ from coding_agent.agent.verify.failures import complaint, report_on
 from coding_agent.agent.verify.problems import hazards, type_errors
 from coding_agent.code.definitions import LINE_RANGE
 from coding_agent.code.edit.document import Document
-from coding_agent.code.edit.patch import Patch
+from coding_agent.code.edit.patch import MAX_HITS, Patch
 from coding_agent.code.edit.uses import users_of
 from coding_agent.code.index.roles import has_several_sources, is_docs, is_own_code, is_test
 from coding_agent.code.index.words import is_spoken_of, shares_a_word
@@ -148,9 +148,13 @@ class Judge:
         intent = self.turn.intent
         if intent.kind not in ("add", "cli", "create", "change", "refactor"):
             return []
-        certain = [*FLAG.findall(intent.wanted), *_CALL.findall(intent.wanted)]
+        certain = _CALL.findall(intent.wanted)
         texts = "\n".join(patch.document(path).text for path in patch.changed)
         blamed = [path for path in patch.changed if is_own_code(path)] or patch.changed
+        for flag in FLAG.findall(intent.wanted):
+            if not await _has_flag(patch, flag):
+                text = f"The task asks for `--{flag}`, by that name."
+                return [Problem(blamed[-1], text, blocks=not self.plan.finishing)]
         for name in dict.fromkeys([*certain, *_QUOTED_WORD.findall(intent.wanted), *_BARE_NAME.findall(intent.wanted)]):
             is_there = name in texts or name in " ".join(paths_in(intent.wanted))
             if not is_there and not await patch.tree.search(name, literal=True, limit=1):
@@ -240,6 +244,17 @@ class Judge:
                 lacking = await lacking_definition(self.turn, patch, error.text)
                 problems.append(replace(lacking or error, blocks=blocks))
         return problems
+
+
+async def _has_flag(patch: Patch, flag: str) -> bool:
+    """Some parsers take a flag's name without its dashes. A plain word such as "all" counts only in a program."""
+    hits = await patch.tree.search(flag, literal=True, word=True, limit=MAX_HITS)
+    for file in readable(patch, [*patch.changed, *(hit.path for hit in hits)]):
+        if re.search(rf"""(?:--|["']){re.escape(flag)}\b""", file.text):
+            return True
+        if is_program(file) and is_spoken_of(flag, file.text):
+            return True
+    return False
 
 
 def _respells(patch: Patch, path: str, words: set[str]) -> bool:

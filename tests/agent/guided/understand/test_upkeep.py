@@ -20,9 +20,12 @@ async def test_a_line_of_background_does_not_keep_a_rename_from_code(tmp_path):
     assert not drafts_asked_of(model)
 
 
-async def test_a_rename_with_a_second_change_is_left_to_the_model(tmp_path):
+@pytest.mark.parametrize(
+    ("labels", "work"), [("rename rename", "rename code and change behaviour"), ("rename change", "rename code")]
+)
+async def test_a_second_change_that_either_reading_finds_is_left_to_the_model(tmp_path, labels, work):
     put(tmp_path, FILES)
-    model = small_model("rename rename", work="rename code and change behaviour", drafts=[""], **RENAME)
+    model = small_model(labels, work=work, drafts=[""], **RENAME)
     await guide(tmp_path, "rename calc to double and make it round up", model)
     assert drafts_asked_of(model) and files_in(tmp_path) == FILES
 

@@ -2,14 +2,15 @@
 
 import pytest
 
-from tests.support.guided import drafts_asked_of, files_in, guide, put, small_model
+from tests.support.guided import drafted_from, drafts_asked_of, files_in, guide, put, small_model
 
 LOADER = "function load(rows) {\n  return rows.map((row) => ({\n    name: row.name,\n    size: row.size,\n  }));\n}\n"
 LINE = "function line(yarn) {\n  return [yarn.name, yarn.size];\n}\n"
 WITH_LOT = LINE.replace("size]", "size, yarn.lot]")
 SETTINGS = {
     "club.ini": "[ladder]\nbest_of = 3\n",
-    "config.py": 'def load(ini):\n    ini.read("club.ini")\n    return {"best_of": ini["ladder"].getint("best_of")}\n',
+    "config.py": 'def settings(ini):\n    ini.read("club.ini")\n'
+    '    return {"best_of": ini["ladder"].getint("best_of")}\n',
     "ranking.py": 'def best(scores, settings):\n    return scores[: settings["best_of"]]\n',
 }
 RANKING = SETTINGS["ranking.py"].replace("scores[: ", 'scores[settings["worst_of"] : ')
@@ -77,8 +78,10 @@ async def test_a_field_that_nothing_comes_to_use_is_reported(tmp_path):
         ("show the lot", "line.js", {"load.js": "function load(text) {\n  return JSON.parse(text);\n}\n"}, WITH_LOT),
         ("show the lot", "line.js", {"load.js": LOADER.replace("name:", "...row,\n    name:")}, WITH_LOT),
         ("show the lot", "line.js", {"load.js": "", "package.json": '{"name": "a", "size": 1}'}, WITH_LOT),
+        ("show the lot", "line.js", {"load.js": LOADER}, LINE.replace("size]", "size, yarn.name.lot]")),
+        ("show the lot", "line.js", {"user.js": "function user() {\n  return { name: 1 };\n}\n"}, WITH_LOT),
     ],
-    ids=["only the field is asked for", "records pass whole", "records are spread", "settings of another tool"],
+    ids=["only the field", "passed whole", "spread", "another tool's settings", "a value's own", "one name by chance"],
 )
 async def test_no_other_file_is_drafted_without_need(tmp_path, task, named, files, draft):
     put(tmp_path, {"line.js": LINE} | files)
@@ -92,5 +95,23 @@ async def test_records_gain_only_the_words_that_the_user_gave(tmp_path, lot, is_
     put(tmp_path, {"yarns.json": '[{"name": "Moor"}]\n', "line.js": LINE})
     drafts = [f'[{{"name": "Moor", "lot": "{lot}"}}]', WITH_LOT.strip()]
     model = small_model("add add", "yarns.json line.js", drafts)
-    await guide(tmp_path, "Moor in yarns.json has the lot Kestrel. Show it", model)
+    report = await guide(tmp_path, "Moor in yarns.json has the lot Kestrel. Show it", model)
+    assert ("made up" in report.answer) != is_kept
     assert (lot in files_in(tmp_path)["yarns.json"]) == is_kept and files_in(tmp_path)["line.js"] == WITH_LOT
+
+
+async def test_new_records_are_left_to_the_model(tmp_path):
+    put(tmp_path, {"yarns.json": '[{"name": "Moor"}]\n', "line.js": LINE})
+    model = small_model("add add", "yarns.json line.js", ['[{"name": "Moor"}, {"name": "Fen"}]', WITH_LOT.strip()])
+    await guide(tmp_path, "add a sample to yarns.json and show the lot", model)
+    assert "Fen" in files_in(tmp_path)["yarns.json"]
+
+
+async def test_a_loader_that_the_request_names_is_drafted_whole(tmp_path):
+    files = {"line.js": LINE, "load.js": f"// for line\n{LOADER}", "main.js": "load(line);\n"}
+    trimmed = files["load.js"].replace("row.name,", "row.name.trim(),\n    lot: row.lot,")
+    drafts = {"line.js": WITH_LOT, "load.js": trimmed, "main.js": "load(line, 1);\n"}
+    put(tmp_path, files)
+    model = small_model("add change change", "line.js load.js main.js", [drafted_from(drafts)], values=[" row.lot"])
+    await guide(tmp_path, "in line.js show the lot and in load.js trim the name and in main.js pass 1", model)
+    assert files_in(tmp_path) == drafts
