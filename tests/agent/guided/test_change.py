@@ -79,7 +79,7 @@ async def test_the_plan_grows_to_the_callers_of_a_changed_signature(project):
         ("refactor", "tidy count()", "notes.py", NOTES.replace("len(notes)", "len(notes) + 1"), "must still print: 2"),
         ("change", "tidy count()", "notes.py", f"{NOTES}\n\nLIMIT = count.limit", "AttributeError"),
         ("add", "add a `head` function", "notes.py", BOTH, "asks for `head`"),
-        ("cli", "add --loud", "cli.py", CLI + "# Done.\n", "asks for `loud`"),
+        ("cli", "add --loud", "cli.py", CLI + "# Done.\n", "asks for `--loud`"),
         ("change", "greet the user in cli.py", "cli.py", 'NOTES = []\nprint("Hi")', "still run as a program"),
         ("add", "greet the user", "cli.py", CLI.replace("notes.count(NOTES)", '"Hi"'), "must still print: 2"),
     ],
