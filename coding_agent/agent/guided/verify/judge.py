@@ -247,9 +247,13 @@ class Judge:
 
 
 async def _has_flag(patch: Patch, flag: str) -> bool:
-    """Some parsers take a flag's name without its dashes. A plain word such as "all" counts only in a program."""
+    """Whether the project has a flag, before the patch or with it.
+
+    Some parsers take its name without the dashes. A plain word such as "all" counts only in a program.
+    """
     hits = await patch.tree.search(flag, literal=True, word=True, limit=MAX_HITS)
-    for file in readable(patch, [*patch.changed, *(hit.path for hit in hits)]):
+    paths = [*patch.changed, *(hit.path for hit in hits)]
+    for file in [*readable(patch, paths), *map(patch.original, patch.changed)]:
         if re.search(rf"""(?:--|["']){re.escape(flag)}\b""", file.text):
             return True
         if is_program(file) and is_spoken_of(flag, file.text):
