@@ -87,3 +87,18 @@ async def test_a_lost_method_is_found_although_another_class_has_one_of_its_name
 async def test_what_may_be_removed_may_not_be_emptied(tmp_path):
     found = await problems(tmp_path, {"a.py": "def f():\n    return 1\n"}, {"a.py": "def f():\n    pass\n"}, ["f"])
     assert found == ["a.py:1: `f` has lost its body. Keep it."]
+
+
+@pytest.mark.parametrize(
+    ("table", "given", "is_refused"),
+    [
+        ("id,done,rack\n1,,B4\n2,no,\n", (), False),
+        ("id,rack,done\n1,B4,\n2,,no\n", (), False),
+        ("id,done,rack\n1,yes,B4\n2,no,\n", (), True),
+        ("id,done,rack\n1,yes,B4\n2,no,\n", ("yes",), False),
+        ("id,done\n1,yes\n2,no\n", (), False),
+    ],
+)
+async def test_a_new_column_leaves_the_other_cells_as_they_were(tmp_path, table, given, is_refused):
+    found = await problems(tmp_path, {"a.csv": "id,done\n1,\n2,no\n"}, {"a.csv": table}, given)
+    assert bool(found) == is_refused

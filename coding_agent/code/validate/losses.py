@@ -1,5 +1,6 @@
 """Definitions, assertions and data that a patch loses."""
 
+import csv
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -73,13 +74,26 @@ def _is_empty(document: Document, unit: Unit) -> bool:
 
 def _lost_content(old: Document, new: Document, may_remove: Collection[str]) -> str:
     if is_data(old):
-        return "records" if len(new.text.split()) < len(old.text.split()) else ""
+        return "records" if len(new.text.split()) < len(old.text.split()) else _overwritten_cell(old, new, may_remove)
     if is_settings(old.path):
         keys = Counter(_KEY.findall(old.text)) - Counter(_KEY.findall(new.text))
         return next((f"`{key}`" for key in keys if key not in may_remove and key not in new.text), "")
     is_about_a_removal = any(old.lines_using(name) and not new.lines_using(name) for name in may_remove)
     if is_test(old.path) and not is_about_a_removal and len(assertions(new)) < len(assertions(old)):
         return "an assertion"
+    return ""
+
+
+def _overwritten_cell(old: Document, new: Document, given: Collection[str]) -> str:
+    """A model that adds a column to a table makes up values in the others. Only `given` ones may be new there."""
+    if not old.path.endswith((".csv", ".tsv")) or len(old.lines) != len(new.lines):
+        return ""
+    delimiter = "\t" if old.path.endswith(".tsv") else ","
+    before, after = (list(csv.DictReader(file.lines, delimiter=delimiter, restval="")) for file in (old, new))
+    for number, (was, now) in enumerate(zip(before, after, strict=False), 1):
+        changed = [column for column in was if was.keys() < now.keys() and now[column] != was[column]]
+        if column := next((column for column in changed if str(now[column]) not in given), None):
+            return f"the `{column}` of record {number}"
     return ""
 
 

@@ -28,7 +28,9 @@ async def add_field(brief: Brief, patch: Patch, missing: MissingField, seed: int
 async def _filled(brief: Brief, file: Document, gap: Gap | None, missing: MissingField, seed: int) -> Document | None:
     if gap is None:
         return None
-    prompt = brief.prompt_with([], file.path, f"Add `{missing.name}` to {file.path}.")
+    prompt = f"Add `{missing.name}` to {file.path}."
+    if not file.is_code:  # Code gets none of the user's words, or their figure would be written into it.
+        prompt = brief.prompt_with([], file.path, prompt)
     opening = gap.before[-MAX_SHOWN:].lstrip("\n")
     written = await brief.turn.model.write(prompt, CodeForm(file.language, MAX_VALUE_TOKENS, opening, ("\n",)), seed)
     if written.cut_off or not written.code.startswith(opening):
