@@ -96,6 +96,7 @@ async def test_what_may_be_removed_may_not_be_emptied(tmp_path):
         ("id,rack,done\n1,B4,\n2,,no\n", (), False),
         ("id,done,rack\n1,yes,B4\n2,no,\n", (), True),
         ("id,done,rack\n1,yes,B4\n2,no,\n", ("yes",), False),
+        ("id,done,rack\n1,,,B4\n2,no,\n", (), True),
         ("id,done\n1,yes\n2,no\n", (), False),
     ],
 )

@@ -28,9 +28,10 @@ async def add_field(brief: Brief, patch: Patch, missing: MissingField, seed: int
 async def _filled(brief: Brief, file: Document, gap: Gap | None, missing: MissingField, seed: int) -> Document | None:
     if gap is None:
         return None
-    prompt = f"Add `{missing.name}` to {file.path}."
-    if not file.is_code:  # Code gets none of the user's words, or their figure would be written into it.
-        prompt = brief.prompt_with([], file.path, prompt)
+    if file.is_code:  # Given the user's words, it would write their figure here.
+        prompt = f"The input has a new field `{missing.name}`. Read it in {file.path}, in the same way as the others."
+    else:
+        prompt = brief.prompt_with([], file.path, f"Add `{missing.name}` to {file.path}.")
     opening = gap.before[-MAX_SHOWN:].lstrip("\n")
     written = await brief.turn.model.write(prompt, CodeForm(file.language, MAX_VALUE_TOKENS, opening, ("\n",)), seed)
     if written.cut_off or not written.code.startswith(opening):
