@@ -38,9 +38,9 @@ def fields_set(file: Document) -> list[Fields]:
     open_ended = {"exports"}
     for node in nodes_in(file.path, file.text):
         if name := name_set_by(node):
-            found.setdefault(_owner_of(node, file), set()).add(name)
+            found.setdefault(owner_of(node, file), set()).add(name)
         elif _copies_all_fields(node):
-            open_ended.add(_owner_of(node, file))
+            open_ended.add(owner_of(node, file))
     return [Fields(file.path, owner, frozenset(names)) for owner, names in found.items() if owner not in open_ended]
 
 
@@ -56,7 +56,8 @@ def names_in(groups: Iterable[Fields]) -> set[str]:
     return {name for fields in groups for name in fields.names}
 
 
-def _owner_of(node: Node, file: Document) -> str:
+def owner_of(node: Node, file: Document) -> str:
+    """The name of the innermost definition around a node."""
     return file.unit_at(node.start_point[0] + 1).name
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from coding_agent.code.edit.document import Document
-from coding_agent.code.fields import name_set_by
+from coding_agent.code.fields import name_set_by, owner_of
 from coding_agent.code.grammars import field_text, nodes_in, text_of
 from coding_agent.code.validate.problem import Problem
 from coding_agent.workspace.editing.indentation import indent_of
@@ -92,7 +92,7 @@ def _entries_in_code(file: Document, owner: str) -> list[_Entry]:
     for node in nodes_in(file.path, file.text):
         name = name_set_by(node)
         key = _KEY_IN_CODE.match(text_of(node)) if name else None
-        if key and file.unit_at(node.start_point[0] + 1).name == owner:
+        if key and owner_of(node, file) == owner:
             start = len(data[: node.start_byte].decode())
             entries.append(_Entry(name, key[0], start, start + len(text_of(node))))
     return entries
@@ -127,7 +127,7 @@ def with_shorthand(file: Document, missing: MissingField) -> Document | None:
     lists = []
     for node in nodes_in(file.path, file.text):
         names = set(map(text_of, node.named_children)) if node.type in ("object_pattern", "object") else set()
-        if names & missing.beside and file.unit_at(node.start_point[0] + 1).name == missing.owner:
+        if names & missing.beside and owner_of(node, file) == missing.owner:
             lists.append(node)
     if [node.type for node in lists] != ["object_pattern", "object"] or "..." in text_of(lists[0]):
         return None

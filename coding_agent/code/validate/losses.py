@@ -93,7 +93,10 @@ def _overwritten_cell(old: Document, new: Document, given: Collection[str]) -> s
     for number, (was, now) in enumerate(zip(before, after, strict=False), 1):
         if None in now and None not in was:  # It has more cells than there are columns.
             return f"the columns of record {number}"
-        changed = [column for column in was if was.keys() < now.keys() and now[column] != was[column]]
+        has_a_new_column = was.keys() < now.keys()
+        if not has_a_new_column:
+            continue
+        changed = [column for column in was if now[column] != was[column]]
         if column := next((column for column in changed if str(now[column]) not in given), None):
             return f"the `{column}` of record {number}"
     return ""

@@ -80,9 +80,8 @@ class Attempts:
             patch = await self.with_draft(patch, path, seed, missing)
         patch = await without_strays(patch, self.drafter.turn.intent, bool(self.drafter.plan.swept))
         invented = files_with_invented_values(patch, self.drafter.turn.intent.text)
-        await self.judge_and_add(patch.with_files(*map(patch.original, invented)), seed)
         told = [Problem(path, "I left it as it was, since my draft made up values.", blocks=False) for path in invented]
-        self.made[-1] = self.made[-1].telling(told)
+        await self.judge_and_add(patch.with_files(*map(patch.original, invented)), seed, told)
 
     async def with_draft(self, patch: Patch, path: str, seed: int, problem: Problem | None = None) -> Patch:
         """The patch with a new draft of one file, in which whatever the user excluded is put back."""
@@ -96,14 +95,14 @@ class Attempts:
             return patch  # It is refused for that. Restored, it would pass for a copy, and lead to another file.
         return restored
 
-    async def judge_and_add(self, patch: Patch, seed: int) -> None:
+    async def judge_and_add(self, patch: Patch, seed: int, left_out: Sequence[Problem] = ()) -> None:
         """Judge and repair some drafts, and remember them as an attempt."""
         if not self.made:
             self._token_limit = self._tokens_written + MAX_RETRY_TOKENS
         attempt = await self._with_only_passing_tests(patch) or await self._judged_and_repaired(patch, seed)
         if attempt.is_sound:
             attempt = replace(attempt, mended=await self.judge.mended_tests(attempt.patch))
-        self.made.append(attempt)
+        self.made.append(attempt.telling(left_out))
 
     async def judged(self, patch: Patch) -> Attempt:
         return Attempt(patch, tuple(await self.judge.problems(patch)))

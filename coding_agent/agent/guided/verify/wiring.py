@@ -45,8 +45,10 @@ async def unwired_fields(turn: Turn, patch: Patch) -> list[Problem]:
 
 async def missing_field(turn: Turn, patch: Patch, path: str) -> MissingField | None:
     """What a file lacks, by the drafts of the others so far. None if the request may want more of that file."""
+    if not patch.changed:
+        return None
     names = [PurePosixPath(path).name, *(unit.short_name for unit in patch.original(path).functions)]
-    if not patch.changed or any(is_spoken_of(name, turn.intent.wanted) for name in names):
+    if any(is_spoken_of(name, turn.intent.wanted) for name in names):
         return None
     problems = await unwired_fields(turn, patch)
     return next((one for one in problems if isinstance(one, MissingField) and one.path == path), None)
