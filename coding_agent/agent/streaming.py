@@ -5,8 +5,7 @@ from contextlib import aclosing
 from dataclasses import replace
 from itertools import takewhile
 
-from coding_agent.agent.calls.leaks import THOUGHT_TAGS, before_turn_marker, without_leaks
-from coding_agent.agent.calls.markers import call_opening
+from coding_agent.agent.calls.leaks import THOUGHT_TAGS, before_turn_marker, call_opening, without_leaks
 from coding_agent.agent.calls.written import read_calls
 from coding_agent.core.errors import ProviderError
 from coding_agent.core.events import Listener, Notice, ReplyFinished, TextStreamed, Waiting

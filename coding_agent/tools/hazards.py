@@ -1,7 +1,8 @@
 """Edits that would be reported as a success and be wrong. They are judged by the shape of their diff."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +14,6 @@ from coding_agent.guard.masks import HIDDEN, MASK
 from coding_agent.guard.paths import PathPolicy
 from coding_agent.workspace.diffs import changed_part, line_changes
 from coding_agent.workspace.editing.file_names import junk_name, twin_of
-from coding_agent.workspace.editing.leaks import is_double_escaped, is_fenced, is_numbered, leaked_markup
 from coding_agent.workspace.editing.omissions import omission_comment
 from coding_agent.workspace.encoding import readable_text
 from coding_agent.workspace.text import TextFile, lines_of
@@ -21,6 +21,19 @@ from coding_agent.workspace.text import TextFile, lines_of
 _PROSE = (".md", ".mdx", ".markdown", ".rst", ".txt", ".adoc", ".tex")
 _TABLES = (".tsv", ".csv", ".txt", ".dat")
 _DOUBLE_ESCAPED = "the text has \\n as two characters where it needs real line breaks."
+
+_CALL_MARKUP = re.compile(
+    r"^\s*(<(parameter|function)=\S*>|<(\w+:)?(parameter|invoke) name=\"(path|content|cmd|\w+_(str|file))\">"
+    r"|<(tool_call|arg_key|arg_value)>|\[TOOL_CALLS\]|\*\*\* (Begin|End) Patch|<{7} SEARCH|>{7} REPLACE"
+    r"|\[output cut here)|<[|｜][\w▁]+[|｜]>\s*$"
+)
+_CLOSING_TAG = re.compile(r"</([\w:]+)>\s*$")
+_CALL_TAGS = re.compile(
+    r"(\w+:)?(parameter|function(_calls)?|invoke|think|content|file|code|\w+_(call|value|str|file|text))"
+)
+_NUMBERED = re.compile(r" *(\d{1,6})(\t|→|\| )")
+_QUOTED = re.compile(r""""[^"]*"|'[^']*'|`[^`]*`|\b[A-Za-z]:\\\S*""")
+_ESCAPED_BREAK = re.compile(r"(?<![\s\\])\\n")
 
 
 def with_secrets_restored(edit: Edit, paths: PathPolicy) -> Edit:
@@ -133,3 +146,31 @@ class Inspection:
     @property
     def _suffix(self) -> str:
         return self.change.path.suffix.lower()
+
+
+def leaked_markup(added: Sequence[str], text: str) -> str | None:
+    """A line that opens or closes a tool call. In XML, the same closing tag has an opening one."""
+    for line in (line[-500:] for line in added):
+        closing = _CLOSING_TAG.search(line)
+        if _CALL_MARKUP.search(line) or (closing and _CALL_TAGS.fullmatch(closing[1]) and f"<{closing[1]}" not in text):
+            return line.strip()[-60:]
+    return None
+
+
+def is_fenced(lines: Sequence[str]) -> bool:
+    written = [line.strip() for line in lines if line.strip()]
+    return len(written) > 2 and written[0].startswith("```") and written[-1] == "```"
+
+
+def is_numbered(lines: Sequence[str]) -> bool:
+    numbers = [int(found[1]) if (found := _NUMBERED.match(line)) else -1 for line in lines]
+    return len(numbers) > 2 and numbers[0] > 0 and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
+
+
+def is_double_escaped(line: str, is_whole_file: bool) -> bool:
+    """Whether a line is really several. A `\\n` in a string or a Windows path is meant as it stands."""
+    breaks = len(_ESCAPED_BREAK.findall(_QUOTED.sub("_", line.replace('\\"', '"'))))
+    if breaks > 1:
+        return " " in line or line.endswith("\\n")
+    is_comment = line.lstrip().startswith(("#", "//", "--"))
+    return breaks == 1 and is_whole_file and is_comment

@@ -5,7 +5,7 @@ import json
 from contextlib import contextmanager
 from functools import partial
 
-from coding_agent.agent.calls.markers import call_opening
+from coding_agent.agent.calls.leaks import call_opening
 from coding_agent.agent.calls.recovery import BadReply, interpret
 from tests.stress.mutation import comes_from, mutated, word
 from tests.support.agent import play

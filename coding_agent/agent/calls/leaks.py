@@ -1,4 +1,4 @@
-"""Thinking and turn markers that a server has left in a reply's text."""
+"""What a server leaves in a reply's text: thinking, turn markers, and the start of a call while it still streams."""
 
 import re
 from dataclasses import replace
@@ -24,6 +24,31 @@ _NOT_MENTIONED = r"""(?<![ "'(])"""  # A tag after a space or a quotation mark i
 _TURN_MARKER = re.compile(_NOT_MENTIONED + f"(?:{'|'.join(map(re.escape, TURN_MARKERS))})")
 _LONE_CLOSING = re.compile(_NOT_MENTIONED + r"(?:</think>|</seed:think>|\[/THINK\]|<channel\|>)")
 _FINAL_CHANNEL = re.compile(r"\A(?:<\|start\|>assistant)?<\|channel\|>final<\|message\|>")
+
+_OPENINGS = (
+    "<tool_call>",
+    "<tools>",
+    "<function=",
+    "[TOOL_CALLS]",
+    "[ARGS]",
+    "[Callingtool:",
+    "[Toolcall:",
+    "[tool_call:",
+    "<|channel|>",
+    "<|start|>",
+    "<|python_tag|>",
+    "<|tool_call",
+    "<｜tool▁call",
+    "<｜DSML｜",
+    "<function_calls>",
+    "<minimax:tool_call>",
+    "<invokename=",
+    *(f'{bracket}{{"{key}' for bracket in ("", "[") for key in ('name"', 'tool"', 'function"', 'type":"function"')),
+)
+_FENCED_OPENINGS = tuple(fence + opening for fence in ("", "```", "```json", "```xml") for opening in _OPENINGS)
+_MARKERS = (*_FENCED_OPENINGS, *TURN_MARKERS)
+_FIRST_CHARACTER = re.compile(r"[<\[{`]")
+_LOOKAHEAD = 80
 
 
 def without_leaks(message: Message) -> Message:
@@ -59,3 +84,15 @@ def _outside_code_and_calls(pattern: re.Pattern[str], text: str) -> re.Match[str
     calls = list(find_calls(text))
     found = pattern.finditer(without_code(text))
     return next((tag for tag in found if not any(call.start < tag.start() < call.end for call in calls)), None)
+
+
+def call_opening(text: str) -> tuple[int, bool]:
+    """Return where a marker may start, else the text's length; and whether the whole marker is there."""
+    for candidate in _FIRST_CHARACTER.finditer(text):
+        start = candidate.start()
+        ahead = "".join(text[start : start + _LOOKAHEAD].split())
+        if ahead.startswith(_MARKERS):
+            return start, True
+        if len(text) - start < _LOOKAHEAD and any(marker.startswith(ahead) for marker in _MARKERS):
+            return start, False
+    return len(text), False

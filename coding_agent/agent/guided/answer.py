@@ -7,8 +7,7 @@ from coding_agent.agent.guided.locate.ranking import Candidates, locate
 from coding_agent.agent.guided.locate.views import listing, previews, readable, shown
 from coding_agent.agent.guided.model import fenced
 from coding_agent.agent.guided.turn import Turn
-from coding_agent.code.edit.references import refers_to
-from coding_agent.code.edit.uses import importers_of, users_of
+from coding_agent.code.edit.references import importers_of, refers_to, users_of
 from coding_agent.code.index.roles import is_own_code
 
 SHOWN_FILES = 3

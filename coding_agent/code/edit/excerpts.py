@@ -1,5 +1,6 @@
 """A part of a file that is too large to rewrite, and putting its new version back."""
 
+import textwrap
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -101,9 +102,5 @@ def _insertion(document: Document, unit: Unit, lines: list[str], near: Collectio
 
 def _indented_like(rewrite: str, original: str) -> list[str]:
     """Return the rewrite's lines at the original's indentation, since a model moves them to the margin."""
-    was, now = _least_indent(original), _least_indent(rewrite)
-    return [was + line.removeprefix(now) if line.strip() else line for line in rewrite.split("\n")]
-
-
-def _least_indent(text: str) -> str:
-    return min((indent_of(line) for line in text.split("\n") if line.strip()), default="")
+    margin = min((indent_of(line) for line in original.split("\n") if line.strip()), default="")
+    return textwrap.indent(textwrap.dedent(rewrite), margin).split("\n")

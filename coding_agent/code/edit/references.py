@@ -1,17 +1,21 @@
-"""Where a file's names come from, and what it takes from other modules. Moves and removals are checked by it."""
+"""Where a file's names come from, and what uses a definition or imports a file."""
 
 import ast
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import PurePosixPath
 
+from coding_agent.code.definitions import LINE_RANGE
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.modules import Import, imports_in
+from coding_agent.code.edit.patch import MAX_HITS, Patch
 from coding_agent.code.edit.statements import Statement
 from coding_agent.code.grammars import whole_name
 from coding_agent.code.names import bound_names
 from coding_agent.code.outline import Unit
+from coding_agent.core.errors import ToolError
 
 _SPECIFIER = re.compile(r"""(?:\bfrom |\bimport ?\(?|\brequire\()['"](\.[^'"]*)['"]""")
 _REEXPORT = re.compile(r"""\bexport (?:type )?\{([^}]*)\} from ['"]([^'"]+)""")
@@ -112,3 +116,25 @@ def _imported_names(statement: ast.ImportFrom, nodes: list[ast.AST]) -> list[str
     if statement.names[0].name == "*":
         return ["", *(node.id for node in nodes if isinstance(node, ast.Name))]
     return [alias.name for alias in statement.names]
+
+
+async def users_of(patch: Patch, unit: Unit) -> list[str]:
+    """Each place as a path, with the definition that it is in. Exporting a name is no use of it."""
+    places = []
+    for user in await patch.mentioning(unit.short_name, unit.path):
+        for around in map(user.unit_at, user.lines_using(unit.short_name)):
+            if around.kind == LINE_RANGE:
+                places.append(user.path)
+            elif around != unit and around.name not in ("exports", "__all__"):
+                places.append(f"{user.path} ({around.name})")
+    return list(dict.fromkeys(places))
+
+
+async def importers_of(patch: Patch, path: str) -> list[str]:
+    hits = await patch.tree.search(PurePosixPath(path).stem, literal=True, word=True, limit=MAX_HITS)
+    importers = []
+    for other in sorted({hit.path for hit in hits} - {path}):
+        with suppress(ToolError):
+            if refers_to(patch.document(other), path):
+                importers.append(other)
+    return importers

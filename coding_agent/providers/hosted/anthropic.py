@@ -16,8 +16,7 @@ from coding_agent.core.settings import Settings
 from coding_agent.providers.functions import plain_object
 from coding_agent.providers.hosted.base import HostedProvider, parameters_in
 from coding_agent.providers.hosted.endpoints import Disconnected, Endpoint
-from coding_agent.providers.hosted.fragments import HostedReply, PartialCall, declined
-from coding_agent.providers.partial_reply import THINKING_TOKENS
+from coding_agent.providers.partial_reply import THINKING_TOKENS, HostedReply, PartialCall, declined
 
 CACHED = {"cache_control": {"type": "ephemeral"}}
 SAMPLING_FIELDS = ("temperature", "top_p", "top_k")

@@ -16,8 +16,8 @@ from coding_agent.core.ports import Streamed
 from coding_agent.core.settings import Settings, chosen_sampling
 from coding_agent.providers.formats import FormatFallback
 from coding_agent.providers.hosted.endpoints import Endpoint, Rejected
-from coding_agent.providers.hosted.fragments import HostedReply
 from coding_agent.providers.hosts import is_cloud_model
+from coding_agent.providers.partial_reply import HostedReply
 from coding_agent.providers.retries import Transient, with_retries
 from coding_agent.providers.stalls import StallLimit
 from coding_agent.providers.turns import TurnTaking

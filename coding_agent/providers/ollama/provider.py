@@ -13,14 +13,13 @@ from coding_agent.providers.formats import FormatFallback
 from coding_agent.providers.functions import encode_tool
 from coding_agent.providers.ollama import models, templates
 from coding_agent.providers.ollama.cards import Card
-from coding_agent.providers.ollama.chunks import OllamaReply
 from coding_agent.providers.ollama.client import Client
 from coding_agent.providers.ollama.errors import Stuttered
 from coding_agent.providers.ollama.runner import Runner, load_options
 from coding_agent.providers.ollama.templates import Prefill
 from coding_agent.providers.ollama.versions import MLX_FORMATS_FROM
 from coding_agent.providers.ollama.window import choose_window
-from coding_agent.providers.ollama.wire import encode_message, encode_messages
+from coding_agent.providers.ollama.wire import OllamaReply, encode_message, encode_messages
 from coding_agent.providers.partial_reply import THINKING_TOKENS
 from coding_agent.providers.retries import with_retries
 from coding_agent.providers.server_errors import RolesMustAlternate

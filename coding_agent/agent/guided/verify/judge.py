@@ -21,7 +21,7 @@ from coding_agent.agent.verify.problems import hazards, type_errors
 from coding_agent.code.definitions import LINE_RANGE
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.patch import MAX_HITS, Patch
-from coding_agent.code.edit.uses import users_of
+from coding_agent.code.edit.references import users_of
 from coding_agent.code.index.roles import has_several_sources, is_docs, is_own_code, is_test
 from coding_agent.code.index.words import is_spoken_of, shares_a_word
 from coding_agent.code.outline import Unit

@@ -8,7 +8,7 @@ from openai.types.chat.chat_completion_chunk import ChatCompletionChunk, ChoiceD
 from coding_agent.core.messages import Json, Message, Request, ToolCall
 from coding_agent.core.ports import Streamed
 from coding_agent.providers.functions import encode_tool
-from coding_agent.providers.hosted.fragments import HostedReply, PartialCall, declined
+from coding_agent.providers.partial_reply import HostedReply, PartialCall, declined
 from coding_agent.providers.turns import images_after_results, joined
 
 OPTIONAL_FIELDS = ("reasoning_effort", "chat_template_kwargs", "stream_options", "response_format", "cache_control")

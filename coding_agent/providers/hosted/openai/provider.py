@@ -15,10 +15,9 @@ from coding_agent.core.ports import Streamed
 from coding_agent.core.settings import Settings
 from coding_agent.providers.hosted.base import HostedProvider
 from coding_agent.providers.hosted.endpoints import Disconnected, Endpoint
-from coding_agent.providers.hosted.fragments import HostedReply
 from coding_agent.providers.hosted.openai import chat, responses
 from coding_agent.providers.hosted.openai.models import describe_model
-from coding_agent.providers.partial_reply import THINKING_TOKENS
+from coding_agent.providers.partial_reply import THINKING_TOKENS, HostedReply
 
 EFFORTS = {"off": "none", "on": "medium"}
 PENALTIES = ("presence_penalty", "frequency_penalty", "repeat_penalty", "repetition_penalty")

@@ -9,7 +9,7 @@ from coding_agent.core.messages import Json, Message, Request
 from coding_agent.core.ports import Streamed
 from coding_agent.providers.functions import encode_tool
 from coding_agent.providers.hosted.endpoints import Endpoint
-from coding_agent.providers.hosted.fragments import HostedReply, PartialCall, declined
+from coding_agent.providers.partial_reply import HostedReply, PartialCall, declined
 
 OPTIONAL_FIELDS = ("reasoning", "include")
 MIN_TOKENS = 16  # OpenAI refuses a lower limit.
