@@ -25,6 +25,8 @@ async def problems(root, files, changes, may_remove=()):
         ("a.csv", "x\n1\n2\n", "x\n3\n", "records"),
         ("a.json", '{\n"a": 1,\n"name": 2\n}\n', '{\n"a": 1\n}\n', "`name`"),
         ("a.py", "x = 1\n", "x = y\n", "`y` is not defined"),
+        ("a.py", "def f():\n    return 1\n", "from b import f\n\n\ndef f():\n    return 1\n", "`f` is imported, and"),
+        ("a.ts", 'import { A } from "./b";\n', 'import { A } from "./b";\ninterface A {}\n', "`A` is imported, and"),
         ("a.js", "const n = 1;\nf(n);\n", "f(n);\n", "`n` is not defined"),
     ],
 )

@@ -14,8 +14,8 @@ def small_model(labels, names="", drafts=(), text="Here is the answer.", argumen
 
     Where several texts are labelled, `labels` has those words for each text.
     `expects` is its reading of the whole request, `work` the kind of edit that it finds there, `moved` the names to
-    move, `values` those of new fields, `plan` what it says after the files, and `function` the one that it means to
-    change. The last draft is repeated, and one that is a reply is sent as it is.
+    move, `values` those of new fields, `numbers` its new values for old ones, `plan` what it says after the files, and
+    `function` the one that it means to change. The last draft is repeated, and one that is a reply is sent as it is.
     """
     drafts, parts, values = list(drafts), list(parts), list(fields.get("values", ()))
 
@@ -42,6 +42,10 @@ def _sentence(request, names, parts, text, fields):
         return f"{request.prefill.removesuffix('`')} `{'`, `'.join(names.split())}`{fields.get('plan', '')}"
     if request.messages[0].content.startswith("Say what kind of edit"):
         return fields.get("work", "")
+    if request.messages[0].content.startswith("What does each request"):
+        return "change numbers" if "numbers" in fields else "write new code"
+    if request.messages[0].content.startswith("Give the new value"):
+        return fields["numbers"]
     return fields.get("expects", "") if request.max_tokens == MAX_KIND_TOKENS else text
 
 

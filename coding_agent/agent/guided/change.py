@@ -23,6 +23,7 @@ from coding_agent.agent.guided.draft.drafter import Drafter
 from coding_agent.agent.guided.locate.exclusions import resolve_exclusion, spare_excluded_tests, with_quoted_exemption
 from coding_agent.agent.guided.locate.plan import make_plan, with_companions
 from coding_agent.agent.guided.locate.ranking import Candidates, locate
+from coding_agent.agent.guided.numbers.setting import set_numbers
 from coding_agent.agent.guided.refactors import Refactored, refactor_by_code
 from coding_agent.agent.guided.report import Outcome
 from coding_agent.agent.guided.turn import Turn
@@ -33,6 +34,8 @@ from coding_agent.agent.verify.checks import some
 from coding_agent.code.edit.patch import Patch
 from coding_agent.core.events import Notice
 from coding_agent.core.history import Confidence
+
+_NO_SUCH_NUMBER = "I changed nothing. If a number in the project is to change, tell me its name or its file."
 
 
 async def change(turn: Turn) -> Outcome:
@@ -58,6 +61,10 @@ async def _locate_and_draft(turn: Turn, judge: Judge) -> Outcome:
     candidates = await locate(turn.untouched, turn.project.index, turn.intent.wanted, notes, turn.recent.paths)
     if turn.intent.kind == "fix" and (outcome := await _fix_failing_checks(turn, judge, candidates)):
         return outcome
+    if turn.intent.sets_numbers and not crash and (outcome := await set_numbers(judge, candidates)):
+        return outcome
+    if turn.intent.is_news:
+        return Outcome(_NO_SUCH_NUMBER, asks_where=True)
     failure = describe_crash(turn.untouched, crash)
     plan = await make_plan(turn, candidates, judge.exclusions, failure)
     brief = Brief(turn, candidates, plan, judge.exclusions, crash=failure if turn.intent.only_fixes else "")

@@ -7,8 +7,10 @@ from coding_agent.agent.guided.answer import SHOWN_FILES, likeliest_code, uses_o
 from coding_agent.agent.guided.commands import run
 from coding_agent.agent.guided.draft.cleanup import differs_only_in_values
 from coding_agent.agent.guided.intent import Intent
+from coding_agent.agent.guided.locate.exclusions import Exclusions
 from coding_agent.agent.guided.locate.ranking import Candidates, locate, named_units
 from coding_agent.agent.guided.locate.views import readable
+from coding_agent.agent.guided.numbers.picking import pick_new_values
 from coding_agent.agent.guided.report import Outcome
 from coding_agent.agent.guided.turn import Turn
 from coding_agent.agent.guided.understand.second_opinions import is_about_the_project
@@ -46,12 +48,10 @@ async def has_a_precondition(turn: Turn) -> bool:
     intent = turn.intent
     if not intent.condition:
         return False
-    if not intent.edits or "?" in intent.condition.rstrip("?"):
+    if not intent.edits or intent.sets_numbers or "?" in intent.condition.rstrip("?"):
         return True
     named = await named_units(turn.project.index, intent.text)
     if named and all(unit.kind == "constant" for unit in named):
-        return True
-    if intent.sets_a_number and _BOUND.search(intent.condition) and await _value_described(turn):
         return True
     return await is_about_the_project(turn.model, intent.text)
 
@@ -96,7 +96,8 @@ async def check_condition(turn: Turn) -> tuple[bool | None, str]:
         f'{facts}\n\nThe user is not sure about their code: "{turn.intent.text}"\n'
         f'They may be mistaken. Is it true or false that "{condition}"? Quote the code that shows it.'
     )
-    reason = await _reason(turn, question, uses or _absences(turn, candidates, condition))
+    known = uses or await _present_values(turn, candidates) or _absences(turn, candidates, condition)
+    reason = await _reason(turn, question, known)
     opening = f'{reason} So the statement "{condition}" is'
     verdict = (await turn.model.say(question, 4, opening, ("\n",))).removeprefix(opening)
     is_true = _TRUE.match(verdict) is not None
@@ -139,6 +140,12 @@ async def _quote(turn: Turn, question: str) -> str:
         return quote
     line = await _value_described(turn)
     return clip(line, MAX_LINE) if re.search(r"\d", line) else quote
+
+
+async def _present_values(turn: Turn, candidates: Candidates) -> str:
+    """The numbers that the request would change, as they are now."""
+    numbers = await pick_new_values(turn, candidates, Exclusions()) if turn.intent.sets_numbers else {}
+    return " ".join(f"`{number.name}` in {number.path} is {number.text}." for number in numbers)
 
 
 def _absences(turn: Turn, candidates: Candidates, condition: str) -> str:

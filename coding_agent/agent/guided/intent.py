@@ -12,7 +12,6 @@ OTHER_KINDS: tuple[str, ...] = get_args(get_args(Kind)[0])  # The first that a r
 _COMMAND_LINE = re.compile(r"(?<![\w-])--\w|\b(?:sub)?command\b|\bcli\b", re.IGNORECASE)
 EXCEPT = "except|with the exception of|all but|apart from|aside from|other than"  # Its synonyms, as a pattern.
 EXEMPTION = re.compile(rf"(?:{EXCEPT}|besides|but (?:not|(?=the|for|[\w.-]+\W*$)))(?: ?for)?", re.IGNORECASE)
-_TO_A_NUMBER = re.compile(r"\bto \d")
 _EVERY = re.compile(r"\b(?:all|every|everywhere|each(?= `))\b", re.IGNORECASE)
 
 
@@ -31,6 +30,8 @@ class Intent:
     docs: str = ""
     run: str = ""
     commit: str = ""
+    sets_numbers: bool = False  # It only gives new values to numbers that the project has.
+    is_news: bool = False  # It does so with no order, as in "the fee is 5 now".
 
     @property
     def edits(self) -> bool:
@@ -59,10 +60,6 @@ class Intent:
     def is_sweeping(self) -> bool:
         """Whether the same change may be due in many places."""
         return "everywhere" in self.edit_kinds or bool(self.exemptions) or _EVERY.search(self.wanted) is not None
-
-    @property
-    def sets_a_number(self) -> bool:
-        return self.kind == "change" and any(map(_TO_A_NUMBER.search, self.orders))
 
     @property
     def only_adds(self) -> bool:

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterator
 
+from coding_agent.code.edit.document import Document
+from coding_agent.code.edit.modules import imports_in
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.names import bound_names, undefined_names
 from coding_agent.code.syntax import new_syntax_errors
@@ -14,7 +16,7 @@ async def find_problems(patch: Patch, may_remove: Collection[str] = ()) -> list[
     """`may_remove` has the definitions and files that may lose something, by their short names and paths."""
     if broken := list(_syntax_errors(patch)):
         return broken
-    return [*losses(patch, may_remove), *await stale_callers(patch), *_undefined(patch)]
+    return [*losses(patch, may_remove), *await stale_callers(patch), *_undefined(patch), *_hidden_imports(patch)]
 
 
 def _syntax_errors(patch: Patch) -> Iterator[Problem]:
@@ -30,3 +32,18 @@ def _undefined(patch: Patch) -> Iterator[Problem]:
         for name, line in undefined_names(new).items():
             if name not in known and (new.is_python or name in was_bound):
                 yield Problem(path, f"`{name}` is not defined.", line, repairable=True)
+
+
+def _hidden_imports(patch: Patch) -> Iterator[Problem]:
+    """A model that moves a function imports it from its new home, and leaves the old one in place."""
+    for path in patch.changed:
+        old, new = patch.original(path), patch.document(path)
+        for name in sorted(_imported_and_defined(new) - _imported_and_defined(old)):
+            yield Problem(path, f"`{name}` is imported, and defined here too. Keep only the import.", repairable=True)
+
+
+def _imported_and_defined(file: Document) -> set[str]:
+    if not (file.is_python or file.is_javascript):
+        return set()
+    imported = {name for one in imports_in(file) for name in one.names}
+    return {unit.name for unit in file.definitions if unit.name in imported and unit.kind != "constant"}

@@ -124,7 +124,7 @@ async def test_a_function_whose_signature_is_to_stay_may_still_change(tmp_path):
 async def test_a_condition_for_the_new_code_to_handle_is_not_checked_first(tmp_path):
     put(tmp_path, {"limits.py": LIMITS["limits.py"]})
     draft = f"{LIMITS['limits.py']}\n\ndef limit(user):\n    return 5 if user else LOGIN_LIMIT\n"
-    model = small_model("change precondition", drafts=[draft], text="false", about="the running program")
+    model = small_model("change precondition", drafts=[draft], text="false", about="the running program", **opinion)
     assert (await guide(tmp_path, "allow 5 if the user is known", model)).files_changed == ("limits.py",)
 
 
@@ -224,13 +224,14 @@ async def test_of_two_orders_only_the_one_that_the_condition_calls_for_is_carrie
 
 
 @pytest.mark.parametrize(
-    ("condition", "changed"),
-    [("if the night stops are under 3", ()), ("if the stops are at night", ("routes.py",))],
+    ("condition", "opinion", "changed"),
+    [
+        ("if the night stops are under 3", {"numbers": "BUSES.night.stops = 8"}, ()),
+        ("if the stops are at night", {}, ("routes.py",)),
+    ],
     ids=["a value in the project", "a case at run time"],
 )
-async def test_a_condition_that_describes_a_value_is_checked_whatever_the_model_takes_it_for(
-    tmp_path, condition, changed
-):
+async def test_a_condition_is_checked_at_once_where_only_a_number_is_to_change(tmp_path, condition, opinion, changed):
     old = 'BUSES = {"night": {"stops": 5}}\n\n\ndef length(route):\n    return BUSES[route]["stops"]\n'
     put(tmp_path, {"routes.py": old})
     draft = old.replace("return BUSES", "return 8 or BUSES")

@@ -27,8 +27,8 @@ _GIVEN = re.compile(r"(?:\bto|=) (\d+(?:\.\d+)?)(?=[.,]?(?:$|\n)|[.,] )")  # Wit
 
 
 async def confidence_in(attempt: Attempt, judge: Judge) -> Confidence | None:
-    if attempt.still_open:
-        return Confidence("unsure", f"Look at {attempt.still_open[0].path}, where something is still open.")
+    if doubt := doubt_about(attempt):
+        return doubt
     if judge.turn.intent.keeps_behaviour:  # Only tests that reach the change speak for it.
         return None
     patch = attempt.patch
@@ -37,6 +37,12 @@ async def confidence_in(attempt: Attempt, judge: Judge) -> Confidence | None:
         or await _by_search(patch, judge)
         or _by_value(patch, judge.turn.intent)
     )
+
+
+def doubt_about(attempt: Attempt) -> Confidence | None:
+    if not attempt.still_open:
+        return None
+    return Confidence("unsure", f"Look at {attempt.still_open[0].path}, where something is still open.")
 
 
 async def _by_example(patch: Patch, programs: Programs) -> Confidence | None:

@@ -34,8 +34,8 @@ async def _by_the_readings(
     """Beside a question, the labels and the whole reading must both find an edit. In doubt, the restatement decides."""
     is_expected = expected in EDIT_KINDS
     has_a_question = not intent.condition and not {"question", "review"}.isdisjoint(labels)
-    asks_something = not intent.condition and _asks_something(clauses)
-    if asks_something and not (is_expected and intent.edits):
+    is_asking = not intent.condition and asks_something(clauses)
+    if is_asking and not (is_expected and intent.edits):
         return None
     if _is_an_order(intent, expected, has_a_question):
         return expected if is_expected else intent.kind
@@ -43,7 +43,7 @@ async def _by_the_readings(
     if restated == "question":
         return None
     if is_expected:
-        is_doubtful = restated is None and asks_something
+        is_doubtful = restated is None and is_asking
         return None if is_doubtful else expected
     return await _overlooked_edit(model, intent, expected, restated)
 
@@ -66,7 +66,7 @@ async def _overlooked_edit(model: Model, intent: Intent, expected: Kind | None, 
     return "fix" if await is_a_bug_report(model, intent.text) else None
 
 
-def _asks_something(clauses: Sequence[str]) -> bool:
+def asks_something(clauses: Sequence[str]) -> bool:
     """In the middle of a sentence with no question mark, "where" and "which" only describe."""
     for before, clause in pairwise([".", *clauses]):
         if OPENS_A_QUESTION.match(clause) and (before.endswith((".", "!", "?", ":")) or "?" in clause):

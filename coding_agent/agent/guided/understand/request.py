@@ -23,6 +23,7 @@ from coding_agent.agent.guided.understand.clauses import (
 )
 from coding_agent.agent.guided.understand.edit_or_answer import OPENS_A_QUESTION, kind_of_edit
 from coding_agent.agent.guided.understand.labels import read_labels, with_conditional_bans
+from coding_agent.agent.guided.understand.new_values import with_new_values
 from coding_agent.agent.guided.understand.second_opinions import (
     is_a_bug_report,
     is_a_command,
@@ -78,6 +79,11 @@ async def understand(model: Model, text: str) -> Intent:
         labels = await _relabelled(model, text, labels, clauses)
         labels = await _confirmed(model, text, labels, clauses)
         labels = with_conditional_bans(labels, clauses)
+    intent = await _read_as_a_whole(model, text, labels, clauses)
+    return await with_new_values(model, intent, labels, clauses)
+
+
+async def _read_as_a_whole(model: Model, text: str, labels: list[str], clauses: Sequence[str]) -> Intent:
     intent = read_labels(text, list(zip(labels, clauses, strict=True)))
     if _needs_no_second_reading(labels, clauses):
         return intent if intent.kind in _SURE_ALONE else await with_kind_of_upkeep(model, intent, None)

@@ -69,6 +69,22 @@ _STANCE = _Question(
         "not now": DECLINES,
     },
 )
+_NEW_VALUE, _NEW_CODE = "change numbers", "write new code"
+_NUMBERS = with_examples(
+    "What does each request to a coding agent take?",
+    {
+        "tiles are slow now, so wait 2 seconds for them": _NEW_VALUE,
+        "routes over 500 miles should get a warning": _NEW_CODE,
+        "The club has voted: a game ends at 21 points now.": _NEW_VALUE,
+        "I dropped 4 pins, and the map shows 3": "find a bug",
+        "Someone wanted 9 players at a table. I told them no.": "nothing",
+        "make every pin 20% larger, except for home": _NEW_VALUE,
+        "a score must never go below 0": _NEW_CODE,
+        "if the pool is still below 8, double it": _NEW_VALUE,
+        "add a setting for the pin size, and start it at 12": _NEW_CODE,
+        "my mistake, Ann scored 54 and not 45": _NEW_VALUE,
+    },
+)
 _FILES, _COMMAND = "edit files", "run a command"
 _STEP = _Question(
     "Each message is a part of a programming task. What must you do for it?",
@@ -186,6 +202,11 @@ async def order_beside_a_question(model: Model, text: str) -> Kind | None:
         return None
     kinds: dict[str, Kind] = {_BUG_REPORT: "fix", "request": "add"}
     return kinds.get(await _TYPE.answer(model, text))
+
+
+async def gives_a_new_value(model: Model, text: str) -> bool:
+    """Whether a message sets a number that the project has, and needs no new code."""
+    return await replace(model, prefix=_NUMBERS).say(clip(text, MAX_REQUEST), MAX_VERDICT_TOKENS) == _NEW_VALUE
 
 
 async def has_another_order(model: Model, report: str) -> bool:

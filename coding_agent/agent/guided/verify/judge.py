@@ -92,7 +92,7 @@ class Judge:
     def _is_a_fragment(self, old: Document, new: Document) -> bool:
         """Whether a text, which has no definitions that could be missed, has lost most of its lines unasked."""
         intent = self.turn.intent
-        if old.is_code or "delete" in intent.edit_kinds:
+        if old.is_code or "delete" in intent.edit_kinds or old.path in self.changed_by_code - set(self.plan.paths):
             return False
         if intent.kind not in ("add", "cli", "create", "change", "fix", "docs"):
             return False

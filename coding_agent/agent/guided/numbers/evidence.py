@@ -1,0 +1,58 @@
+"""What in a request speaks for a number, and for its new value."""
+
+from decimal import Decimal
+from itertools import permutations
+from pathlib import PurePosixPath
+
+from coding_agent.agent.guided.intent import Intent
+from coding_agent.agent.guided.numbers.arithmetic import amounts_in, figures_in, follows_from, is_plausible
+from coding_agent.code.index.words import stems, telling_stems
+from coding_agent.code.numbers import Number
+
+MIN_PREFIX = 4  # Letters.
+
+Changes = dict[Number, Decimal]
+
+
+def clues_to(number: Number, request: str) -> frozenset[str]:
+    """What a request has of a number's name, its file's name, and its value."""
+    shared = shared_words(f"{number.name} {PurePosixPath(number.path).stem}", request)
+    if number.value in figures_in(request) and shared:
+        shared.add(number.text)
+    return frozenset(shared)
+
+
+def shared_words(name: str, request: str) -> set[str]:
+    """The start of a word counts too, as "time" does for "timeout"."""
+    parts = stems(name)
+    starts = {part[:length] for part in parts for length in range(MIN_PREFIX, len(part))}
+    return telling_stems(request) & (parts | starts)
+
+
+def is_accounted_for(changes: Changes, intent: Intent) -> bool:
+    """Whether each new value follows from an amount in the request, and each figure there has found a use."""
+    reasons = {number: _reasons_for(number, value, intent) for number, value in changes.items()}
+    if not changes or not all(reasons.values()):
+        return False
+    for one, other in permutations(changes, 2):
+        if reasons[one] == reasons[other] and _is_a_bystander(one, other, intent.wanted):
+            return False
+    used = set[Decimal]()
+    for number in changes:
+        used |= {*reasons[number], number.value, *figures_in(number.owner)}
+    return figures_in(" ".join(intent.orders)) <= used
+
+
+def _reasons_for(number: Number, value: Decimal, intent: Intent) -> set[Decimal]:
+    """The request's amounts that give the value. In a bug report, only the value itself counts."""
+    if not is_plausible(number.text, value):
+        return set()
+    if set(intent.edit_kinds) == {"fix"}:
+        return amounts_in(intent.wanted) & {value}
+    return {amount for amount in amounts_in(intent.wanted) if follows_from(amount, number.value, value)}
+
+
+def _is_a_bystander(number: Number, other: Number, request: str) -> bool:
+    """Of two numbers that change by one amount: whether the first is of another kind, or less spoken of."""
+    are_alike = number.field == other.field or (number.path, number.owner) == (other.path, other.owner)
+    return not are_alike or clues_to(number, request) < clues_to(other, request)

@@ -1,0 +1,94 @@
+import pytest
+
+from tests.support.guided import drafts_asked_of, files_in, guide, put, small_model
+
+SHOP = {
+    "shop.ini": "[post]\r\nfee_cents = 250\r\nfree_from = 40\r\n",
+    "prices.py": 'PRICES = {"tea": 2.50, "rum": 9.00, "milk": 1.00}\n',
+    "stock.csv": "name,left\nTea,8\nRum,3\n",
+    "post.py": "def fee(settings):\n    return settings['fee_cents']\n",
+}
+DRAFT = "def fee(settings):\n    return 1\n"
+
+
+def setter(labels, reply, **fields):
+    return small_model(labels, "post.py", [DRAFT], numbers=reply, **{"expects": "edit change", **fields})
+
+
+def shop_with(path, old, new):
+    return SHOP | {path: SHOP[path].replace(old, new)}
+
+
+@pytest.mark.parametrize(
+    ("task", "reply", "after"),
+    [
+        ("make the post fee $3.20", "post.fee_cents = 3.20 * 100", shop_with("shop.ini", "250", "320")),
+        ("we have 4 more rum left", "Rum.left = Rum.left + 4", shop_with("stock.csv", "3", "7")),
+        ("double the price of tea", "prices_tea = 2.50 * 2", shop_with("prices.py", "2.50", "5.00")),
+    ],
+)
+async def test_only_the_number_changes_and_no_file_is_drafted(tmp_path, task, reply, after):
+    put(tmp_path, SHOP)
+    model = setter("change", reply)
+    report = await guide(tmp_path, task, model)
+    assert files_in(tmp_path) == after and not drafts_asked_of(model)
+    assert report.confidence.level == "likely"
+
+
+async def test_an_excepted_number_is_never_shown_and_may_share_a_line(tmp_path):
+    put(tmp_path, SHOP)
+    model = setter("change exclude", "PRICES.tea = 2.50 + 1\nPRICES.rum = 9.00 + 1")
+    await guide(tmp_path, "put all prices up by 1, except for milk", model)
+    assert files_in(tmp_path)["prices.py"] == 'PRICES = {"tea": 3.50, "rum": 10.00, "milk": 1.00}\n'
+    assert "milk" not in model.requests[-1].messages[-1].content
+
+
+@pytest.mark.parametrize(
+    ("task", "labels", "reply"),
+    [
+        ("make the post fee $3.20", "change", "post.fee_cents = 3.20"),
+        ("make the post fee $3.20", "change", "post.fee_cents = 330"),
+        ("make the post fee $3.20", "change", "post.cap = 320"),
+        ("make the post fee $3.20 for parcels over 17 kg", "change", "post.fee_cents = 320"),
+        ("put all prices up by 1, except for the dairy", "change exclude", "PRICES.milk = 2.00"),
+        ("add 1 to every stock left", "change", "Tea.left = 9\nRum.left = 5"),
+        ("post is free from 5 now, whatever is left", "change change", "post.free_from = 5\nTea.left = 5"),
+        ("we have 2 more rum left", "change", "Rum.left = 3 + 2\nTea.left = 8 + 2"),
+        ("the post fee is 10 too high", "fix", "post.fee_cents = 250 - 10"),
+    ],
+)
+async def test_a_choice_that_the_request_does_not_account_for_is_not_applied(tmp_path, task, labels, reply):
+    put(tmp_path, SHOP)
+    model = setter(labels, reply)
+    await guide(tmp_path, task, model)
+    assert drafts_asked_of(model) and files_in(tmp_path) | {"post.py": SHOP["post.py"]} == SHOP
+
+
+async def test_a_number_that_the_request_does_not_name_is_unsure(tmp_path):
+    put(tmp_path, SHOP)
+    report = await guide(tmp_path, "post costs nothing above 50", setter("change", "post.free_from = 50"))
+    assert report.confidence.level == "unsure" and "`post.free_from` from 40 to 50" in str(report.confidence)
+
+
+@pytest.mark.parametrize(
+    ("task", "labels", "reply", "after"),
+    [
+        ("The post fee is $3 now.", "question", "post.fee_cents = 300", shop_with("shop.ini", "250", "300")),
+        ("The post fee is $3 now.", "question", "That needs new code.", SHOP),
+        ("The post fee is $3 now?", "question", "post.fee_cents = 300", SHOP),
+        ("The post fee is $3 now. No edits yet", "question readonly", "post.fee_cents = 300", SHOP),
+    ],
+)
+async def test_news_changes_a_number_or_nothing(tmp_path, task, labels, reply, after):
+    put(tmp_path, SHOP)
+    await guide(tmp_path, task, setter(labels, reply, expects="answer explain"))
+    assert files_in(tmp_path) == after
+
+
+@pytest.mark.parametrize(("verdict", "after"), [(" true", shop_with("shop.ini", "40", "50")), (" false", SHOP)])
+async def test_a_condition_is_given_the_present_value(tmp_path, verdict, after):
+    put(tmp_path, SHOP)
+    model = setter("precondition change", "post.free_from = 50", text=verdict)
+    await guide(tmp_path, "if post is free from the old sum, make that 50", model)
+    assert files_in(tmp_path) == after
+    assert any("`post.free_from` in shop.ini is 40." in request.prefill for request in model.requests)
