@@ -13,7 +13,8 @@ _KEYED = re.compile(
     rf"""(?P<key>"[^"\n]+"|'[^'\n]+'|[A-Za-z_][\w-]*)(?:(?:: (?:int|float|number))? *=|:) *"""
     rf"(?P<number>{_NUMBER})(?P<unit>[a-z%]*)(?= *(?:[,;)}}\]#]|//|$))"
 )
-_HEAD = re.compile(r"""\s*(?:(?:export|const|let|var|def|class|function|async|return|-) )*["']?([\w.#$@-][\w.#$@ -]*)""")
+_KEYWORD = "export|const|let|var|def|class|function|async|return|-"
+_HEAD = re.compile(rf"""\s*(?:(?:{_KEYWORD}) )*["']?([\w.#$@-][\w.#$@ -]*)""")
 _STRING = re.compile(r"""(["'`])(?:\\.|(?!\1).)*\1""")
 _SECTION = re.compile(r"\[+([^\[\]]+)\]+\s*$")
 _TITLE = re.compile(r"""[:=] *(?:"([^"\n]+)"|'([^'\n]+)')""")

@@ -124,7 +124,7 @@ async def test_a_function_whose_signature_is_to_stay_may_still_change(tmp_path):
 async def test_a_condition_for_the_new_code_to_handle_is_not_checked_first(tmp_path):
     put(tmp_path, {"limits.py": LIMITS["limits.py"]})
     draft = f"{LIMITS['limits.py']}\n\ndef limit(user):\n    return 5 if user else LOGIN_LIMIT\n"
-    model = small_model("change precondition", drafts=[draft], text="false", about="the running program", **opinion)
+    model = small_model("change precondition", drafts=[draft], text="false", about="the running program")
     assert (await guide(tmp_path, "allow 5 if the user is known", model)).files_changed == ("limits.py",)
 
 
@@ -235,7 +235,7 @@ async def test_a_condition_is_checked_at_once_where_only_a_number_is_to_change(t
     old = 'BUSES = {"night": {"stops": 5}}\n\n\ndef length(route):\n    return BUSES[route]["stops"]\n'
     put(tmp_path, {"routes.py": old})
     draft = old.replace("return BUSES", "return 8 or BUSES")
-    model = small_model("precondition change", drafts=[draft], text="false", about="the running program")
+    model = small_model("precondition change", drafts=[draft], text="false", about="the running program", **opinion)
     assert (await guide(tmp_path, f"{condition}, set it to 8", model)).files_changed == changed
 
 
