@@ -8,16 +8,20 @@ from decimal import Decimal
 from coding_agent.code.edit.document import Document
 from coding_agent.workspace.editing.indentation import indent_of
 
-_NUMBER = r"-?\d[\d_]*(?:\.\d+)?"
+MAX_LINE = 400  # Characters. A longer one was not written by a person.
+
+_NUMBER = r"-?(?:0|[1-9][\d_]*)(?:\.\d+)?"  # With a leading zero it is a code, or octal.
 _KEYED = re.compile(
-    rf"""(?P<key>"[^"\n]+"|'[^'\n]+'|[A-Za-z_][\w-]*)(?:(?:: (?:int|float|number))? *=|:) *"""
-    rf"(?P<number>{_NUMBER})(?P<unit>[a-z%]*)(?= *(?:[,;)}}\]#]|//|$))"
+    rf"""(?P<key>"[^"\n]+"|'[^'\n]+'|\b[A-Za-z_][\w-]*)(?:(?:: (?:int|float|number))? *=|:) *"""
+    rf"(?P<number>{_NUMBER})(?P<unit>(?!x)[a-z%]*)(?= *(?:,(?!\d)|[;)}}\]#]|//|$))"
 )
-_KEYWORD = "export|const|let|var|def|class|function|async|return|-"
+_KEYWORD = "export|const|let|var|def|class|function|async|return"
 _HEAD = re.compile(rf"""\s*(?:(?:{_KEYWORD}) )*["']?([\w.#$@-][\w.#$@ -]*)""")
-_STRING = re.compile(r"""(["'`])(?:\\.|(?!\1).)*\1""")
+_STRING = re.compile(r"""(["'`])(?:\\.|(?!\1)[^\\])*\1""")
 _SECTION = re.compile(r"\[+([^\[\]]+)\]+\s*$")
-_TITLE = re.compile(r"""[:=] *(?:"([^"\n]+)"|'([^'\n]+)')""")
+_TEXT_FIELD = re.compile(r"""(?P<key>\w+)["']? *[:=] *["'](?P<text>[^"\n]+?)["'](?!\w)""")
+_LIST_ITEM = re.compile(r"""\s*- (?P<key>\w+): ["']?(?P<text>[^"'#\n]+)""")
+_PRIVATE = re.compile(r"pass|pwd|secret|token|key|auth|hash", re.IGNORECASE)  # Such a field's text names no record.
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,7 @@ class Number:
 def named_numbers(file: Document) -> list[Number]:
     if file.path.endswith((".csv", ".tsv")):
         return list(_in_a_table(file))
-    return [number for line in file.code_lines(file.whole) for number in _on_line(file, line)]
+    return [number for line, owners in _lines_with_owners(file) for number in _on_line(file, line, owners)]
 
 
 def with_numbers(file: Document, changes: Iterable[tuple[Number, str]]) -> Document:
@@ -64,21 +68,46 @@ def _in_a_table(file: Document) -> Iterator[Number]:
     cell = re.compile(rf'(?:^|(?<={delimiter}))(?:"(?:[^"]|"")*"|[^{delimiter}]*)')
     header = [key.strip('" ') for line in file.lines[:1] for key in cell.findall(line)]
     for line, text in enumerate(file.lines[1:], 2):
-        cells = list(cell.finditer(text))
-        titles = [found[0].strip('" ') for found in cells if found[0] and not re.fullmatch(_NUMBER, found[0])]
-        for key, found in zip(header, cells, strict=False):
+        cells = list(zip(header, cell.finditer(text), strict=False))
+        texts = [found[0].strip('" ') for key, found in cells if not _PRIVATE.search(key)]
+        titles = [title for title in texts if title and not re.fullmatch(_NUMBER, title)]
+        for key, found in cells:
             if re.fullmatch(_NUMBER, found[0]):
                 yield Number(file.path, line, found.start(), found[0], " ".join(titles[:2]), key)
 
 
-def _on_line(file: Document, line: int) -> Iterator[Number]:
+def _lines_with_owners(file: Document) -> Iterator[tuple[int, list[str]]]:
+    """Each line of code, with the names of the section and the blocks around it, the outermost first."""
+    section, blocks = "", list[tuple[int, str]]()
+    for line in file.code_lines(file.whole):
+        text = file.lines[line - 1]
+        if len(text) > MAX_LINE:
+            continue
+        if not file.is_code and (found := _SECTION.match(text)):
+            section = found[1]
+        depth = len(indent_of(text))
+        blocks = [block for block in blocks if block[0] < depth]
+        yield line, [section, *(name for _, name in blocks)]
+        blocks.append((depth, _name_of_block(file, line)))
+
+
+def _name_of_block(file: Document, line: int) -> str:
+    """A record goes by its first text."""
+    text = file.lines[line - 1]
+    if text.strip() == "{" and indent_of(text):
+        return _title(_TEXT_FIELD.search("".join(file.lines[line : line + 1])[:MAX_LINE]))
+    if item := _LIST_ITEM.match(text):
+        return _title(item)
+    return _head(text)
+
+
+def _on_line(file: Document, line: int, owners: list[str]) -> Iterator[Number]:
     text = file.code_on(line)
     for found in _KEYED.finditer(text):
-        key = found["key"].strip("\"'")
         if file.is_code and _is_in_a_string(text, found.start()):
             continue
-        names = [*_names_above(file, line), *_names_before(text[: found.start()])]
-        owner = " ".join(name for name in dict.fromkeys(names) if name)
+        names = dict.fromkeys([*owners, *_names_before(text[: found.start()])])
+        owner, key = " ".join(filter(None, names)), found["key"].strip("\"'")
         yield Number(file.path, line, found.start("number"), found["number"], owner, key, found["unit"])
 
 
@@ -90,23 +119,8 @@ def _names_before(text: str) -> list[str]:
     """What opens a line, and the first text of the record that is still open there."""
     before, bracket, record = text.rpartition("{")
     if bracket:
-        return [_head(before), _title(record)]
+        return [_head(before), _title(_TEXT_FIELD.search(record))]
     return [_head(text)] if "(" in text else []
-
-
-def _names_above(file: Document, line: int) -> list[str]:
-    """The section and the blocks around a line, the outermost first. A record goes by its first text."""
-    names: list[str] = []
-    depth = len(indent_of(file.lines[line - 1]))
-    for index in reversed(range(line - 1)):
-        text = file.lines[index]
-        if not file.is_code and (section := _SECTION.match(text)):
-            return [section[1], *names]
-        if text.strip() and len(indent_of(text)) < depth:
-            depth = len(indent_of(text))
-            opens_a_record = text.strip() == "{" and depth > 0
-            names.insert(0, _title(file.lines[index + 1]) if opens_a_record else _head(text))
-    return names
 
 
 def _head(text: str) -> str:
@@ -114,6 +128,5 @@ def _head(text: str) -> str:
     return found[1].strip() if found else ""
 
 
-def _title(text: str) -> str:
-    found = _TITLE.search(text)
-    return (found[1] or found[2]) if found else ""
+def _title(field: re.Match[str] | None) -> str:
+    return field["text"].strip() if field and not _PRIVATE.search(field["key"]) else ""

@@ -26,6 +26,11 @@ from coding_agent.code.numbers import named_numbers, with_numbers
         ),
         ("a.tsv", "name\tprice\nTea, green\t2\n", {"Tea,.green.price": "2"}),
         ("a.csv", "", {}),
+        ("a.csv", "name,password,zip,quota\nbob,hunter2,02134,5\n", {"bob.02134.quota": "5"}),
+        ("a.py", 'DB = {"password": "hunter2", "port": 5432}\n', {"DB.port": "5432"}),
+        ("a.yaml", "plans:\n  - name: old\n    cost: 20\n", {"plans.old.cost": "20"}),
+        ("a.yaml", "mode: 0644\nlimit: 1,000\nprice: 2,50\nmask: 0xff\n", {}),
+        ("a.js", 'const o = {re: /"' + "\\d" * 60 + "/, max: 3};\n", {"o.max": "3"}),
     ],
 )
 def test_a_number_is_named_by_its_key_and_what_holds_it(path, text, found):

@@ -34,6 +34,18 @@ async def test_damage_is_found(tmp_path, path, old, new, said):
     assert said in "".join(await problems(tmp_path, {path: old}, {path: new}))
 
 
+@pytest.mark.parametrize(
+    ("path", "new"),
+    [
+        ("a.js", 'const { save } = require("./db");\nexports.save = function (x) {\n  return save(x);\n};\n'),
+        ("a.py", "from http.client import HTTPConnection\n\n\nclass HTTPConnection(HTTPConnection):\n    x = 1\n"),
+        ("a.py", "from json import dumps\n\n_plain = dumps\n\n\ndef dumps(x):\n    return _plain(x)\n"),
+    ],
+)
+async def test_a_definition_may_wrap_the_import_of_its_name(tmp_path, path, new):
+    assert not await problems(tmp_path, {}, {path: new})
+
+
 async def test_what_was_asked_for_may_go_but_not_while_it_is_used(tmp_path):
     files = {"a.py": "def f():\n    return 1\n\n\ndef g():\n    return 2\n", "b.py": "import a\n\na.g()\n"}
     assert not await problems(tmp_path, files, {"a.py": "def g():\n    return 2\n"}, ["f"])

@@ -144,8 +144,10 @@ async def _quote(turn: Turn, question: str) -> str:
 
 async def _present_values(turn: Turn, candidates: Candidates) -> str:
     """The numbers that the request would change, as they are now."""
-    numbers = await pick_new_values(turn, candidates, Exclusions()) if turn.intent.sets_numbers else {}
-    return " ".join(f"`{number.name}` in {number.path} is {number.text}." for number in numbers)
+    if not turn.intent.sets_numbers:
+        return ""
+    choice = await pick_new_values(turn, candidates, Exclusions())
+    return " ".join(f"`{number.name}` in {number.path} is {number.text}." for number in choice.values)
 
 
 def _absences(turn: Turn, candidates: Candidates, condition: str) -> str:

@@ -1,15 +1,19 @@
 """The validators that both protocols use. None of them runs code or asks a model."""
 
+import re
 from collections.abc import Collection, Iterator
 
 from coding_agent.code.edit.document import Document
 from coding_agent.code.edit.modules import imports_in
 from coding_agent.code.edit.patch import Patch
 from coding_agent.code.names import bound_names, undefined_names
+from coding_agent.code.outline import Unit
 from coding_agent.code.syntax import new_syntax_errors
 from coding_agent.code.validate.callers import stale_callers
 from coding_agent.code.validate.losses import losses
 from coding_agent.code.validate.problem import Problem
+
+_DECLARATION = re.compile(r"(?:export |async )*(?:def|class|function|interface) ")
 
 
 async def find_problems(patch: Patch, may_remove: Collection[str] = ()) -> list[Problem]:
@@ -46,4 +50,12 @@ def _imported_and_defined(file: Document) -> set[str]:
     if not (file.is_python or file.is_javascript):
         return set()
     imported = {name for one in imports_in(file) for name in one.names}
-    return {unit.name for unit in file.definitions if unit.name in imported and unit.kind != "constant"}
+    return {unit.name for unit in file.definitions if unit.name in imported and _only_declares(file, unit)}
+
+
+def _only_declares(file: Document, unit: Unit) -> bool:
+    """Whether a definition binds its name in the module, before any other code there has used the import."""
+    line = file.name_line(unit)
+    uses = [use for use in file.lines_using(unit.name) if use < line and file.unit_at(use) not in file.functions]
+    is_named_once = file.lines_using(unit.name).count(line) == 1
+    return _DECLARATION.match(file.lines[line - 1]) is not None and len(uses) == 1 and is_named_once

@@ -53,7 +53,7 @@ class Exclusions:
             was, now = old.named(name), new.named(name)
             if was and now:
                 new = new.spliced([(now.first, now.last, old.text_of(was).split("\n"))])
-        protected, splices = self._lines_of(old), list[Splice]()
+        protected, splices = self.lines_of(old), list[Splice]()
         for tag, i, i_end, j, j_end in line_changes(old.lines, new.lines):
             lost = [index for index in range(i, i_end) if index + 1 in protected]
             if tag == "delete":
@@ -71,7 +71,7 @@ class Exclusions:
             old, new = patch.original(path), patch.document(path)
             if path in self.paths:
                 problems.append(Problem(path, "This file must stay as it is."))
-            lost = [old.lines[number - 1] for number in self._lines_of(old) if old.lines[number - 1] not in new.lines]
+            lost = [old.lines[number - 1] for number in self.lines_of(old) if old.lines[number - 1] not in new.lines]
             altered = [*lost, *self._altered_definitions(old, new)]
             problems += [Problem(path, f"`{text.strip()}` must stay as it is.") for text in altered[:1]]
         return problems
@@ -88,11 +88,11 @@ class Exclusions:
             return False
         if self.quoted:  # It may be only one of several.
             return False
-        protected = [document.lines[number - 1] for document in documents for number in self._lines_of(document)]
+        protected = [document.lines[number - 1] for document in documents for number in self.lines_of(document)]
         wanted = telling_stems(intent.wanted)
         return bool(self.paths) or bool(wanted & stems("\n".join(protected)))
 
-    def _lines_of(self, document: Document) -> list[int]:
+    def lines_of(self, document: Document) -> list[int]:
         units = [unit for name in self.names for unit in document.all_named(name)]
         lines = {number for unit in units for number in range(unit.first, unit.last + 1)}
         for index in self._marked(document):

@@ -8,6 +8,7 @@ from decimal import Decimal
 MAX_FACTOR = 10
 
 _FIGURE = re.compile(r"(?<![\w.])\d+(?:,\d{3})*(?:\.\d+)?")
+_ABBREVIATED = re.compile(r"[\d.]+(?:[kKM]\b| (?:hundred|thousand|million))")
 _NUMERALS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 _WORDS = {word: value for value, word in enumerate(_NUMERALS)}
 _WORDS |= {"half": 2, "halve": 2, "double": 2, "twice": 2, "triple": 3}
@@ -22,7 +23,8 @@ def figures_in(text: str) -> set[Decimal]:
 
 
 def amounts_in(text: str) -> set[Decimal]:
-    """The figures, and the numbers in words."""
+    """The figures, and the numbers in words. One such as "5k" is not what its digits say."""
+    text = _ABBREVIATED.sub("", text)
     spelled = {Decimal(_WORDS[word]) for word in re.findall(r"\w+", text.lower()) if word in _WORDS}
     return figures_in(text) | spelled
 
@@ -53,8 +55,12 @@ def is_plausible(old: str, new: Decimal) -> bool:
     return smaller == 0 or larger <= smaller * MAX_FACTOR
 
 
-def written_like(old: str, value: Decimal) -> str:
-    """The value, with at least as many decimals as the old one."""
+def written_like(old: str, value: Decimal, request: str) -> str:
+    """The value as the request spells it, since 3.10 may be a version. Else it gets the old one's decimals."""
+    for figure in _FIGURE.findall(request):
+        has_the_old_form = ("." in figure) == ("." in old) and "," not in figure and "_" not in old
+        if has_the_old_form and Decimal(figure) == value:
+            return str(figure)
     decimals = max(len(old.partition(".")[2]), len(f"{value.normalize():f}".partition(".")[2]))
     return f"{value:,.{decimals}f}".replace(",", "_" if "_" in old else "")
 

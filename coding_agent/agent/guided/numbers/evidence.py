@@ -1,5 +1,7 @@
 """What in a request speaks for a number, and for its new value."""
 
+import re
+from collections.abc import Sequence
 from decimal import Decimal
 from itertools import permutations
 from pathlib import PurePosixPath
@@ -11,18 +13,19 @@ from coding_agent.code.numbers import Number
 
 MIN_PREFIX = 4  # Letters.
 
+_JOINED = re.compile(r"(?:and|also|then|plus)\b", re.IGNORECASE)
+_UP = stems("raise increase up add bump double")
+_DOWN = stems("lower reduce decrease down cut off subtract halve")
+
 Changes = dict[Number, Decimal]
 
 
 def clues_to(number: Number, request: str) -> frozenset[str]:
-    """What a request has of a number's name, its file's name, and its value."""
-    shared = shared_words(f"{number.name} {PurePosixPath(number.path).stem}", request)
-    if number.value in figures_in(request) and shared:
-        shared.add(number.text)
-    return frozenset(shared)
+    """The request's words that are in a number's name, or in its file's."""
+    return frozenset(_shared_words(f"{number.name} {PurePosixPath(number.path).stem}", request))
 
 
-def shared_words(name: str, request: str) -> set[str]:
+def _shared_words(name: str, request: str) -> set[str]:
     """The start of a word counts too, as "time" does for "timeout"."""
     parts = stems(name)
     starts = {part[:length] for part in parts for length in range(MIN_PREFIX, len(part))}
@@ -34,6 +37,8 @@ def is_accounted_for(changes: Changes, intent: Intent) -> bool:
     reasons = {number: _reasons_for(number, value, intent) for number, value in changes.items()}
     if not changes or not all(reasons.values()):
         return False
+    if any(_JOINED.match(order) and not amounts_in(order) for order in intent.orders[1:]):  # It asks for more.
+        return False
     for one, other in permutations(changes, 2):
         if reasons[one] == reasons[other] and _is_a_bystander(one, other, intent.wanted):
             return False
@@ -41,6 +46,23 @@ def is_accounted_for(changes: Changes, intent: Intent) -> bool:
     for number in changes:
         used |= {*reasons[number], number.value, *figures_in(number.owner)}
     return figures_in(" ".join(intent.orders)) <= used
+
+
+def leaves_no_doubt(changes: Changes, listed: Sequence[Number], intent: Intent) -> bool:
+    """Whether the request has one amount and names each changed number, and no other that it may mean is left."""
+    request = intent.wanted
+    reasons = {frozenset(_reasons_for(number, value, intent)) for number, value in changes.items()}
+    if len(reasons) > 1 or not all(_shared_words(number.key, request) for number in changes):
+        return False
+    if any(_goes_the_wrong_way(number.value, value, request) for number, value in changes.items()):
+        return False
+    used = frozenset().union(*(clues_to(number, request) for number in changes))
+    others = [clues_to(number, request) for number in listed if number not in changes]
+    return all(clues < used for clues in others)
+
+
+def _goes_the_wrong_way(old: Decimal, new: Decimal, request: str) -> bool:
+    return not stems(request).isdisjoint(_DOWN if new > old else _UP)
 
 
 def _reasons_for(number: Number, value: Decimal, intent: Intent) -> set[Decimal]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from coding_agent.agent.guided.intent import Intent
 from coding_agent.agent.guided.locate.companions import MAX_READ
@@ -39,19 +39,30 @@ _PREFIX = with_examples(
 )
 
 
-async def pick_new_values(turn: Turn, candidates: Candidates, exclusions: Exclusions) -> Changes:
-    """The model's choice, which may keep a value. Nothing, if code cannot tell what the request excludes."""
+@dataclass(frozen=True)
+class Choice:
+    listed: Sequence[Number] = ()  # What the model was shown.
+    values: Changes = field(default_factory=dict)  # For those that it named. It may have kept a value.
+
+    @property
+    def changes(self) -> Changes:
+        return {number: value for number, value in self.values.items() if value != number.value}
+
+
+async def pick_new_values(turn: Turn, candidates: Candidates, exclusions: Exclusions) -> Choice:
+    """The model is not asked if code cannot tell what the request exempts."""
     intent = turn.intent
     numbers = _numbers_in_reach(turn, candidates, exclusions)
     if not _likeliest(numbers, intent):
-        return {}
-    excluded = await _excluded(turn, numbers, exclusions)
+        return Choice()
+    excluded = await _named_as_excluded(turn, numbers)
+    excluded |= _on_excluded_lines(turn, numbers, exclusions, {(number.path, number.line) for number in excluded})
     if intent.exemptions and not excluded and not exclusions.paths:
-        return {}
+        return Choice()
     listed = _likeliest([number for number in numbers if number not in excluded], intent)
     if not listed or len(listed) > MAX_LISTED:
-        return {}
-    return await _ask_for_values(turn, listed, intent.wanted if excluded else intent.text)
+        return Choice()
+    return Choice(listed, await _ask_for_values(turn, listed, intent.wanted if excluded else intent.text))
 
 
 def _is_for_many(intent: Intent) -> bool:
@@ -66,18 +77,22 @@ def _numbers_in_reach(turn: Turn, candidates: Candidates, exclusions: Exclusions
     return [number for file in files for number in named_numbers(file)]
 
 
-async def _excluded(turn: Turn, numbers: Sequence[Number], exclusions: Exclusions) -> set[Number]:
+async def _named_as_excluded(turn: Turn, numbers: Sequence[Number]) -> set[Number]:
     """These are kept from the model. Told of an exception, it often changes just that."""
     intent = turn.intent
     words = telling_stems(" ".join(intent.exclusions)) - stems(intent.wanted)
     if _is_for_many(intent) and not intent.exclusions:  # For any other request, the model invents a limit.
         words = telling_stems(await off_limits(turn.model, intent.text))
-    excluded = set()
-    for number in numbers:
-        definition = turn.untouched.original(number.path).unit_at(number.line)
-        if words & stems(number.name) or definition.name in exclusions.names:
-            excluded.add(number)
-    return excluded
+    return {number for number in numbers if words & stems(number.name)}
+
+
+def _on_excluded_lines(
+    turn: Turn, numbers: Sequence[Number], exclusions: Exclusions, settled: set[tuple[str, int]]
+) -> set[Number]:
+    """On the `settled` lines, the names have shown which of several numbers is meant."""
+    files = readable(turn.untouched, [number.path for number in numbers])
+    lines = {(file.path, line) for file in files for line in exclusions.lines_of(file)} - settled
+    return {number for number in numbers if (number.path, number.line) in lines}
 
 
 def _likeliest(numbers: Sequence[Number], intent: Intent) -> list[Number]:

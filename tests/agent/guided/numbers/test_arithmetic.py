@@ -24,7 +24,7 @@ def test_code_works_out_the_models_sum(text, value):
 
 
 def test_amounts_are_figures_and_words():
-    assert amounts_in("Halve it to 1,500.5 for three of v2") == {2, 3, Decimal("1500.5")}
+    assert amounts_in("Halve it to 1,500.5 for three of v2, or 5k") == {2, 3, Decimal("1500.5")}
 
 
 @pytest.mark.parametrize(
@@ -48,4 +48,9 @@ def test_a_value_in_the_wrong_unit_is_not_plausible(old, new, plausible):
     [("8.50", "9", "9.00"), ("1.5", "1.75", "1.75"), ("400", "550.00", "550"), ("1_000", "25000", "25_000")],
 )
 def test_a_value_keeps_the_old_ones_form(old, new, written):
-    assert written_like(old, Decimal(new)) == written
+    assert written_like(old, Decimal(new), "make it 9") == written
+
+
+@pytest.mark.parametrize(("old", "new"), [("3.9", "3.10"), ("3.10", "3.9")])
+def test_a_figure_keeps_the_users_spelling(old, new):
+    assert written_like(old, Decimal(new), f"use Python {new}") == new

@@ -54,6 +54,7 @@ async def test_an_excepted_number_is_never_shown_and_may_share_a_line(tmp_path):
         ("add 1 to every stock left", "change", "Tea.left = 9\nRum.left = 5"),
         ("post is free from 5 now, whatever is left", "change change", "post.free_from = 5\nTea.left = 5"),
         ("we have 2 more rum left", "change", "Rum.left = 3 + 2\nTea.left = 8 + 2"),
+        ("make the post fee $3 and turn debug off", "change change", "post.fee_cents = 300"),
         ("the post fee is 10 too high", "fix", "post.fee_cents = 250 - 10"),
     ],
 )
@@ -64,10 +65,29 @@ async def test_a_choice_that_the_request_does_not_account_for_is_not_applied(tmp
     assert drafts_asked_of(model) and files_in(tmp_path) | {"post.py": SHOP["post.py"]} == SHOP
 
 
-async def test_a_number_that_the_request_does_not_name_is_unsure(tmp_path):
+@pytest.mark.parametrize(
+    ("task", "labels", "reply"),
+    [
+        ("post costs nothing above 50", "change", "post.free_from = 50"),
+        ("add 1 to every stock left", "change", "Tea.left = 9"),
+        ("lower the post fee by 50 cents", "change", "post.fee_cents = 250 + 50"),
+        ("price tea at 3 and rum at 8", "change change", "PRICES.tea = 8\nPRICES.rum = 3"),
+    ],
+    ids=["not named", "one of several", "the wrong way", "swapped"],
+)
+async def test_a_choice_that_leaves_doubt_is_unsure(tmp_path, task, labels, reply):
     put(tmp_path, SHOP)
-    report = await guide(tmp_path, "post costs nothing above 50", setter("change", "post.free_from = 50"))
-    assert report.confidence.level == "unsure" and "`post.free_from` from 40 to 50" in str(report.confidence)
+    report = await guide(tmp_path, task, setter(labels, reply))
+    assert report.confidence.level == "unsure" and f"`{reply.partition(' ')[0]}` from" in str(report.confidence)
+
+
+async def test_a_record_is_excluded_by_a_cell_that_is_not_in_its_name(tmp_path):
+    menu = "name,size,group,price\nMilk,big,dairy,3\nTea,big,leaf,2\n"
+    put(tmp_path, {"menu.csv": menu})
+    model = setter("change exclude", "Tea.big.price = 3")
+    await guide(tmp_path, "raise the prices by 1. Don't touch the dairy", model)
+    assert files_in(tmp_path) == {"menu.csv": menu.replace("leaf,2", "leaf,3")}
+    assert "Milk" not in model.requests[-1].messages[-1].content
 
 
 @pytest.mark.parametrize(
