@@ -18,7 +18,7 @@ _PRODUCT = rf"{_TERM}(?: *\* *{_TERM})*"
 _SUM = re.compile(rf"(?:max\(|min\()?(?P<left>-?{_PRODUCT})(?: *(?P<sign>[-+/]) *(?P<right>{_PRODUCT}))?")
 
 
-def figures_in(text: str) -> set[Decimal]:
+def figure_values(text: str) -> set[Decimal]:
     return {Decimal(figure.replace(",", "")) for figure in _FIGURE.findall(text)}
 
 
@@ -26,7 +26,7 @@ def amounts_in(text: str) -> set[Decimal]:
     """The figures, and the numbers in words. One such as "5k" is not what its digits say."""
     text = _ABBREVIATED.sub("", text)
     spelled = {Decimal(_WORDS[word]) for word in re.findall(r"\w+", text.lower()) if word in _WORDS}
-    return figures_in(text) | spelled
+    return figure_values(text) | spelled
 
 
 def value_of(text: str) -> Decimal | None:

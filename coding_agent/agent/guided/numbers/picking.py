@@ -53,13 +53,14 @@ async def pick_new_values(turn: Turn, candidates: Candidates, exclusions: Exclus
     """The model is not asked if code cannot tell what the request exempts."""
     intent = turn.intent
     numbers = _numbers_in_reach(turn, candidates, exclusions)
-    if not _likeliest(numbers, intent):
+    terms = telling_stems(intent.wanted)
+    if not any(clues_to(number, terms) for number in numbers):
         return Choice()
     excluded = await _named_as_excluded(turn, numbers)
     excluded |= _on_excluded_lines(turn, numbers, exclusions, {(number.path, number.line) for number in excluded})
     if intent.exemptions and not excluded and not exclusions.paths:
         return Choice()
-    listed = _likeliest([number for number in numbers if number not in excluded], intent)
+    listed = _likeliest([number for number in numbers if number not in excluded], terms, intent)
     if not listed or len(listed) > MAX_LISTED:
         return Choice()
     return Choice(listed, await _ask_for_values(turn, listed, intent.wanted if excluded else intent.text))
@@ -95,9 +96,9 @@ def _on_excluded_lines(
     return {number for number in numbers if (number.path, number.line) in lines}
 
 
-def _likeliest(numbers: Sequence[Number], intent: Intent) -> list[Number]:
+def _likeliest(numbers: Sequence[Number], terms: set[str], intent: Intent) -> list[Number]:
     """A number gives way to one that has all its clues and more. The best come with those of the same key."""
-    clues = {number: clues_to(number, intent.wanted) for number in numbers}
+    clues = {number: clues_to(number, terms) for number in numbers}
     kinds = set(clues.values())
     best = [number for number in numbers if clues[number] and not any(clues[number] < other for other in kinds)]
     columns = {number.field for number in best}

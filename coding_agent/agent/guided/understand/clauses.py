@@ -23,6 +23,7 @@ _CONDITIONAL = re.compile(
 _OPENS_A_CONDITION = re.compile(
     r"(?:but |and )?(?:only if|if|unless|provided|assuming|in case|(?:as|so) long as|wenn|falls|si)\b", re.IGNORECASE
 )
+OPENS_A_FURTHER_ORDER = re.compile(r"(?:and|also|then|plus)\b", re.IGNORECASE)
 OPENS_A_PROHIBITION = re.compile(
     rf"(?:but |and )?(?:please )?(?:{EXCEPT}|skip\b|leave\b|not in"
     r"|(?:don['’]?t|do not|never|without) (?:touch|chang|modif|edit|add|delet|remov|renam|run|fix))",

@@ -11,13 +11,13 @@ from typing import cast
 from coding_agent.agent.context.trimming import clip
 from coding_agent.agent.guided.intent import EDIT_KINDS, EditKind, Intent, Kind
 from coding_agent.agent.guided.model import Model, with_examples
+from coding_agent.agent.guided.understand.clauses import OPENS_A_FURTHER_ORDER
 from coding_agent.agent.guided.understand.whole import MAX_REQUEST
 
 MAX_TOKENS = 6
 
 _UPKEEP = ("move", "rename", "delete", "refactor", "unittest", "docs")
 _HINT = re.compile(r"\b(?:(?:re)?name|call (?:it|them)|tests?|specs?|suite|coverage)\b", re.IGNORECASE)
-_JOINS = re.compile(r"(?:and|also|then|plus)\b", re.IGNORECASE)
 _KINDS: dict[str, Kind] = {
     "move": "move",
     "rename": "rename",
@@ -73,7 +73,7 @@ def _has_two_orders(intent: Intent) -> bool:
     """Whether clauses with different labels are joined, as orders are and background seldom is."""
     others = list(filter(None, [intent.test, intent.docs]))
     is_mixed = len(set(intent.edit_kinds)) + len(others) > 1
-    return is_mixed and any(map(_JOINS.match, [*intent.orders, *others]))
+    return is_mixed and any(map(OPENS_A_FURTHER_ORDER.match, [*intent.orders, *others]))
 
 
 async def _kinds_in(model: Model, text: str) -> list[Kind]:

@@ -66,6 +66,11 @@ class Judge:
         before, after = await self.tests(self.turn.untouched), await self.tests(patch)
         return await mended_tests(self.turn.project.checks, before, after, patch)
 
+    @property
+    def _undrafted(self) -> frozenset[str]:
+        """The files that code has changed, and the model has not."""
+        return self.changed_by_code - set(self.plan.paths)
+
     async def _by_reading(self, patch: Patch) -> list[Problem]:
         problems = await find_problems(patch, await self._removable(patch)) or hazards(patch)
         for path in patch.changed:
@@ -92,7 +97,7 @@ class Judge:
     def _is_a_fragment(self, old: Document, new: Document) -> bool:
         """Whether a text, which has no definitions that could be missed, has lost most of its lines unasked."""
         intent = self.turn.intent
-        if old.is_code or "delete" in intent.edit_kinds or old.path in self.changed_by_code - set(self.plan.paths):
+        if old.is_code or "delete" in intent.edit_kinds or old.path in self._undrafted:
             return False
         if intent.kind not in ("add", "cli", "create", "change", "fix", "docs"):
             return False
@@ -108,7 +113,7 @@ class Judge:
         removable = set(re.findall(r"[\w$@./-]*\w|\w+", intent.wanted)) - set(patch.changed)
         if intent.only_fixes:
             return await self._removable_by_a_fix(patch, removable)
-        removable |= self.changed_by_code - set(self.plan.paths)
+        removable |= self._undrafted
         for path in patch.changed:
             old, new = patch.original(path), patch.document(path)
             if "delete" in intent.edit_kinds and not old.is_code:
